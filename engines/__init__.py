@@ -1,0 +1,1 @@
+"""Real Chromium and real Firefox behind one interface. Internal to orchestrator."""

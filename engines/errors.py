@@ -1,0 +1,45 @@
+"""What an engine can refuse, each with the code that users see."""
+
+
+class EngineError(Exception):
+    code = "engine-error"
+
+
+class BrowserUnavailable(EngineError):
+    """A fault of the machine, which says nothing about the extension."""
+
+
+class MissingProgram(BrowserUnavailable):
+    code = "browser-missing"
+
+
+class SetupFailed(BrowserUnavailable):
+    code = "setup-failed"
+
+
+class LaunchFailed(BrowserUnavailable):
+    code = "launch-failed"
+
+
+class BrowserDied(BrowserUnavailable):
+    code = "browser-died"
+
+
+class NotResponding(EngineError):
+    code = "surface-not-responding"
+
+
+class SurfaceNotOpen(EngineError):
+    code = "surface-not-open"
+
+
+class SurfaceUnreachable(EngineError):
+    code = "surface-unreachable"
+
+
+class NavigationFailed(EngineError):
+    code = "navigation-failed"
+
+
+class ScriptFailed(EngineError):
+    code = "eval-failed"
