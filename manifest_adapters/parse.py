@@ -1,0 +1,80 @@
+"""Reading manifest.json, and the manifest that it means for each browser."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from manifest_adapters.commented_json import lines_by_key_path, read_object
+from manifest_adapters.locales import PLACEHOLDER, default_messages
+from manifest_adapters.records import BROWSERS, MANIFEST_FILE, Browser, Files, KeyPath, Manifest, ManifestError
+
+MAX_MANIFEST_BYTES = 1024 * 1024
+
+_PREFIXES = re.compile(f"(?:(?:{'|'.join(BROWSERS)}):)*")
+
+
+@dataclass(frozen=True)
+class ParsedManifest:
+    """`data` is the manifest as written, with any browser prefixes still on its keys."""
+
+    data: Manifest
+    text: str = field(repr=False)
+
+    def line_of(self, key_path: Sequence[str | int], browser: Browser | None = None) -> int | None:
+        """The line of a key or list item. Where it is written twice, `browser` picks the one that it reads."""
+        prefixes = (f"{browser}:", "") if browser else ("", *(f"{name}:" for name in BROWSERS))
+        return next((self._lines[path] for path in self._spellings((), key_path, prefixes) if path), None)
+
+    def _spellings(self, written: KeyPath, rest: Sequence[str | int], prefixes: Sequence[str]) -> Iterator[KeyPath]:
+        if not rest:
+            yield written
+            return
+        step = rest[0]
+        keys: Sequence[str | int] = [step] if isinstance(step, int) else [prefix + step for prefix in prefixes]
+        for key in keys:
+            if (*written, key) in self._lines:
+                yield from self._spellings((*written, key), rest[1:], prefixes)
+
+    @cached_property
+    def _lines(self) -> dict[KeyPath, int]:
+        return lines_by_key_path(self.text)
+
+
+def parse_manifest(data: bytes) -> ParsedManifest:
+    """Raises ManifestError, with the code `invalid-manifest` or `limit-exceeded`."""
+    if len(data) > MAX_MANIFEST_BYTES:
+        raise ManifestError("limit-exceeded", f"{MANIFEST_FILE} is larger than the limit of 1 MB.")
+    return ParsedManifest(*read_object(data, MANIFEST_FILE))
+
+
+def resolve_prefixes(manifest: Manifest, browser: Browser) -> Manifest:
+    """A deep copy in which this browser's prefixed keys replace the plain ones, and the other's are gone."""
+    resolved: Manifest = {}
+    for key, value in manifest.items():
+        name = _PREFIXES.sub("", key, count=1)
+        audience = set(key.removesuffix(name).split(":")[:-1])
+        if audience == {browser} or (not audience and name not in resolved):
+            resolved[name] = _resolve_value(value, browser)
+    return resolved
+
+
+def _resolve_value(value: Any, browser: Browser) -> Any:
+    if isinstance(value, list):
+        return [_resolve_value(item, browser) for item in value]
+    return resolve_prefixes(value, browser) if isinstance(value, dict) else value
+
+
+def display_name(manifest: Manifest, files: Files) -> str | None:
+    """The name in the default locale. A placeholder that has no message stays as it is written."""
+    name = manifest.get("name")
+    if not isinstance(name, str) or not name:
+        return None
+    if not PLACEHOLDER.search(name):
+        return name
+    try:
+        messages = default_messages(manifest, files)
+    except ManifestError:
+        return name
+    return PLACEHOLDER.sub(lambda match: messages.get(match[1].lower(), match[0]), name)
