@@ -1,0 +1,42 @@
+"""What a working folder holds that must never reach a package. Each reason completes "left out because ..."."""
+
+import fnmatch
+import re
+from collections.abc import Iterable
+
+DEPENDENCIES = "node_modules is never packaged"
+VIRTUAL_ENVIRONMENT = "virtual environments are never packaged"
+PRIVATE_KEY = "private keys are never packaged"
+SECRETS = "files of secret settings are never packaged"
+LITTER = "files left by the system or an editor are never packaged"
+
+_PATTERNS = {
+    DEPENDENCIES: "node_modules",
+    "version control data is never packaged": ".git .hg .svn .bzr .jj .sl .pijul _darcs",
+    SECRETS: ".env .env.* *.env .envrc .npmrc",
+    PRIVATE_KEY: "*.p8 *.p12 *.pfx *.ppk *.jks *.keystore id_rsa id_dsa id_ecdsa id_ed25519 .ssh",
+    "orchestrator's own files are never packaged": ".orchestrator .out orchestrator.toml",
+    VIRTUAL_ENVIRONMENT: ".venv venv .tox .nox .direnv",
+    LITTER: (
+        ".DS_Store ._* __MACOSX Thumbs.db ehthumbs.db desktop.ini *:Zone.Identifier .*.sw? *.swp *.swo *~ .#* #*# "
+        ".idea .vscode __pycache__ .mypy_cache .pytest_cache .ruff_cache"
+    ),
+}
+_RULES = {
+    reason: re.compile("|".join(map(fnmatch.translate, patterns.split())), re.IGNORECASE)
+    for reason, patterns in _PATTERNS.items()
+}
+
+VIRTUAL_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+
+
+def reason_for_name(name: str) -> str | None:
+    return next((reason for reason, rule in _RULES.items() if rule.match(name)), None)
+
+
+def is_private_key(name: str, content: Iterable[bytes]) -> bool:
+    """Extensions do ship public keys and certificates under these suffixes, so the content decides."""
+    if not name.lower().endswith((".pem", ".key")):
+        return False
+    text = b"".join(content)
+    return b"PRIVATE KEY" in text or not (b"PUBLIC KEY" in text or b"CERTIFICATE" in text)

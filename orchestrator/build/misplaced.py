@@ -1,0 +1,53 @@
+"""Says where the manifest is when it is not where it should be."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from orchestrator.build.exclusions import reason_for_name
+from orchestrator.build.listing import MANIFEST, shown
+from orchestrator.errors import BuildError
+
+_BUILT = ("dist", "dist/*", "build", "build/*", ".output/*")
+_LOOKALIKE = re.compile(r"manifest([._ -].*)?\.json[c5]?(\.\w+)?|manifest(\.txt)?", re.IGNORECASE)
+_MOST_NAMED = 3
+
+
+def is_misnamed_manifest(name: str) -> bool:
+    return name != MANIFEST and _LOOKALIKE.fullmatch(name) is not None
+
+
+def no_manifest_in_folder(folder: Path) -> BuildError:
+    built = [path for pattern in _BUILT for path in _folders_with_manifest(folder, pattern)]
+    below = [path for path in _folders_with_manifest(folder, "*") if not reason_for_name(path.name)]
+    misnamed = [path for path in sorted([*folder.glob("*"), *folder.glob("src/*")]) if is_misnamed_manifest(path.name)]
+    if misnamed and not built:
+        advice = f"rename or copy {_alternatives([path.relative_to(folder) for path in misnamed])} to {MANIFEST}"
+    elif built or below:
+        advice = f"point at {_alternatives(built or below)} instead"
+    elif os.path.lexists(folder / "package.json"):
+        advice = "run the project's own build, then point at the folder that it writes"
+    else:
+        advice = "point at the folder that holds the extension's manifest"
+    return BuildError("no-manifest", f"{shown(folder)} has no {MANIFEST} at its top or in src/: {advice}.")
+
+
+def no_manifest_in_archive(archive: Path, names: Iterable[str]) -> BuildError:
+    paths = sorted(map(PurePosixPath, names), key=lambda path: (len(path.parts), path))
+    if holders := [f"{path.parent}/" for path in paths if path.name == MANIFEST and "node_modules" not in path.parts]:
+        advice = f"unpack it and point at {_alternatives(holders)}"
+    elif misnamed := [path for path in paths if is_misnamed_manifest(path.name)]:
+        advice = f"rename {_alternatives(misnamed)} to {MANIFEST} and pack it again"
+    else:
+        advice = "pack the contents of the folder that holds the extension's manifest"
+    return BuildError("no-manifest", f"{shown(archive)} has no {MANIFEST} at its top: {advice}.")
+
+
+def _folders_with_manifest(folder: Path, pattern: str) -> list[Path]:
+    return sorted(path for path in folder.glob(pattern) if os.path.lexists(path / MANIFEST))
+
+
+def _alternatives(choices: Sequence[object]) -> str:
+    named = " or ".join(map(shown, choices[:_MOST_NAMED]))
+    return named if len(choices) <= _MOST_NAMED else f"{named} (or {len(choices) - _MOST_NAMED} more)"
