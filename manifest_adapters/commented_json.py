@@ -1,4 +1,4 @@
-"""JSON as Chromium reads it in an extension: UTF-8, with an optional BOM, comments, and line breaks in strings."""
+"""JSON as Chromium reads it in an extension: UTF-8, with a BOM, comments, \\x escapes and line breaks in strings."""
 
 import json
 import math
@@ -8,12 +8,14 @@ from typing import Any
 from manifest_adapters.records import KeyPath, ManifestError
 
 MAX_DEPTH = 64
+MAX_MANIFEST_BYTES = 1024 * 1024
 
 # An unclosed string or comment runs to the end, so that no text is scanned twice.
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TOKEN = re.compile(rf'{_STRING}|[{{}}\[\],:]|[^\s"{{}}\[\],:]+', re.DOTALL)
 _NUMBER = re.compile(r"-?(?:\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|Infinity)|NaN")
+_HEX_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})|\\.", re.DOTALL)
 _SMART_QUOTES = tuple("\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb")
 
 
@@ -34,16 +36,19 @@ def read_object(data: bytes, file: str) -> tuple[dict[str, Any], str]:
 
 
 def needs_chromium_leniency(data: bytes) -> bool:
-    """Whether a readable file has block comments or control characters in strings. Firefox refuses both."""
+    """Whether a readable file has block comments, \\x escapes or line breaks in strings: Firefox refuses them."""
     return any(
-        token.startswith("/*") or (token.startswith('"') and min(token) < " ")
+        token.startswith("/*") or (token.startswith('"') and (min(token) < " " or _standard_escapes(token) != token))
         for token in _STRING_OR_COMMENT.findall(data.decode("utf-8-sig"))
     )
 
 
 def write(value: object) -> bytes:
-    # For half of a surrogate pair, which UTF-8 cannot hold, Python's escape is also JSON's.
-    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode("utf-8", "backslashreplace")
+    """Indented, unless that would take a manifest past its limit."""
+    indented = _encode(json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+    if len(indented) <= MAX_MANIFEST_BYTES:
+        return indented
+    return _encode(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 def lines_by_key_path(text: str) -> dict[KeyPath, int]:
@@ -66,6 +71,11 @@ def lines_by_key_path(text: str) -> dict[KeyPath, int]:
     return lines
 
 
+def _encode(text: str) -> bytes:
+    # For half of a surrogate pair, which UTF-8 cannot hold, Python's escape is also JSON's.
+    return text.encode("utf-8", "backslashreplace")
+
+
 def _decode(data: bytes, file: str) -> str:
     try:
         return data.decode("utf-8-sig")
@@ -80,9 +90,13 @@ def _blank_comments(text: str, file: str) -> str:
         token = match[0]
         if token.startswith("/*") and not token[2:].endswith("*/"):
             raise _fault(text, match.start(), "this comment is never closed with */", file)
-        return token if token.startswith('"') else re.sub(r"[^\n]", " ", token)
+        return _standard_escapes(token) if token.startswith('"') else re.sub(r"[^\n]", " ", token)
 
     return _STRING_OR_COMMENT.sub(blank, text)
+
+
+def _standard_escapes(string: str) -> str:
+    return _HEX_ESCAPE.sub(lambda match: f"\\u00{match[1]}" if match[1] else match[0], string)
 
 
 def _check_tokens(text: str, file: str) -> None:

@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from manifest_adapters.commented_json import lines_by_key_path, read_object
+from manifest_adapters.commented_json import MAX_MANIFEST_BYTES, lines_by_key_path, read_object
 from manifest_adapters.locales import PLACEHOLDER, default_messages
 from manifest_adapters.records import BROWSERS, MANIFEST_FILE, Browser, Files, KeyPath, Manifest, ManifestError
-
-MAX_MANIFEST_BYTES = 1024 * 1024
 
 _PREFIXES = re.compile(f"(?:(?:{'|'.join(BROWSERS)}):)*")
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from manifest_adapters.draft import Change, Draft
+from manifest_adapters.paths import url_path
 from manifest_adapters.shapes import as_object
 
 
@@ -22,3 +23,15 @@ def worker_to_scripts(draft: Draft) -> Iterator[Change]:
         f"background.service_worker became background.scripts: Firefox runs {worker} in an event page, "
         "as it has no extension service workers."
     )
+
+
+def provide_import_scripts(draft: Draft) -> Iterator[Change]:
+    # A module worker may not call importScripts in Chromium either.
+    if draft.converted_worker is None or draft.manifest["background"].get("type") == "module":
+        return
+    path = url_path(draft.converted_worker)
+    if path in draft.source and b"importScripts" in draft.source[path]:
+        # Imported here, so that only the extensions that need it pay for loading tree-sitter.
+        from manifest_adapters.firefox.imports.preload import preload_imports
+
+        yield from preload_imports(draft, path)

@@ -20,4 +20,6 @@ def rewrite_as_plain_json(draft: Draft) -> Iterator[Change]:
         except (UnicodeDecodeError, ManifestError):
             continue  # Firefox refuses it in its own words.
         draft.files[file] = commented_json.write(value)
-        yield Change(f"Rewrote {file} as plain JSON: Firefox refuses /* */ comments and line breaks inside strings.")
+        yield Change(
+            f"Rewrote {file} as plain JSON: Firefox refuses /* */ comments, and \\x or a line break in a string."
+        )

@@ -4,13 +4,40 @@ from collections.abc import Mapping
 from functools import partial
 
 from manifest_adapters.draft import Rule
-from manifest_adapters.firefox import background, csp, gecko_id, json_syntax
+from manifest_adapters.firefox import (
+    background,
+    chrome_keys,
+    csp,
+    gecko_id,
+    hosts,
+    json_syntax,
+    permissions,
+    shortcuts,
+    themes,
+    values,
+)
 from manifest_adapters.prefixes import apply_prefixes
 
 RULES: Mapping[str, Rule] = {
     "json-syntax": json_syntax.rewrite_as_plain_json,
     "browser-prefixes": partial(apply_prefixes, browser="firefox"),
     "background-scripts": background.worker_to_scripts,
+    "import-scripts": background.provide_import_scripts,
     "gecko-id": gecko_id.ensure_gecko_id,
     "default-csp": csp.carry_default_policy,
+    "side-panel": values.side_panel_to_sidebar,
+    "incognito": values.forbid_split_incognito,
+    "credits": values.fit_credits,
+    "action-state": values.drop_action_state,
+    "omnibox-keyword": values.fit_omnibox_keyword,
+    "search-provider": values.fit_search_provider,
+    "web-accessible-resources": values.fit_web_accessible_resources,
+    "commands": shortcuts.fit_commands,
+    "permissions": permissions.fit_permissions,
+    "content-script-ports": hosts.keep_ports_with_globs,
+    "match-patterns": hosts.fit_patterns,
+    # The rules above read some of the keys that these drop, and may leave a list empty.
+    "chrome-keys": chrome_keys.drop_chrome_keys,
+    "empty-values": values.drop_empty_values,
+    "theme": themes.fit_theme,
 }

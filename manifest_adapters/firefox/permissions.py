@@ -1,0 +1,50 @@
+"""API permissions that Firefox lacks, or grants in another way."""
+
+from collections.abc import Iterator, Set
+
+from manifest_adapters.draft import Change, Draft
+from manifest_adapters.permission_names import CHROMIUM_ONLY_APIS, CHROMIUM_ONLY_FEATURES
+from manifest_adapters.records import Manifest
+from manifest_adapters.shapes import as_list, strings_in
+
+_LACKING = {**{name: f"chrome.{name}" for name in CHROMIUM_ONLY_APIS}, **CHROMIUM_ONLY_FEATURES}
+# Firefox grants these without a prompt, so requiring them asks nothing more of the user.
+_NEVER_OPTIONAL = frozenset(
+    {"alarms", "contextMenus", "declarativeNetRequestWithHostAccess", "dns", "identity", "storage", "unlimitedStorage"}
+)
+_ONLY_OPTIONAL = frozenset({"userScripts"})
+
+
+def fit_permissions(draft: Draft) -> Iterator[Change]:
+    """A name that neither browser knows is left for Firefox to warn of."""
+    manifest = draft.manifest
+    for key in ("permissions", "optional_permissions"):
+        for name in _take(manifest, key, _LACKING.keys()):
+            yield Change(f'Dropped "{name}" from {key}: Firefox has no {_LACKING[name]}.', "reduced")
+    for name in _move(manifest, "optional_permissions", "permissions", _NEVER_OPTIONAL):
+        yield Change(
+            f'Moved "{name}" to permissions: Firefox cannot grant it later, so it is granted at install, '
+            "and permissions.request refuses the name.",
+            "reduced",
+        )
+    for name in _move(manifest, "permissions", "optional_permissions", _ONLY_OPTIONAL):
+        yield Change(
+            f'Moved "{name}" to optional_permissions: in Firefox chrome.{name} is missing '
+            "until the user grants it or the extension asks with permissions.request.",
+            "reduced",
+        )
+
+
+def _take(manifest: Manifest, key: str, names: Set[str]) -> list[str]:
+    taken = [name for name in dict.fromkeys(strings_in(manifest.get(key))) if name in names]
+    if taken:
+        manifest[key] = [item for item in as_list(manifest[key]) if item not in taken]
+    return taken
+
+
+def _move(manifest: Manifest, source: str, target: str, names: Set[str]) -> list[str]:
+    present = manifest.get(target, [])
+    moved = _take(manifest, source, names) if isinstance(present, list) else []
+    if moved:
+        manifest[target] = present + [name for name in moved if name not in present]
+    return moved

@@ -1,0 +1,13 @@
+"""Small pieces of the sentences that rules report."""
+
+from collections.abc import Iterable
+
+_MAX_LISTED = 6
+
+
+def listing(names: Iterable[str]) -> str:
+    """`a, b and c`, without repeats, and cut short when it is long."""
+    items = list(dict.fromkeys(names))
+    if len(items) > _MAX_LISTED:
+        items[_MAX_LISTED - 1 :] = [f"{len(items) - _MAX_LISTED + 1} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,1 @@
+var m1=m5();function m2(){return 2}const{m3}={m3:3};class m4{}function m5(){return 5}let[m6]=[6]

@@ -1,0 +1,1 @@
+var beforeComment = "comment" // and no line break after it

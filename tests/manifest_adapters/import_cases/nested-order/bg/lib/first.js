@@ -1,0 +1,3 @@
+order.push("first starts");
+importScripts("second.js");
+order.push("first ends");

@@ -1,0 +1,2 @@
+seen.push("clash ran");
+let taken = "clash";

@@ -1,0 +1,3 @@
+"use strict";
+const CONFIG = "live";
+const mode = "live";

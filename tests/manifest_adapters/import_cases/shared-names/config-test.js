@@ -1,0 +1,2 @@
+const CONFIG = "test";
+var mode = "test";

@@ -1,0 +1,3 @@
+function helper() { return "helper two"; }
+const Exported = self.Exported || {};
+self.Exported = Exported;
