@@ -11,6 +11,7 @@ from manifest_adapters.firefox.rules import RULES as FIREFOX_RULES
 from manifest_adapters.parse import parse_manifest
 from manifest_adapters.prefixes import apply_prefixes
 from manifest_adapters.records import MANIFEST_FILE, Adaptation, Browser, Files, Manifest, ManifestError
+from manifest_adapters.wording import printable
 
 RULES: Mapping[Browser, Mapping[str, Rule]] = {
     "chromium": {"browser-prefixes": partial(apply_prefixes, browser="chromium")},
@@ -35,7 +36,7 @@ def adapt(files: Files, browser: Browser) -> Adapted:
     written = parse_manifest(files[MANIFEST_FILE]).data
     draft = Draft(files, deepcopy(written))
     adaptations = tuple(
-        Adaptation(name, change.message, change.effect)
+        Adaptation(name, printable(change.message), change.effect)
         for name, rule in RULES[browser].items()
         for change in rule(draft)
     )

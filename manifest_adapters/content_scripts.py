@@ -48,12 +48,13 @@ class ContentScript:
         return None
 
     def _candidates(self, pattern: MatchPattern) -> Iterator[str | None]:
+        path = _fill_segments(pattern.path)
         for glob in self.include_globs or ("*",):
             for origin in _origins(pattern, glob):
+                # The later fillers are ways around an exclusion.
                 for filler in ("*", "*page", "page/*x", "0*0/"):
-                    yield shortest_common_text(origin + pattern.path.replace("*", filler), glob)
-                # A browser would fold the `/./` or keep the `//` that an empty wildcard can leave.
-                yield shortest_common_text(origin + pattern.path, glob.replace("/*/", "/page/"))
+                    yield shortest_common_text(origin + path.replace("*", filler), glob)
+                yield shortest_common_text(origin + pattern.path, glob)
 
     @cached_property
     def _included(self) -> list[MatchPattern]:
@@ -77,6 +78,11 @@ def content_scripts(manifest: Manifest) -> list[ContentScript]:
         )
         for _, entry in objects_at(manifest, "content_scripts.[]")
     ]
+
+
+def _fill_segments(path: str) -> str:
+    """`/*/issues` means a page such as `/page/issues`, though `//issues` matches too."""
+    return re.sub(r"(?<=/)\*(?=/)", "page", path)
 
 
 def _preference(pattern: MatchPattern) -> tuple[bool, bool]:

@@ -28,7 +28,8 @@ def shortest_common_text(pattern: str, glob: str) -> str | None:
             character = ours if ours != "*" else theirs.replace("?", "a")
             steps.append(((i + (ours != "*"), j + (theirs != "*")), character))
         for following, character in steps:
-            if following not in texts:
-                texts[following] = texts[position] + character
+            text = texts[position] + character
+            if following not in texts or len(text) < len(texts[following]):
+                texts[following] = text
                 (queue.append if character else queue.appendleft)(following)
     return None

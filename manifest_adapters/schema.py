@@ -14,6 +14,7 @@ from manifest_adapters.match_patterns import InvalidPattern, looks_like_pattern,
 from manifest_adapters.parse import ParsedManifest, resolve_prefixes
 from manifest_adapters.records import BROWSERS, MANIFEST_FILE, Browser, Files, Finding, KeyPath, Manifest, ManifestError
 from manifest_adapters.shapes import as_object, spell, strings_at
+from manifest_adapters.wording import printable
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -47,7 +48,7 @@ def _findings_for(browser: Browser, parsed: ParsedManifest, files: Files) -> Ite
     try:
         for faults in (schema_faults, _locale_faults(manifest, files)):
             for key_path, message in islice(faults, MAX_FINDINGS):
-                yield Finding(message, MANIFEST_FILE, parsed.line_of(key_path, browser))
+                yield Finding(printable(message), MANIFEST_FILE, parsed.line_of(key_path, browser))
     except ManifestError as error:
         yield Finding(error.message, error.file, error.line)
 
@@ -124,5 +125,5 @@ def _suggest(word: object, known: Iterable[str]) -> str:
 
 
 def _quote(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 80 else f"{text[:77]}..."

@@ -1,8 +1,9 @@
-"""Chrome's default content security policy, made explicit."""
+"""The content security policy, with what Chromium assumes made explicit."""
 
 from collections.abc import Iterator
 
 from manifest_adapters.draft import Change, Draft
+from manifest_adapters.shapes import as_object
 
 CHROME_DEFAULT = "script-src 'self'; object-src 'self';"
 
@@ -14,4 +15,18 @@ def carry_default_policy(draft: Draft) -> Iterator[Change]:
         yield Change(
             "Set content_security_policy.extension_pages to Chrome's default: "
             "Firefox's own default turns every http request into https."
+        )
+
+
+def spell_out_script_sources(draft: Draft) -> Iterator[Change]:
+    policies = as_object(draft.manifest.get("content_security_policy"))
+    policy = policies.get("extension_pages")
+    if not isinstance(policy, str):
+        return
+    # Reversed, because the first of two directives with one name is the one that counts.
+    directives = {words[0].lower(): words[1:] for part in reversed(policy.split(";")) if (words := part.split())}
+    if "script-src" not in directives and "default-src" in directives:
+        policies["extension_pages"] = f"{' '.join(['script-src', *directives['default-src']])}; {policy}"
+        yield Change(
+            "Repeated the policy's default-src as script-src: without one, Firefox may discard the whole policy."
         )

@@ -1,11 +1,13 @@
 """An add-on id that stays the same across edits, versions and folders."""
 
+import unicodedata
 import uuid
 from collections.abc import Iterator
 
 from manifest_adapters.draft import Change, Draft
 from manifest_adapters.parse import display_name
 from manifest_adapters.shapes import as_object
+from manifest_adapters.wording import printable
 
 # Changing this changes every derived id, and so cuts users off from their stored data.
 _NAMESPACE = uuid.UUID("6f0c1d0e-52a4-4b7b-9a53-0f3e8c7b21d4")
@@ -41,5 +43,5 @@ def _derive_id(draft: Draft) -> tuple[str, str]:
     else:
         # Many extensions share a placeholder such as __MSG_name__, so the name is resolved first.
         basis, text = "name", display_name(draft.manifest, draft.source) or ""
-    seed = f"{basis}:{text}".encode(errors="backslashreplace").decode()
+    seed = printable(unicodedata.normalize("NFC", f"{basis}:{text}"))
     return basis, f"{{{uuid.uuid5(_NAMESPACE, seed)}}}"

@@ -25,6 +25,7 @@ RULES: Mapping[str, Rule] = {
     "import-scripts": background.provide_import_scripts,
     "gecko-id": gecko_id.ensure_gecko_id,
     "default-csp": csp.carry_default_policy,
+    "csp-script-src": csp.spell_out_script_sources,
     "side-panel": values.side_panel_to_sidebar,
     "incognito": values.forbid_split_incognito,
     "credits": values.fit_credits,

@@ -7,25 +7,23 @@ from manifest_adapters.draft import Change, Draft
 from manifest_adapters.shapes import as_object
 from manifest_adapters.wording import listing
 
-_FIREFOX_THEME_KEYS = frozenset(
-    [
-        "applications",
-        "author",
-        "browser_specific_settings",
-        "dark_theme",
-        "default_locale",
-        "description",
-        "developer",
-        "homepage_url",
-        "icons",
-        "install_origins",
-        "manifest_version",
-        "name",
-        "short_name",
-        "theme",
-        "theme_experiment",
-        "version",
-    ]
+_FIREFOX_THEME_KEYS = (
+    "applications",
+    "author",
+    "browser_specific_settings",
+    "dark_theme",
+    "default_locale",
+    "description",
+    "developer",
+    "homepage_url",
+    "icons",
+    "install_origins",
+    "manifest_version",
+    "name",
+    "short_name",
+    "theme",
+    "theme_experiment",
+    "version",
 )
 _NOTES_TO_CHROMIUM = ("minimum_chrome_version", "minimum_opera_version", "$schema")
 _CHROME_COLORS = (

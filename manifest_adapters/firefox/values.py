@@ -15,7 +15,6 @@ _EMPTY_MEANS_ABSENT = (
     "page_action.default_popup",
     "content_scripts.[].exclude_matches",
     "content_scripts.[].include_globs",
-    "declarative_net_request.rule_resources",
     "options_page",
 )
 _CHROME_ID = re.compile(r"[a-p]{32}", re.IGNORECASE)
@@ -29,6 +28,10 @@ def drop_empty_values(draft: Draft) -> Iterator[Change]:
             if holder.get(key) in ("", []):
                 del holder[key]
                 yield Change(f"Dropped the empty {spell((*path, key))}: Firefox does not take it to mean none.")
+    rule_sets = draft.manifest.get("declarative_net_request")
+    if isinstance(rule_sets, dict) and not rule_sets.get("rule_resources"):
+        del draft.manifest["declarative_net_request"]
+        yield Change("Dropped declarative_net_request: it lists no rule files, and Firefox requires one.")
 
 
 def fit_credits(draft: Draft) -> Iterator[Change]:
