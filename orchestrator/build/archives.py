@@ -22,6 +22,7 @@ SUFFIXES = (".zip", ".xpi", ".crx")
 
 _FINDER_FOLDER = "__MACOSX"
 _ENCRYPTED_FLAG = 0x1
+_INDEX_ENTRY = b"PK\x01\x02"
 _MAX_INDEX_BYTES = 16 << 20
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 800
@@ -77,6 +78,9 @@ class _Archive:
         folders = set()
         budget = limits.Budget()
         for info in self._zip.infolist():
+            # A damaged length makes zipfile take the entries that follow for a comment, without complaint.
+            if _INDEX_ENTRY in info.comment:
+                raise self._bad("has a corrupt index", "download or pack it again")
             parts = self._parts(info.orig_filename)
             name = "/".join(parts)
             if _FINDER_FOLDER in parts:

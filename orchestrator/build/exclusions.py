@@ -18,7 +18,7 @@ _PATTERNS = {
     "orchestrator's own files are never packaged": ".orchestrator .out orchestrator.toml",
     VIRTUAL_ENVIRONMENT: ".venv venv .tox .nox .direnv",
     LITTER: (
-        ".DS_Store ._* __MACOSX Thumbs.db ehthumbs.db desktop.ini *:Zone.Identifier .*.sw? *.swp *.swo *~ .#* #*# "
+        ".DS_Store ._* __MACOSX Thumbs.db ehthumbs.db desktop.ini *:Zone.Identifier .*.sw[a-p] *.swp *.swo *~ .#* #*# "
         ".idea .vscode __pycache__ .mypy_cache .pytest_cache .ruff_cache"
     ),
 }

@@ -20,7 +20,8 @@ def is_misnamed_manifest(name: str) -> bool:
 
 def no_manifest_in_folder(folder: Path) -> BuildError:
     built = [path for pattern in _BUILT for path in _folders_with_manifest(folder, pattern)]
-    below = [path for path in _folders_with_manifest(folder, "*") if not reason_for_name(path.name)]
+    projects = [*_folders_with_manifest(folder, "*"), *(src.parent for src in _folders_with_manifest(folder, "*/src"))]
+    below = [path for path in dict.fromkeys(projects) if not reason_for_name(path.name)]
     misnamed = [path for path in sorted([*folder.glob("*"), *folder.glob("src/*")]) if is_misnamed_manifest(path.name)]
     if misnamed and not built:
         advice = f"rename or copy {_alternatives([path.relative_to(folder) for path in misnamed])} to {MANIFEST}"
