@@ -21,6 +21,7 @@ SETUP = "orchestrator setup"
 SYSTEM_SETUP = "orchestrator setup --system"
 NEEDS_LIBRARY = "needs the library"
 VERSION_TIMEOUT = 20.0
+APPLICATIONS = Path("/Applications")
 
 
 @dataclass(frozen=True)
@@ -199,7 +200,7 @@ def _system_copies(name: Program, env: Mapping[str, str]) -> Iterator[Path]:
         yield from _on_path(command, env)
     home = Path(env["HOME"]) if env.get("HOME") else None
     if sys.platform == "darwin":
-        folders = [Path("/Applications"), *([home / "Applications"] if home else [])]
+        folders = [APPLICATIONS, *([home / "Applications"] if home else [])]
         yield from filter(_is_executable, (folder / app for app in traits.mac_apps for folder in folders))
     if name == "chromium":
         if Path(env.get("PLAYWRIGHT_BROWSERS_PATH", "")).is_absolute():

@@ -33,3 +33,5 @@ async def fetch(spec: str, stage: Path, final: Path) -> None:
 
 if __name__ == "__main__":
     asyncio.run(fetch(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
+    # rattler's threads now and then crash the interpreter as it shuts down, after all the work is done.
+    os._exit(0)
