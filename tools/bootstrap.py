@@ -29,7 +29,7 @@ def main(purpose: str, inputs: bytes) -> None:
             return
         STAMP.unlink(missing_ok=True)
         project = ".[dev]" if purpose == "dev" else "."
-        pip = [PYTHON, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+        pip = [PYTHON, "-I", "-m", "pip", "install", "-qq", "--disable-pip-version-check"]
         command = [*pip, "--constraint", "constraints.txt", "--editable", project]
         step("Installing the Python packages", command, "see pip's message above", lock.fileno())
         STAMP.write_bytes(stamp)
