@@ -20,6 +20,10 @@ class Refusal(Exception):
         self.code = code
         self.message = message
 
+    @property
+    def sentence(self) -> str:
+        return self.message
+
 
 class UsageError(Refusal):
     exit_code = Exit.USAGE
@@ -39,3 +43,8 @@ class BuildError(Refusal):
         self.file = file
         self.line = line
         self.column = column
+
+    @property
+    def sentence(self) -> str:
+        location = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        return f"{location}: {self.message}" if location else self.message

@@ -1,0 +1,1 @@
+"""Chromium, started by Playwright and driven over its DevTools session."""

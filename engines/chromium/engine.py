@@ -1,0 +1,296 @@
+"""The Chromium engine."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from playwright.async_api import Playwright, async_playwright
+
+from engines import discover
+from engines.base import (
+    STORAGE_AREAS,
+    Activity,
+    BackgroundState,
+    BrowserInfo,
+    EngineName,
+    Install,
+    Launch,
+    Opened,
+    Package,
+    Page,
+    deadline,
+)
+from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
+from engines.chromium.instrument import instrument
+from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium
+from engines.chromium.observe import Observer
+from engines.chromium.page import POLL_SECONDS, ChromiumPage
+from engines.chromium.surfaces import Opener, Shown
+from engines.errors import LaunchFailed, NavigationFailed, NotResponding, SurfaceNotOpen
+from engines.events import BACKGROUND, GUEST, Dialog, Journal, Place, Problem
+from engines.scratch import Scratch
+
+_ACTIVITY = 'globalThis[Symbol.for("orchestrator.activity")]?.()'
+_REGISTRATION_FAILED = "Service worker registration failed"
+# Indexing large rule lists, or starting DevTools, is the browser's work and may take longer than `patience`.
+_BROWSER_SECONDS = 30
+
+
+class ChromiumEngine:
+    name: EngineName = "chromium"
+
+    _scratch: Scratch
+    _connection: Connection
+    _manager: HelperPage
+    _host: Target
+
+    def __init__(self, patience: float) -> None:
+        self.patience = patience
+        self.journal = Journal()
+        self._playwright: Playwright | None = None
+        self._started = False
+        self._observer: Observer | None = None
+        self._extension_id: str | None = None
+        self._shown: Shown | None = None
+        self._worker: Json = {}
+        self._web_origins: set[str] = set()
+        self._generation = 0
+
+    @property
+    def alive(self) -> bool:
+        return self._started and not self._connection.death
+
+    async def start(self, launch: Launch) -> BrowserInfo:
+        program = discover.find("chromium", launch.env)
+        self._scratch = Scratch()
+        self._playwright = await async_playwright().start()
+        context = await launch_chromium(self._playwright, program, launch, self._scratch.folder)
+        assert context.browser is not None
+        # With no listener Playwright would answer dialogs before we had seen them.
+        context.on("dialog", lambda _: None)
+        self._connection = connection = Connection(await context.browser.new_browser_cdp_session(), self._on_event)
+        context.on("close", lambda _: connection.die("Chromium has exited."))
+        self._started = True
+        try:
+            async with deadline(LAUNCH_SECONDS, "Chromium"):
+                processes = (await connection.send("SystemInfo.getProcessInfo"))["processInfo"]
+                self._adopt(next(row["id"] for row in processes if row["type"] == "browser"))
+                await connection.send("Target.setDiscoverTargets", discover=True)
+                self._host = next(target for target in connection.targets.values() if target.info["type"] == "page")
+                self._manager = await extensions_manager(connection)
+                await self._manager.target.send("ServiceWorker.enable")
+                version = await connection.send("Browser.getVersion")
+        except (NotResponding, ProtocolError) as error:
+            raise LaunchFailed(f"Chromium ({program}) started but cannot be driven: {error}") from error
+        return BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
+
+    def _adopt(self, pid: int) -> None:
+        if (group := os.getpgid(pid)) != os.getpgrp():
+            self._scratch.adopt(group)
+
+    async def close(self) -> None:
+        if hasattr(self, "_scratch"):
+            await asyncio.to_thread(self._scratch.close)
+        if self._started:
+            await self._connection.close()
+        if self._playwright:
+            await self._playwright.stop()
+            self._playwright = None
+
+    async def install(self, package: Package) -> Install:
+        async with deadline(_BROWSER_SECONDS, "Installing"):
+            try:
+                await self._try_as_shipped(package)
+                await self._load_instrumented(package)
+            except ProtocolError as refusal:
+                return Install(refusal=str(refusal))
+            warnings = await self._manager.call("manifestWarnings", self._extension_id)
+        return Install(warnings=tuple(warning for warning in warnings if not warning.startswith(_REGISTRATION_FAILED)))
+
+    async def _try_as_shipped(self, package: Package) -> None:
+        """Removed at once, before its worker has had time to act."""
+        trial = self._scratch.folder / "as-shipped"
+        await asyncio.to_thread(_copy_for_trial, package, trial, drop_key=self._extension_id is not None)
+        loaded = await self._connection.send("Extensions.loadUnpacked", path=str(trial))
+        await self._connection.send("Extensions.uninstall", id=loaded["id"])
+
+    async def _load_instrumented(self, package: Package) -> None:
+        if self._extension_id:
+            # Content scripts left from the older build would throw once it has gone.
+            await self.close_surface()
+            await self._fresh_tab()
+        folder = self._scratch.folder / f"extension-{self._generation}"
+        shifts = await asyncio.to_thread(instrument, package, folder)
+        extension_id = _id_of(package, folder)
+        if self._extension_id not in (None, extension_id):
+            await self._connection.send("Extensions.uninstall", id=self._extension_id)
+        self.journal.clear()
+        self._worker = {}
+        self._observer = Observer(self.journal, package, extension_id, shifts)
+        await self._connection.send("Extensions.loadUnpacked", path=str(folder))
+        self._extension_id = extension_id
+
+    async def reset(self) -> None:
+        async with deadline(_BROWSER_SECONDS, "Chromium"):
+            await self.close_surface()
+            self._observer = None
+            if self._extension_id:
+                with suppress(ProtocolError):
+                    await self._connection.send("Extensions.uninstall", id=self._extension_id)
+            self._extension_id = None
+            await self._fresh_tab()
+            await self._host.send("Network.clearBrowserCookies")
+            await self._host.send("Network.clearBrowserCache")
+            while self._web_origins:
+                await self._host.send("Storage.clearDataForOrigin", origin=self._web_origins.pop(), storageTypes="all")
+        shutil.rmtree(self._scratch.folder / f"extension-{self._generation}", ignore_errors=True)
+        self._generation += 1
+        self.journal.clear()
+
+    async def _fresh_tab(self) -> None:
+        self._host = await self._connection.create("about:blank")
+        for target in list(self._connection.targets.values()):
+            if target.info["type"] == "page" and target not in (self._host, self._manager.target):
+                await self._connection.close_target(target)
+
+    @property
+    def _running(self) -> Observer:
+        if not self._observer:
+            raise SurfaceNotOpen("No extension is installed in Chromium.")
+        return self._observer
+
+    async def background(self) -> BackgroundState:
+        declared = self._running.package.manifest.get("background")
+        if not (isinstance(declared, dict) and declared.get("service_worker")):
+            return "missing"
+        async with deadline(self.patience, "The background"):
+            while self._worker.get("status") != "activated":
+                if failures := await self._registration_failures():
+                    await self._explain_failed_worker(failures[0])
+                    return "failed"
+                await asyncio.sleep(POLL_SECONDS)
+            worker = self._connection.targets.get(self._worker.get("targetId", ""))
+            if worker and not worker.stopped:
+                with suppress(SurfaceNotOpen):
+                    await worker.evaluate("0")
+                    return "ready"
+        return "stopped"
+
+    async def _registration_failures(self) -> list[str]:
+        warnings = await self._manager.call("manifestWarnings", self._extension_id)
+        return [warning for warning in warnings if warning.startswith(_REGISTRATION_FAILED)]
+
+    async def _explain_failed_worker(self, failure: str) -> None:
+        self._running.add_missed_errors(await self._manager.call("runtimeErrors", self._extension_id))
+        if not any(row.place.source == BACKGROUND and row.kind == "uncaught" for row in self.journal.problems):
+            file = self._running.package.manifest["background"]["service_worker"]
+            self.journal.add_problem(Problem(time.time(), Place(BACKGROUND, file), "load", failure))
+
+    async def activity(self) -> list[Activity]:
+        self._connection.check()
+        async with deadline(_BROWSER_SECONDS, "Chromium"):
+            listed = await self._manager.call("runtimeErrors", self._extension_id)
+        asked = [
+            self._activity_in(target, context)
+            for target in self._connection.targets.values()
+            if self._running.shows_extension(target) or target.url.startswith("http")
+            for context, about in target.contexts.items()
+            if about["name"] != "orchestrator" and "playwright" not in about["name"]
+        ]
+        answers = await asyncio.gather(*asked)
+        # Each live session has now delivered all that the list held when we read it.
+        self._running.add_missed_errors(listed)
+        return [activity for activity in answers if activity]
+
+    async def _activity_in(self, target: Target, context: int) -> Activity | None:
+        source = self._running.source_of(target, context)
+        async with deadline(self.patience, "The host page" if source in (None, GUEST) else f"The {source}"):
+            with suppress(SurfaceNotOpen, ProtocolError):
+                if state := await target.evaluate(_ACTIVITY, context):
+                    return Activity.from_json(f"{target.id}/{context}", json.loads(state))
+        return None
+
+    async def storage(self) -> dict[str, dict[str, Any]]:
+        if "storage" not in self._running.package.manifest.get("permissions", []):
+            return {area: {} for area in STORAGE_AREAS}
+        async with (
+            deadline(self.patience, "The extension"),
+            extension_page(self._connection, self._running.origin) as helper,
+        ):
+            return dict(await helper.call("storage", STORAGE_AREAS))
+
+    async def visit(self, url: str) -> Page:
+        async with deadline(self.patience, "The host page"):
+            await self._show_host()
+            page = ChromiumPage(self._host, "host page", lambda: self.patience)
+            outcome = await self._host.send("Page.navigate", url=url)
+            if failure := outcome.get("errorText"):
+                raise NavigationFailed(f"{url} did not load: {failure}")
+            await page.wait_loaded()
+        return page
+
+    async def _show_host(self) -> None:
+        if self._host.closed:
+            self._host = await self._connection.create("about:blank")
+        await self._connection.send("Target.activateTarget", targetId=self._host.id)
+
+    async def open(self, surface: str) -> Opened:
+        await self.close_surface()
+        self._running.opened = surface
+        async with deadline(_BROWSER_SECONDS if surface == "devtools" else self.patience, f"The {surface}"):
+            await self._show_host()
+            self._shown = shown = await Opener(self._connection, self._running, self._host).open(surface)
+            page = ChromiumPage(shown.target, surface, lambda: self.patience)
+            with suppress(SurfaceNotOpen):  # It may close itself at once.
+                await page.wait_loaded()
+        return Opened(page, shown.forced)
+
+    async def close_surface(self) -> None:
+        shown, self._shown = self._shown, None
+        if shown and not shown.target.closed:
+            async with deadline(self.patience, "Closing the surface"):
+                await shown.close()
+                while not shown.target.closed:
+                    await asyncio.sleep(POLL_SECONDS)
+
+    def _on_event(self, target: Target, method: str, params: Json) -> None:
+        if method == "Page.javascriptDialogOpening":
+            self.journal.dialogs.append(Dialog(params["type"], params["message"]))
+            leaving = params["type"] == "beforeunload"
+            self._connection.spawn(target.send("Page.handleJavaScriptDialog", accept=leaving))
+        elif method == "Runtime.executionContextCreated":
+            if urlsplit(origin := params["context"]["origin"]).scheme in ("http", "https"):
+                self._web_origins.add(origin)
+        elif self._observer is None:
+            return
+        elif method == "ServiceWorker.workerVersionUpdated":
+            for version in params["versions"]:
+                if self._observer.owns(version["scriptURL"]) and version["status"] != "redundant":
+                    self._worker = version
+        else:
+            self._observer.on_event(target, method, params)
+
+
+def _copy_for_trial(package: Package, trial: Path, drop_key: bool) -> None:
+    shutil.rmtree(trial, ignore_errors=True)
+    shutil.copytree(package.folder, trial)
+    # `key` fixes the id, so the trial would replace the running build, and its removal would wipe the storage.
+    if drop_key and "key" in package.manifest:
+        (trial / "manifest.json").write_text(json.dumps({k: v for k, v in package.manifest.items() if k != "key"}))
+
+
+def _id_of(package: Package, folder: Path) -> str:
+    """Known before loading, so that the first event already has an owner."""
+    key = package.manifest.get("key")
+    lines = [line for line in key.splitlines() if not line.startswith("-----")] if isinstance(key, str) else None
+    seed = base64.b64decode("".join(lines)) if lines else bytes(folder)
+    return hashlib.sha256(seed).hexdigest()[:32].translate(str.maketrans("0123456789abcdef", "abcdefghijklmnop"))

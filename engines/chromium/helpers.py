@@ -1,0 +1,49 @@
+"""Hidden pages that give us APIs which DevTools lacks. No `tabs.query` counts them."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from engines.base import script
+from engines.chromium.cdp import Connection, ProtocolError, Target
+from engines.chromium.page import POLL_SECONDS
+
+
+@dataclass(frozen=True)
+class HelperPage:
+    target: Target
+
+    async def call(self, helper: str, *args: object) -> Any:
+        source = f"{script('engines.chromium', 'helper.js')}\nbrowserHelpers().{helper}(...{json.dumps(args)})"
+        return await self.target.evaluate(source, gesture=True)
+
+    async def loaded(self) -> None:
+        while True:
+            with suppress(ProtocolError):
+                if await self.target.evaluate('document.readyState === "complete" && /^chrome/.test(document.URL)'):
+                    return
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def extensions_manager(connection: Connection) -> HelperPage:
+    """Any resource of chrome://extensions has its API, and a small one loads five times as fast as the page."""
+    for url in ("chrome://extensions/strings.m.js", "chrome://extensions/"):
+        page = HelperPage(await connection.create(url, hidden=True, background=True))
+        await page.loaded()
+        if await page.target.evaluate("Boolean(globalThis.chrome?.developerPrivate)"):
+            return page
+    raise ProtocolError("chrome://extensions is closed to us, perhaps by a policy.")
+
+
+@asynccontextmanager
+async def extension_page(connection: Connection, origin: str) -> AsyncIterator[HelperPage]:
+    """A page with the extension's own APIs, which runs none of its code and needs no background."""
+    page = HelperPage(await connection.create(f"{origin}/manifest.json", hidden=True, background=True))
+    try:
+        await page.loaded()
+        yield page
+    finally:
+        await connection.close_target(page.target)

@@ -1,0 +1,84 @@
+"""A copy of the package with our prelude ahead of each script. Every line keeps its number."""
+
+import codecs
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+from engines.base import Package, file_of, script
+
+PRELUDE_FILE = "orchestrator-prelude.js"
+MARKER = "orchestrator-trace"
+
+_COMMENTS = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
+_STRICT = re.compile(_COMMENTS + rb"""(["'])use strict\1""", re.DOTALL)
+# Anything before the doctype would put the page in quirks mode, and anything before <html> or <head> would lose it.
+_PAGE_START = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s*+(?:<!--.*?-->|<\?[^>]*>|<!doctype[^>]*>|<(?:html|head)(?:\s[^>]*)?>))*+",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+def prelude() -> str:
+    # One self-contained function, because `executeScript` sends it to other realms as text.
+    return "\n".join(
+        [
+            "(function run() {",
+            script("engines", "activity.js"),
+            script("engines.chromium", "trace.js"),
+            "const activity = watchActivity();",
+            f"if (activity) traceCalls(activity, {{run, file: {json.dumps(PRELUDE_FILE)}, marker: {json.dumps(MARKER)}}});",
+            f"//# sourceURL={PRELUDE_FILE}",
+            "})();",
+        ]
+    )
+
+
+def instrument(package: Package, folder: Path) -> dict[str, int]:
+    """Write the copy, and return by how many columns the first line of each script has moved."""
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(package.folder, folder)
+    if not package.manifest:
+        return {}
+    (folder / PRELUDE_FILE).write_text(prelude(), "utf-8")
+    manifest = dict(package.manifest)
+    if scripts := manifest.get("content_scripts"):
+        manifest["content_scripts"] = [_with_prelude(entry) for entry in scripts]
+        (folder / "manifest.json").write_text(json.dumps(manifest))
+    for page in folder.rglob("*"):
+        if page.suffix.lower() in (".html", ".htm") and page.is_file():
+            page.write_bytes(_page_with_prelude(page.read_bytes()))
+    return _instrument_worker(manifest.get("background", {}), folder)
+
+
+def _with_prelude(entry: dict[str, Any]) -> dict[str, Any]:
+    return {**entry, "js": [PRELUDE_FILE, *entry["js"]]} if entry.get("js") else entry
+
+
+def _page_with_prelude(page: bytes) -> bytes:
+    if page.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return page
+    start = _PAGE_START.match(page)
+    at = start.end() if start else 0
+    return page[:at] + f'<script src="/{PRELUDE_FILE}"></script>'.encode() + page[at:]
+
+
+def _instrument_worker(background: object, folder: Path) -> dict[str, int]:
+    if not isinstance(background, dict) or not isinstance(worker := background.get("service_worker"), str):
+        return {}
+    path = (folder / file_of(worker)).resolve()
+    if not (path.is_relative_to(folder) and path.is_file()):
+        return {}
+    original = path.read_bytes()
+    bom = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
+    code = re.sub(rb"\A#!", b"//", original.removeprefix(bom))
+    if background.get("type") == "module":
+        lead = f'import "/{PRELUDE_FILE}";'
+    else:
+        # The same file may also be a content script or a page's script.
+        lead = f'globalThis.registration&&globalThis.importScripts?.("/{PRELUDE_FILE}");'
+        lead = ('"use strict";' if _STRICT.match(code) else "") + lead
+    path.write_bytes(bom + lead.encode() + code)
+    return {path.relative_to(folder).as_posix(): len(lead)}

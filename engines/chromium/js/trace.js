@@ -1,0 +1,138 @@
+// Reports each `chrome.*` call of one realm without changing what the extension sees.
+// biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
+function traceCalls({ begin, intercept }, prelude) {
+  const { chrome, console } = globalThis;
+  const debug = console.debug.bind(console);
+  const now = () => performance.timeOrigin + performance.now();
+  let batch = [];
+
+  function flush() {
+    if (batch.length) debug(prelude.marker, JSON.stringify(batch));
+    batch = [];
+  }
+  function report(row) {
+    if (batch.push(row) === 1) queueMicrotask(flush);
+    if (batch.length === 200) flush();
+  }
+
+  // Capturing is the only way to hear a script element fail, and the log does not say what a failed request was for.
+  globalThis.addEventListener(
+    "error",
+    ({ target }) => {
+      if (target?.localName === "script" && target.src) report({ unloaded: target.src });
+    },
+    true,
+  );
+  if (!chrome?.runtime?.id) return;
+  const { runtime } = chrome;
+
+  // Reading `lastError` silences Chromium's "Unchecked" report, so after our read that report is ours to make.
+  function withLastError(finish, stack, run) {
+    if (!("lastError" in runtime)) {
+      finish();
+      return run();
+    }
+    const error = runtime.lastError;
+    finish(error?.message);
+    let checked = !error;
+    const get = () => {
+      checked = true;
+      return error;
+    };
+    Object.defineProperty(runtime, "lastError", { get, configurable: true, enumerable: true });
+    try {
+      return run();
+    } finally {
+      delete runtime.lastError;
+      if (!checked) report({ unchecked: error.message, stack });
+    }
+  }
+
+  function traced(name, takesCallback) {
+    return (call, self, args) => {
+      const { stack } = new Error();
+      const started = now();
+      const end = begin(name);
+      const finish = (error) => {
+        end();
+        report({ name, started, ended: now(), error, stack: error && stack });
+      };
+      const callback = takesCallback && typeof args.at(-1) === "function" ? args.at(-1) : null;
+      if (callback) {
+        args[args.length - 1] = (...values) => withLastError(finish, stack, () => callback(...values));
+      }
+      let result;
+      try {
+        result = Reflect.apply(call, self, args);
+      } catch (error) {
+        finish(error.message);
+        throw error;
+      }
+      if (callback) return result;
+      if (typeof result?.then !== "function") {
+        finish();
+        return result;
+      }
+      return result.then(
+        (value) => {
+          finish();
+          return value;
+        },
+        (error) => {
+          finish(error?.message ?? String(error));
+          throw error;
+        },
+      );
+    };
+  }
+
+  function traceAll(owner, path, depth) {
+    for (const key in owner) {
+      // Constructors and constants begin with a capital.
+      if (key === "lastError" || !/^[a-z]/.test(key)) continue;
+      const value = owner[key];
+      if (typeof value === "function") {
+        if (depth > 0 && !/^(hasListeners?|dispatch)$/.test(key)) {
+          intercept(owner, key, traced(`${path}.${key}`, !key.endsWith("Listener")));
+        }
+      } else if (value && typeof value === "object" && depth < 4 && path + key !== "chromeapp") {
+        traceAll(value, `${path}.${key}`, depth + 1);
+      }
+    }
+  }
+
+  // Scripts that the extension adds at run time get the prelude too, and no answer of Chromium's shows it.
+  const hidden = (scripts) => {
+    for (const entry of scripts ?? []) if (entry.js) entry.js = entry.js.filter((file) => !file.endsWith(prelude.file));
+    return scripts;
+  };
+  const prefixed = (scripts) =>
+    Array.isArray(scripts)
+      ? scripts.map((entry) => (entry?.js?.length ? { ...entry, js: [prelude.file, ...entry.js] } : entry))
+      : scripts;
+  intercept(runtime, "getManifest", (call, self, args) => {
+    const manifest = Reflect.apply(call, self, args);
+    hidden(manifest?.content_scripts);
+    return manifest;
+  });
+  for (const name of ["registerContentScripts", "updateContentScripts"]) {
+    intercept(chrome.scripting, name, (call, self, [scripts, ...rest]) => call.call(self, prefixed(scripts), ...rest));
+  }
+  intercept(chrome.scripting, "getRegisteredContentScripts", (call, self, args) => {
+    const callback = typeof args.at(-1) === "function" && args.pop();
+    return callback
+      ? call.call(self, ...args, (scripts) => callback(hidden(scripts)))
+      : call.apply(self, args).then(hidden);
+  });
+  intercept(chrome.scripting, "executeScript", (call, self, args) => {
+    const { target, world, injectImmediately } = args[0] ?? {};
+    try {
+      call.call(self, { target, world, injectImmediately, func: prelude.run }).catch(() => {});
+    } catch {
+      // The extension's own call, next, throws for the same reason.
+    }
+    return Reflect.apply(call, self, args);
+  });
+
+  traceAll(chrome, "chrome", 0);
+}

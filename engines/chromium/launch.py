@@ -1,0 +1,53 @@
+"""Start Chromium on a new profile that can reach only our proxy."""
+
+import json
+import os
+from pathlib import Path
+
+from playwright.async_api import BrowserContext, Error, Playwright
+
+from engines.base import WINDOW_SIZE, Launch
+from engines.errors import LaunchFailed
+
+LAUNCH_SECONDS = 60
+
+
+async def launch_chromium(playwright: Playwright, program: Path, launch: Launch, scratch: Path) -> BrowserContext:
+    profile = scratch / "profile"
+    (profile / "Default").mkdir(parents=True)
+    # Without developer mode Chromium keeps no manifest warnings, and disables an extension that reloads itself.
+    preferences = {"extensions": {"ui": {"developer_mode": True}}, "download": {"default_directory": str(scratch)}}
+    (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
+    try:
+        return await playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=program,
+            headless=not launch.headed,
+            chromium_sandbox=os.geteuid() != 0,
+            ignore_default_args=["--disable-extensions"],
+            args=[
+                "--enable-unsafe-extension-debugging",
+                f"--proxy-server=http://127.0.0.1:{launch.proxy_port}",
+                "--proxy-bypass-list=<-loopback>",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                f"--ignore-certificate-errors-spki-list={launch.proxy_key_digest}",
+                "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+                "--disable-quic",
+                "--window-size={},{}".format(*WINDOW_SIZE),
+            ],
+            env={**launch.env, "TMPDIR": str(scratch)},
+            downloads_path=scratch / "downloads",
+            artifacts_dir=scratch / "artifacts",
+            no_viewport=True,
+            handle_sigint=False,
+            timeout=LAUNCH_SECONDS * 1000,
+        )
+    except Error as error:
+        raise LaunchFailed(f"Chromium ({program}) did not start: {_reason(error)}") from error
+
+
+def _reason(error: Error) -> str:
+    if "sandbox" in error.message.lower().partition("<launching>")[0] or "No usable sandbox" in error.message:
+        return "its sandbox is not allowed here. Allow unprivileged user namespaces, or install its setuid sandbox."
+    printed = [line.partition("[err] ")[2] for line in error.message.splitlines() if "[err] " in line]
+    return f"{printed[-1] if printed else error.message.splitlines()[0]}. Run `orchestrator doctor`."

@@ -1,0 +1,101 @@
+"""Open the extension's surfaces the way that a user does."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from engines.base import file_of
+from engines.chromium.cdp import Connection, ProtocolError, Target
+from engines.chromium.helpers import extension_page
+from engines.chromium.observe import Observer
+from engines.chromium.page import POLL_SECONDS
+from engines.errors import SurfaceUnreachable
+
+# A popup's target exists within milliseconds of the click, long before it has loaded anything.
+_CLICK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Shown:
+    target: Target
+    close: Callable[[], Awaitable[None]]
+    forced: bool = False
+
+
+class Opener:
+    def __init__(self, connection: Connection, observer: Observer, host: Target) -> None:
+        self._connection = connection
+        self._observer = observer
+        self._host = host
+        self._before = set(connection.targets)
+
+    async def open(self, surface: str) -> Shown:
+        await self._connection.send("Target.activateTarget", targetId=self._host.id)
+        page = self._observer.package.surfaces[surface]
+        match surface:
+            case "popup":
+                return await self._popup(page)
+            case "side-panel":
+                return await self._side_panel(page)
+            case "devtools":
+                return await self._devtools(page)
+            case "options":
+                return await self._tab(f"{self._observer.origin}/{page}")
+            case _:
+                return await self._tab(f"chrome://{surface}/")
+
+    async def press_button(self) -> None:
+        tabs = await self._connection.send("Target.getTargets", filter=[{"type": "tab"}])
+        showing = [tab for tab in tabs["targetInfos"] if tab["url"] == self._host.url]
+        tab = next((tab for tab in showing if tab.get("embedderData", {}).get("tabActive")), showing[0])
+        extension_id = self._observer.origin.rpartition("/")[2]
+        await self._connection.send("Extensions.triggerAction", id=extension_id, targetId=tab["targetId"])
+
+    async def _popup(self, page: str) -> Shown:
+        with suppress(TimeoutError, ProtocolError):
+            await self.press_button()
+            async with asyncio.timeout(_CLICK_SECONDS):
+                return self._closable(await self._new_target(self._is_widget))
+        async with extension_page(self._connection, self._observer.origin) as helper:
+            await helper.call("forcePopup", page)
+        self._before = set(self._connection.targets)
+        await self.press_button()
+        return self._closable(await self._new_target(self._is_widget), forced=True)
+
+    async def _side_panel(self, page: str) -> Shown:
+        manifest = self._observer.package.manifest
+        if "side_panel" not in manifest:
+            raise SurfaceUnreachable("Chromium has no sidebar_action; declare side_panel for it.")
+        if "sidePanel" not in manifest.get("permissions", []):
+            raise SurfaceUnreachable('Chromium shows a side panel only with the "sidePanel" permission.')
+        async with extension_page(self._connection, self._observer.origin) as helper:
+            panel = await helper.call("sidePanel", page)
+            self._before = set(self._connection.targets)
+            await helper.call("openSidePanel", panel["tabId"])
+            return self._closable(await self._new_target(self._is_widget), panel["forced"])
+
+    async def _devtools(self, page: str) -> Shown:
+        window = await self._connection.send("Target.openDevTools", targetId=self._host.id)
+        frame = await self._new_target(
+            lambda target: self._observer.owns(target.url) and file_of(target.url) == file_of(page)
+        )
+        toolbox = self._connection.targets[window["targetId"]]
+        return Shown(frame, lambda: self._connection.close_target(toolbox))
+
+    async def _tab(self, url: str) -> Shown:
+        return self._closable(await self._connection.create(url))
+
+    def _closable(self, target: Target, forced: bool = False) -> Shown:
+        return Shown(target, lambda: self._connection.close_target(target), forced)
+
+    def _is_widget(self, target: Target) -> bool:
+        return target.info["type"] in ("other", "page") and (not target.url or self._observer.owns(target.url))
+
+    async def _new_target(self, wanted: Callable[[Target], bool]) -> Target:
+        while True:
+            self._connection.check()
+            for target in self._connection.targets.values():
+                if target.id not in self._before and wanted(target):
+                    return target
+            await asyncio.sleep(POLL_SECONDS)

@@ -1,0 +1,127 @@
+"""What an extension did in a browser, and the bounded journal that keeps it."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, replace
+from typing import Literal
+
+BACKGROUND = "background"
+GUEST = "guest"
+UNATTRIBUTED = "unattributed"
+
+LOG_ROWS_KEPT = 1000
+TRACE_ROWS_KEPT = 500
+PROBLEMS_KEPT_OF_EACH_KIND = 200
+LONGEST_TEXT = 4000
+
+ProblemKind = Literal["uncaught", "last-error", "csp", "load", "console", "notice"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a row comes from. `source` is the background, a guest, or a surface's name."""
+
+    source: str
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    page: str | None = None
+
+    @property
+    def realm(self) -> str:
+        return self.source if self.source in (BACKGROUND, GUEST, UNATTRIBUTED) else "surface"
+
+
+@dataclass(frozen=True)
+class LogRow:
+    time: float
+    place: Place
+    level: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error, a `console.error` (kind `console`), or a remark of the browser's (kind `notice`)."""
+
+    time: float
+    place: Place
+    kind: ProblemKind
+    message: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """One finished `chrome.*` call. `time` is its start."""
+
+    time: float
+    place: Place
+    name: str
+    seconds: float
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Dialog:
+    kind: str
+    message: str
+
+
+class Journal:
+    """Everything seen since the running build was installed. No extension can grow it without bound."""
+
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.clear_logs()
+        self.calls: deque[Call] = deque(maxlen=TRACE_ROWS_KEPT)
+        self.call_counts: Counter[str] = Counter()
+        self.dialogs: deque[Dialog] = deque(maxlen=10)
+        self.dropped: Counter[ProblemKind] = Counter()
+        self._problems: dict[tuple[ProblemKind, Place, str], Problem] = {}
+        self._kept: Counter[ProblemKind] = Counter()
+
+    def clear_logs(self) -> None:
+        self.logs: deque[LogRow] = deque(maxlen=LOG_ROWS_KEPT)
+        self.logs_seen = 0
+
+    @property
+    def problems(self) -> list[Problem]:
+        return sorted(self._problems.values(), key=lambda problem: problem.time)
+
+    def add_log(self, row: LogRow) -> None:
+        self.logs_seen += 1
+        self.logs.append(replace(row, text=row.text[:LONGEST_TEXT]))
+        if row.level == "error" and row.place.source != UNATTRIBUTED:
+            self.add_problem(Problem(row.time, row.place, "console", row.text))
+
+    def add_call(self, call: Call) -> None:
+        self.calls.append(call)
+        self.call_counts[call.name] += 1
+
+    def add_problem(self, problem: Problem) -> None:
+        problem = replace(problem, message=problem.message[:LONGEST_TEXT], place=self._place_of(problem))
+        key = (problem.kind, problem.place, problem.message)
+        if key in self._problems:
+            return
+        if self._kept[problem.kind] < PROBLEMS_KEPT_OF_EACH_KIND:
+            self._kept[problem.kind] += 1
+            self._problems[key] = problem
+        else:
+            self.dropped[problem.kind] += 1
+
+    def retract_rejection(self, source: str, reason: str) -> None:
+        """A rejection that the extension handled late was no error after all."""
+        for key, problem in reversed(self._problems.items()):
+            if problem.kind == "uncaught" and problem.place.source == source and problem.message.endswith(reason):
+                del self._problems[key]
+                self._kept[problem.kind] -= 1
+                return
+
+    def _place_of(self, problem: Problem) -> Place:
+        """Browsers give a refused call's error no line, so it takes that of the call."""
+        if problem.place.file is None:
+            for call in reversed(self.calls):
+                if call.error and call.error in problem.message and call.place.source == problem.place.source:
+                    return replace(call.place, page=problem.place.page)
+        return problem.place

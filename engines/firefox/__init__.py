@@ -1,0 +1,1 @@
+"""Firefox, started by us and driven through Selenium and Marionette in its privileged context."""

@@ -1,0 +1,38 @@
+"""Calls into `js/parent.js`, whose every answer brings the events since the last."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from engines import errors
+from engines.firefox.marionette import Marionette
+
+_REFUSALS = {
+    refusal.code: refusal
+    for refusal in vars(errors).values()
+    if isinstance(refusal, type) and issubclass(refusal, errors.EngineError)
+}
+
+
+class Bridge:
+    def __init__(self, marionette: Marionette, on_event: Callable[[dict[str, Any]], None]) -> None:
+        self._marionette = marionette
+        self._on_event = on_event
+
+    async def call(self, action: str, *args: object, seconds: float, subject: str) -> Any:
+        # JSON text, because WebDriver's own encoding rejects lone surrogates and mistakes some objects for elements.
+        request = json.dumps({"action": action, "args": args, "milliseconds": seconds * 1000})
+        answer = json.loads(await self._marionette.run("entry.js", request, seconds=seconds))
+        for event in answer["events"]:
+            self._on_event(event)
+        match answer.get("code"):
+            case None:
+                return answer.get("value")
+            case errors.NotResponding.code:
+                raise errors.NotResponding(f"{answer.get('message') or subject} gave no answer in {seconds:g} s.")
+            case errors.SurfaceNotOpen.code:
+                raise errors.SurfaceNotOpen(answer.get("message") or f"{subject} has closed.")
+            case errors.BrowserDied.code:
+                raise self._marionette.die(answer["message"])
+            case code:
+                raise _REFUSALS.get(code, errors.EngineError)(answer["message"])

@@ -1,0 +1,101 @@
+"""The Firefox engine."""
+
+import asyncio
+import shutil
+from typing import Any
+
+from engines.base import Activity, BackgroundState, BrowserInfo, EngineName, Install, Launch, Opened, Package, Page
+from engines.errors import EngineError, LaunchFailed
+from engines.events import Journal
+from engines.firefox.bridge import Bridge
+from engines.firefox.launch import LAUNCH_SECONDS, Running, launch_firefox
+from engines.firefox.observe import Observer
+from engines.firefox.page import FirefoxPage
+
+# Installing, clearing data and starting DevTools are the browser's work and may take longer than `patience`.
+_BROWSER_SECONDS = 30
+
+
+class FirefoxEngine:
+    name: EngineName = "firefox"
+
+    _bridge: Bridge
+
+    def __init__(self, patience: float) -> None:
+        self.patience = patience
+        self.journal = Journal()
+        self._observer = Observer(self.journal)
+        self._running: Running | None = None
+        self._generation = 0
+
+    @property
+    def alive(self) -> bool:
+        return self._running is not None and self._running.marionette.alive
+
+    async def start(self, launch: Launch) -> BrowserInfo:
+        self._running = await launch_firefox(launch)
+        self._bridge = Bridge(self._running.marionette, self._observer.on_event)
+        try:
+            await self._bridge.call("start", launch.proxy_port, seconds=LAUNCH_SECONDS, subject="Firefox")
+        except EngineError as error:
+            raise LaunchFailed(f"Firefox started but cannot be driven: {error}") from error
+        capabilities = self._running.marionette.capabilities
+        return BrowserInfo(capabilities["browserVersion"], capabilities["moz:buildID"])
+
+    async def close(self) -> None:
+        if self._running:
+            await self._running.close()
+
+    async def install(self, package: Package) -> Install:
+        """Firefox is observed from outside, so it runs the very files that ship."""
+        assert self._running is not None
+        # A folder for each attempt: a refused one must not change the files under the build that still runs.
+        self._generation += 1
+        packages = self._running.scratch.folder / "packages"
+        folder = packages / str(self._generation)
+        await asyncio.to_thread(shutil.copytree, package.folder, folder)
+        running, self._observer.package = self._observer.package, package
+        answer = await self._bridge.call("install", str(folder), seconds=_BROWSER_SECONDS, subject="Installing")
+        if refusal := answer.get("refusal"):
+            self._observer.package = running
+            shutil.rmtree(folder)
+            return Install(refusal=refusal)
+        for older in set(packages.iterdir()) - {folder}:
+            shutil.rmtree(older)
+        return Install(warnings=tuple(answer["warnings"]))
+
+    async def reset(self) -> None:
+        await self._bridge.call("reset", seconds=_BROWSER_SECONDS, subject="Firefox")
+        self.journal.clear()
+
+    async def background(self) -> BackgroundState:
+        state: BackgroundState = await self._ask("background", subject="The background")
+        return state
+
+    async def activity(self) -> list[Activity]:
+        realms = await self._ask("activity", subject="The extension")
+        return [Activity.from_json(realm["context"], realm["state"]) for realm in realms]
+
+    async def storage(self) -> dict[str, dict[str, Any]]:
+        return dict(await self._ask("storage", subject="Storage"))
+
+    async def visit(self, url: str) -> Page:
+        return self._page(await self._ask("visit", url, subject="The host page"), "host page")
+
+    async def open(self, surface: str) -> Opened:
+        assert self._observer.package is not None
+        await self.close_surface()
+        self._observer.opened = surface
+        seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
+        page = self._observer.package.surfaces[surface]
+        shown = await self._bridge.call("open", surface, page, seconds=seconds, subject=f"The {surface}")
+        return Opened(self._page(shown["handle"], surface), shown["forced"])
+
+    async def close_surface(self) -> None:
+        await self._ask("closeSurface", subject="Closing the surface")
+
+    def _page(self, handle: int, label: str) -> FirefoxPage:
+        return FirefoxPage(self._bridge, handle, label, lambda: self.patience)
+
+    async def _ask(self, action: str, *args: object, subject: str) -> Any:
+        return await self._bridge.call(action, *args, seconds=self.patience, subject=subject)

@@ -1,0 +1,92 @@
+// The installed extension: its install, its background and its storage.
+import { askDocument, extension, session, until } from "./session.js";
+import { closeSurface } from "./surfaces.js";
+import { gecko } from "./support.js";
+import { freshTab } from "./tabs.js";
+
+const { AddonManager } = gecko("AddonManager");
+const { Management } = gecko("Extension");
+
+export async function install(path) {
+  const older = session.addonId;
+  // The background may log before the install resolves, so the session changes hands as the extension starts.
+  const onStartup = (_event, { id, temporarilyInstalled }) => {
+    if (!temporarilyInstalled) return;
+    session.addonId = id;
+    session.events.drain();
+    session.events.push({ type: "installed" });
+  };
+  if (older) {
+    await closeSurface();
+    await freshTab();
+  }
+  Management.on("startup", onStartup);
+  try {
+    await AddonManager.installTemporaryAddon(await IOUtils.getFile(path));
+  } catch (error) {
+    // WebDriver's own install command drops these additional errors.
+    return { refusal: [error.message, ...(error.additionalErrors ?? [])].join("\n") };
+  } finally {
+    Management.off("startup", onStartup);
+  }
+  if (older && older !== session.addonId) await (await AddonManager.getAddonByID(older))?.uninstall();
+  const running = WebExtensionPolicy.getByID(session.addonId)?.extension;
+  if (running && older) {
+    // Only a first install grants the manifest's hosts.
+    const origins = running.getManifestOrigins();
+    await gecko("ExtensionPermissions").ExtensionPermissions.add(running.id, { permissions: [], origins }, running);
+  }
+  return { warnings: running?.warnings ?? [] };
+}
+
+export async function uninstall() {
+  const id = session.addonId;
+  session.addonId = null;
+  const installed = id && (await AddonManager.getAddonByID(id));
+  if (!installed) return;
+  // Its data is cleared after the uninstall resolves, and the next extension may have the same id.
+  const cleared = new Promise((resolve) => Management.once("cleanupAfterUninstall", (_event, _id, tasks) => resolve(tasks)));
+  await installed.uninstall();
+  await Promise.allSettled((await cleared).map((task) => task.promise));
+  await gecko("ExtensionStorageSync").extensionStorageSync.clearOnUninstall(id);
+}
+
+// Firefox calls a background "running" even when it spins or never loaded, so it has to answer.
+export async function background() {
+  const running = extension();
+  const { scripts, page } = running.manifest.background ?? {};
+  if (!scripts?.length && !page) return "missing";
+  await until(() => running.backgroundState !== "starting" && running.backgroundState !== "suspending");
+  if (running.backgroundState === "stopped") return "stopped";
+  const view = [...running.views].find((context) => context.isBackgroundContext);
+  if (!view) return "failed";
+  await until(async () => (await askDocument(view.xulBrowser.browsingContext, "helper", "state", [])).ready);
+  return "ready";
+}
+
+// Read in the parent, which neither wakes the background nor shows in the trace.
+export async function storage() {
+  const running = extension();
+  if (!running.hasPermission("storage")) return { local: {}, sync: {}, session: {} };
+  const { ExtensionStorageIDB } = gecko("ExtensionStorageIDB");
+  const principal = ExtensionStorageIDB.getStoragePrincipal(running);
+  const database = await ExtensionStorageIDB.open(principal, running.hasPermission("unlimitedStorage"));
+  const local = await database.get(null).finally(() => database.close());
+  const held = gecko("ExtensionStorage").extensionStorageSession.get(running, null);
+  const areas = { local, sync: await gecko("ExtensionStorageSync").extensionStorageSync.get(running, null), session: held };
+  // Firefox stores values that JSON cannot hold.
+  const seen = new WeakSet();
+  const plain = (value) => {
+    if (typeof value === "bigint") return String(value);
+    if (!value || typeof value !== "object" || value.toJSON) return value;
+    if (StructuredCloneHolder.isInstance(value)) return plain(value.deserialize(globalThis, true));
+    if (seen.has(value)) return "[circular]";
+    seen.add(value);
+    const copy = Array.isArray(value)
+      ? value.map(plain)
+      : Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]));
+    seen.delete(value);
+    return copy;
+  };
+  return plain(areas);
+}

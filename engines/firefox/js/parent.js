@@ -1,0 +1,86 @@
+// Runs each of the engine's actions in Firefox's parent process, against a deadline.
+import * as addon from "./addon.js";
+import { askChild, session } from "./session.js";
+import * as surfaces from "./surfaces.js";
+import { Refusal, clearTimeout, setTimeout } from "./support.js";
+import * as tabs from "./tabs.js";
+
+function start(proxyPort) {
+  ChromeUtils.registerProcessActor("Orchestrator", {
+    parent: { esModuleURI: "resource://orchestrator/session.js" },
+    child: { esModuleURI: "resource://orchestrator/child.js" },
+    safeForUntrustedWebProcess: true,
+  });
+  Services.ppmm.loadProcessScript("resource://orchestrator/process.js", true);
+  holdToProxy(proxyPort);
+  answerDialogs();
+  Services.obs.addObserver((subject) => {
+    if (subject.QueryInterface(Ci.nsIPropertyBag2).hasKey("abnormal")) session.death = "A process of Firefox crashed.";
+  }, "ipc:content-shutdown");
+}
+
+// An extension with the proxy permission could otherwise choose a way off the machine.
+function holdToProxy(port) {
+  const service = Cc["@mozilla.org/network/protocol-proxy-service;1"].getService(Ci.nsIProtocolProxyService);
+  const ours = service.newProxyInfo("http", "127.0.0.1", port, "", "", 0, 0, null);
+  service.registerFilter({ applyFilter: (_uri, _proxy, result) => result.onProxyFilterResult(ours) }, 0xffffffff);
+}
+
+// An open dialog would stall WebDriver, which cannot even see one in a popup. Each is answered as by its Cancel.
+function answerDialogs() {
+  const { PromptParent } = ChromeUtils.importESModule("resource:///actors/PromptParent.sys.mjs");
+  PromptParent.prototype.receiveMessage = ({ data }) => {
+    const kind = data.inPermitUnload ? "beforeunload" : data.promptType.replace(/Check$/, "");
+    session.events.push({ type: "dialog", kind, message: data.text });
+    const ok = Boolean(data.inPermitUnload);
+    return { ...data, ok, buttonNumClicked: ok ? 0 : 1, promptAborted: false };
+  };
+}
+
+let silent = new Set();
+
+async function activity() {
+  const asked = [...session.children].map(async ([actor, isExtensionProcess]) => {
+    const name = isExtensionProcess ? "The extension" : "The host page";
+    const mine = { name };
+    silent.add(mine);
+    try {
+      return await askChild(actor, "activity", []);
+    } catch (error) {
+      if (error.name === "AbortError") return [];
+      throw error;
+    } finally {
+      silent.delete(mine);
+    }
+  });
+  return (await Promise.all(asked)).flat();
+}
+
+async function reset() {
+  await surfaces.closeSurface();
+  await addon.uninstall();
+  await tabs.forgetBrowsing();
+  session.events.drain();
+}
+
+const actions = { ...addon, ...surfaces, ...tabs, start, activity, reset };
+
+export async function answer(request) {
+  const { action, args, milliseconds } = JSON.parse(request);
+  silent = new Set();
+  let timer;
+  const expired = new Promise((_resolve, reject) => {
+    timer = setTimeout(() => reject(new Refusal("surface-not-responding", [...silent][0]?.name)), milliseconds);
+  });
+  let outcome;
+  try {
+    outcome = { value: await Promise.race([actions[action](...args), expired]) };
+  } catch (error) {
+    const ours = error instanceof Refusal;
+    outcome = { code: ours ? error.code : "engine-error", message: ours ? error.message : `${error}\n${error.stack}` };
+  }
+  clearTimeout(timer);
+  session.turn++;
+  if (session.death) outcome = { code: "browser-died", message: session.death };
+  return JSON.stringify({ ...outcome, events: session.events.drain() });
+}

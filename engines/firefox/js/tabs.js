@@ -1,0 +1,101 @@
+// The host tab, and handles to the documents on show.
+import { askDocument, browserWindow, until } from "./session.js";
+import { Refusal } from "./support.js";
+
+const system = { triggeringPrincipal: Services.scriptSecurityManager.getSystemPrincipal() };
+const browsers = new Map();
+let handles = 0;
+let host = null;
+
+export function handleFor(browser) {
+  for (const [handle, known] of browsers) if (known === browser || !known.isConnected) browsers.delete(handle);
+  browsers.set(++handles, browser);
+  return handles;
+}
+
+export function inPage(handle, action, args) {
+  const browser = browsers.get(handle);
+  if (!browser?.isConnected) throw new Refusal("surface-not-open");
+  return askDocument(browser.browsingContext, action, ...args);
+}
+
+export function openTab(url, window = browserWindow()) {
+  return window.gBrowser.addTab(url, { ...system, inBackground: false, skipAnimation: true });
+}
+
+export function closeTab(tab) {
+  if (tab.isConnected) windowOf(tab).gBrowser.removeTab(tab, { skipPermitUnload: true, skipSessionStore: true });
+}
+
+export const windowOf = (element) => element.ownerDocument.defaultView;
+
+// The extension may have closed it, or put another tab or window in front.
+export async function showHost() {
+  if (!host?.isConnected || host.closing) {
+    const { gBrowser } = browserWindow();
+    host = host === null ? gBrowser.tabs[0] : openTab("about:blank");
+  }
+  const window = windowOf(host);
+  window.gBrowser.selectedTab = host;
+  await until(() => {
+    if (Services.focus.activeWindow !== window) window.focus();
+    return Services.focus.activeWindow === window;
+  });
+  return host;
+}
+
+export async function freshTab() {
+  const window = windowOf(await showHost());
+  host = openTab("about:blank", window);
+  for (const tab of [...window.gBrowser.tabs]) if (tab !== host) closeTab(tab);
+  for (const other of Services.wm.getEnumerator("navigator:browser")) if (other !== window) other.close();
+}
+
+export async function forgetBrowsing() {
+  await freshTab();
+  const service = Ci.nsIClearDataService;
+  const flags = service.CLEAR_COOKIES | service.CLEAR_DOM_STORAGES | service.CLEAR_ALL_CACHES;
+  await new Promise((resolve) => Services.clearData.deleteData(flags, resolve));
+}
+
+// Resolves to the state of the loaded document, or to `{closed}` if it closed first.
+export function loaded(browser) {
+  return until(async () => {
+    if (!browser.isConnected) return { closed: true };
+    try {
+      const state = await askDocument(browser.browsingContext, "helper", "state", []);
+      const failed = /^about:\w*error/.test(state.url);
+      return (failed || state.ready) && { ...state, failed };
+    } catch (error) {
+      // Between two processes a document has no address.
+      if (error.code !== "surface-not-open") throw error;
+    }
+  });
+}
+
+export async function visit(url) {
+  const tab = await showHost();
+  const browser = tab.linkedBrowser;
+  const { gBrowser } = windowOf(tab);
+  const { STATE_START, STATE_STOP, STATE_IS_WINDOW } = Ci.nsIWebProgressListener;
+  let started = false;
+  let status = null;
+  const listener = {
+    onStateChange(changed, progress, request, flags, result) {
+      if (changed !== browser || !progress.isTopLevel || !(flags & STATE_IS_WINDOW)) return;
+      if (request?.QueryInterface(Ci.nsIChannel).originalURI.spec === "about:blank") return;
+      if (flags & STATE_START) started = true;
+      if (flags & STATE_STOP && started) status = result;
+    },
+  };
+  gBrowser.addTabsProgressListener(listener);
+  try {
+    browser.loadURI(Services.io.newURI(url), system);
+    await until(() => !tab.isConnected || (status !== null && !browser.webProgress.isLoadingDocument));
+  } finally {
+    gBrowser.removeTabsProgressListener(listener);
+  }
+  if (status) throw new Refusal("navigation-failed", `${url} did not load: ${ChromeUtils.getXPCOMErrorName(status)}`);
+  await loaded(browser);
+  return handleFor(browser);
+}

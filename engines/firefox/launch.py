@@ -1,0 +1,128 @@
+"""Start Firefox ourselves, then attach Selenium.
+
+A Firefox that geckodriver starts ends whenever one of its processes does, and outlives a killed parent.
+"""
+
+import asyncio
+import re
+import shutil
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import AsyncFileLock
+
+from engines import discover
+from engines.base import WINDOW_SIZE, Launch
+from engines.errors import EngineError, LaunchFailed
+from engines.firefox import profile as profiles
+from engines.firefox.marionette import Marionette
+from engines.scratch import Scratch
+
+LAUNCH_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Running:
+    scratch: Scratch
+    process: subprocess.Popen[bytes]
+    marionette: Marionette
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self.scratch.close)
+        self.marionette.close()
+
+
+async def launch_firefox(launch: Launch) -> Running:
+    program = discover.find("firefox", launch.env)
+    geckodriver = discover.find("geckodriver", launch.env)
+    warm = profiles.warm_profile_for(program)
+    # A cache that cannot be written, or a damaged profile in it, costs time and nothing else.
+    with suppress(OSError):
+        await _make_warm_profile(program, geckodriver, launch, warm)
+    if warm.is_dir():
+        try:
+            return await _start(program, geckodriver, launch, warm)
+        except (LaunchFailed, OSError):
+            shutil.rmtree(warm, ignore_errors=True)
+    return await _start(program, geckodriver, launch, None)
+
+
+async def _make_warm_profile(program: Path, geckodriver: Path, launch: Launch, warm: Path) -> None:
+    if warm.is_dir():
+        return
+    warm.parent.mkdir(parents=True, exist_ok=True)
+    async with AsyncFileLock(warm.with_suffix(".lock")):
+        if warm.is_dir():
+            return
+        running = await _start(program, geckodriver, launch, None)
+        try:
+            with suppress(EngineError):
+                await running.marionette.run("warm-up.js", seconds=LAUNCH_SECONDS)
+            with suppress(subprocess.TimeoutExpired):
+                if await asyncio.to_thread(running.process.wait, LAUNCH_SECONDS) == 0:
+                    profiles.keep_warm(running.scratch.folder / "profile", warm)
+        finally:
+            await running.close()
+
+
+async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | None) -> Running:
+    scratch = Scratch()
+    marionette = None
+    try:
+        profile, log = scratch.folder / "profile", scratch.folder / "firefox.log"
+        proxy = dict.fromkeys(("network.proxy.http_port", "network.proxy.ssl_port"), launch.proxy_port)
+        profiles.prepare(profile, warm, {**proxy, "browser.download.dir": str(scratch.folder)})
+        env = {
+            **launch.env,
+            "TMPDIR": str(scratch.folder),
+            "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",
+            "MOZ_CRASHREPORTER_DISABLE": "1",
+            "MOZ_HEADLESS_WIDTH": str(WINDOW_SIZE[0]),
+            "MOZ_HEADLESS_HEIGHT": str(WINDOW_SIZE[1]),
+        }
+        flags = ["--marionette", "--remote-allow-system-access", "--no-remote", *([] if launch.headed else ["--headless"])]
+        firefox = _spawn(scratch, [program, *flags, "--profile", profile], env, log)
+        marionette = Marionette(firefox)
+        port = await _await_port(firefox, program, log, lambda: (profile / "MarionetteActivePort").read_text())
+
+        log = scratch.folder / "geckodriver.log"
+        flags = ["--connect-existing", "--marionette-port", port, "--host", "127.0.0.1", "--port", "0"]
+        driver = _spawn(scratch, [geckodriver, *flags], env, log)
+        listening = await _await_port(driver, geckodriver, log, lambda: _listening_port(log))
+        try:
+            await marionette.connect(int(listening), LAUNCH_SECONDS)
+        except EngineError as error:
+            raise LaunchFailed(f"Firefox ({program}) started but cannot be driven: {error}") from error
+        return Running(scratch, firefox, marionette)
+    except BaseException:
+        scratch.close()
+        if marionette:
+            marionette.close()
+        raise
+
+
+def _spawn(scratch: Scratch, command: list[str | Path], env: dict[str, str], log: Path) -> subprocess.Popen[bytes]:
+    try:
+        return scratch.spawn(command, env, log)
+    except OSError as error:
+        raise LaunchFailed(f"{command[0]} cannot be run: {error.strerror}. Run `orchestrator doctor`.") from error
+
+
+def _listening_port(log: Path) -> str:
+    found = re.search(r"Listening on \S+:(\d+)\n", log.read_text(errors="replace"))
+    return found[1] if found else ""
+
+
+async def _await_port(process: subprocess.Popen[bytes], program: Path, log: Path, read: Callable[[], str]) -> str:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LAUNCH_SECONDS):
+            while process.poll() is None:
+                with suppress(FileNotFoundError):
+                    if port := read().strip():
+                        return port
+                await asyncio.sleep(0.01)
+    printed = " ".join(log.read_text(errors="replace").strip().splitlines()[-3:]) or "it printed nothing"
+    raise LaunchFailed(f"{program} did not start: {printed.rstrip('.')}. Run `orchestrator doctor`.")

@@ -1,0 +1,68 @@
+"""Turn the events of `js/observe.js` into the journal's rows."""
+
+import re
+from typing import Any
+
+from engines.base import Package, file_of
+from engines.events import BACKGROUND, GUEST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
+
+_SCRIPT_CATEGORY = re.compile(r"javascript$", re.IGNORECASE)
+_UNLOADED = ("Loading failed for the", "Unable to load script", "was blocked because of a disallowed MIME type")
+# Firefox remarks on answers that arrive after a page has gone, which is no fault of the page's.
+_AFTER_UNLOAD = re.compile(r"after context unloaded|while context is inactive|destroyed before query")
+
+
+class Observer:
+    def __init__(self, journal: Journal) -> None:
+        self.package: Package | None = None
+        self.opened: str | None = None
+        self._journal = journal
+
+    def on_event(self, event: dict[str, Any]) -> None:
+        when = event.get("time", 0) / 1000
+        match event["type"]:
+            case "installed":
+                self._journal.clear()
+            case "dialog":
+                self._journal.dialogs.append(Dialog(event["kind"], event["message"]))
+            case "overflow":
+                self._journal.logs_seen += event.get("log", 0)
+                self._journal.dropped["uncaught"] += event.get("error", 0)
+            case "log":
+                self._journal.add_log(LogRow(when, self._place(event), event["level"], event["text"]))
+            case "call":
+                call = Call(when, self._place(event), f"chrome.{event['name']}", event["took"] / 1000, event.get("error"))
+                self._journal.add_call(call)
+            case "handled":
+                self._journal.retract_rejection(self._place(event).source, event["reason"])
+            case "error":
+                if kind := _kind_of(event):
+                    self._journal.add_problem(Problem(when, self._place(event), kind, event["message"].strip()))
+
+    def _place(self, event: dict[str, Any]) -> Place:
+        view, page = event["view"], event.get("page")
+        if view in (BACKGROUND, GUEST):
+            source = view
+        else:
+            source = self.package.surface_at(page or "", self.opened) if self.package else "page"
+        file = file_of(event["url"]) if event.get("url") else None
+        if file == "_generated_background_page.html":
+            file = None
+        line, column = (event.get("line") or None, event.get("column") or None) if file else (None, None)
+        return Place(source, file, line, column, page if source == GUEST else None)
+
+
+def _kind_of(event: dict[str, Any]) -> ProblemKind | None:
+    message, category = event["message"], event["category"]
+    if any(sign in message for sign in _UNLOADED):
+        return "load"
+    if event["warning"] or _AFTER_UNLOAD.search(message):
+        return None
+    if message.startswith("Unchecked lastError"):
+        return "last-error"
+    if category.startswith("CSP"):
+        # A blocked eval also throws, and libraries probe for it inside `try`. Uncaught, it is reported as such.
+        return "notice" if "Eval" in category or "ReportOnly" in category else "csp"
+    if category.startswith("CORS"):
+        return None
+    return "uncaught" if _SCRIPT_CATEGORY.search(category) or not category else "notice"

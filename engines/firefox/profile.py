@@ -1,0 +1,102 @@
+"""Firefox profiles: our preferences, and a cached warm one that halves the time to start."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Mapping
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from engines import discover
+from engines.base import script
+
+PREFERENCES: dict[str, str | int | bool] = {
+    "marionette.port": 0,
+    # Nothing but the proxy is reachable.
+    "network.proxy.type": 1,
+    "network.proxy.http": "127.0.0.1",
+    "network.proxy.ssl": "127.0.0.1",
+    "network.proxy.allow_hijacking_localhost": True,
+    "network.proxy.testing_localhost_is_secure_when_hijacked": True,
+    "network.proxy.failover_direct": False,
+    "network.proxy.allow_bypass": False,
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.http.http3.enable": False,
+    "network.http.request.max-attempts": 1,
+    "network.http.speculative-parallel-limit": 0,
+    "media.peerconnection.ice.proxy_only": True,
+    "dom.security.https_first": False,
+    # Firefox's own traffic and first-run work.
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "app.normandy.enabled": False,
+    "browser.startup.page": 0,
+    "browser.aboutwelcome.enabled": False,
+    "browser.preonboarding.enabled": False,
+    "browser.newtabpage.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.chrome.site_icons": False,
+    "browser.shell.checkDefaultBrowser": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    # An extension may close the last tab, or the tab that its options page took over.
+    "browser.tabs.closeWindowWithLastTab": False,
+    "browser.download.folderList": 2,
+    "browser.download.alwaysOpenPanel": False,
+    "browser.sessionhistory.max_total_viewers": 0,
+    "ui.prefersReducedMotion": 1,
+    "sidebar.animation.enabled": False,
+    # Chromium keeps a background that is being watched alive; this is as near as Firefox goes.
+    "extensions.background.idle.timeout": 300_000,
+}
+
+# What a first start spends its time making. Nothing here can hold a page's or an extension's data.
+_WARM_PARTS = (
+    "startupCache",
+    "compatibility.ini",
+    "addonStartup.json.lz4",
+    "extensions.json",
+    "extension-preferences.json",
+    "search.json.mozlz4",
+    "prefs.js",
+    "places.sqlite",
+    "favicons.sqlite",
+    "cert9.db",
+    "key4.db",
+    "handlers.json",
+    "containers.json",
+    "xulstore.json",
+    "times.json",
+)
+
+
+def warm_profile_for(program: Path) -> Path:
+    """Where this exact Firefox's warm profile is kept. An upgrade changes the place."""
+    real = program.resolve()
+    facts = [str(real), real.stat().st_mtime_ns, real.stat().st_size, PREFERENCES, _WARM_PARTS]
+    return discover.cache_dir() / "firefox-profiles" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+
+
+def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bool]) -> None:
+    if warm:
+        shutil.copytree(warm, profile)
+    # Firefox lets its sandboxed processes read `chrome/`, but only if it exists at launch.
+    modules = profile / "chrome" / "orchestrator"
+    with as_file(files("engines.firefox") / "js") as source:
+        shutil.copytree(source, modules)
+    (modules / "activity.js").write_text(f"(() => {{{script('engines', 'activity.js')}watchActivity();}})();")
+    (modules / "page.js").write_text(f"export {{ pageHelpers }};\n{script('engines', 'page.js')}")
+    lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in {**PREFERENCES, **extra}.items())
+    (profile / "user.js").write_text("".join(lines))
+
+
+def keep_warm(profile: Path, warm: Path) -> None:
+    """Publish a cleanly closed profile in one step, so that no reader sees half of it."""
+    draft = warm.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    shutil.copytree(
+        profile, draft, ignore=lambda folder, names: set(names) - set(_WARM_PARTS) if folder == str(profile) else ()
+    )
+    draft.rename(warm)

@@ -1,0 +1,3 @@
+from orchestrator.frontends.cli import main
+
+main()

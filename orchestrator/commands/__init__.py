@@ -1,0 +1,1 @@
+"""Every command, declared once. Front ends derive themselves from these declarations."""

@@ -1,0 +1,36 @@
+"""The one way to run a command, and the one place that decides who may."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from engines.errors import BrowserUnavailable, EngineError
+from orchestrator.commands.registry import Command, Context, Reply
+from orchestrator.errors import CannotJudge, Refusal
+
+
+async def dispatch(command: Command, arguments: Mapping[str, Any], context: Context) -> Reply:
+    try:
+        if context.caller != "user":
+            _check_allowed(command, arguments, context)
+        return await command.run(context, **arguments)
+    except Refusal as refusal:
+        return Reply.refusing(refusal)
+    except EngineError as error:
+        return Reply.refusing(as_refusal(error))
+
+
+def as_refusal(error: EngineError) -> Refusal:
+    return (CannotJudge if isinstance(error, BrowserUnavailable) else Refusal)(error.code, str(error))
+
+
+def _check_allowed(command: Command, arguments: Mapping[str, Any], context: Context) -> None:
+    if command.user_only:
+        raise Refusal("not-allowed", f"Only the user may run {command.name}, from their own shell.")
+    for parameter in command.parameters:
+        value = arguments.get(parameter.name)
+        if value and parameter.about.user_only:
+            raise Refusal("not-allowed", f"Only the user may give {parameter.flag}, from their own shell.")
+        if value and parameter.about.is_path:
+            for path in value if isinstance(value, list) else [value]:
+                if not (context.workspace / path).resolve().is_relative_to(context.workspace):
+                    raise Refusal("not-allowed", f"Only the user may name {path}, which is outside the workspace.")

@@ -1,0 +1,19 @@
+"""Options that several commands share. None means "not given", which leaves it to the settings."""
+
+from typing import Annotated
+
+from orchestrator.commands.registry import Param
+from orchestrator.workspace.settings import EngineChoice
+
+Engine = Annotated[EngineChoice | None, Param("Which browser to use. Default: both.")]
+Adapt = Annotated[
+    bool | None,
+    Param("Fit the manifest to each browser. Default: on for a folder, off for an archive.", flag="--adapt/--no-adapt"),
+]
+Open = Annotated[
+    str | None, Param("Open only these, such as content,popup. `content` is the host page.", metavar="LIST")
+]
+Strict = Annotated[
+    bool | None, Param("Fail on console.error and on an adaptation that reduces function.", flag="--strict/--no-strict")
+]
+Settle = Annotated[float | None, Param("The longest wait for quiet after each step. Default: 3.", metavar="SECONDS")]

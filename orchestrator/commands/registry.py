@@ -1,0 +1,125 @@
+"""A command is an annotated function that returns a `Reply`. This module must stay quick to import."""
+
+import inspect
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
+
+from orchestrator.errors import Exit, Refusal
+from orchestrator.workspace.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from orchestrator.preview.live import Preview
+
+SCHEMA_VERSION = 1
+
+Caller = Literal["user", "http"]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`notices` go to standard error."""
+
+    text: str
+    data: Mapping[str, Any] = field(default_factory=dict)
+    exit_code: int = Exit.OK
+    notices: tuple[str, ...] = ()
+
+    @classmethod
+    def refusing(cls, refusal: Refusal) -> "Reply":
+        error = {"code": refusal.code, "message": refusal.sentence}
+        return cls("", {"error": error}, refusal.exit_code, (f"{refusal.code}: {refusal.sentence}",))
+
+    @property
+    def document(self) -> dict[str, Any]:
+        return {"schema": SCHEMA_VERSION, **self.data}
+
+
+@dataclass(frozen=True)
+class Context:
+    workspace: Path
+    env: Mapping[str, str]
+    caller: Caller = "user"
+    progress: Callable[[str], None] = lambda _: None
+    live: "Preview | None" = None
+
+    def settings(self, **flags: object) -> Settings:
+        return load_settings(self.workspace, self.env, **flags)
+
+    @property
+    def preview(self) -> "Preview":
+        assert self.live is not None, "only a command declared live has a preview"
+        return self.live
+
+
+@dataclass(frozen=True)
+class Param:
+    """`user_only`: it reaches outside the machine. `is_path`: it may, and then it too is the user's alone."""
+
+    help: str
+    positional: bool = False
+    flag: str | None = None
+    metavar: str | None = None
+    user_only: bool = False
+    is_path: bool = False
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Any
+    default: Any
+    about: Param
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @property
+    def flag(self) -> str:
+        return self.about.flag or f"--{self.name.replace('_', '-')}"
+
+
+Handler = Callable[..., Coroutine[Any, Any, Reply]]
+H = TypeVar("H", bound=Handler)
+
+
+@dataclass(frozen=True)
+class Command:
+    """A `live` command runs inside the workspace's preview; any other, in the caller's process."""
+
+    name: str
+    run: Handler
+    group: str
+    live: bool
+    user_only: bool
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.run) or ""
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        _context, *declared = inspect.signature(self.run).parameters.values()
+        return tuple(Parameter(p.name, get_args(p.annotation)[0], p.default, get_args(p.annotation)[1]) for p in declared)
+
+
+_MODULES = ("verdicts", "preview", "machine")
+_COMMANDS: dict[str, Command] = {}
+
+
+def command(group: str, *, live: bool = False, user_only: bool = False) -> Callable[[H], H]:
+    def declare(run: H) -> H:
+        name = run.__name__.replace("_", "-")
+        _COMMANDS[name] = Command(name, run, group, live, user_only)
+        return run
+
+    return declare
+
+
+def commands() -> Mapping[str, Command]:
+    modules = [import_module(f"{__package__}.{name}").__name__ for name in _MODULES]
+    return dict(sorted(_COMMANDS.items(), key=lambda item: modules.index(item[1].run.__module__)))

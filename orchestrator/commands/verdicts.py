@@ -1,0 +1,77 @@
+"""Commands that judge an extension once and leave nothing running."""
+
+import inspect
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+from orchestrator.commands import options
+from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.errors import UsageError
+from orchestrator.workspace.settings import SETTINGS_FILE
+
+GROUP = "Verdicts"
+
+_WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
+
+
+@command(GROUP)
+async def verify(
+    context: Context,
+    paths: Annotated[list[str] | None, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", is_path=True)] = None,
+    engine: options.Engine = None,
+    adapt: options.Adapt = None,
+    open: options.Open = None,
+    strict: options.Strict = None,
+    settle: options.Settle = None,
+) -> Reply:
+    """Say whether each extension runs in Chromium and in Firefox, and why not."""
+    from orchestrator.reports.verdicts import verdicts_reply
+    from orchestrator.verify.batch import verify_all
+    from orchestrator.verify.result import ExtensionResult
+
+    settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle)
+    located = [(path, _locate(context, path)) for path in paths or ["."]]
+    for written, path in located:
+        if path != context.workspace and (path / SETTINGS_FILE).is_file():
+            context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
+    done: list[ExtensionResult] = []
+
+    def on_done(result: ExtensionResult) -> None:
+        done.append(result)
+        if len(located) > 1:
+            context.progress(f"[{len(done)}/{len(located)}] {result.verdict} {result.path}")
+
+    return verdicts_reply(await verify_all(located, settings, context.env, on_done))
+
+
+async def firefox(context: Context, **arguments: Any) -> Reply:
+    """The same as `verify --engine firefox`."""
+    return await verify(context, engine="firefox", **arguments)
+
+
+_signature = inspect.signature(verify)
+firefox.__signature__ = _signature.replace(  # type: ignore[attr-defined]
+    parameters=[parameter for parameter in _signature.parameters.values() if parameter.name != "engine"]
+)
+command(GROUP)(firefox)
+
+
+@command(GROUP)
+async def adapt(
+    context: Context,
+    path: Annotated[str, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]", is_path=True)] = ".",
+) -> Reply:
+    """Show the manifest that Firefox gets, and each change with its reason. Starts no browser."""
+    from orchestrator.build.package import build_for
+    from orchestrator.build.source import read_source
+    from orchestrator.reports.builds import adapted_reply
+
+    return adapted_reply(build_for(read_source(_locate(context, path)), "firefox", True))
+
+
+def _locate(context: Context, written: str) -> Path:
+    path = context.workspace / written
+    if not os.path.lexists(path):
+        raise UsageError("no-such-path", f"{written} does not exist: give an extension's folder or archive.")
+    return path.resolve() if path.is_dir() else path

@@ -1,0 +1,1 @@
+"""The ways in. They hold no logic of their own."""

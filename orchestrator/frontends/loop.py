@@ -1,0 +1,34 @@
+"""Run a command in this process, so that a signal unwinds it and its browsers are closed."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def run_until_signalled(work: Coroutine[Any, Any, T], debug: bool) -> T:
+    received: list[int] = []
+
+    async def guarded() -> T:
+        task = asyncio.current_task()
+        assert task is not None
+
+        def stop(number: int) -> None:
+            received.append(number)
+            task.cancel()
+
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        return await work
+
+    # Libraries log the connections that closing a browser cuts, which is no news to a user.
+    logging.basicConfig(level=logging.INFO if debug else logging.CRITICAL)
+    try:
+        return asyncio.run(guarded())
+    except BaseException:
+        if received:
+            raise SystemExit(128 + received[0]) from None
+        raise

@@ -1,0 +1,1 @@
+"""The live preview, and the proxy that stands in for the web."""

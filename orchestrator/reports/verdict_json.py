@@ -1,0 +1,45 @@
+"""Verdicts as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from engines.base import STORAGE_AREAS
+from orchestrator.verify.result import EngineResult, ExtensionResult, worst
+
+
+def verdicts_json(results: Sequence[ExtensionResult]) -> dict[str, Any]:
+    return {"verdict": worst(result.verdict for result in results), "extensions": list(map(extension_json, results))}
+
+
+def extension_json(result: ExtensionResult) -> dict[str, Any]:
+    return {
+        "path": result.path,
+        "build": result.build,
+        "verdict": result.verdict,
+        "differences": [],
+        "engines": {lane.engine: _engine_json(lane) for lane in result.engines},
+    }
+
+
+def _engine_json(result: EngineResult) -> dict[str, Any]:
+    stop = result.stopped_by
+    return {
+        "verdict": result.verdict,
+        "alive": result.alive,
+        "version": result.browser and result.browser.version,
+        "browser_build": result.browser and result.browser.build,
+        "build": result.build,
+        "rungs": {rung: verdict or "SKIPPED" for rung, verdict in result.rungs.items()},
+        "install": result.install,
+        "refusal": result.refusal,
+        "background": result.background,
+        "adaptations": [asdict(change) for change in result.adaptations],
+        "errors": [asdict(note) for note in result.errors],
+        "warnings": [asdict(note) for note in result.warnings],
+        "ignored": result.ignored,
+        "settled": result.install == "applied" and result.unsettled is None and "eyes" in result.climbed,
+        "storage": {area: result.storage.get(area, {}) for area in STORAGE_AREAS},
+        "surfaces": {name: asdict(view) for name, view in result.surfaces.items()},
+        "error": stop and {"code": stop.code, "message": stop.sentence},
+    }

@@ -1,0 +1,1 @@
+"""From observations in a browser to a verdict."""

@@ -1,0 +1,100 @@
+"""Which of the things seen in a browser are errors, which are warnings, and which we may have caused ourselves."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from engines.events import GUEST, Problem
+from manifest_adapters.content_scripts import content_scripts
+from orchestrator.build.package import Build
+from orchestrator.verify.lane import Lane
+from orchestrator.verify.result import Note
+from orchestrator.workspace.settings import Settings
+
+# No page or reply explains bad syntax or an API that the browser lacks. A SyntaxError from parsing data may be ours.
+_OWN_FAULT = re.compile(
+    r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)|Type error for parameter"
+    r"|Error in invocation of"
+)
+
+
+@dataclass(frozen=True)
+class Judged:
+    errors: tuple[Note, ...]
+    warnings: tuple[Note, ...]
+    ignored: int
+
+
+def judge(lane: Lane, build: Build, settings: Settings, forced_open: Iterable[str] = ()) -> Judged:
+    errors, warnings, ignored = [], [], set()
+    for problem in lane.engine.journal.problems:
+        note = _note(problem, build, _doubt(problem, lane, build, set(forced_open)))
+        if _is_ignored(note, settings.ignore_errors):
+            ignored.add((note.location, note.message))
+        elif problem.kind == "notice" or (problem.kind == "console" and not settings.strict):
+            warnings.append(note)
+        else:
+            errors.append(note)
+    dropped = lane.engine.journal.dropped
+    unread = dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])
+    if unread:
+        # Those that were kept may all be ignored or doubted; these have not been looked at.
+        errors.append(Note(f"{unread} more errors came than are kept."))
+    return Judged(_distinct(errors), _distinct(warnings), len(ignored))
+
+
+def _note(problem: Problem, build: Build, doubt: str | None) -> Note:
+    place = problem.place
+    return Note(
+        f"console.error: {problem.message}" if problem.kind == "console" else problem.message,
+        realm=place.realm,
+        surface=place.source if place.realm == "surface" else None,
+        file=place.file and build.source_file(place.file),
+        line=place.line,
+        column=place.column,
+        doubt=doubt,
+    )
+
+
+def _doubt(problem: Problem, lane: Lane, build: Build, forced_open: set[str]) -> str | None:
+    if problem.kind in ("csp", "load", "notice") or _is_own_fault(problem, build):
+        return None
+    page = problem.place.page
+    if problem.place.source == GUEST and page and lane.proxy.site.is_stand_in(page):
+        return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
+    blocked = lane.proxy.traffic.first_blocked_for_script
+    if blocked and blocked.time <= problem.time + 0.005:  # Browsers round their clocks down.
+        return f"It follows a blocked request for {blocked.url}. Answer that with --route URL=FILE, or use --online."
+    if problem.place.source in forced_open:
+        return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
+    return None
+
+
+def _is_own_fault(problem: Problem, build: Build) -> bool:
+    if "ReferenceError" in problem.message:
+        # Only a script in the page's own world can expect the site's globals.
+        in_page = [script.js for script in content_scripts(build.manifest) if script.world == "MAIN"]
+        return problem.place.source != GUEST or not (problem.place.file is None or any(problem.place.file in js for js in in_page))
+    return _OWN_FAULT.search(problem.message) is not None
+
+
+def _is_ignored(note: Note, patterns: Iterable[str]) -> bool:
+    texts = (note.message, f"{note.location}: {note.message}")
+    for pattern in patterns:
+        if pattern in texts[1]:
+            return True
+        with suppress(re.error):
+            if any(re.search(pattern, text) for text in texts):
+                return True
+    return False
+
+
+def _distinct(notes: list[Note]) -> tuple[Note, ...]:
+    """One row for an error that came on several pages, and no doubt if any of them had none."""
+    kept: dict[tuple[str | None, str, str], Note] = {}
+    for note in notes:
+        key = (note.surface or note.realm, note.location, note.message)
+        if key not in kept or (kept[key].doubt and not note.doubt):
+            kept[key] = note
+    return tuple(kept.values())

@@ -1,0 +1,181 @@
+"""The ladder in one engine: build, install, errors and state, eyes, hands, handoff."""
+
+import asyncio
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from engines.base import EngineName, Install, Page
+from engines.errors import EngineError, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from engines.events import BACKGROUND
+from manifest_adapters.surfaces import declared_surfaces, declares_background, permissions
+from orchestrator.build.package import Build
+from orchestrator.build.source import read_source
+from orchestrator.errors import BuildError, CannotJudge
+from orchestrator.verify.judge import judge
+from orchestrator.verify.lane import Lane
+from orchestrator.verify.result import RUNGS, EngineResult, Note, Rung, View
+from orchestrator.verify.settle import Settler
+from orchestrator.verify.visits import plan_visits
+from orchestrator.workspace.settings import Settings
+
+_CAN_STOP_PAGES = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess", "webRequestBlocking", "proxy"}
+# Firefox lists every permission that it knows, in some 2,000 characters.
+_LIST_OF_CHOICES = re.compile(r"(?<= must either:) .{200,}", re.DOTALL)
+
+
+def build_failed(engine: EngineName, error: BuildError, digest: str | None = None) -> EngineResult:
+    note = Note(error.message, "build", file=error.file, line=error.line, column=error.column)
+    return EngineResult(engine, digest, errors=(note,), stopped_by=error)
+
+
+def unavailable(lane: Lane, build: Build, error: EngineError) -> EngineResult:
+    return replace(_built(lane, build), stopped_by=CannotJudge(error.code, str(error)))
+
+
+def _built(lane: Lane, build: Build) -> EngineResult:
+    findings = (
+        Note(found.message, "build", file=found.file and build.source_file(found.file) or None, line=found.line)
+        for found in build.findings
+    )
+    return EngineResult(
+        lane.name,
+        build.source.digest,
+        lane.browser,
+        lane.engine.alive,
+        build.adaptations,
+        warnings=tuple(findings),
+        climbed=("build",),
+    )
+
+
+class Ladder:
+    """One climb. `hung` says afterwards whether the extension left the browser stuck."""
+
+    def __init__(self, lane: Lane, path: Path, build: Build, settings: Settings) -> None:
+        self.hung = False
+        self._lane = lane
+        self._engine = lane.engine
+        self._path = path
+        self._build = build
+        self._settings = settings
+        self._settler = Settler(lane.engine, settings.settle)
+        self._errors: list[Note] = []
+        self._warnings: list[Note] = []
+        self._views: dict[str, View] = {}
+        self._forced_open: set[str] = set()
+        self._background: str | None = None
+        self._storage: dict[str, dict[str, Any]] = {}
+
+    async def climb(self, install: Install) -> EngineResult:
+        built = _built(self._lane, self._build)
+        if install.refusal:
+            return replace(built, install="refused", refusal=install.refusal)
+        self._warnings += [Note(_LIST_OF_CHOICES.sub(" …", warning), "install") for warning in install.warnings]
+        (self._errors if self._settings.strict else self._warnings).extend(self._losses())
+        climbed: tuple[Rung, ...] = RUNGS
+        try:
+            await self._exercise()
+            await self._hand_off()
+        except (NotResponding, SurfaceNotOpen) as error:
+            self.hung = True
+            cause = " The extension's code may never yield." if isinstance(error, NotResponding) else ""
+            self._errors.append(Note(f"{error}{cause}"))
+            climbed = ("build", "install")
+        judged = judge(self._lane, self._build, self._settings, self._forced_open)
+        return replace(
+            built,
+            install="applied",
+            background=self._background,
+            errors=(*judged.errors, *self._dead_background(install, judged.errors), *self._errors),
+            warnings=(*built.warnings, *self._warnings, *judged.warnings),
+            ignored=judged.ignored,
+            unsettled=self._settler.unsettled,
+            storage=self._storage,
+            surfaces=self._views,
+            climbed=climbed,
+        )
+
+    async def _exercise(self) -> None:
+        manifest = self._build.manifest
+        if not manifest:
+            doubt = "Mend the manifest, so that we can tell what it declares."
+            self._errors.append(Note("The browser took a manifest that we cannot read.", "eyes", doubt=doubt))
+        self._background = "none"
+        if declares_background(manifest):
+            self._background = "not responding"
+            self._background = await self._engine.background()
+        await self._settler.settle()
+        surfaces = [name for name in declared_surfaces(manifest) if name in self._settings.open]
+        visits = plan_visits(manifest)
+        if "content" in self._settings.open:
+            for url in visits.urls:
+                await self._visit(url, "content" if url == visits.main else None)
+            for script in visits.unreachable:
+                names, matches = ", ".join(script.js + script.css), ", ".join(script.matches)
+                self._warnings.append(Note(f"{names} was not run: no http or https page matches {matches}.", "eyes"))
+        elif surfaces:
+            await self._visit(visits.main, None)
+        for surface in surfaces:
+            await self._open(surface)
+        self._storage = await self._engine.storage()
+        await self._engine.close_surface()
+
+    async def _visit(self, url: str, name: str | None) -> None:
+        self._lane.proxy.site.stand_ins.add(url)
+        try:
+            page = await self._engine.visit(url)
+        except NavigationFailed as error:
+            if permissions(self._build.manifest) & _CAN_STOP_PAGES:
+                self._warnings.append(Note(f"The extension blocks or redirects the host page. {error}", "eyes"))
+            else:
+                self._errors.append(Note(str(error), "eyes", doubt="Give it a page that loads, with --page FILE."))
+            await self._settler.settle()
+        else:
+            await self._look(page, name)
+
+    async def _open(self, surface: str) -> None:
+        try:
+            opened = await self._engine.open(surface)
+        except (SurfaceUnreachable, NavigationFailed) as error:
+            self._errors.append(Note(f"The {surface} does not open: {error}", "hands", "surface", surface))
+            return
+        if opened.forced:
+            self._forced_open.add(surface)
+            message = f"The extension switches its {surface} off on this page; it was switched on to be judged."
+            self._warnings.append(Note(message, "hands", "surface", surface))
+        await self._look(opened.page, surface)
+
+    async def _look(self, page: Page, name: str | None) -> None:
+        await self._settler.settle()
+        if name is None:
+            return
+        try:
+            seen = await page.call("view")
+        except SurfaceNotOpen:
+            self._views[name] = View(closed=True)
+            return
+        self._views[name] = View(seen["text"], seen["url"])
+        if seen["blank"] and name not in ("content", "devtools"):
+            self._warnings.append(Note(f"The {name} is blank.", "eyes", "surface", name))
+
+    async def _hand_off(self) -> None:
+        try:
+            digest = (await asyncio.to_thread(read_source, self._path)).digest
+        except BuildError:
+            digest = None
+        if digest != self._build.source.digest:
+            message = "The files changed during the run, so what was judged is no longer what would ship."
+            self._errors.append(Note(message, "handoff", doubt="Run it again."))
+
+    def _dead_background(self, install: Install, errors: tuple[Note, ...]) -> list[Note]:
+        explained = any(error.realm == BACKGROUND and not error.doubt for error in errors)
+        if self._background not in ("missing", "failed") or explained:
+            return []
+        reasons = [warning for warning in install.warnings if "background" in warning]
+        return [Note(" ".join(["The declared background never runs.", *reasons]), realm=BACKGROUND)]
+
+    def _losses(self) -> list[Note]:
+        reduced = [change for change in self._build.adaptations if change.effect == "reduced"]
+        return [Note(change.message, "handoff") for change in reduced]

@@ -1,0 +1,47 @@
+"""One browser with its own proxy, started when first needed and again when it has died."""
+
+import asyncio
+from collections.abc import Mapping
+
+from engines.base import BrowserInfo, EngineName, Install, Launch, Package
+from engines.create import create_engine
+from engines.scratch import Scratch
+from manifest_adapters.surfaces import declared_surfaces
+from orchestrator.build.package import Build
+from orchestrator.build.source import write_tree
+from orchestrator.preview.certificate import proxy_certificate
+from orchestrator.preview.proxy import Proxy
+from orchestrator.preview.traffic import Traffic
+
+
+class Lane:
+    def __init__(self, name: EngineName, patience: float) -> None:
+        self.name = name
+        self.engine = create_engine(name, patience)
+        self.proxy = Proxy()
+        self.browser: BrowserInfo | None = None
+        self._staging: Scratch | None = None
+
+    async def start(self, env: Mapping[str, str], headed: bool = False) -> None:
+        """Start a browser on a new profile, ending any before it."""
+        await self.engine.close()
+        self.engine = create_engine(self.name, self.engine.patience)
+        launch = Launch(env, await self.proxy.start(), proxy_certificate().key_digest, headed)
+        try:
+            self.browser = await self.engine.start(launch)
+        except BaseException:
+            await self.engine.close()
+            raise
+
+    async def install(self, build: Build) -> Install:
+        self._staging = self._staging or Scratch()
+        folder = self._staging.folder / "package"
+        await asyncio.to_thread(write_tree, build.files, folder)
+        self.proxy.traffic = Traffic()
+        return await self.engine.install(Package(folder, build.manifest, declared_surfaces(build.manifest)))
+
+    async def close(self) -> None:
+        await self.engine.close()
+        await self.proxy.close()
+        if self._staging:
+            self._staging.close()

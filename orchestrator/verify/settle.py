@@ -1,0 +1,61 @@
+"""Wait until the extension is quiet: no call, request or one-shot timer due."""
+
+import asyncio
+import time
+
+from engines.base import Activity, Engine, Wait
+
+# An event on its way between two processes shows in no realm, so quiet has to last a moment.
+QUIET_SECONDS = 0.12
+POLL_SECONDS = 0.03
+
+
+class Settler:
+    """`unsettled` says what was left unfinished, once any wait has ended with work outstanding."""
+
+    def __init__(self, engine: Engine, cap: float) -> None:
+        self._engine = engine
+        self._cap = cap
+        self._restless: set[str] = set()
+        self._left_over: dict[str, str] = {}
+
+    @property
+    def unsettled(self) -> str | None:
+        return next(iter(self._left_over.values()), None)
+
+    async def settle(self) -> None:
+        end = time.monotonic() + self._cap
+        changes: dict[str, int] | None = None
+        quiet_since = 0.0
+        while True:
+            asked = time.monotonic()
+            realms = await self._engine.activity()
+            now = time.monotonic()
+            # A realm that has outlasted the cap once would only do so again.
+            watched = [realm for realm in realms if realm.context not in self._restless]
+            busy = {realm.context for realm in watched if any(_due_by(wait, end - now) for wait in realm.waits)}
+            before, changes = changes, {realm.context: realm.changes for realm in watched}
+            if busy or changes != before:
+                quiet_since = now
+            elif asked - quiet_since >= QUIET_SECONDS:
+                break
+            if now >= end:
+                self._restless |= busy | {key for key in before or () if before and changes.get(key) != before[key]}
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        for realm in realms:
+            self._note_left_over(realm)
+
+    def _note_left_over(self, realm: Activity) -> None:
+        self._left_over.pop(realm.context, None)
+        wait = next((wait for wait in realm.waits if not wait.repeats), None)
+        if wait and wait.due_in is not None:
+            self._left_over[realm.context] = f"a timer was still due, in {max(wait.due_in, 0):.1f} s"
+        elif wait:
+            self._left_over[realm.context] = f"{wait.what} had not finished"
+        elif realm.context in self._restless:
+            self._left_over[realm.context] = "the extension never went quiet"
+
+
+def _due_by(wait: Wait, seconds: float) -> bool:
+    return wait.due_in is None or wait.due_in <= max(seconds, POLL_SECONDS)

@@ -1,0 +1,32 @@
+"""The host pages that it takes to run every declared content script."""
+
+from dataclasses import dataclass
+
+from manifest_adapters.content_scripts import ContentScript, content_scripts
+from manifest_adapters.records import Manifest
+from orchestrator.preview.site import HOME
+
+
+@dataclass(frozen=True)
+class Visits:
+    """`urls` ends with `main`, the page that the extension is most plainly for, over which its surfaces open."""
+
+    urls: tuple[str, ...]
+    unreachable: tuple[ContentScript, ...]
+
+    @property
+    def main(self) -> str:
+        return self.urls[-1]
+
+
+def plan_visits(manifest: Manifest) -> Visits:
+    scripts = content_scripts(manifest)
+    urls, unreachable = [HOME], []
+    for script in scripts:
+        if not any(script.runs_on(url) for url in urls):
+            if url := script.example_url():
+                urls.append(url)
+            else:
+                unreachable.append(script)
+    main = next((url for url in urls if any(script.runs_on(url) for script in scripts)), HOME)
+    return Visits((*(url for url in urls if url != main), main), tuple(unreachable))

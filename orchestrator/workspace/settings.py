@@ -1,0 +1,122 @@
+"""Settings: a flag, then an ORCHESTRATOR_* variable, then orchestrator.toml, then the default."""
+
+import difflib
+import math
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from orchestrator.errors import UsageError
+
+SETTINGS_FILE = "orchestrator.toml"
+VARIABLE_PREFIX = "ORCHESTRATOR_"
+
+EngineChoice = Literal["chromium", "firefox", "both"]
+Surface = Literal["popup", "options", "side-panel", "devtools", "newtab", "history", "bookmarks"]
+OPENABLE = ("content", *get_args(Surface))
+
+# A cloned project must not be able to run a program or open the network.
+_NEVER_IN_A_FILE = ("chromium", "firefox", "geckodriver", "node", "cache", "online", "allow_host", "allow_hosts")
+_WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Settings:
+    engine: EngineChoice = "both"
+    adapt: bool | None = None
+    open: tuple[str, ...] = OPENABLE
+    strict: bool = False
+    settle: float = 3.0
+    ignore_errors: tuple[str, ...] = ()
+    idle_timeout: float = 1800.0
+
+    @property
+    def engines(self) -> tuple[Literal["chromium", "firefox"], ...]:
+        return ("chromium", "firefox") if self.engine == "both" else (self.engine,)
+
+
+def load_settings(workspace: Path, env: Mapping[str, str], **flags: object) -> Settings:
+    given = {name: (value, SETTINGS_FILE) for name, value in _read_file(workspace / SETTINGS_FILE).items()}
+    for name in _READERS:
+        if value := env.get(variable := VARIABLE_PREFIX + name.upper()):
+            given[name] = (value, variable)
+        if flags.get(name) is not None:
+            given[name] = (flags[name], f"--{name}")
+    values = {}
+    for name, (written, origin) in given.items():
+        try:
+            values[name] = _READERS[name](written)
+        except ValueError as error:
+            where = f"{name} in {origin}" if origin == SETTINGS_FILE else origin
+            raise UsageError("bad-setting", f"{where} must be {error}, not {written!r}.") from None
+    return Settings(**values)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UsageError("bad-setting", f"{SETTINGS_FILE} is not UTF-8 text: save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot be read: {error}.") from None
+    table = {name.replace("-", "_"): value for name, value in table.items()}
+    for name in table.keys() - _READERS.keys():
+        if name in _NEVER_IN_A_FILE:
+            reason = "a project's files can neither name a program nor open the network; use a flag or a variable"
+        else:
+            close = difflib.get_close_matches(name, _READERS, n=1)
+            reason = f"did you mean {close[0]}" if close else f"the settings are {', '.join(_READERS)}"
+        raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot set {name!r}: {reason}.")
+    return table
+
+
+def _engine(value: object) -> str:
+    if str(value).strip().lower() not in get_args(EngineChoice):
+        raise ValueError("chromium, firefox or both")
+    return str(value).strip().lower()
+
+
+def _switch(value: object) -> bool:
+    if (word := str(value).strip().lower()) not in _WORDS:
+        raise ValueError("true or false")
+    return _WORDS[word]
+
+
+def _seconds(value: object) -> float:
+    try:
+        seconds = float(str(value))
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise ValueError("a number of seconds, 0 or more")
+    return seconds
+
+
+def _surfaces(value: object) -> tuple[str, ...]:
+    listed = value if isinstance(value, list) else str(value).split(",")
+    names = tuple(filter(None, (str(name).strip().lower() for name in listed)))
+    if not names or not set(names) <= set(OPENABLE):
+        raise ValueError(f"one or more of {', '.join(OPENABLE)}")
+    return names
+
+
+def _patterns(value: object) -> tuple[str, ...]:
+    patterns = value.splitlines() if isinstance(value, str) else value
+    if not isinstance(patterns, list) or not all(isinstance(pattern, str) and pattern for pattern in patterns):
+        raise ValueError("a list of patterns, none empty")
+    return tuple(patterns)
+
+
+_READERS: dict[str, Callable[[object], Any]] = {
+    "engine": _engine,
+    "adapt": _switch,
+    "open": _surfaces,
+    "strict": _switch,
+    "settle": _seconds,
+    "ignore_errors": _patterns,
+    "idle_timeout": _seconds,
+}

@@ -1,0 +1,81 @@
+"""Small extensions written on the spot, and the command line run as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+COUNTER = ROOT / "fixtures" / "templates" / "counter"
+CASES = ROOT / "tests" / "cases"
+ENGINES = ("chromium", "firefox")
+PROGRAM = [sys.executable, "-P", "-m", "orchestrator"]
+
+
+def write_extension(folder, background=None, content=None, popup=None, files=None, **manifest):
+    """Each of `background`, `content` and `popup` is a script's text, and brings its manifest key with it."""
+    files = dict(files or {})
+    declared = {"manifest_version": 3, "name": folder.name, "version": "1.0", "permissions": ["storage"]}
+    if background is not None:
+        declared["background"] = {"service_worker": "background.js"}
+        files["background.js"] = background
+    if content is not None:
+        matches = manifest.pop("matches", ["*://example.com/*"])
+        declared["content_scripts"] = [{"matches": matches, "js": ["content.js"], **manifest.pop("script", {})}]
+        files["content.js"] = content
+    if popup is not None:
+        declared["action"] = {"default_popup": "popup.html"}
+        files.setdefault("popup.html", page("popup.js"))
+        files["popup.js"] = popup
+    declared.update(manifest.pop("manifest", {}), **manifest)
+    files.setdefault("manifest.json", json.dumps(declared, indent=2))
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return folder
+
+
+def page(script, body='<p id="out">ready</p>'):
+    return f'<!doctype html>\n<meta charset="utf-8">\n<title>Page</title>\n{body}\n<script src="{script}"></script>\n'
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def lanes(self):
+        return self.json["extensions"][0]["engines"]
+
+    @property
+    def last_line(self):
+        return self.out.splitlines()[-1]
+
+
+def environment(**variables):
+    """Only the programs' own variables carry over, so that a developer's settings cannot change a result."""
+    kept = {f"ORCHESTRATOR_{name}" for name in ("CHROMIUM", "FIREFOX", "GECKODRIVER", "CACHE")}
+    base = {k: v for k, v in os.environ.items() if k in kept or not k.startswith("ORCHESTRATOR_")}
+    return {**base, **{name: str(value) for name, value in variables.items()}}
+
+
+def run(*arguments, cwd=ROOT, **variables):
+    done = subprocess.run(
+        [*PROGRAM, *map(str, arguments)], cwd=cwd, env=environment(**variables), capture_output=True, text=True
+    )
+    assert "Traceback" not in done.stderr or "--debug" in arguments, done.stderr
+    return Ran(done.returncode, done.stdout, done.stderr)
+
+
+def verify_each(folders, *flags, **variables):
+    """One run for them all; each engine's result by the folder's name."""
+    ran = run("verify", *folders, "--json", *flags, **variables)
+    return {Path(row["path"]).name: row["engines"] for row in ran.json["extensions"]}

@@ -1,0 +1,262 @@
+"""Each kind of fault, in each realm, gets the right verdict at the right line; its harmless twin passes."""
+
+import pytest
+
+from tests.support import ENGINES, page, verify_each, write_extension
+
+ON_INSTALL = "chrome.runtime.onInstalled.addListener("
+SCRIPTING = {"permissions": ["scripting"], "host_permissions": ["*://example.com/*"]}
+ON_LOADED = (
+    "chrome.tabs.onUpdated.addListener((tabId, change, tab) => {"
+    " if (change.status !== 'complete' || !tab.url?.startsWith('http')) return;\n"
+)
+
+# name: (the extension, a part of the message, realm, file, line)
+FAULTS = {
+    "background-throws": ({"background": "\nthrow new Error('boom');"}, "boom", "background", "background.js", 2),
+    "background-syntax": ({"background": "\n\nlet = = 1;"}, "SyntaxError", "background", "background.js", 3),
+    "background-rejects": (
+        {"background": "\nPromise.reject(new Error('boom'));"},
+        "boom", "background", "background.js", 2,
+    ),
+    "background-rejects-a-string": ({"background": "Promise.reject('boom');"}, "boom", "background", ..., ...),
+    "background-timer": (
+        {"background": "setTimeout(() => {\n  throw new Error('boom');\n}, 2000);"},
+        "boom", "background", "background.js", 2,
+    ),
+    "background-interval": (
+        {"background": "setInterval(() => {\n  throw new Error('boom');\n}, 1200);"},
+        "boom", "background", "background.js", 2,
+    ),
+    "background-strict-mode": (
+        {"background": "// Strict.\n'use strict';\nundeclared = 1;"},
+        "undeclared", "background", "background.js", 3,
+    ),
+    "listener-throws": (
+        {"background": ON_INSTALL + "() => {\n  throw new Error('boom');\n});"},
+        "boom", "background", "background.js", 2,
+    ),
+    "async-listener-throws": (
+        {"background": ON_INSTALL + "async () => {\n  await chrome.storage.local.get();\n  null.boom;\n});"},
+        "boom", "background", "background.js", 3,
+    ),
+    "async-storage-listener-throws": (
+        {"background": "chrome.storage.onChanged.addListener(async () => {\n  null.boom;\n});\nchrome.storage.local.set({a: 1});"},
+        "boom", "background", "background.js", 2,
+    ),
+    "callback-throws": (
+        {"background": "chrome.storage.local.get(() => {\n  throw new Error('boom');\n});"},
+        "boom", "background", "background.js", 2,
+    ),
+    "message-listener-throws": (
+        {
+            "background": "chrome.runtime.onMessage.addListener(() => {\n  throw new Error('boom');\n});",
+            "content": "chrome.runtime.sendMessage(1).catch(() => {});",
+        },
+        "boom", "background", "background.js", 2,
+    ),
+    "refused-call": ({"background": "\nchrome.tabs.get(987654);"}, "987654", "background", "background.js", 2),
+    "unchecked-last-error": (
+        {"background": "\nchrome.tabs.get(987654, () => {});"},
+        "Unchecked", "background", "background.js", 2,
+    ),
+    "bad-argument": ({"background": "\nchrome.tabs.get('one');"}, "tabs.get", "background", "background.js", 2),
+    "after-indexeddb": (
+        {"background": "indexedDB.open('x').onsuccess = () => {\n  throw new Error('boom');\n};"},
+        "boom", "background", "background.js", 2,
+    ),
+    "missing-module": (
+        {"files": {"b.js": "import './gone.js';"}, "manifest": {"background": {"service_worker": "b.js", "type": "module"}}},
+        "", "background", ..., ...,
+    ),
+    "imported-script-throws": (
+        {"background": "importScripts('lib.js');", "files": {"lib.js": "\n\nthrow new Error('boom');"}},
+        "boom", "background", "lib.js", 3,
+    ),
+    "imported-script-missing": ({"background": "\nimportScripts('gone.js');"}, "gone.js", "background", "background.js", 2),
+    "content-throws": ({"content": "\n\nnull.boom;"}, "boom", "guest", "content.js", 3),
+    "content-syntax": ({"content": "\nlet = = 1;"}, "SyntaxError", "guest", "content.js", 2),
+    "content-at-document-start": (
+        {"content": "\nnull.boom;", "script": {"run_at": "document_start"}},
+        "boom", "guest", "content.js", 2,
+    ),
+    "content-rejects-a-string": ({"content": "Promise.reject('boom');"}, "boom", "guest", ..., ...),
+    "content-refused-call": ({"content": "\nchrome.runtime.sendMessage(1);"}, "Receiving end", "guest", "content.js", 2),
+    "content-unchecked": ({"content": "\nchrome.runtime.sendMessage(1, () => {});"}, "Unchecked", "guest", "content.js", 2),
+    "content-window-timer": (
+        {"content": "window.setTimeout(() => {\n  null.boom;\n}, 1000);"},
+        "boom", "guest", "content.js", 2,
+    ),
+    "content-main-world": (
+        {"content": "setTimeout(() => {\n  null.boom;\n}, 1000);", "script": {"world": "MAIN"}},
+        "boom", "guest", "content.js", 2,
+    ),
+    "content-syntax-on-a-stand-in": (
+        {"content": "\nlet = = 1;", "matches": ["https://shop.test/cart/*"]},
+        "SyntaxError", "guest", "content.js", 2,
+    ),
+    "script-put-into-the-page": (
+        {
+            "content": "const s = document.createElement('script');\ns.src = chrome.runtime.getURL('in.js');\ndocument.head.append(s);",
+            "files": {"in.js": "\nnull.boom;"},
+            "web_accessible_resources": [{"resources": ["in.js"], "matches": ["*://example.com/*"]}],
+        },
+        "boom", "guest", "in.js", 2,
+    ),
+    "injected-function-throws": (
+        {"background": ON_LOADED + "chrome.scripting.executeScript({target: {tabId}, func: () => null.boom}); });", **SCRIPTING},
+        "boom", "guest", ..., ...,
+    ),
+    "injected-file-timer": (
+        {
+            "background": ON_LOADED + "chrome.scripting.executeScript({target: {tabId}, files: ['in.js']}); });",
+            "files": {"in.js": "setTimeout(() => {\n  null.boom;\n}, 1000);"},
+            **SCRIPTING,
+        },
+        "boom", "guest", "in.js", 2,
+    ),
+    "registered-script-timer": (
+        {
+            "background": "chrome.scripting.registerContentScripts([{id: 'a', js: ['in.js'], matches: ['*://example.com/*']}]);",
+            "files": {"in.js": "setTimeout(() => {\n  null.boom;\n}, 1000);"},
+            **SCRIPTING,
+        },
+        "boom", "guest", "in.js", 2,
+    ),
+    "popup-throws": ({"popup": "\nnull.boom;"}, "boom", "surface", "popup.js", 2),
+    "popup-timer": ({"popup": "setTimeout(() => {\n  null.boom;\n}, 2000);"}, "boom", "surface", "popup.js", 2),
+    "popup-throws-and-closes": ({"popup": "window.close();\nnull.boom;"}, "boom", "surface", "popup.js", 2),
+    "popup-eval": ({"popup": "\neval('1');"}, "EvalError", "surface", "popup.js", 2),
+    "popup-inline-handler": (
+        {"popup": "document.querySelector('p').click();", "files": {"popup.html": page("popup.js", '<p onclick="1">x</p>')}},
+        "script-src", "surface", ..., ...,
+    ),
+    "popup-script-missing": ({"popup": "", "files": {"popup.html": page("gone.js")}}, "gone.js", "surface", "popup.html", ...),
+    "popup-remote-script": (
+        {"popup": "", "files": {"popup.html": page("https://cdn.test/lib.js")}},
+        "cdn.test", "surface", ..., ...,
+    ),
+    "popup-worker-throws": (
+        {"popup": "window.w = new Worker('w.js'); setTimeout(() => {}, 600);", "files": {"w.js": "\nnull.boom;"}},
+        "boom", "surface", "w.js", 2,
+    ),
+    "error-beside-a-blocked-image": (
+        {
+            "popup": "setTimeout(() => {\n  null.boom;\n}, 500);",
+            "files": {"popup.html": page("popup.js", '<img src="https://cdn.test/a.png">')},
+        },
+        "boom", "surface", "popup.js", 2,
+    ),
+    **{
+        f"{surface}-throws": (
+            {"files": {"page.html": page("page.js"), "page.js": "\nnull.boom;"}, **declaration},
+            "boom", "surface", "page.js", 2,
+        )
+        for surface, declaration in {
+            "options": {"options_ui": {"page": "page.html"}},
+            "side-panel": {"side_panel": {"default_path": "page.html"}, "permissions": ["sidePanel"]},
+            "newtab": {"chrome_url_overrides": {"newtab": "page.html"}},
+            "devtools": {"devtools_page": "page.html"},
+        }.items()
+    },
+}  # fmt: skip
+
+HARMLESS = {
+    "caught": {"background": "try { null.x } catch {}\nchrome.tabs.get(987654).catch(() => {});"},
+    "checked-last-error": {"background": "chrome.tabs.get(987654, () => void chrome.runtime.lastError.message);"},
+    "handled-late": {"background": "const p = Promise.reject(new Error('late'));\nsetTimeout(() => p.catch(() => {}), 300);"},
+    "caught-blocked-fetch": {"background": "fetch('https://api.test/').catch(() => {});"},
+    "caught-eval-probe": {"popup": "try { new Function('return this')() } catch {}"},
+    "cleared-timer": {"content": "clearTimeout(setTimeout(() => null.boom, 1000));"},
+    "console-error": {"background": "console.error('Uncaught TypeError: only words');"},
+    "listener-returns-a-function": {"background": ON_INSTALL + "() => () => {});"},
+    "popup-closes-itself": {"popup": "window.close();"},
+    "popup-alerts": {"popup": "alert('hi'); confirm('sure?');"},
+    "content-alerts": {"content": "alert('hi'); addEventListener('beforeunload', (e) => e.preventDefault());"},
+    "popup-image-missing": {"popup": "", "files": {"popup.html": page("popup.js", '<p>x<img src="gone.png">')}},
+    "popup-switched-off": {"background": "chrome.action.disable();", "popup": ""},
+    "opens-tabs-and-windows": {
+        "background": ON_INSTALL + "() => { chrome.tabs.create({url: 'https://welcome.test/'}); chrome.windows.create({url: 'popup.html'}); chrome.runtime.openOptionsPage(); });",
+        "popup": "",
+        "options_page": "popup.html",
+    },
+    "closes-the-host-tab": {"background": "chrome.runtime.onMessage.addListener((m, {tab}) => { chrome.tabs.remove(tab.id); });", "content": "chrome.runtime.sendMessage(1).catch(() => {});", "popup": ""},
+    "redirects-the-host-page": {"content": "if (location.pathname === '/') location.replace('/elsewhere');"},
+    "blocks-the-host-page": {
+        "permissions": ["declarativeNetRequest"],
+        "declarative_net_request": {"rule_resources": [{"id": "r", "enabled": True, "path": "rules.json"}]},
+        "files": {"rules.json": '[{"id": 1, "action": {"type": "block"}, "condition": {"urlFilter": "||example.com", "resourceTypes": ["main_frame"]}}]'},
+    },
+    "theme": {"manifest": {"theme": {"colors": {"frame": [1, 2, 3]}}, "permissions": []}},
+    "sees-its-own-manifest": {"content": "if (chrome.runtime.getManifest().content_scripts[0].js.length !== 1) null.boom;"},
+    "popup-has-active-tab": {
+        "permissions": ["activeTab", "scripting"],
+        "popup": "chrome.tabs.query({active: true, currentWindow: true}).then(async ([tab]) => {"
+        " const [{result}] = await chrome.scripting.executeScript({target: {tabId: tab.id}, func: () => location.host});"
+        " if (result !== 'example.com' || tab.url !== 'https://example.com/' || document.compatMode !== 'CSS1Compat') null.boom; });",
+    },
+}  # fmt: skip
+
+# name: (the extension, what would settle it)
+DOUBTED = {
+    "blocked-fetch": ({"background": "fetch('https://api.test/data').then((reply) => reply.json());"}, "--route"),
+    "blocked-http-fetch": ({"background": "fetch('http://api.test/data');"}, "http://api.test/data"),
+    "blocked-socket": (
+        {"popup": "new WebSocket('wss://api.test/').onerror = () => null.boom; setTimeout(() => {}, 800);"},
+        "--online",
+    ),
+    "stand-in-page": (
+        {"content": "document.querySelector('#cart').click();", "matches": ["https://*.shop.test/cart/*"]},
+        "--page",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    root = tmp_path_factory.mktemp("faults")
+    parts = {name: row[0] for name, row in {**FAULTS, **DOUBTED}.items()} | HARMLESS
+    return verify_each([write_extension(root / name, **extension) for name, extension in parts.items()])
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_fails_at_its_line(results, name, engine):
+    _, words, realm, file, line = FAULTS[name]
+    lane = results[name][engine]
+    assert lane["verdict"] == "FAIL", lane["errors"]
+    found = [(e["realm"], e["file"], e["line"]) for e in lane["errors"] if words in e["message"]]
+    assert any(
+        place == (realm, place[1] if file is ... else file, place[2] if line is ... else line) for place in found
+    ), lane["errors"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", ["background-throws", "content-throws", "popup-throws", "unchecked-last-error"])
+def test_one_fault_is_one_row(results, name, engine):
+    assert len(results[name][engine]["errors"]) == 1, results[name][engine]["errors"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", HARMLESS)
+def test_what_is_harmless_passes(results, name, engine):
+    lane = results[name][engine]
+    assert (lane["verdict"], lane["errors"]) == ("PASS", []), lane["errors"]
+    assert lane["settled"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", DOUBTED)
+def test_an_error_that_we_may_have_caused_is_unjudged(results, name, engine):
+    lane = results[name][engine]
+    assert lane["verdict"] == "UNJUDGED", lane["errors"]
+    assert DOUBTED[name][1] in lane["errors"][0]["doubt"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("console-error", "only words"), ("popup-switched-off", "switched on"), ("blocks-the-host-page", "blocks")],
+)
+def test_what_deserves_a_look_is_a_warning(results, name, words, engine):
+    assert any(words in warning["message"] for warning in results[name][engine]["warnings"])
