@@ -191,6 +191,8 @@ def _remedy(name: Program, env: Mapping[str, str]) -> str:
     variable = PROGRAMS[name].variable
     if env.get(variable):
         return f"unset {variable}"
+    if name == "node":
+        return f"{SETUP} --node"
     return SYSTEM_SETUP if name == "chromium" and which("apt-get", env) else SETUP
 
 

@@ -68,7 +68,9 @@ class Target:
             if not self.closed:
                 message = json.dumps({"id": number, "method": method, "params": params})
                 with suppress(ProtocolError):
-                    await self._connection.send("Target.sendMessageToTarget", sessionId=self._session_id, message=message)
+                    await self._connection.send(
+                        "Target.sendMessageToTarget", sessionId=self._session_id, message=message
+                    )
             answer = {} if self.closed and not reply.done() else await reply
         finally:
             del self._replies[number]
@@ -82,7 +84,12 @@ class Target:
     async def evaluate(self, expression: str, context: int | None = None, *, gesture: bool = False) -> Any:
         where = {} if context is None else {"contextId": context}
         reply = await self.send(
-            "Runtime.evaluate", expression=expression, awaitPromise=True, returnByValue=True, userGesture=gesture, **where
+            "Runtime.evaluate",
+            expression=expression,
+            awaitPromise=True,
+            returnByValue=True,
+            userGesture=gesture,
+            **where,
         )
         return value_of(reply)
 
@@ -99,12 +106,12 @@ class Target:
                 self.contexts.pop(params["executionContextId"], None)
             case "Runtime.executionContextsCleared":
                 self.contexts.clear()
-            case "Inspector.targetCrashed":
-                # For a service worker this is an ordinary stop, which the session outlives.
+            case "Inspector.targetCrashed" if self.is_worker:
+                # An ordinary stop, which the session outlives. A new page says the same until it has a process.
                 self.stopped = True
                 self.contexts.clear()
                 self._abandon_replies()
-            case "Inspector.targetReloadedAfterCrash":
+            case "Inspector.targetReloadedAfterCrash" if self.is_worker:
                 self.stopped = False
                 self._connection.spawn(self.send("Runtime.runIfWaitingForDebugger"))
         self._connection.on_event(self, message["method"], params)

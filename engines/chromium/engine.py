@@ -232,16 +232,18 @@ class ChromiumEngine:
         async with deadline(self.patience, "The host page"):
             await self._show_host()
             page = ChromiumPage(self._host, "host page", lambda: self.patience)
-            outcome = await self._host.send("Page.navigate", url=url)
-            if failure := outcome.get("errorText"):
-                raise NavigationFailed(f"{url} did not load: {failure}")
-            await page.wait_loaded()
+            with suppress(SurfaceNotOpen):  # The extension may close the tab.
+                outcome = await self._host.send("Page.navigate", url=url)
+                if failure := outcome.get("errorText"):
+                    raise NavigationFailed(f"{url} did not load: {failure}")
+                await page.wait_loaded()
         return page
 
     async def _show_host(self) -> None:
-        if self._host.closed:
+        try:
+            await self._connection.send("Target.activateTarget", targetId=self._host.id)
+        except ProtocolError:
             self._host = await self._connection.create("about:blank")
-        await self._connection.send("Target.activateTarget", targetId=self._host.id)
 
     async def open(self, surface: str) -> Opened:
         await self.close_surface()

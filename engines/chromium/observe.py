@@ -22,7 +22,9 @@ _FATAL = ("Uncaught", "Unchecked runtime.lastError", "An unknown error occurred 
 
 
 class Observer:
-    def __init__(self, journal: Journal, package: Package, extension_id: str, first_line_shifts: dict[str, int]) -> None:
+    def __init__(
+        self, journal: Journal, package: Package, extension_id: str, first_line_shifts: dict[str, int]
+    ) -> None:
         self.origin = f"chrome-extension://{extension_id}"
         self.package = package
         self.opened: str | None = None
@@ -159,7 +161,7 @@ def _kind_of(entry: Json) -> ProblemKind | None:
         return None
     if text.startswith("Unchecked runtime.lastError"):
         return "last-error"
-    if text.startswith(_THROWN_IN_CALLBACK):
+    if text.startswith(("Uncaught", *_THROWN_IN_CALLBACK)):
         return "uncaught"
     if "Content Security Policy" in text:
         return "csp"
@@ -168,7 +170,9 @@ def _kind_of(entry: Json) -> ProblemKind | None:
 
 def _same_error(listed: str, heard: str) -> bool:
     """The two sources print a thrown object differently, and only an error or a string alike."""
-    return listed == heard or (heard.startswith("Uncaught") and re.search(r"#<\w+>$|\[object \w+]$", listed) is not None)
+    return listed == heard or (
+        heard.startswith("Uncaught") and re.search(r"#<\w+>$|\[object \w+]$", listed) is not None
+    )
 
 
 def _call_frames(holder: Json) -> Iterator[Frame]:

@@ -31,7 +31,6 @@ class Opener:
         self._before = set(connection.targets)
 
     async def open(self, surface: str) -> Shown:
-        await self._connection.send("Target.activateTarget", targetId=self._host.id)
         page = self._observer.package.surfaces[surface]
         match surface:
             case "popup":

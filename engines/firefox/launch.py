@@ -83,7 +83,12 @@ async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | 
             "MOZ_HEADLESS_WIDTH": str(WINDOW_SIZE[0]),
             "MOZ_HEADLESS_HEIGHT": str(WINDOW_SIZE[1]),
         }
-        flags = ["--marionette", "--remote-allow-system-access", "--no-remote", *([] if launch.headed else ["--headless"])]
+        flags = [
+            "--marionette",
+            "--remote-allow-system-access",
+            "--no-remote",
+            *([] if launch.headed else ["--headless"]),
+        ]
         firefox = _spawn(scratch, [program, *flags, "--profile", profile], env, log)
         marionette = Marionette(firefox)
         port = await _await_port(firefox, program, log, lambda: (profile / "MarionetteActivePort").read_text())

@@ -59,7 +59,7 @@ class Marionette:
         self._driver = await self._on_thread(attach, seconds)
 
     async def run(self, name: str, *args: object, seconds: float) -> Any:
-        source = script("engines.firefox", name)
+        source = f"{script('engines.firefox', name)}return main(...arguments);"
         return await self._on_thread(lambda: self._driver.execute_script(source, *args), seconds + _GRACE_SECONDS)
 
     def die(self, reason: str) -> BrowserDied:

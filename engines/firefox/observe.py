@@ -6,7 +6,7 @@ from typing import Any
 from engines.base import Package, file_of
 from engines.events import BACKGROUND, GUEST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
 
-_SCRIPT_CATEGORY = re.compile(r"javascript$", re.IGNORECASE)
+_SCRIPT_CATEGORY = re.compile(r"javascript$|^Web Worker$", re.IGNORECASE)
 _UNLOADED = ("Loading failed for the", "Unable to load script", "was blocked because of a disallowed MIME type")
 # Firefox remarks on answers that arrive after a page has gone, which is no fault of the page's.
 _AFTER_UNLOAD = re.compile(r"after context unloaded|while context is inactive|destroyed before query")
@@ -31,7 +31,9 @@ class Observer:
             case "log":
                 self._journal.add_log(LogRow(when, self._place(event), event["level"], event["text"]))
             case "call":
-                call = Call(when, self._place(event), f"chrome.{event['name']}", event["took"] / 1000, event.get("error"))
+                call = Call(
+                    when, self._place(event), f"chrome.{event['name']}", event["took"] / 1000, event.get("error")
+                )
                 self._journal.add_call(call)
             case "handled":
                 self._journal.retract_rejection(self._place(event).source, event["reason"])

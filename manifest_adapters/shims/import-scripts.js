@@ -68,8 +68,8 @@
     if (clash !== undefined) {
       throw atCaller(new SyntaxError(`Identifier '${clash}' has already been declared (importing ${script.path})`));
     }
-    script.vars.forEach((name) => vars.add(name));
-    script.lexicals.forEach((name) => lexicals.add(name));
+    for (const name of script.vars) vars.add(name);
+    for (const name of script.lexicals) lexicals.add(name);
   }
 
   function createVariable(name) {

@@ -28,7 +28,7 @@ async def doctor(context: Context, engine: options.Engine = None) -> Reply:
     lacking = [tool for tool in tools if tool.problem and tool.name in needed]
     lines = [columns([[tool.name, tool.version or "missing", str(tool.path or "")] for tool in tools]), ""]
     for tool in lacking:
-        lines += [tool.problem or "", f"  Run: {tool.remedy}"]
+        lines += [tool.problem or "", f"  To mend it: {tool.remedy}"]
     if not lacking:
         lines.append("Everything that `verify` needs is here.")
     data = {tool.name: {**asdict(tool), "path": tool.path and str(tool.path)} for tool in tools}
@@ -40,6 +40,7 @@ async def setup(
     context: Context,
     engine: options.Engine = None,
     system: Annotated[bool, Param("Also install system packages, with sudo if need be.")] = False,
+    node: Annotated[bool, Param("Also get Node.js, which plain JavaScript does not need.")] = False,
     current_firefox: Annotated[bool, Param("Also fetch the current Firefox release, beside any other.")] = False,
 ) -> Reply:
     """Get the programs that are missing."""
@@ -48,11 +49,12 @@ async def setup(
     # Installing blocks the event loop, so a signal has to interrupt it directly.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    install(_needed(context.settings(engine=engine)), context.env, system=system, progress=context.progress)
+    wanted = [*_needed(context.settings(engine=engine)), *(["node"] if node else [])]
+    install(wanted, context.env, system=system, progress=context.progress)
     if current_firefox:
         context.progress(f"The current Firefox is {install_current_firefox(context.progress)}")
     return await doctor(context, engine)
 
 
 def _needed(settings: Settings) -> list["Program"]:
-    return [*settings.engines, *(["geckodriver"] if "firefox" in settings.engines else [])]
+    return [*settings.engines, "geckodriver"] if "firefox" in settings.engines else [*settings.engines]

@@ -104,7 +104,9 @@ class Command:
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         _context, *declared = inspect.signature(self.run).parameters.values()
-        return tuple(Parameter(p.name, get_args(p.annotation)[0], p.default, get_args(p.annotation)[1]) for p in declared)
+        return tuple(
+            Parameter(p.name, get_args(p.annotation)[0], p.default, get_args(p.annotation)[1]) for p in declared
+        )
 
 
 _MODULES = ("verdicts", "preview", "machine")

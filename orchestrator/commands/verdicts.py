@@ -18,7 +18,9 @@ _WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
 @command(GROUP)
 async def verify(
     context: Context,
-    paths: Annotated[list[str] | None, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", is_path=True)] = None,
+    paths: Annotated[
+        list[str] | None, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", is_path=True)
+    ] = None,
     engine: options.Engine = None,
     adapt: options.Adapt = None,
     open: options.Open = None,

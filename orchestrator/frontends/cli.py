@@ -76,7 +76,10 @@ def _callback(command: Command) -> Callable[..., int]:
     run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
             inspect.Parameter("typer_context", keyword, annotation=typer.Context),
-            *(inspect.Parameter(p.name, keyword, default=p.default, annotation=_for_typer(p)) for p in command.parameters),
+            *(
+                inspect.Parameter(p.name, keyword, default=p.default, annotation=_for_typer(p))
+                for p in command.parameters
+            ),
             inspect.Parameter("as_json", keyword, default=False, annotation=Json),
             inspect.Parameter("debug", keyword, default=False, annotation=Debug),
         ]
@@ -111,7 +114,9 @@ def _unexpected(error: Exception) -> Refusal:
         error = error.exceptions[0]
     if isinstance(error, OSError):
         return CannotJudge("system-error", f"{error}. Run again with --debug for the traceback.")
-    return CannotJudge("internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it.")
+    return CannotJudge(
+        "internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it."
+    )
 
 
 def _show(reply: Reply, as_json: bool) -> int:
@@ -119,7 +124,9 @@ def _show(reply: Reply, as_json: bool) -> int:
         print(printable(notice), file=sys.stderr)
     text = json.dumps(reply.document, indent=2) if as_json else printable(reply.text)
     if not as_json and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        text = re.sub(rf"\b({'|'.join(_COLOURS)})\b", lambda word: typer.style(word[0], _COLOURS[word[0]], bold=True), text)
+        text = re.sub(
+            rf"\b({'|'.join(_COLOURS)})\b", lambda word: typer.style(word[0], _COLOURS[word[0]], bold=True), text
+        )
     if text:
         with suppress(BrokenPipeError):
             sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))

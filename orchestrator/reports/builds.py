@@ -28,7 +28,9 @@ def adapted_reply(build: Build) -> Reply:
 
 def findings_json(builds: Iterable[Build]) -> list[dict[str, Any]]:
     findings = {finding: build for build in builds for finding in build.findings}
-    return [{**asdict(found), "file": found.file and build.source_file(found.file)} for found, build in findings.items()]
+    return [
+        {**asdict(found), "file": found.file and build.source_file(found.file)} for found, build in findings.items()
+    ]
 
 
 def findings_text(findings: Iterable[dict[str, Any]]) -> list[str]:

@@ -56,7 +56,8 @@ def _cell(lane: EngineResult, rung: Rung) -> str:
     return {
         "build": f"ok, {counted(len(lane.adaptations), 'change')}" if lane.adaptations else "ok",
         "errors": "none" + (f", background {lane.background}" if lane.background != "none" else ""),
-        "eyes": ", ".join(name + " (closed itself)" * view.closed for name, view in lane.surfaces.items()) or "nothing to see",
+        "eyes": ", ".join(name + " (closed itself)" * view.closed for name, view in lane.surfaces.items())
+        or "nothing to see",
         "hands": f"opened {', '.join(opened)}" if opened else "nothing to open",
         "handoff": "adapted package" if lane.adaptations else "as it stands",
     }[rung]

@@ -87,7 +87,11 @@ class _Worker:
             except BrowserDied:
                 return await self._attempt(path, build)
         except (BrowserDied, NotResponding) as error:
-            fault = f"The extension brought the browser down twice. {error}" if isinstance(error, BrowserDied) else str(error)
+            fault = (
+                f"The extension brought the browser down twice. {error}"
+                if isinstance(error, BrowserDied)
+                else str(error)
+            )
             return replace(unavailable(self.lane, build, BrowserDied()), errors=(Note(fault),), stopped_by=None)
         except EngineError as error:
             return unavailable(self.lane, build, error)

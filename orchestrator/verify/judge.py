@@ -75,7 +75,9 @@ def _is_own_fault(problem: Problem, build: Build) -> bool:
     if "ReferenceError" in problem.message:
         # Only a script in the page's own world can expect the site's globals.
         in_page = [script.js for script in content_scripts(build.manifest) if script.world == "MAIN"]
-        return problem.place.source != GUEST or not (problem.place.file is None or any(problem.place.file in js for js in in_page))
+        return problem.place.source != GUEST or not (
+            problem.place.file is None or any(problem.place.file in js for js in in_page)
+        )
     return _OWN_FAULT.search(problem.message) is not None
 
 

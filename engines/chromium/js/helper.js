@@ -2,7 +2,8 @@
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
-  const info = (id) => chrome.developerPrivate.getExtensionInfo(id).catch(() => ({ manifestErrors: [], runtimeErrors: [] }));
+  const info = (id) =>
+    chrome.developerPrivate.getExtensionInfo(id).catch(() => ({ manifestErrors: [], runtimeErrors: [] }));
   const activeTab = async () => (await chrome.tabs.query({ active: true, lastFocusedWindow: true }))[0];
 
   return {

@@ -45,7 +45,9 @@ export async function uninstall() {
   const installed = id && (await AddonManager.getAddonByID(id));
   if (!installed) return;
   // Its data is cleared after the uninstall resolves, and the next extension may have the same id.
-  const cleared = new Promise((resolve) => Management.once("cleanupAfterUninstall", (_event, _id, tasks) => resolve(tasks)));
+  const cleared = new Promise((resolve) =>
+    Management.once("cleanupAfterUninstall", (_event, _id, tasks) => resolve(tasks)),
+  );
   await installed.uninstall();
   await Promise.allSettled((await cleared).map((task) => task.promise));
   await gecko("ExtensionStorageSync").extensionStorageSync.clearOnUninstall(id);
@@ -73,7 +75,11 @@ export async function storage() {
   const database = await ExtensionStorageIDB.open(principal, running.hasPermission("unlimitedStorage"));
   const local = await database.get(null).finally(() => database.close());
   const held = gecko("ExtensionStorage").extensionStorageSession.get(running, null);
-  const areas = { local, sync: await gecko("ExtensionStorageSync").extensionStorageSync.get(running, null), session: held };
+  const areas = {
+    local,
+    sync: await gecko("ExtensionStorageSync").extensionStorageSync.get(running, null),
+    session: held,
+  };
   // Firefox stores values that JSON cannot hold.
   const seen = new WeakSet();
   const plain = (value) => {

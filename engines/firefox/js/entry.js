@@ -1,9 +1,12 @@
-// The body of the one script that Selenium sends. Everything else is loaded from the profile as modules.
-const resources = Services.io.getProtocolHandler("resource").QueryInterface(Ci.nsIResProtocolHandler);
-if (!resources.hasSubstitution("orchestrator")) {
-  const folder = Services.dirsvc.get("ProfD", Ci.nsIFile);
-  folder.append("chrome");
-  folder.append("orchestrator");
-  resources.setSubstitution("orchestrator", Services.io.newFileURI(folder));
+// The one script that Selenium sends. Everything else is loaded from the profile as modules.
+// biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
+function main(request) {
+  const resources = Services.io.getProtocolHandler("resource").QueryInterface(Ci.nsIResProtocolHandler);
+  if (!resources.hasSubstitution("orchestrator")) {
+    const folder = Services.dirsvc.get("ProfD", Ci.nsIFile);
+    folder.append("chrome");
+    folder.append("orchestrator");
+    resources.setSubstitution("orchestrator", Services.io.newFileURI(folder));
+  }
+  return ChromeUtils.importESModule("resource://orchestrator/parent.js").answer(request);
 }
-return ChromeUtils.importESModule("resource://orchestrator/parent.js").answer(arguments[0]);

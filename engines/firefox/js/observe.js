@@ -142,36 +142,51 @@ function traceCalls() {
     return wrapPromise.call(this, promise, callback);
   };
 
-  const traced = (realm, context, name, call) => (...args) => {
-    const time = Date.now();
-    const started = ChromeUtils.now();
-    const caller = context.getCaller();
-    const end = begin(realm, `chrome.${name}`);
-    const finish = (error) => {
-      end();
-      report(realm, { type: "call", time, name, took: ChromeUtils.now() - started, error, ...placeIn(realm, caller) });
+  const traced =
+    (realm, context, name, call) =>
+    (...args) => {
+      const time = Date.now();
+      const started = ChromeUtils.now();
+      const caller = context.getCaller();
+      const end = begin(realm, `chrome.${name}`);
+      const finish = (error) => {
+        end();
+        report(realm, {
+          type: "call",
+          time,
+          name,
+          took: ChromeUtils.now() - started,
+          error,
+          ...placeIn(realm, caller),
+        });
+      };
+      const outer = current;
+      current = finish;
+      let failure;
+      try {
+        return call(...args);
+      } catch (error) {
+        failure = error.message;
+        throw error;
+      } finally {
+        // Still ours: the call made no promise, so it is over.
+        if (current) finish(failure);
+        current = outer;
+      }
     };
-    const outer = current;
-    current = finish;
-    let failure;
-    try {
-      return call(...args);
-    } catch (error) {
-      failure = error.message;
-      throw error;
-    } finally {
-      // Still ours: the call made no promise, so it is over.
-      if (current) finish(failure);
-      current = outer;
-    }
-  };
 
   const { getImplementation } = ChildAPIManager.prototype;
   ChildAPIManager.prototype.getImplementation = function (namespace, name) {
     const api = getImplementation.call(this, namespace, name);
     const realm = realms.get(this.context.innerWindowID);
     if (realm?.addonId !== this.context.extension.id) return api;
-    for (const method of ["callFunction", "callFunctionNoReturn", "callAsyncFunction", "addListener", "removeListener"]) {
+    for (const method of [
+      "callFunction",
+      "callFunctionNoReturn",
+      "callAsyncFunction",
+      "addListener",
+      "removeListener",
+    ]) {
       const path = `${namespace}.${name}${method.endsWith("Listener") ? `.${method}` : ""}`;
       if (api[method]) api[method] = traced(realm, this.context, path, api[method].bind(api));
     }
@@ -265,7 +280,8 @@ function watchLateHandlers() {
     },
     onConsumed(promise) {
       const { reason } = PromiseDebugging.getState(promise);
-      if (unhandled.has(promise)) report(unhandled.get(promise), { type: "handled", reason: String(reason?.message ?? reason) });
+      if (unhandled.has(promise))
+        report(unhandled.get(promise), { type: "handled", reason: String(reason?.message ?? reason) });
     },
   });
 }

@@ -46,7 +46,10 @@ export class EventQueue {
   }
 
   drain() {
-    const events = [...this.#queues.values()].flat().sort((a, b) => a[0] - b[0]).map(([, event]) => event);
+    const events = [...this.#queues.values()]
+      .flat()
+      .sort((a, b) => a[0] - b[0])
+      .map(([, event]) => event);
     if (Object.keys(this.#overflow).length) events.push({ ...this.#overflow, type: "overflow" });
     this.#queues.clear();
     this.#errors.clear();

@@ -60,7 +60,7 @@ const openers = {
     return { browser: await until(() => viewOf(running, "sidebar")), close: () => window.SidebarController.hide() };
   },
 
-  async devtools(running, tab) {
+  async devtools(_running, tab) {
     const { require } = ChromeUtils.importESModule("resource://devtools/shared/loader/Loader.sys.mjs");
     const { gDevTools } = require("devtools/client/framework/devtools");
     const { apiManager } = gecko("ExtensionParent").ExtensionParent;
@@ -92,7 +92,8 @@ const inTab = (tab) => ({ browser: tab.linkedBrowser, close: () => closeTab(tab)
 
 export async function open(surface, page) {
   const running = extension();
-  if (!openers[surface]) throw new Refusal("surface-unreachable", `Firefox lets no extension replace its ${surface} page.`);
+  if (!openers[surface])
+    throw new Refusal("surface-unreachable", `Firefox lets no extension replace its ${surface} page.`);
   if (surface === "side-panel" && !running.manifest.sidebar_action) {
     throw new Refusal("surface-unreachable", "Firefox has no side_panel; declare sidebar_action for it.");
   }
