@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -11,11 +12,13 @@ from urllib.parse import unquote, urlsplit
 
 from engines.errors import NotResponding
 from engines.events import Journal
+from engines.snapshot import Node
 
 EngineName = Literal["chromium", "firefox"]
 ENGINE_NAMES: tuple[EngineName, ...] = ("chromium", "firefox")
 STORAGE_AREAS = ("local", "sync", "session")
 WINDOW_SIZE = (1280, 800)
+_LONGEST_SIDE = 16_000
 
 # `missing`: the browser runs no background. `failed`: it tried and gave up.
 BackgroundState = Literal["ready", "stopped", "missing", "failed"]
@@ -81,11 +84,41 @@ class Activity:
         return cls(context, state["changes"], tuple(Wait(**wait) for wait in state["waits"]))
 
 
+@dataclass(frozen=True)
+class Locator:
+    """A CSS selector, or the `ref` of a row in the page's latest snapshot, with the uid by which the user knows it."""
+
+    selector: str | None = None
+    ref: str | None = None
+    uid: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.uid or self.selector or ""
+
+
 class Page(Protocol):
     """A document on show. Each call raises `SurfaceNotOpen` once it has closed."""
 
     async def call(self, helper: str, *args: object) -> Any:
         """Run a function of `js/page.js` where the page's own scripts cannot interfere."""
+
+    async def call_on(self, locator: Locator, helper: str, *args: object) -> Any:
+        """The same, with an element as the first argument."""
+
+    async def evaluate(self, expression: str) -> str:
+        """Run code in the page's own world, whatever its CSP, and await the text that it yields."""
+
+    async def snapshot(self) -> Node:
+        """The browser's accessibility tree, through frames and shadow roots."""
+
+    async def click(self, locator: Locator) -> None:
+        """A trusted click. A click that closes the page has succeeded."""
+
+    async def press_keys(self, locator: Locator, text: str) -> None:
+        """Trusted keys into the focused element, which `locator` names. No text presses Backspace."""
+
+    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes: ...
 
 
 @dataclass(frozen=True)
@@ -93,6 +126,7 @@ class Opened:
     """`forced`: the extension had its button switched off on this page, and we switched it on."""
 
     page: Page
+    surface: str
     forced: bool = False
 
 
@@ -132,12 +166,56 @@ class Engine(Protocol):
 
     async def close_surface(self) -> None: ...
 
+    async def pages(self) -> list[dict[str, str]]:
+        """The `url` and `title` of each open tab and surface."""
+
+    async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
+        """As `Page.evaluate`, in the background, which it wakes, or in the host page's content scripts."""
+
+    async def press_button(self) -> Opened | None:
+        """Press the toolbar button, and return the popup or side panel if one opens."""
+
+    async def press_shortcut(self, command: str) -> bool:
+        """Fire a keyboard command, and return whether that had to be simulated."""
+
+    async def choose_menu_item(self, item: str, on: Locator) -> bool:
+        """Choose a context-menu item over an element of the host page, and return whether that had to be simulated."""
+
+    async def suspend(self) -> None:
+        """Stop the background, as the browser does when it is idle."""
+
+    async def answer_dialogs(self, accept: bool) -> None:
+        """Dialogs are answered at once and listed in the journal; by default, as by their Cancel."""
+
+    async def interrupt(self) -> None:
+        """Stop whichever script is spinning. Raises if the browser stays stuck."""
+
+
+async def calls_finished(engine: Engine) -> None:
+    """For a DevTools page, which makes its panels some time after it appears. Gives up on one that stays busy."""
+    calm = 0
+    for _ in range(60):
+        realms = await engine.activity()
+        busy = any(wait.due_in is None for realm in realms for wait in realm.waits)
+        if (calm := 0 if busy else calm + 1) == 6:
+            return
+        await asyncio.sleep(0.03)
+
+
+async def shot_area(page: Page, locator: Locator | None, full_page: bool) -> tuple[dict[str, Any], dict[str, float]]:
+    """The page's state, and the part of it to capture, no larger than the browsers can draw."""
+    state = await page.call("state")
+    (x, y), (width, height) = ((0, 0), state["size"]) if full_page else (state["scroll"], state["viewport"])
+    area = await page.call_on(locator, "area") if locator else {"x": x, "y": y, "width": width, "height": height}
+    return state, area | {side: min(max(area[side], 1), _LONGEST_SIDE) for side in ("width", "height")}
+
 
 def file_of(url: str) -> str:
     """The package's file behind an extension URL or a manifest path."""
     return unquote(urlsplit(url).path).lstrip("/")
 
 
+@cache
 def script(package: str, name: str) -> str:
     return (files(package) / "js" / name).read_text("utf-8")
 

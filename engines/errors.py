@@ -43,3 +43,25 @@ class NavigationFailed(EngineError):
 
 class ScriptFailed(EngineError):
     code = "eval-failed"
+
+
+class BadSelector(EngineError):
+    code = "bad-selector"
+
+
+class NoMatch(EngineError):
+    code = "no-match"
+
+
+class StaleUid(EngineError):
+    code = "stale-uid"
+
+
+class NotInteractable(EngineError):
+    code = "not-interactable"
+
+
+def error_for(code: str, message: str) -> EngineError:
+    """The error that a script in the browser has named by its code."""
+    kinds = (kind for kind in globals().values() if isinstance(kind, type) and issubclass(kind, EngineError))
+    return next((kind for kind in kinds if kind.code == code), EngineError)(message)

@@ -1,11 +1,13 @@
 """What an extension did in a browser, and the bounded journal that keeps it."""
 
+import time
 from collections import Counter, deque
 from dataclasses import dataclass, replace
 from typing import Literal
 
 BACKGROUND = "background"
 GUEST = "guest"
+HOST = "host"
 UNATTRIBUTED = "unattributed"
 
 LOG_ROWS_KEPT = 1000
@@ -13,12 +15,12 @@ TRACE_ROWS_KEPT = 500
 PROBLEMS_KEPT_OF_EACH_KIND = 200
 LONGEST_TEXT = 4000
 
-ProblemKind = Literal["uncaught", "last-error", "csp", "load", "console", "notice"]
+ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "console", "notice"]
 
 
 @dataclass(frozen=True)
 class Place:
-    """Where a row comes from. `source` is the background, a guest, or a surface's name."""
+    """Where a row comes from. `source` is the background, a guest, the host page itself, or a surface's name."""
 
     source: str
     file: str | None = None
@@ -28,7 +30,7 @@ class Place:
 
     @property
     def realm(self) -> str:
-        return self.source if self.source in (BACKGROUND, GUEST, UNATTRIBUTED) else "surface"
+        return self.source if self.source in (BACKGROUND, GUEST, HOST, UNATTRIBUTED) else "surface"
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ class Journal:
         self.clear()
 
     def clear(self) -> None:
+        self.began = time.time()
         self.clear_logs()
         self.calls: deque[Call] = deque(maxlen=TRACE_ROWS_KEPT)
         self.call_counts: Counter[str] = Counter()
@@ -83,6 +86,7 @@ class Journal:
 
     def clear_logs(self) -> None:
         self.logs: deque[LogRow] = deque(maxlen=LOG_ROWS_KEPT)
+        self.host_logs: deque[LogRow] = deque(maxlen=LOG_ROWS_KEPT)
         self.logs_seen = 0
 
     @property
@@ -90,8 +94,12 @@ class Journal:
         return sorted(self._problems.values(), key=lambda problem: problem.time)
 
     def add_log(self, row: LogRow) -> None:
+        row = replace(row, text=row.text[:LONGEST_TEXT])
+        if row.place.source == HOST:
+            self.host_logs.append(row)
+            return
         self.logs_seen += 1
-        self.logs.append(replace(row, text=row.text[:LONGEST_TEXT]))
+        self.logs.append(row)
         if row.level == "error" and row.place.source != UNATTRIBUTED:
             self.add_problem(Problem(row.time, row.place, "console", row.text))
 

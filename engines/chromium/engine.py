@@ -9,7 +9,7 @@ import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from playwright.async_api import Playwright, async_playwright
@@ -23,19 +23,22 @@ from engines.base import (
     EngineName,
     Install,
     Launch,
+    Locator,
     Opened,
     Package,
     Page,
+    calls_finished,
     deadline,
 )
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
 from engines.chromium.instrument import instrument
+from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS, ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
-from engines.errors import LaunchFailed, NavigationFailed, NotResponding, SurfaceNotOpen
+from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, GUEST, Dialog, Journal, Place, Problem
 from engines.scratch import Scratch
 
@@ -43,6 +46,7 @@ _ACTIVITY = 'globalThis[Symbol.for("orchestrator.activity")]?.()'
 _REGISTRATION_FAILED = "Service worker registration failed"
 # Indexing large rule lists, or starting DevTools, is the browser's work and may take longer than `patience`.
 _BROWSER_SECONDS = 30
+_INTERRUPT_SECONDS = 2
 
 
 class ChromiumEngine:
@@ -64,6 +68,7 @@ class ChromiumEngine:
         self._worker: Json = {}
         self._web_origins: set[str] = set()
         self._generation = 0
+        self._accept_dialogs = False
 
     @property
     def alive(self) -> bool:
@@ -178,8 +183,9 @@ class ChromiumEngine:
                     await self._explain_failed_worker(failures[0])
                     return "failed"
                 await asyncio.sleep(POLL_SECONDS)
-            worker = self._connection.targets.get(self._worker.get("targetId", ""))
-            if worker and not worker.stopped:
+            while self._worker["runningStatus"] in ("starting", "stopping"):
+                await asyncio.sleep(POLL_SECONDS)
+            if worker := self._live_worker():
                 with suppress(SurfaceNotOpen):
                     await worker.evaluate("0")
                     return "ready"
@@ -231,7 +237,7 @@ class ChromiumEngine:
     async def visit(self, url: str) -> Page:
         async with deadline(self.patience, "The host page"):
             await self._show_host()
-            page = ChromiumPage(self._host, "host page", lambda: self.patience)
+            page = self._page(self._host, "host page")
             with suppress(SurfaceNotOpen):  # The extension may close the tab.
                 outcome = await self._host.send("Page.navigate", url=url)
                 if failure := outcome.get("errorText"):
@@ -250,11 +256,100 @@ class ChromiumEngine:
         self._running.opened = surface
         async with deadline(_BROWSER_SECONDS if surface == "devtools" else self.patience, f"The {surface}"):
             await self._show_host()
-            self._shown = shown = await Opener(self._connection, self._running, self._host).open(surface)
-            page = ChromiumPage(shown.target, surface, lambda: self.patience)
-            with suppress(SurfaceNotOpen):  # It may close itself at once.
-                await page.wait_loaded()
-        return Opened(page, shown.forced)
+            shown = await self._opener().open(surface, lambda: calls_finished(self))
+            return Opened(await self._adopt_surface(shown), surface, shown.forced)
+
+    def _opener(self) -> Opener:
+        return Opener(self._connection, self._running, self._host)
+
+    def _page(self, target: Target, label: str, outer: Target | None = None) -> ChromiumPage:
+        return ChromiumPage(self._connection, target, label, self.patience, outer)
+
+    async def _adopt_surface(self, shown: Shown) -> ChromiumPage:
+        self._shown = shown
+        page = self._page(shown.target, self._running.opened or "surface", shown.outer)
+        with suppress(SurfaceNotOpen):  # It may close itself at once.
+            await page.wait_loaded()
+        return page
+
+    async def press_button(self) -> Opened | None:
+        await self.close_surface()
+        async with deadline(self.patience, "The toolbar button"):
+            await self._show_host()
+            shown = await self._opener().button()
+            return Opened(await self._adopt_surface(shown), self._running.opened or "popup") if shown else None
+
+    async def press_shortcut(self, command: str) -> bool:
+        async with deadline(self.patience, "The extension"):
+            await self._show_host()
+            async with extension_page(self._connection, self._running.origin) as helper:
+                shortcut = await helper.call("shortcutOf", command)
+            if await press_shortcut(self._host, shortcut or ""):
+                return False
+            await HelperPage(await self._awake_worker()).call("dispatch", "commands", "onCommand", command)
+        return True
+
+    async def choose_menu_item(self, item: str, on: Locator) -> bool:
+        """No input reaches Chromium's native menu, so the listeners are called directly."""
+        info = await self._page(self._host, "host page").call_on(on, "menuContext")
+        async with deadline(self.patience, "The extension"):
+            await self._show_host()
+            async with extension_page(self._connection, self._running.origin) as helper:
+                item_id = await helper.call("menuItemId", item)
+            if item_id is None:
+                raise NoMatch(f"The extension has made no menu item with the id {item}.")
+            worker = HelperPage(await self._awake_worker())
+            await worker.call("dispatch", "contextMenus", "onClicked", {**info, "menuItemId": item_id})
+        return True
+
+    async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
+        if realm == BACKGROUND:
+            async with deadline(self.patience, "The background"):
+                return str(await (await self._awake_worker()).evaluate(expression))
+        for context, about in self._host.contexts.items():
+            if self._running.owns(about["origin"]) and about["auxData"]["frameId"] == self._host.id:
+                async with deadline(self.patience, "The host page"):
+                    return str(await self._host.evaluate(expression, context))
+        raise SurfaceUnreachable("No content script has run on the host page.")
+
+    def _live_worker(self) -> Target | None:
+        worker = self._connection.targets.get(self._worker.get("targetId", ""))
+        return worker if worker and not worker.stopped and self._worker["runningStatus"] == "running" else None
+
+    async def _awake_worker(self) -> Target:
+        if await self.background() in ("missing", "failed"):
+            raise SurfaceUnreachable("No background runs in Chromium. See `preview-errors`.")
+        if not self._live_worker():
+            await self._manager.target.send("ServiceWorker.startWorker", scopeURL=f"{self._running.origin}/")
+        while not (worker := self._live_worker()):
+            await asyncio.sleep(POLL_SECONDS)
+        return worker
+
+    async def suspend(self) -> None:
+        async with deadline(self.patience, "The background"):
+            await self._manager.target.send("ServiceWorker.stopAllWorkers")
+            while self._worker.get("runningStatus", "stopped") != "stopped":
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def pages(self) -> list[dict[str, str]]:
+        async with deadline(self.patience, "Chromium"):
+            listed = (await self._connection.send("Target.getTargets"))["targetInfos"]
+        return [{"url": row["url"], "title": row["title"]} for row in listed if row["type"] == "page"]
+
+    async def answer_dialogs(self, accept: bool) -> None:
+        self._accept_dialogs = accept
+
+    async def interrupt(self) -> None:
+        async def free(target: Target) -> None:
+            with suppress(SurfaceNotOpen, ProtocolError):
+                try:
+                    await asyncio.wait_for(target.send("Runtime.evaluate", expression="0"), _INTERRUPT_SECONDS / 8)
+                except TimeoutError:
+                    await target.send("Runtime.terminateExecution")
+
+        async with deadline(_INTERRUPT_SECONDS, "Chromium"):
+            await asyncio.gather(*(free(target) for target in self._connection.targets.values() if not target.stopped))
+            await self.activity()
 
     async def close_surface(self) -> None:
         shown, self._shown = self._shown, None
@@ -267,8 +362,10 @@ class ChromiumEngine:
     def _on_event(self, target: Target, method: str, params: Json) -> None:
         if method == "Page.javascriptDialogOpening":
             self.journal.dialogs.append(Dialog(params["type"], params["message"]))
-            leaving = params["type"] == "beforeunload"
-            self._connection.spawn(target.send("Page.handleJavaScriptDialog", accept=leaving))
+            accept = self._accept_dialogs or params["type"] == "beforeunload"
+            self._connection.spawn(
+                target.send("Page.handleJavaScriptDialog", accept=accept, promptText=params.get("defaultPrompt", ""))
+            )
         elif method == "Runtime.executionContextCreated":
             if urlsplit(origin := params["context"]["origin"]).scheme in ("http", "https"):
                 self._web_origins.add(origin)

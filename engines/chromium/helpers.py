@@ -17,8 +17,10 @@ class HelperPage:
     target: Target
 
     async def call(self, helper: str, *args: object) -> Any:
-        source = f"{script('engines.chromium', 'helper.js')}\nbrowserHelpers().{helper}(...{json.dumps(args)})"
-        return await self.target.evaluate(source, gesture=True)
+        call = f"return browserHelpers().{helper}(...{json.dumps(args)});"
+        return await self.target.evaluate(
+            f"(() => {{{script('engines.chromium', 'helper.js')}{call}}})()", gesture=True
+        )
 
     async def loaded(self) -> None:
         while True:

@@ -29,7 +29,8 @@ def prelude() -> str:
             script("engines", "activity.js"),
             script("engines.chromium", "trace.js"),
             "const activity = watchActivity();",
-            f"if (activity) traceCalls(activity, {{run, file: {json.dumps(PRELUDE_FILE)}, marker: {json.dumps(MARKER)}}});",
+            f"const prelude = {{run, file: {json.dumps(PRELUDE_FILE)}, marker: {json.dumps(MARKER)}}};",
+            "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",
         ]

@@ -10,7 +10,7 @@ from dataclasses import replace
 from engines.base import Package, file_of
 from engines.chromium.cdp import Json, Target
 from engines.chromium.instrument import MARKER, PRELUDE_FILE
-from engines.events import BACKGROUND, GUEST, Call, Journal, LogRow, Place, Problem, ProblemKind
+from engines.events import BACKGROUND, GUEST, HOST, UNATTRIBUTED, Call, Journal, LogRow, Place, Problem, ProblemKind
 
 Frame = tuple[str, int | None, int | None]
 
@@ -90,7 +90,10 @@ class Observer:
             return
         frames = list(_call_frames(params))
         if source is None and not any(self.owns(url) for url, _, _ in frames):
-            return
+            if not target.url.startswith("http"):
+                return
+            # Code with no address was injected or evaluated, by the extension or by the page.
+            source = HOST if any(url for url, _, _ in frames) else UNATTRIBUTED
         text = " ".join(map(_shown, arguments))
         level = _LEVELS.get(params["type"], "log")
         place = self._place(target, source or GUEST, frames)
@@ -195,7 +198,7 @@ def _shown(value: Json) -> str:
         return value["value"] if isinstance(value["value"], str) else json.dumps(value["value"])
     preview = value.get("preview")
     if not preview or value.get("subtype") not in (None, "array"):
-        return _headline(value.get("description", value["type"]))
+        return _headline(value.get("description") or value["type"])
     is_array = value.get("subtype") == "array"
     items = [
         ("" if is_array else f"{item['name']}: ")

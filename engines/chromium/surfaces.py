@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from engines.base import file_of
 from engines.chromium.cdp import Connection, ProtocolError, Target
-from engines.chromium.helpers import extension_page
+from engines.chromium.helpers import HelperPage, extension_page
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
-from engines.errors import SurfaceUnreachable
+from engines.errors import NotInteractable, SurfaceUnreachable
 
 # A popup's target exists within milliseconds of the click, long before it has loaded anything.
 _CLICK_SECONDS = 1.0
@@ -18,9 +18,12 @@ _CLICK_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Shown:
+    """`outer` is the page that holds `target` as a frame."""
+
     target: Target
     close: Callable[[], Awaitable[None]]
     forced: bool = False
+    outer: Target | None = None
 
 
 class Opener:
@@ -30,7 +33,7 @@ class Opener:
         self._host = host
         self._before = set(connection.targets)
 
-    async def open(self, surface: str) -> Shown:
+    async def open(self, surface: str, quiet: Callable[[], Awaitable[None]]) -> Shown:
         page = self._observer.package.surfaces[surface]
         match surface:
             case "popup":
@@ -38,7 +41,7 @@ class Opener:
             case "side-panel":
                 return await self._side_panel(page)
             case "devtools":
-                return await self._devtools(page)
+                return await self._devtools(page, quiet)
             case "options":
                 return await self._tab(f"{self._observer.origin}/{page}")
             case _:
@@ -74,13 +77,31 @@ class Opener:
             await helper.call("openSidePanel", panel["tabId"])
             return self._closable(await self._new_target(self._is_widget), panel["forced"])
 
-    async def _devtools(self, page: str) -> Shown:
+    async def _devtools(self, page: str, quiet: Callable[[], Awaitable[None]]) -> Shown:
+        """Every panel is shown in turn, and the first stays. With no panel, the surface is the DevTools page."""
         window = await self._connection.send("Target.openDevTools", targetId=self._host.id)
-        frame = await self._new_target(
+        toolbox = self._connection.targets[window["targetId"]]
+        shown = await self._new_target(
             lambda target: self._observer.owns(target.url) and file_of(target.url) == file_of(page)
         )
-        toolbox = self._connection.targets[window["targetId"]]
-        return Shown(frame, lambda: self._connection.close_target(toolbox))
+        await quiet()
+        self._before = set(self._connection.targets)
+        for _ in range(await HelperPage(toolbox).call("showPanels", self._observer.origin)):
+            shown = await self._new_target(lambda target: self._observer.owns(target.url))
+            self._before.add(shown.id)
+        return Shown(shown, lambda: self._connection.close_target(toolbox), outer=toolbox)
+
+    async def button(self) -> Shown | None:
+        async with extension_page(self._connection, self._observer.origin) as helper:
+            opens = await helper.call("buttonOpens")
+        if opens == "disabled":
+            raise NotInteractable("The extension has disabled its toolbar button on this page.")
+        self._before = set(self._connection.targets)
+        await self.press_button()
+        if not opens:
+            return None
+        self._observer.opened = opens
+        return self._closable(await self._new_target(self._is_widget))
 
     async def _tab(self, url: str) -> Shown:
         return self._closable(await self._connection.create(url))

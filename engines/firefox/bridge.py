@@ -7,12 +7,6 @@ from typing import Any
 from engines import errors
 from engines.firefox.marionette import Marionette
 
-_REFUSALS = {
-    refusal.code: refusal
-    for refusal in vars(errors).values()
-    if isinstance(refusal, type) and issubclass(refusal, errors.EngineError)
-}
-
 
 class Bridge:
     def __init__(self, marionette: Marionette, on_event: Callable[[dict[str, Any]], None]) -> None:
@@ -35,4 +29,4 @@ class Bridge:
             case errors.BrowserDied.code:
                 raise self._marionette.die(answer["message"])
             case code:
-                raise _REFUSALS.get(code, errors.EngineError)(answer["message"])
+                raise errors.error_for(code, answer["message"])

@@ -2,9 +2,22 @@
 
 import asyncio
 import shutil
-from typing import Any
+from dataclasses import asdict
+from typing import Any, Literal
 
-from engines.base import Activity, BackgroundState, BrowserInfo, EngineName, Install, Launch, Opened, Package, Page
+from engines.base import (
+    Activity,
+    BackgroundState,
+    BrowserInfo,
+    EngineName,
+    Install,
+    Launch,
+    Locator,
+    Opened,
+    Package,
+    Page,
+    calls_finished,
+)
 from engines.errors import EngineError, LaunchFailed
 from engines.events import Journal
 from engines.firefox.bridge import Bridge
@@ -14,6 +27,7 @@ from engines.firefox.page import FirefoxPage
 
 # Installing, clearing data and starting DevTools are the browser's work and may take longer than `patience`.
 _BROWSER_SECONDS = 30
+_INTERRUPT_SECONDS = 2
 
 
 class FirefoxEngine:
@@ -89,13 +103,47 @@ class FirefoxEngine:
         seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
         page = self._observer.package.surfaces[surface]
         shown = await self._bridge.call("open", surface, page, seconds=seconds, subject=f"The {surface}")
-        return Opened(self._page(shown["handle"], surface), shown["forced"])
+        if surface == "devtools":
+            await calls_finished(self)
+            shown["handle"] = (
+                await self._bridge.call("showPanels", seconds=seconds, subject="The devtools") or shown["handle"]
+            )
+        return Opened(self._page(shown["handle"], surface), surface, shown["forced"])
+
+    async def press_button(self) -> Opened | None:
+        await self.close_surface()
+        self._observer.opened = "popup"
+        handle = await self._ask("pressButton", subject="The toolbar button")
+        return Opened(self._page(handle, "popup"), "popup") if handle else None
+
+    async def press_shortcut(self, command: str) -> bool:
+        return bool(await self._ask("pressShortcut", command, subject="The extension"))
+
+    async def choose_menu_item(self, item: str, on: Locator) -> bool:
+        return bool(await self._ask("chooseMenuItem", item, asdict(on), subject="The host page"))
+
+    async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
+        if realm == "background":
+            return str(await self._ask("evaluateInBackground", expression, subject="The background"))
+        return str(await self._ask("evaluateInGuest", expression, subject="The host page"))
+
+    async def suspend(self) -> None:
+        await self._ask("suspend", subject="The background")
+
+    async def pages(self) -> list[dict[str, str]]:
+        return list(await self._ask("pages", subject="Firefox"))
+
+    async def answer_dialogs(self, accept: bool) -> None:
+        await self._ask("acceptDialogs", accept, subject="Firefox")
+
+    async def interrupt(self) -> None:
+        await self._bridge.call("interrupt", seconds=_INTERRUPT_SECONDS, subject="Firefox")
 
     async def close_surface(self) -> None:
         await self._ask("closeSurface", subject="Closing the surface")
 
     def _page(self, handle: int, label: str) -> FirefoxPage:
-        return FirefoxPage(self._bridge, handle, label, lambda: self.patience)
+        return FirefoxPage(self._bridge, handle, label, self.patience)
 
     async def _ask(self, action: str, *args: object, subject: str) -> Any:
         return await self._bridge.call(action, *args, seconds=self.patience, subject=subject)

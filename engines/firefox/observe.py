@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from engines.base import Package, file_of
-from engines.events import BACKGROUND, GUEST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
+from engines.events import BACKGROUND, GUEST, HOST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
 
 _SCRIPT_CATEGORY = re.compile(r"javascript$|^Web Worker$", re.IGNORECASE)
 _UNLOADED = ("Loading failed for the", "Unable to load script", "was blocked because of a disallowed MIME type")
@@ -23,6 +23,7 @@ class Observer:
         match event["type"]:
             case "installed":
                 self._journal.clear()
+                self._journal.began = when
             case "dialog":
                 self._journal.dialogs.append(Dialog(event["kind"], event["message"]))
             case "overflow":
@@ -43,7 +44,7 @@ class Observer:
 
     def _place(self, event: dict[str, Any]) -> Place:
         view, page = event["view"], event.get("page")
-        if view in (BACKGROUND, GUEST):
+        if view in (BACKGROUND, GUEST, HOST):
             source = view
         else:
             source = self.package.surface_at(page or "", self.opened) if self.package else "page"

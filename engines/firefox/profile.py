@@ -48,6 +48,13 @@ PREFERENCES: dict[str, str | int | bool] = {
     "browser.sessionhistory.max_total_viewers": 0,
     "ui.prefersReducedMotion": 1,
     "sidebar.animation.enabled": False,
+    # A script that spins is reported after a second, so that we can stop it and keep its page.
+    "dom.ipc.reportProcessHangs": True,
+    "dom.max_script_run_time": 1,
+    "dom.max_script_run_time.require_critical_input": False,
+    "dom.max_ext_content_script_run_time": 1,
+    # Gives a line to errors that arise later, such as a failed fetch's.
+    "javascript.options.asyncstack_capture_debuggee_only": False,
     # Chromium keeps a background that is being watched alive; this is as near as Firefox goes.
     "extensions.background.idle.timeout": 300_000,
 }

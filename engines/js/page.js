@@ -1,4 +1,4 @@
-// The eyes that both engines share. It runs apart from the page's scripts and sees only the DOM.
+// The eyes, and the aim of the hands, that both engines share. It runs apart from the page's scripts and sees only the DOM.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function pageHelpers(window) {
   const { document } = window;
@@ -23,8 +23,11 @@ function pageHelpers(window) {
     return display.startsWith("inline") || display === "contents" ? text : `\n${text}\n`;
   }
 
-  function text() {
-    const root = document.body ?? document.documentElement;
+  const isPassword = (element) => element.localName === "input" && element.type === "password";
+  const bullets = (value) => "•".repeat(value.length);
+
+  function text(root = document.body ?? document.documentElement) {
+    if (["input", "textarea"].includes(root?.localName)) return isPassword(root) ? bullets(root.value) : root.value;
     const lines = root ? visibleText(root).split("\n") : [];
     return lines
       .map((line) => line.trim())
@@ -35,7 +38,7 @@ function pageHelpers(window) {
   function state() {
     // The empty document that a new page starts with is "complete" too.
     const ready = document.readyState === "complete" && document.documentURI.includes("://");
-    return { url: document.documentURI, title: document.title, ready };
+    return { url: document.documentURI, title: document.title, ready, ...geometry() };
   }
 
   function view() {
@@ -47,5 +50,160 @@ function pageHelpers(window) {
     return { url: document.documentURI, text: shown, blank: !shown && !drawn };
   }
 
-  return { state, text, view };
+  function geometry() {
+    const { scrollWidth = 0, scrollHeight = 0 } = document.documentElement ?? {};
+    return {
+      viewport: [window.innerWidth, window.innerHeight],
+      scroll: [Math.round(window.scrollX), Math.round(window.scrollY)],
+      size: [Math.max(scrollWidth, window.innerWidth), Math.max(scrollHeight, window.innerHeight)],
+      visible: document.visibilityState === "visible",
+    };
+  }
+
+  // The codes are those of engines/errors.py.
+  function refuse(code, message) {
+    throw Object.assign(new Error(`${code}: ${message}`), { code, sentence: message });
+  }
+
+  function* matches(root, selector) {
+    yield* root.querySelectorAll(selector);
+    for (const element of root.querySelectorAll("*")) {
+      if (element.shadowRoot) yield* matches(element.shadowRoot, selector);
+    }
+  }
+
+  // The first match that is on show, else the first.
+  function find(selector) {
+    try {
+      document.querySelector(selector);
+    } catch {
+      refuse("bad-selector", `${JSON.stringify(selector)} is neither a CSS selector nor a uid.`);
+    }
+    let first = null;
+    for (const element of matches(document, selector)) {
+      if (element.checkVisibility({ visibilityProperty: true })) return element;
+      first ??= element;
+    }
+    return first ?? refuse("no-match", `Nothing matches ${selector}. See what is there with \`preview-describe\`.`);
+  }
+
+  // A snapshot's row may be a piece of text, or the document.
+  function elementOf(node, name) {
+    if (!node?.isConnected) refuse("stale-uid", `${name} has left the page. Run \`preview-describe\` again.`);
+    if (node.nodeType === node.DOCUMENT_NODE) return node.body ?? node.documentElement;
+    return node.nodeType === node.ELEMENT_NODE ? node : (node.parentElement ?? node.parentNode.host);
+  }
+
+  const tagOf = (element) => `<${element.localName}${element.id ? `#${element.id}` : ""}>`;
+  const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
+
+  function requireUsable(element) {
+    if (!element.checkVisibility({ visibilityProperty: true }))
+      refuse("not-interactable", `${tagOf(element)} is not visible.`);
+    if (element.matches(":disabled")) refuse("not-interactable", `${tagOf(element)} is disabled.`);
+  }
+
+  // Where a user would click: in the viewport, and as an offset from the element's first box.
+  function aim(element) {
+    requireUsable(element);
+    let cover = null;
+    for (const block of ["nearest", "center"]) {
+      element.scrollIntoView({ block, behavior: "instant" });
+      const boxes = [...element.getClientRects()];
+      const index = boxes.findIndex(({ width, height }) => width && height);
+      if (index < 0) refuse("not-interactable", `${tagOf(element)} has no size.`);
+      const box = boxes[index];
+      const x = (Math.max(box.left, 0) + Math.min(box.right, window.innerWidth)) / 2;
+      const y = (Math.max(box.top, 0) + Math.min(box.bottom, window.innerHeight)) / 2;
+      cover = element.getRootNode().elementFromPoint(x, y);
+      let hit = cover;
+      while (hit && hit !== element && hit.control !== element) hit = parentOf(hit);
+      if (hit) return { x, y, index, dx: x - box.left, dy: y - box.top };
+    }
+    refuse("not-interactable", `${tagOf(element)} is ${cover ? `covered by ${tagOf(cover)}` : "out of view"}.`);
+  }
+
+  function announceChange(element) {
+    for (const type of ["input", "change"])
+      element.dispatchEvent(new window.Event(type, { bubbles: true, composed: true }));
+  }
+
+  // A drop-down's list is the system's own window, which no input reaches. Returns whether this was such an option.
+  function chooseOption(option) {
+    const select = option.localName === "option" && option.closest("select");
+    if (!select) return false;
+    requireUsable(select);
+    if (option.matches(":disabled")) refuse("not-interactable", `${tagOf(option)} is disabled.`);
+    select.focus();
+    option.selected = select.multiple ? !option.selected : true;
+    announceChange(select);
+    return true;
+  }
+
+  // Focus a field with its content selected, ready for keys; or set a picker, which keys do not drive alike anywhere.
+  function prepareTyping(target, typed) {
+    const element = target.control ?? target;
+    requireUsable(element);
+    if (element.localName === "select") {
+      const option = [...element.options].find(({ label, value }) => label === typed || value === typed);
+      return { needsKeys: !chooseOption(option ?? refuse("no-match", `${tagOf(element)} has no such option.`)) };
+    }
+    const isInput = element.localName === "input";
+    const pressed = isInput && /^(button|submit|reset|image|checkbox|radio|file)$/.test(element.type);
+    const isField = (isInput && !pressed) || element.localName === "textarea";
+    if (!isField && !element.isContentEditable) refuse("not-interactable", `${tagOf(element)} takes no text.`);
+    if (element.readOnly) refuse("not-interactable", `${tagOf(element)} is read-only.`);
+    element.focus();
+    if (isInput && /^(date|time|datetime-local|month|week|color|range)$/.test(element.type)) {
+      const before = element.value;
+      element.value = typed;
+      if (element.value !== typed.toLowerCase() && element.value !== typed) {
+        element.value = before;
+        refuse("not-interactable", `${tagOf(element)} takes no such ${element.type} value.`);
+      }
+      announceChange(element);
+      return { needsKeys: false };
+    }
+    if (isField) element.select();
+    else window.getSelection().selectAllChildren(element);
+    return { needsKeys: true, password: isPassword(element) };
+  }
+
+  function tree(element, depth) {
+    const attributes = Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value]));
+    if (isPassword(element) && "value" in attributes) attributes.value = bullets(attributes.value);
+    const nodes = [...(element.shadowRoot?.childNodes ?? []), ...element.childNodes];
+    const children = nodes.filter((node) => node.nodeType === node.ELEMENT_NODE);
+    const words = nodes.filter((node) => node.nodeType === node.TEXT_NODE).map((node) => node.data);
+    const found = { tag: element.localName, attributes, text: words.join(" ").replace(/\s+/g, " ").trim() };
+    if (["input", "textarea", "select"].includes(element.localName)) {
+      found.value = isPassword(element) ? bullets(element.value) : element.value;
+    }
+    // At the last level the text is all that lies below.
+    if (depth <= 0 && children.length)
+      return { ...found, text: text(element), children: [], truncated: children.length };
+    return { ...found, children: children.map((child) => tree(child, depth - 1)) };
+  }
+
+  // In the page's own coordinates.
+  function area(element) {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    if (!width || !height) refuse("not-interactable", `${tagOf(element)} has no size.`);
+    return { x: left + window.scrollX, y: top + window.scrollY, width, height };
+  }
+
+  // Select the element's text, as a user would before a right-click, and say what a menu item is told of the spot.
+  function menuContext(element) {
+    const editable = element.isContentEditable || element.matches("input, textarea");
+    const media = { img: "image", video: "video", audio: "audio" }[element.localName];
+    if (element === document.body) window.getSelection().removeAllRanges();
+    else if (!editable && !media) window.getSelection().selectAllChildren(element);
+    const selectionText = String(window.getSelection()).trim() || undefined;
+    const linkUrl = element.closest("a[href]")?.href;
+    const srcUrl = media && element.currentSrc;
+    const info = { pageUrl: document.URL, frameId: 0, editable, selectionText, linkUrl, mediaType: media, srcUrl };
+    return JSON.parse(JSON.stringify(info));
+  }
+
+  return { state, text, view, find, elementOf, aim, chooseOption, prepareTyping, tree, area, menuContext };
 }

@@ -10,6 +10,7 @@ from manifest_adapters.parse import ParsedManifest, display_name, parse_manifest
 from manifest_adapters.records import MANIFEST_FILE, Adaptation, Browser, Finding, Manifest, ManifestError
 from manifest_adapters.references import Reference, references
 from manifest_adapters.schema import validate
+from orchestrator.build.essence import essence_of
 from orchestrator.build.source import Source
 from orchestrator.errors import BuildError
 
@@ -19,7 +20,7 @@ class Build:
     """`manifest` is empty when we cannot read it and, unadapted, the browser is to have its say."""
 
     source: Source
-    adapted: bool
+    essence: str
     manifest: Manifest
     added_files: Mapping[str, bytes]
     adaptations: tuple[Adaptation, ...]
@@ -36,9 +37,13 @@ class Build:
 
     @property
     def identity(self) -> str:
-        """Equal for two builds exactly when the browser would get the same files."""
+        """Equal for two builds that would run alike."""
         added = sorted((name, hashlib.sha256(content).hexdigest()) for name, content in self.added_files.items())
-        return hashlib.sha256(repr((self.source.digest, added)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.essence, added)).encode()).hexdigest()
+
+    def source_place(self, packaged: str, line: int | None, column: int | None) -> tuple[str, int | None, int | None]:
+        """Where the author wrote what a browser reports at this place. Lines and columns count from 1."""
+        return self.source_file(packaged), line, column
 
     def source_file(self, packaged: str) -> str:
         return self.source.prefix + self.origins.get(packaged, packaged)
@@ -47,6 +52,7 @@ class Build:
 def build_for(source: Source, browser: Browser, adapting: bool | None) -> Build:
     """Adaptation is on for a folder and off for an archive, unless `adapting` says otherwise."""
     adapting = not source.is_archive if adapting is None else adapting
+    essence = essence_of(source.files)
     findings = [Finding(notice, "", None) for notice in source.notices]
     try:
         parsed = parse_manifest(source.files[MANIFEST_FILE])
@@ -54,7 +60,7 @@ def build_for(source: Source, browser: Browser, adapting: bool | None) -> Build:
     except ManifestError as error:
         if adapting or error.code == "limit-exceeded":
             raise BuildError(error.code, error.message, source.prefix + error.file, error.line, error.column) from None
-        return Build(source, False, {}, {}, (), {}, (*findings, Finding(error.message, error.file, error.line)))
+        return Build(source, essence, {}, {}, (), {}, (*findings, Finding(error.message, error.file, error.line)))
 
     findings += validate(parsed, source.files)
     for reference in references(package.manifest):
@@ -64,7 +70,7 @@ def build_for(source: Source, browser: Browser, adapting: bool | None) -> Build:
             if reference.escapes or (adapting and reference.kind in ("script", "style", "page")):
                 raise fault
             findings.append(Finding(fault.message, MANIFEST_FILE, fault.line))
-    return Build(source, adapting, package.manifest, package.files, package.adaptations, package.origins, (*findings,))
+    return Build(source, essence, package.manifest, package.files, package.adaptations, package.origins, (*findings,))
 
 
 def _missing(reference: Reference, source: Source, parsed: ParsedManifest, browser: Browser) -> BuildError:

@@ -1,6 +1,7 @@
 """The one way to run a command, and the one place that decides who may."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from engines.errors import BrowserUnavailable, EngineError
@@ -12,7 +13,11 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
     try:
         if context.caller != "user":
             _check_allowed(command, arguments, context)
-        return await command.run(context, **arguments)
+        if not command.live:
+            return await command.run(context, **arguments)
+        async with context.preview.turn() as notices:
+            reply = await command.run(context, **arguments)
+        return replace(reply, notices=(*notices, *reply.notices))
     except Refusal as refusal:
         return Reply.refusing(refusal)
     except EngineError as error:
@@ -23,6 +28,16 @@ def as_refusal(error: EngineError) -> Refusal:
     return (CannotJudge if isinstance(error, BrowserUnavailable) else Refusal)(error.code, str(error))
 
 
+def unexpected(error: Exception) -> Refusal:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, OSError):
+        return CannotJudge("system-error", f"{error}. Run again with --debug for the traceback.")
+    return CannotJudge(
+        "internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it."
+    )
+
+
 def _check_allowed(command: Command, arguments: Mapping[str, Any], context: Context) -> None:
     if command.user_only:
         raise Refusal("not-allowed", f"Only the user may run {command.name}, from their own shell.")
@@ -30,7 +45,7 @@ def _check_allowed(command: Command, arguments: Mapping[str, Any], context: Cont
         value = arguments.get(parameter.name)
         if value and parameter.about.user_only:
             raise Refusal("not-allowed", f"Only the user may give {parameter.flag}, from their own shell.")
-        if value and parameter.about.is_path:
-            for path in value if isinstance(value, list) else [value]:
+        if value and (path_in := parameter.about.path_in):
+            for path in map(path_in, value if isinstance(value, list) else [value]):
                 if not (context.workspace / path).resolve().is_relative_to(context.workspace):
                     raise Refusal("not-allowed", f"Only the user may name {path}, which is outside the workspace.")

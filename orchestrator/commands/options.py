@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from orchestrator.commands.registry import Param
+from orchestrator.preview.network import file_in_route
 from orchestrator.workspace.settings import EngineChoice
 
 Engine = Annotated[EngineChoice | None, Param("Which browser to use. Default: both.")]
@@ -17,3 +18,14 @@ Strict = Annotated[
     bool | None, Param("Fail on console.error and on an adaptation that reduces function.", flag="--strict/--no-strict")
 ]
 Settle = Annotated[float | None, Param("The longest wait for quiet after each step. Default: 3.", metavar="SECONDS")]
+Page = Annotated[str | None, Param("Show this HTML file as the host page.", metavar="FILE", path_in=str)]
+Route = Annotated[
+    list[str] | None,
+    Param("Answer a URL with a file. `*` is any text. Repeatable.", metavar="URL=FILE", path_in=file_in_route),
+]
+AllowHost = Annotated[
+    list[str] | None, Param("Let the browsers reach a host. Repeatable.", metavar="HOST", user_only=True)
+]
+Online = Annotated[bool, Param("Let the browsers reach every host.", user_only=True)]
+Headed = Annotated[bool, Param("Show the browsers' windows.", user_only=True)]
+Host = Annotated[bool, Param("Act on the host page, though a surface is open.")]

@@ -21,12 +21,13 @@ Caller = Literal["user", "http"]
 
 @dataclass(frozen=True)
 class Reply:
-    """`notices` go to standard error."""
+    """`notices` go to standard error. `image` is a PNG, for a front end that can carry one."""
 
     text: str
     data: Mapping[str, Any] = field(default_factory=dict)
     exit_code: int = Exit.OK
     notices: tuple[str, ...] = ()
+    image: bytes | None = None
 
     @classmethod
     def refusing(cls, refusal: Refusal) -> "Reply":
@@ -57,14 +58,14 @@ class Context:
 
 @dataclass(frozen=True)
 class Param:
-    """`user_only`: it reaches outside the machine. `is_path`: it may, and then it too is the user's alone."""
+    """`user_only`: it reaches beyond the workspace. `path_in` finds the path in a value that may do so."""
 
     help: str
     positional: bool = False
     flag: str | None = None
     metavar: str | None = None
     user_only: bool = False
-    is_path: bool = False
+    path_in: Callable[[str], str] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,13 +90,17 @@ H = TypeVar("H", bound=Handler)
 
 @dataclass(frozen=True)
 class Command:
-    """A `live` command runs inside the workspace's preview; any other, in the caller's process."""
+    """A `live` command runs inside the workspace's preview; any other, in the caller's process.
+
+    One with a `route` (method and path) belongs to the DevTools HTTP API alone.
+    """
 
     name: str
     run: Handler
     group: str
     live: bool
     user_only: bool
+    route: tuple[str, str] | None = None
 
     @property
     def help(self) -> str:
@@ -109,8 +114,9 @@ class Command:
         )
 
 
-_MODULES = ("verdicts", "preview", "machine")
+_MODULES = ("verdicts", "preview", "state", "hands", "machine")
 _COMMANDS: dict[str, Command] = {}
+_ROUTES: dict[str, Command] = {}
 
 
 def command(group: str, *, live: bool = False, user_only: bool = False) -> Callable[[H], H]:
@@ -120,6 +126,19 @@ def command(group: str, *, live: bool = False, user_only: bool = False) -> Calla
         return run
 
     return declare
+
+
+def route(method: str, path: str) -> Callable[[H], H]:
+    def declare(run: H) -> H:
+        _ROUTES[path] = Command(run.__name__, run, "DevTools", live=True, user_only=False, route=(method, path))
+        return run
+
+    return declare
+
+
+def routes() -> list[Command]:
+    import_module(f"{__package__}.devtools")
+    return list(_ROUTES.values())
 
 
 def commands() -> Mapping[str, Command]:

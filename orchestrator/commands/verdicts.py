@@ -2,12 +2,14 @@
 
 import inspect
 import os
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
 from orchestrator.errors import UsageError
+from orchestrator.preview.network import read_network
 from orchestrator.workspace.settings import SETTINGS_FILE
 
 GROUP = "Verdicts"
@@ -19,32 +21,33 @@ _WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
 async def verify(
     context: Context,
     paths: Annotated[
-        list[str] | None, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", is_path=True)
+        list[str] | None, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", path_in=str)
     ] = None,
     engine: options.Engine = None,
     adapt: options.Adapt = None,
     open: options.Open = None,
     strict: options.Strict = None,
     settle: options.Settle = None,
+    page: options.Page = None,
+    route: options.Route = None,
+    allow_host: options.AllowHost = None,
+    online: options.Online = False,
+    headed: options.Headed = False,
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
     from orchestrator.reports.verdicts import verdicts_reply
     from orchestrator.verify.batch import verify_all
-    from orchestrator.verify.result import ExtensionResult
+    from orchestrator.verify.lane import Surroundings
 
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle)
+    network = read_network(context.workspace, page, route, allow_host, online)
     located = [(path, _locate(context, path)) for path in paths or ["."]]
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    done: list[ExtensionResult] = []
-
-    def on_done(result: ExtensionResult) -> None:
-        done.append(result)
-        if len(located) > 1:
-            context.progress(f"[{len(done)}/{len(located)}] {result.verdict} {result.path}")
-
-    return verdicts_reply(await verify_all(located, settings, context.env, on_done))
+    return verdicts_reply(
+        await verify_all(located, settings, Surroundings(context.env, network, headed), context.progress)
+    )
 
 
 async def firefox(context: Context, **arguments: Any) -> Reply:
@@ -62,14 +65,14 @@ command(GROUP)(firefox)
 @command(GROUP)
 async def adapt(
     context: Context,
-    path: Annotated[str, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]", is_path=True)] = ".",
+    path: Annotated[str, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
 ) -> Reply:
     """Show the manifest that Firefox gets, and each change with its reason. Starts no browser."""
-    from orchestrator.build.package import build_for
-    from orchestrator.build.source import read_source
+    from orchestrator.build.builder import Builder
     from orchestrator.reports.builds import adapted_reply
 
-    return adapted_reply(build_for(read_source(_locate(context, path)), "firefox", True))
+    with closing(Builder(_locate(context, path), context.env, context.progress)) as builder:
+        return adapted_reply(builder.build("firefox", True))
 
 
 def _locate(context: Context, written: str) -> Path:

@@ -14,8 +14,9 @@ from typing import Annotated, Any
 import typer
 
 from orchestrator import __version__
+from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Command, Context, Parameter, Reply, commands
-from orchestrator.errors import CannotJudge, Refusal, UsageError
+from orchestrator.errors import Refusal, UsageError
 from orchestrator.reports.text import printable
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -69,7 +70,7 @@ def _callback(command: Command) -> Callable[..., int]:
         except Exception as error:
             if debug:
                 raise
-            reply = Reply.refusing(_unexpected(error))
+            reply = Reply.refusing(unexpected(error))
         return _show(reply, as_json or shared["as_json"])
 
     keyword = inspect.Parameter.KEYWORD_ONLY
@@ -103,20 +104,9 @@ def _run(command: Command, arguments: dict[str, Any], directory: Path, debug: bo
         from orchestrator.preview.client import run_in_preview
 
         return run_in_preview(command.name, arguments, context, debug)
-    from orchestrator.commands.dispatch import dispatch
     from orchestrator.frontends.loop import run_until_signalled
 
     return run_until_signalled(dispatch(command, arguments, context), debug)
-
-
-def _unexpected(error: Exception) -> Refusal:
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, OSError):
-        return CannotJudge("system-error", f"{error}. Run again with --debug for the traceback.")
-    return CannotJudge(
-        "internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it."
-    )
 
 
 def _show(reply: Reply, as_json: bool) -> int:

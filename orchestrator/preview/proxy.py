@@ -1,16 +1,21 @@
 """The loopback proxy that is a browser's whole network, for http and https alike."""
 
 import asyncio
+import socket
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import h11
 
 from orchestrator.preview.certificate import proxy_certificate
-from orchestrator.preview.site import Answer, Site
-from orchestrator.preview.traffic import Request, Traffic
+from orchestrator.preview.forward import forward
+from orchestrator.preview.site import Answer, Elsewhere, Site
+from orchestrator.preview.traffic import Request, Traffic, is_browsers_own
 
 _CHUNK = 65536
+_TLS_HANDSHAKE = b"\x16"
 
 
 class _Client:
@@ -32,23 +37,50 @@ class _Client:
             raise ConnectionResetError
         return event
 
-    async def open_tunnel(self) -> None:
+    async def open_tunnel(self, authority: str) -> str:
+        """Return the origin that the tunnel leads to. A `ws:` socket comes through one too, in the clear."""
+        transport = self.writer.transport
+        assert isinstance(transport, asyncio.Transport)
+        transport.pause_reading()
         self.writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
-        await self.writer.start_tls(proxy_certificate().context)
         self.http = h11.Connection(h11.SERVER)
+        if await self._peek() != _TLS_HANDSHAKE:
+            transport.resume_reading()
+            return "http://" + authority.removesuffix(":80")
+        await self.writer.start_tls(proxy_certificate().context)
+        return "https://" + authority.removesuffix(":443")
 
-    async def send(self, answer: Answer, method: str) -> None:
+    async def _peek(self) -> bytes:
+        loop = asyncio.get_running_loop()
+        readable = asyncio.Event()
+        with self.writer.get_extra_info("socket").dup() as twin:
+            loop.add_reader(twin, readable.set)
+            try:
+                await readable.wait()
+            finally:
+                loop.remove_reader(twin)
+            return bytes(twin.recv(1, socket.MSG_PEEK))
+
+    async def send(self, answer: Answer, method: str, asked: Mapping[str, str]) -> None:
         while isinstance(await self.next_event(), h11.Data):
             pass
+        body = answer.file.read_bytes()
         headers = {
             "Content-Type": answer.content_type,
-            "Content-Length": str(len(answer.body)),
+            "Content-Length": str(len(body)),
             "Cache-Control": "no-store",
             "Connection": "close",
         }
+        if answer.for_any_origin:
+            headers |= {
+                "Access-Control-Allow-Origin": asked.get("origin", "*"),
+                "Access-Control-Allow-Credentials": "true",
+                "Access-Control-Allow-Methods": asked.get("access-control-request-method", "*"),
+                "Access-Control-Allow-Headers": asked.get("access-control-request-headers", "*"),
+            }
         self.writer.write(self.http.send(h11.Response(status_code=200, reason="OK", headers=list(headers.items()))))
         if method != "HEAD":
-            self.writer.write(answer.body)
+            self.writer.write(body)
         await self.writer.drain()
 
 
@@ -88,13 +120,29 @@ class Proxy:
         head = await client.head()
         origin = ""
         if head.method == b"CONNECT":
-            origin = "https://" + head.target.decode().removesuffix(":443")
-            await client.open_tunnel()
+            origin = await client.open_tunnel(head.target.decode())
             head = await client.head()
-        url, method, started = origin + head.target.decode(), head.method.decode(), time.time()
         headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
-        answer = None if "upgrade" in headers else self.site.answer(url)
-        # A blocked request gets no answer at all, so that `fetch` rejects as it does offline.
-        if answer:
-            await client.send(answer, method)
-        self.traffic.add(Request(started, method, url, answer and 200, time.time() - started, not answer), headers)
+        request = Request(time.time(), head.method.decode(), origin + head.target.decode())
+        if is_browsers_own(request.url, headers):
+            return
+        traffic = self.traffic
+
+        def record(status: int | None) -> None:
+            nonlocal request
+            request = replace(request, status=status, seconds=time.time() - request.time)
+            traffic.add(request, headers)
+
+        answer = self.site.answer(request.url)
+        try:
+            if answer is Elsewhere.FORWARD:
+                await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
+            elif isinstance(answer, Answer) and "upgrade" not in headers:
+                await client.send(answer, request.method, headers)
+                record(200)
+            else:
+                # No answer at all, so that `fetch` rejects as it does offline.
+                request = replace(request, blocked=True)
+        finally:
+            if request.status is None:
+                record(None)

@@ -19,29 +19,29 @@ class Request:
     time: float
     method: str
     url: str
-    status: int | None
-    seconds: float
-    blocked: bool
+    status: int | None = None
+    seconds: float = 0.0
+    blocked: bool = False
 
 
 class Traffic:
     def __init__(self) -> None:
         self.requests: deque[Request] = deque(maxlen=REQUESTS_KEPT)
         # Only a script can fail for want of an answer: a missing image or font throws nothing.
-        self.first_blocked_for_script: Request | None = None
+        self.first_unanswered: Request | None = None
 
     def add(self, request: Request, headers: Mapping[str, str]) -> None:
-        if _is_browsers_own(request.url, headers):
+        if request.url.endswith("/favicon.ico"):
             return
         self.requests.append(request)
-        if request.blocked and _is_for_script(headers):
-            self.first_blocked_for_script = self.first_blocked_for_script or request
+        if request.status is None and _is_for_script(headers):
+            self.first_unanswered = self.first_unanswered or request
 
 
-def _is_browsers_own(url: str, headers: Mapping[str, str]) -> bool:
+def is_browsers_own(url: str, headers: Mapping[str, str]) -> bool:
     # Chromium's own requests, unlike any that a page can make, have no Accept header.
     unasked = "accept" not in headers and "upgrade" not in headers
-    return unasked or (urlsplit(url).hostname or "").endswith(_FIREFOX_SERVICES) or url.endswith("/favicon.ico")
+    return unasked or (urlsplit(url).hostname or "").endswith(_FIREFOX_SERVICES)
 
 
 def _is_for_script(headers: Mapping[str, str]) -> bool:

@@ -1,13 +1,15 @@
 """Builds and their adaptations, as text and JSON."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
+from engines.base import EngineName
 from orchestrator.build.package import Build
 from orchestrator.commands.registry import Reply
-from orchestrator.reports.text import counted, hanging
+from orchestrator.errors import BuildError, Refusal
+from orchestrator.reports.text import ENGINE_TITLES, counted, hanging
 
 
 def adapted_reply(build: Build) -> Reply:
@@ -24,6 +26,32 @@ def adapted_reply(build: Build) -> Reply:
         "warnings": warnings,
     }
     return Reply("\n".join(text), data)
+
+
+def built_reply(builds: Mapping[EngineName, Build], reloads: Mapping[EngineName, Refusal | None]) -> Reply:
+    source = next(iter(builds.values())).source
+    warnings = findings_json(builds.values())
+    reloaded = [name for name, refusal in reloads.items() if not refusal]
+    lines = [*findings_text(warnings), f"Built {source.digest}: {counted(len(source.files), 'file')}."]
+    if reloaded:
+        lines.append(f"It runs in {' and '.join(ENGINE_TITLES[name] for name in reloaded)}.")
+    refusals = [Reply.refusing(refusal) for refusal in reloads.values() if refusal]
+    data = {"build": source.digest, "errors": [], "warnings": warnings, "running_in": reloaded}
+    if not refusals:
+        return Reply("\n".join(lines), data)
+    notices = tuple(notice for refusal in refusals for notice in refusal.notices)
+    return Reply("\n".join(lines), {**data, **refusals[0].data}, refusals[0].exit_code, notices)
+
+
+def not_built_reply(error: BuildError, running: Sequence[Build]) -> Reply:
+    refusal = Reply.refusing(error)
+    fault = {"message": error.message, "file": error.file, "line": error.line, "column": error.column}
+    text = " ".join([f"{error.sentence}\nThe build failed.", *map(still_runs, running[:1])])
+    return replace(refusal, text=text, data={**refusal.data, "build": None, "errors": [fault], "warnings": []})
+
+
+def still_runs(older: Build) -> str:
+    return f"Build {older.source.digest}{' (adapted)' if older.adaptations else ''} still runs."
 
 
 def findings_json(builds: Iterable[Build]) -> list[dict[str, Any]]:

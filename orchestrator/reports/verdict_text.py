@@ -7,7 +7,7 @@ from orchestrator.reports.text import ENGINE_TITLES, columns, counted, hanging, 
 from orchestrator.verify.result import RUNGS, EngineResult, ExtensionResult, Note, Rung, Verdict, worst
 
 _ROWS_SHOWN = 10
-_ADAPTED_PASS = "A pass that needed changes holds for the adapted package, as `download` writes it, not for the folder as it stands."
+_ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for the folder as it stands."
 
 
 def verdicts_text(results: Sequence[ExtensionResult]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from engines.events import GUEST, Problem
+from engines.base import Install
+from engines.events import BACKGROUND, GUEST, Problem
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
 from orchestrator.verify.lane import Lane
@@ -14,8 +15,8 @@ from orchestrator.workspace.settings import Settings
 
 # No page or reply explains bad syntax or an API that the browser lacks. A SyntaxError from parsing data may be ours.
 _OWN_FAULT = re.compile(
-    r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)|Type error for parameter"
-    r"|Error in invocation of"
+    r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)"
+    r"|Type error for parameter|Error in invocation of"
 )
 
 
@@ -44,27 +45,38 @@ def judge(lane: Lane, build: Build, settings: Settings, forced_open: Iterable[st
     return Judged(_distinct(errors), _distinct(warnings), len(ignored))
 
 
+def dead_background(state: str | None, install: Install, errors: Iterable[Note]) -> list[Note]:
+    """An error for a declared background that does not run, unless one of `errors` already says why."""
+    if state not in ("missing", "failed") or any(error.realm == BACKGROUND and not error.doubt for error in errors):
+        return []
+    reasons = [warning for warning in install.warnings if "background" in warning]
+    return [Note(" ".join(["The declared background never runs.", *reasons]), realm=BACKGROUND)]
+
+
 def _note(problem: Problem, build: Build, doubt: str | None) -> Note:
     place = problem.place
+    file, line, column = build.source_place(place.file, place.line, place.column) if place.file else (None, None, None)
     return Note(
         f"console.error: {problem.message}" if problem.kind == "console" else problem.message,
         realm=place.realm,
         surface=place.source if place.realm == "surface" else None,
-        file=place.file and build.source_file(place.file),
-        line=place.line,
-        column=place.column,
+        file=file,
+        line=line,
+        column=column,
         doubt=doubt,
     )
 
 
 def _doubt(problem: Problem, lane: Lane, build: Build, forced_open: set[str]) -> str | None:
-    if problem.kind in ("csp", "load", "notice") or _is_own_fault(problem, build):
+    if problem.kind in ("csp", "load", "hang", "notice") or _is_own_fault(problem, build):
         return None
     page = problem.place.page
     if problem.place.source == GUEST and page and lane.proxy.site.is_stand_in(page):
         return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
-    blocked = lane.proxy.traffic.first_blocked_for_script
+    blocked = lane.proxy.traffic.first_unanswered
     if blocked and blocked.time <= problem.time + 0.005:  # Browsers round their clocks down.
+        if not blocked.blocked:
+            return f"It follows a request for {blocked.url} that got no answer. Answer that with --route URL=FILE."
         return f"It follows a blocked request for {blocked.url}. Answer that with --route URL=FILE, or use --online."
     if problem.place.source in forced_open:
         return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."

@@ -3,17 +3,15 @@
 import asyncio
 import re
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from engines.base import EngineName, Install, Page
 from engines.errors import EngineError, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
-from engines.events import BACKGROUND
 from manifest_adapters.surfaces import declared_surfaces, declares_background, permissions
+from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
-from orchestrator.build.source import read_source
 from orchestrator.errors import BuildError, CannotJudge
-from orchestrator.verify.judge import judge
+from orchestrator.verify.judge import dead_background, judge
 from orchestrator.verify.lane import Lane
 from orchestrator.verify.result import RUNGS, EngineResult, Note, Rung, View
 from orchestrator.verify.settle import Settler
@@ -25,9 +23,9 @@ _CAN_STOP_PAGES = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess
 _LIST_OF_CHOICES = re.compile(r"(?<= must either:) .{200,}", re.DOTALL)
 
 
-def build_failed(engine: EngineName, error: BuildError, digest: str | None = None) -> EngineResult:
+def build_failed(engine: EngineName, error: BuildError) -> EngineResult:
     note = Note(error.message, "build", file=error.file, line=error.line, column=error.column)
-    return EngineResult(engine, digest, errors=(note,), stopped_by=error)
+    return EngineResult(engine, errors=(note,), stopped_by=error)
 
 
 def unavailable(lane: Lane, build: Build, error: EngineError) -> EngineResult:
@@ -36,7 +34,7 @@ def unavailable(lane: Lane, build: Build, error: EngineError) -> EngineResult:
 
 def _built(lane: Lane, build: Build) -> EngineResult:
     findings = (
-        Note(found.message, "build", file=found.file and build.source_file(found.file) or None, line=found.line)
+        Note(found.message, "build", file=(found.file and build.source_file(found.file)) or None, line=found.line)
         for found in build.findings
     )
     return EngineResult(
@@ -53,11 +51,15 @@ def _built(lane: Lane, build: Build) -> EngineResult:
 class Ladder:
     """One climb. `hung` says afterwards whether the extension left the browser stuck."""
 
-    def __init__(self, lane: Lane, path: Path, build: Build, settings: Settings) -> None:
+    def __init__(
+        self, lane: Lane, builder: Builder, build: Build, settings: Settings, host_url: str | None = None
+    ) -> None:
+        """`host_url` is a page that the user has chosen, in place of the one that the manifest suggests."""
         self.hung = False
+        self._host_url = host_url
         self._lane = lane
         self._engine = lane.engine
-        self._path = path
+        self._builder = builder
         self._build = build
         self._settings = settings
         self._settler = Settler(lane.engine, settings.settle)
@@ -88,7 +90,7 @@ class Ladder:
             built,
             install="applied",
             background=self._background,
-            errors=(*judged.errors, *self._dead_background(install, judged.errors), *self._errors),
+            errors=(*judged.errors, *dead_background(self._background, install, judged.errors), *self._errors),
             warnings=(*built.warnings, *self._warnings, *judged.warnings),
             ignored=judged.ignored,
             unsettled=self._settler.unsettled,
@@ -108,7 +110,7 @@ class Ladder:
             self._background = await self._engine.background()
         await self._settler.settle()
         surfaces = [name for name in declared_surfaces(manifest) if name in self._settings.open]
-        visits = plan_visits(manifest)
+        visits = plan_visits(manifest, self._host_url)
         if "content" in self._settings.open:
             for url in visits.urls:
                 await self._visit(url, "content" if url == visits.main else None)
@@ -161,20 +163,9 @@ class Ladder:
             self._warnings.append(Note(f"The {name} is blank.", "eyes", "surface", name))
 
     async def _hand_off(self) -> None:
-        try:
-            digest = (await asyncio.to_thread(read_source, self._path)).digest
-        except BuildError:
-            digest = None
-        if digest != self._build.source.digest:
+        if not await asyncio.to_thread(self._builder.is_current, self._build):
             message = "The files changed during the run, so what was judged is no longer what would ship."
             self._errors.append(Note(message, "handoff", doubt="Run it again."))
-
-    def _dead_background(self, install: Install, errors: tuple[Note, ...]) -> list[Note]:
-        explained = any(error.realm == BACKGROUND and not error.doubt for error in errors)
-        if self._background not in ("missing", "failed") or explained:
-            return []
-        reasons = [warning for warning in install.warnings if "background" in warning]
-        return [Note(" ".join(["The declared background never runs.", *reasons]), realm=BACKGROUND)]
 
     def _losses(self) -> list[Note]:
         reduced = [change for change in self._build.adaptations if change.effect == "reduced"]

@@ -1,17 +1,32 @@
 """One browser with its own proxy, started when first needed and again when it has died."""
 
 import asyncio
+import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from engines.base import BrowserInfo, EngineName, Install, Launch, Package
 from engines.create import create_engine
+from engines.errors import LaunchFailed
 from engines.scratch import Scratch
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.build.package import Build
 from orchestrator.build.source import write_tree
 from orchestrator.preview.certificate import proxy_certificate
+from orchestrator.preview.network import Network
 from orchestrator.preview.proxy import Proxy
 from orchestrator.preview.traffic import Traffic
+
+_DISPLAYS = {"DISPLAY", "WAYLAND_DISPLAY"}
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the user has chosen about the browsers themselves. Programs are looked up in `env`."""
+
+    env: Mapping[str, str]
+    network: Network
+    headed: bool
 
 
 class Lane:
@@ -22,11 +37,14 @@ class Lane:
         self.browser: BrowserInfo | None = None
         self._staging: Scratch | None = None
 
-    async def start(self, env: Mapping[str, str], headed: bool = False) -> None:
+    async def start(self, surroundings: Surroundings) -> None:
         """Start a browser on a new profile, ending any before it."""
         await self.engine.close()
         self.engine = create_engine(self.name, self.engine.patience)
-        launch = Launch(env, await self.proxy.start(), proxy_certificate().key_digest, headed)
+        if surroundings.headed and sys.platform == "linux" and not _DISPLAYS & surroundings.env.keys():
+            raise LaunchFailed("--headed needs a screen, and DISPLAY is not set: drop it, or use xvfb-run.")
+        port = await self.proxy.start()
+        launch = Launch(surroundings.env, port, proxy_certificate().key_digest, surroundings.headed)
         try:
             self.browser = await self.engine.start(launch)
         except BaseException:

@@ -13,7 +13,9 @@ POLL_SECONDS = 0.03
 class Settler:
     """`unsettled` says what was left unfinished, once any wait has ended with work outstanding."""
 
-    def __init__(self, engine: Engine, cap: float) -> None:
+    def __init__(self, engine: Engine, cap: float, *, brisk: bool = False) -> None:
+        """`brisk` is for a user's own action: it waits for calls and requests, and not for timers."""
+        self._brisk = brisk
         self._engine = engine
         self._cap = cap
         self._restless: set[str] = set()
@@ -33,16 +35,17 @@ class Settler:
             now = time.monotonic()
             # A realm that has outlasted the cap once would only do so again.
             watched = [realm for realm in realms if realm.context not in self._restless]
-            busy = {realm.context for realm in watched if any(_due_by(wait, end - now) for wait in realm.waits)}
+            horizon = 0 if self._brisk else end - now
+            busy = {realm.context for realm in watched if any(_due_by(wait, horizon) for wait in realm.waits)}
             before, changes = changes, {realm.context: realm.changes for realm in watched}
             if busy or changes != before:
                 quiet_since = now
-            elif asked - quiet_since >= QUIET_SECONDS:
+            elif self._brisk or asked - quiet_since >= QUIET_SECONDS:
                 break
             if now >= end:
                 self._restless |= busy | {key for key in before or () if before and changes.get(key) != before[key]}
                 break
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS / 3 if self._brisk else POLL_SECONDS)
         for realm in realms:
             self._note_left_over(realm)
 

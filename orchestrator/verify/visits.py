@@ -19,14 +19,14 @@ class Visits:
         return self.urls[-1]
 
 
-def plan_visits(manifest: Manifest) -> Visits:
+def plan_visits(manifest: Manifest, chosen: str | None = None) -> Visits:
     scripts = content_scripts(manifest)
-    urls, unreachable = [HOME], []
+    urls, unreachable = [chosen or HOME], []
     for script in scripts:
         if not any(script.runs_on(url) for url in urls):
             if url := script.example_url():
                 urls.append(url)
             else:
                 unreachable.append(script)
-    main = next((url for url in urls if any(script.runs_on(url) for script in scripts)), HOME)
+    main = chosen or next((url for url in urls if any(script.runs_on(url) for script in scripts)), HOME)
     return Visits((*(url for url in urls if url != main), main), tuple(unreachable))

@@ -1,4 +1,4 @@
-// Run in hidden pages: one of chrome://extensions for the first group, one of the extension's own for the second.
+// Run in a hidden page of chrome://extensions (the first two) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
@@ -30,8 +30,38 @@ function browserHelpers() {
       return { forced, tabId, windowId };
     },
     openSidePanel: (tabId) => chrome.sidePanel.open({ tabId }),
-    closeSidePanel: async (tabId, windowId) => {
-      await chrome.sidePanel.close({ tabId }).catch(() => chrome.sidePanel.close({ windowId }));
+
+    async buttonOpens() {
+      const tabId = (await activeTab()).id;
+      if (!(await chrome.action.isEnabled(tabId)) || !(await chrome.action.isEnabled())) return "disabled";
+      if ((await chrome.sidePanel?.getPanelBehavior())?.openPanelOnActionClick) return "side-panel";
+      return (await chrome.action.getPopup({ tabId })) ? "popup" : null;
+    },
+    shortcutOf: async (name) => (await chrome.commands.getAll()).find((command) => command.name === name)?.shortcut,
+
+    // Menus cannot be listed, but an empty update is refused for an item that is not there.
+    async menuItemId(written) {
+      for (const id of [written, Number(written)]) {
+        try {
+          await chrome.contextMenus.update(id, {});
+          return id;
+        } catch {}
+      }
+      return null;
+    },
+
+    // Run in the worker.
+    async dispatch(namespace, event, first) {
+      chrome[namespace][event].dispatch(first, await activeTab());
+    },
+
+    // Run in DevTools' own page.
+    async showPanels(origin) {
+      const { InspectorView } = await import("./ui/legacy/legacy.js");
+      const view = InspectorView.InspectorView.instance();
+      const ids = view.tabbedPane.tabIds().filter((id) => id.startsWith(origin));
+      for (const id of ids.toReversed()) await view.showPanel(id);
+      return ids.length;
     },
   };
 }

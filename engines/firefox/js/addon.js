@@ -1,7 +1,7 @@
 // The installed extension: its install, its background and its storage.
 import { askDocument, extension, session, until } from "./session.js";
 import { closeSurface } from "./surfaces.js";
-import { gecko } from "./support.js";
+import { Refusal, gecko } from "./support.js";
 import { freshTab } from "./tabs.js";
 
 const { AddonManager } = gecko("AddonManager");
@@ -14,7 +14,7 @@ export async function install(path) {
     if (!temporarilyInstalled) return;
     session.addonId = id;
     session.events.drain();
-    session.events.push({ type: "installed" });
+    session.events.push({ type: "installed", time: Date.now() });
   };
   if (older) {
     await closeSurface();
@@ -60,10 +60,26 @@ export async function background() {
   if (!scripts?.length && !page) return "missing";
   await until(() => running.backgroundState !== "starting" && running.backgroundState !== "suspending");
   if (running.backgroundState === "stopped") return "stopped";
-  const view = [...running.views].find((context) => context.isBackgroundContext);
-  if (!view) return "failed";
-  await until(async () => (await askDocument(view.xulBrowser.browsingContext, "helper", "state", [])).ready);
+  if (!backgroundContext()) return "failed";
+  await until(async () => (await askDocument(backgroundContext(), "helper", "state", [])).ready);
   return "ready";
+}
+
+const backgroundContext = () => [...extension().views].find((view) => view.isBackgroundContext)?.browsingContext;
+
+export async function evaluateInBackground(expression) {
+  if ((await background()) === "stopped") await extension().wakeupBackground();
+  if (!backgroundContext())
+    throw new Refusal("surface-unreachable", "No background runs in Firefox. See `preview-errors`.");
+  return askDocument(backgroundContext(), "evaluate", expression);
+}
+
+export async function suspend() {
+  const running = extension();
+  if (running.persistentBackground)
+    throw new Refusal("surface-unreachable", "A persistent background is never stopped.");
+  await running.terminateBackground({ disableResetIdleForTest: true });
+  await until(() => running.backgroundState === "stopped");
 }
 
 // Read in the parent, which neither wakes the background nor shows in the trace.

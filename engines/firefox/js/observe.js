@@ -249,10 +249,11 @@ function preview(object, isArray) {
 function onConsole(row) {
   const realm = realmOf(row.innerID, row.filename);
   const place = realm && placeIn(realm, { source: row.filename, line: row.lineNumber, column: row.columnNumber });
-  if (!realm || (realm.view === "guest" && !place)) return;
+  const isExtensions = realm && (place || realm.view !== "guest");
+  if (!isExtensions && !row.filename?.startsWith("http")) return;
   const level = { warn: "warn", error: "error", assert: "error", info: "info", debug: "debug" }[row.level] ?? "log";
   const text = Array.from(row.arguments, shown).join(" ").slice(0, 4000);
-  report(realm, { type: "log", time: row.timeStamp, level, text, ...place });
+  report(isExtensions ? realm : { view: "host" }, { type: "log", time: row.timeStamp, level, text, ...place });
 }
 
 function onMessage(row) {

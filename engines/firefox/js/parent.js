@@ -1,9 +1,13 @@
 // Runs each of the engine's actions in Firefox's parent process, against a deadline.
 import * as addon from "./addon.js";
-import { askChild, session } from "./session.js";
+import { askChild, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, setTimeout } from "./support.js";
 import * as tabs from "./tabs.js";
+import * as triggers from "./triggers.js";
+
+const hangs = new Set();
+let accepting = false;
 
 function start(proxyPort) {
   ChromeUtils.registerProcessActor("Orchestrator", {
@@ -14,6 +18,8 @@ function start(proxyPort) {
   Services.ppmm.loadProcessScript("resource://orchestrator/process.js", true);
   holdToProxy(proxyPort);
   answerDialogs();
+  Services.obs.addObserver((report) => hangs.add(report.QueryInterface(Ci.nsIHangReport)), "process-hang-report");
+  Services.obs.addObserver((report) => hangs.delete(report.QueryInterface(Ci.nsIHangReport)), "clear-hang-report");
   Services.obs.addObserver((subject) => {
     if (subject.QueryInterface(Ci.nsIPropertyBag2).hasKey("abnormal")) session.death = "A process of Firefox crashed.";
   }, "ipc:content-shutdown");
@@ -26,13 +32,13 @@ function holdToProxy(port) {
   service.registerFilter({ applyFilter: (_uri, _proxy, result) => result.onProxyFilterResult(ours) }, 0xffffffff);
 }
 
-// An open dialog would stall WebDriver, which cannot even see one in a popup. Each is answered as by its Cancel.
+// An open dialog would stall WebDriver, which cannot even see one in a popup.
 function answerDialogs() {
   const { PromptParent } = ChromeUtils.importESModule("resource:///actors/PromptParent.sys.mjs");
   PromptParent.prototype.receiveMessage = ({ data }) => {
     const kind = data.inPermitUnload ? "beforeunload" : data.promptType.replace(/Check$/, "");
     session.events.push({ type: "dialog", kind, message: data.text });
-    const ok = Boolean(data.inPermitUnload);
+    const ok = accepting || Boolean(data.inPermitUnload);
     return { ...data, ok, buttonNumClicked: ok ? 0 : 1, promptAborted: false };
   };
 }
@@ -56,6 +62,22 @@ async function activity() {
   return (await Promise.all(asked)).flat();
 }
 
+function acceptDialogs(accept) {
+  accepting = accept;
+}
+
+async function interrupt() {
+  let answered = false;
+  activity().finally(() => {
+    answered = true;
+  });
+  await until(() => {
+    for (const report of hangs) report.terminateScript();
+    hangs.clear();
+    return answered;
+  });
+}
+
 async function reset() {
   await surfaces.closeSurface();
   await addon.uninstall();
@@ -63,7 +85,7 @@ async function reset() {
   session.events.drain();
 }
 
-const actions = { ...addon, ...surfaces, ...tabs, start, activity, reset };
+const actions = { ...addon, ...surfaces, ...tabs, ...triggers, start, activity, reset, acceptDialogs, interrupt };
 
 export async function answer(request) {
   const { action, args, milliseconds } = JSON.parse(request);

@@ -32,12 +32,12 @@ export class EventQueue {
       if (this.#errors.size < EventQueue.KEPT) this.#errors.add(key);
     }
     // A flood of ordinary rows must not push out a `console.error`, nor a flood of warnings an error.
-    const lane = `${event.type} ${event.level === "error"} ${event.warning}`;
+    const lane = `${event.type} ${event.view === "host"} ${event.level === "error"} ${event.warning}`;
     if (!this.#queues.has(lane)) this.#queues.set(lane, []);
     const queue = this.#queues.get(lane);
     if (queue.push([this.#order++, event]) > EventQueue.KEPT) {
       queue.shift();
-      if (!event.warning) this.#drop(event.type, 1);
+      if (!event.warning && event.view !== "host") this.#drop(event.type, 1);
     }
   }
 

@@ -4,8 +4,9 @@ import { Refusal, gecko } from "./support.js";
 import { closeTab, handleFor, loaded, openTab, showHost, windowOf } from "./tabs.js";
 
 let closeShown = null;
+let toolbox = null;
 
-const browserUi = () => gecko("ExtensionParent").ExtensionParent.apiManager.global;
+export const browserUi = () => gecko("ExtensionParent").ExtensionParent.apiManager.global;
 
 // A view joins `extension.views` only once it has called an API, so its <browser> is the thing to look for.
 function viewOf(running, type) {
@@ -18,6 +19,27 @@ function viewOf(running, type) {
     }
   }
   return null;
+}
+
+// The <browser> of the given view type that `cause` brings about.
+async function inserted(type, cause, isReady = () => true) {
+  const { apiManager } = gecko("ExtensionParent").ExtensionParent;
+  let latest = null;
+  const onInserted = (_event, browser) => {
+    if (browser.getAttribute("webextension-view-type") === type) latest = browser;
+  };
+  apiManager.on("extension-browser-inserted", onInserted);
+  try {
+    await cause();
+    return await until(() => latest && isReady(latest) && latest);
+  } finally {
+    apiManager.off("extension-browser-inserted", onInserted);
+  }
+}
+
+function devTools() {
+  const { require } = ChromeUtils.importESModule("resource://devtools/shared/loader/Loader.sys.mjs");
+  return require("devtools/client/framework/devtools").gDevTools;
 }
 
 function toolbarButton(running) {
@@ -34,19 +56,9 @@ const openers = {
       button.action.setProperty(tab, "enabled", true);
       if (!button.action.getPopupUrl(tab)) button.action.setProperty(tab, "popup", running.baseURI.resolve(page));
     }
-    const { apiManager } = gecko("ExtensionParent").ExtensionParent;
-    let browser = null;
-    const onInserted = (_event, inserted) => {
-      if (inserted.getAttribute("webextension-view-type") === "popup") browser = inserted;
-    };
-    apiManager.on("extension-browser-inserted", onInserted);
-    try {
-      button.triggerAction(windowOf(tab));
-      // The page loads in a hidden panel first, and moves to a second <browser> as the real one opens.
-      await until(() => browser && (!browser.isConnected || browser.closest("panel").state === "open"));
-    } finally {
-      apiManager.off("extension-browser-inserted", onInserted);
-    }
+    // The page loads in a hidden panel first, and moves to a second <browser> as the real one opens.
+    const shown = (candidate) => !candidate.isConnected || candidate.closest("panel").state === "open";
+    const browser = await inserted("popup", () => button.triggerAction(windowOf(tab)), shown);
     const close = async () => {
       browser.closest("panel")?.hidePopup();
       await until(() => !browser.isConnected);
@@ -61,21 +73,10 @@ const openers = {
   },
 
   async devtools(_running, tab) {
-    const { require } = ChromeUtils.importESModule("resource://devtools/shared/loader/Loader.sys.mjs");
-    const { gDevTools } = require("devtools/client/framework/devtools");
-    const { apiManager } = gecko("ExtensionParent").ExtensionParent;
-    let browser = null;
-    const onInserted = (_event, inserted) => {
-      if (inserted.getAttribute("webextension-view-type") === "devtools_page") browser = inserted;
-    };
-    apiManager.on("extension-browser-inserted", onInserted);
-    try {
-      const toolbox = await gDevTools.showToolboxForTab(tab, { toolId: "options" });
-      await until(() => browser);
-      return { browser, close: () => toolbox.destroy() };
-    } finally {
-      apiManager.off("extension-browser-inserted", onInserted);
-    }
+    const browser = await inserted("devtools_page", async () => {
+      toolbox = await devTools().showToolboxForTab(tab, { toolId: "options" });
+    });
+    return { browser, close: () => toolbox.destroy() };
   },
 
   options: (running, tab, page) => inTab(openTab(running.baseURI.resolve(page), windowOf(tab))),
@@ -108,4 +109,26 @@ export async function closeSurface() {
   const close = closeShown;
   closeShown = null;
   await close?.();
+}
+
+// Every panel is shown in turn, and the first stays.
+export async function showPanels() {
+  const panels = toolbox.getAdditionalTools().filter((tool) => tool.extensionId === extension().id);
+  let browser = null;
+  for (const { id } of panels.toReversed()) {
+    browser = await inserted("devtools_panel", () => toolbox.selectTool(id));
+    await loaded(browser);
+  }
+  return browser && handleFor(browser);
+}
+
+export async function pressButton() {
+  const tab = await showHost();
+  const button = toolbarButton(extension());
+  if (!button.action.isShownForTab(tab)) {
+    throw new Refusal("not-interactable", "The extension has disabled its toolbar button on this page.");
+  }
+  if (button.action.getPopupUrl(tab)) return (await open("popup", "The popup")).handle;
+  button.triggerAction(windowOf(tab));
+  return null;
 }

@@ -1,5 +1,5 @@
 // The host tab, and handles to the documents on show.
-import { askDocument, browserWindow, until } from "./session.js";
+import { askDocument, browserWindow, session, until } from "./session.js";
 import { Refusal } from "./support.js";
 
 const system = { triggeringPrincipal: Services.scriptSecurityManager.getSystemPrincipal() };
@@ -13,11 +13,64 @@ export function handleFor(browser) {
   return handles;
 }
 
-export function inPage(handle, action, args) {
+function browserFor(handle) {
   const browser = browsers.get(handle);
   if (!browser?.isConnected) throw new Refusal("surface-not-open");
-  return askDocument(browser.browsingContext, action, ...args);
+  return browser;
 }
+
+export const inPage = (handle, action, args) => askDocument(browserFor(handle).browsingContext, action, ...args);
+
+// A snapshot's ref begins with the id of the frame that holds its node.
+export function askElement(context, locator, action, ...args) {
+  const frame = locator.ref ? BrowsingContext.get(Number.parseInt(locator.ref, 10)) : context;
+  if (!frame) throw new Refusal("stale-uid", `${locator.uid} has left the page. Run \`preview-describe\` again.`);
+  return askDocument(frame, action, locator, ...args);
+}
+
+export const onElement = (handle, locator, action, args) =>
+  askElement(browserFor(handle).browsingContext, locator, action, ...args);
+
+// Keys go where the focus is, and a page in a background tab has none.
+export async function bringForward(handle) {
+  const browser = browserFor(handle);
+  const { gBrowser } = windowOf(browser);
+  const tab = gBrowser?.getTabForBrowser(browser);
+  if (tab) gBrowser.selectedTab = tab;
+  browser.focus();
+}
+
+export async function snapshot(handle) {
+  // The tree of a frame in another process has to be asked for there.
+  const complete = async (node) => {
+    const frame = node.frame && BrowsingContext.get(node.frame);
+    if (frame) node.children = [await askDocument(frame, "snapshot")];
+    await Promise.all(node.children.map(complete));
+    return node;
+  };
+  return complete(await inPage(handle, "snapshot", []));
+}
+
+export async function screenshot(handle, { x, y, width, height }) {
+  const global = browserFor(handle).browsingContext.currentWindowGlobal;
+  const bitmap = await global.drawSnapshot(new DOMRect(x, y, width, height), 1, "white");
+  const canvas = browserWindow().document.createElementNS("http://www.w3.org/1999/xhtml", "canvas");
+  Object.assign(canvas, { width: bitmap.width, height: bitmap.height });
+  canvas.getContext("2d").drawImage(bitmap, 0, 0);
+  return canvas.toDataURL("image/png").split(",")[1];
+}
+
+export function pages() {
+  const inTabs = [...Services.wm.getEnumerator("navigator:browser")].flatMap(({ gBrowser }) => gBrowser.browsers);
+  const open = [...new Set([...inTabs, ...browsers.values()])].filter((browser) => browser.isConnected);
+  return open.map(({ browsingContext: { currentWindowGlobal: page } }) => ({
+    url: page?.documentURI.spec ?? "",
+    title: page?.documentTitle ?? "",
+  }));
+}
+
+export const evaluateInGuest = (expression) =>
+  askDocument(host?.linkedBrowser?.browsingContext, "evaluateInGuest", session.addonId, expression);
 
 export function openTab(url, window = browserWindow()) {
   return window.gBrowser.addTab(url, { ...system, inBackground: false, skipAnimation: true });

@@ -1,0 +1,55 @@
+"""The HTTP API's OpenAPI document."""
+
+from typing import Any
+
+from orchestrator import __version__
+from orchestrator.commands.registry import Command, commands, routes
+from orchestrator.frontends.schemas import arguments_model
+
+_TEXT = {"type": "string"}
+_ERROR = {
+    "type": "object",
+    "required": ["error"],
+    "properties": {
+        "error": {"type": "object", "required": ["code", "message"], "properties": {"code": _TEXT, "message": _TEXT}}
+    },
+}
+
+
+def openapi_document(port: int) -> dict[str, Any]:
+    offered = [(command.route, command) for command in routes() if command.route]
+    offered += [
+        (("POST", f"/commands/{name}"), command) for name, command in commands().items() if not command.user_only
+    ]
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "orchestrator DevTools API", "version": __version__},
+        "servers": [{"url": f"http://127.0.0.1:{port}"}],
+        "security": [{"token": []}],
+        "components": {
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "schemas": {"Error": _ERROR},
+        },
+        "paths": {path: {method.lower(): _operation(command, method, path)} for (method, path), command in offered},
+    }
+
+
+def _operation(command: Command, method: str, path: str) -> dict[str, Any]:
+    schema = arguments_model(command).model_json_schema()
+    for parameter in command.parameters:
+        if parameter.about.user_only:
+            del schema["properties"][parameter.name]
+    content = {"image/png": {}} if path == "/screenshot" else {"application/json": {"schema": {"type": "object"}}}
+    refusal = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    operation: dict[str, Any] = {
+        "operationId": command.name,
+        "summary": command.help,
+        "responses": {
+            "200": {"description": "The answer.", "content": content},
+            "default": {"description": "A refusal.", "content": refusal},
+        },
+    }
+    if method == "POST":
+        return {**operation, "requestBody": {"content": {"application/json": {"schema": schema}}}}
+    parameters = [{"name": name, "in": "query", "schema": shape} for name, shape in schema["properties"].items()]
+    return {**operation, "parameters": parameters}

@@ -1,0 +1,30 @@
+"""Validation and JSON Schema for a command's arguments, from its declaration."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from orchestrator.commands.registry import Command
+from orchestrator.errors import UsageError
+
+
+@cache
+def arguments_model(command: Command) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        parameter.name: (
+            parameter.type,
+            Field(... if parameter.required else parameter.default, description=parameter.about.help),
+        )
+        for parameter in command.parameters
+    }
+    return create_model(command.name, __config__=ConfigDict(extra="forbid", coerce_numbers_to_str=True), **fields)
+
+
+def validated(command: Command, given: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return dict(arguments_model(command).model_validate(given))
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise UsageError("bad-arguments", f"{faults}.") from None

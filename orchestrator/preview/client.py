@@ -1,0 +1,111 @@
+"""The command line's side of the preview: start it when need be, send it a command, stop it."""
+
+import http.client
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from orchestrator.commands.registry import Context, Reply
+from orchestrator.errors import CannotJudge
+from orchestrator.preview.address import (
+    ADDRESS_FILE,
+    DISCOVERY_FILE,
+    LOG_FILE,
+    START_LOCK,
+    THIS_VERSION,
+    Address,
+    is_running,
+    locked,
+    read_address,
+)
+from orchestrator.workspace.settings import VARIABLE_PREFIX
+from orchestrator.workspace.state import make_state_folder, state_folder
+
+_START_SECONDS = 30
+_STOP_SECONDS = 10
+# The preview outlives the shell that started it, so each command brings the variables that bear on it.
+_FORWARDED = (VARIABLE_PREFIX, "PATH", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+
+
+def run_in_preview(name: str, arguments: Mapping[str, Any], context: Context, debug: bool) -> Reply:
+    context.settings()  # A bad setting is refused before anything starts.
+    address = read_address(state_folder(context.workspace))
+    if not address or address.version != THIS_VERSION:
+        address = _start(context)
+    env = {key: value for key, value in context.env.items() if key.startswith(_FORWARDED)}
+    body = json.dumps({"arguments": arguments, "env": env, "debug": debug})
+    connection = http.client.HTTPConnection("127.0.0.1", address.port)
+    try:
+        connection.request("POST", f"/user/{name}", body, {"Authorization": f"Bearer {address.token}"})
+        answer = json.load(connection.getresponse())
+        return Reply(answer["text"], answer["data"], answer["exit_code"], tuple(answer["notices"]))
+    except (OSError, http.client.HTTPException, ValueError, KeyError):
+        raise CannotJudge("preview-died", "The preview ended during the command. Run it again.") from None
+    finally:
+        connection.close()
+
+
+def stop_preview(workspace: Path) -> bool:
+    """Return whether one was running, once it and its browsers have gone."""
+    folder = state_folder(workspace)
+    if not folder.is_dir():
+        return False
+    with locked(folder / START_LOCK):
+        return stop_locked(folder)
+
+
+def stop_locked(folder: Path) -> bool:
+    """Stop any preview and clear its files. The caller holds the start lock."""
+    address = read_address(folder)
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        if address and is_running(folder):
+            with suppress(ProcessLookupError):
+                os.kill(address.pid, number)
+        end = time.monotonic() + _STOP_SECONDS
+        while is_running(folder) and time.monotonic() < end:
+            time.sleep(0.02)
+    for name in (ADDRESS_FILE, DISCOVERY_FILE):
+        (folder / name).unlink(missing_ok=True)
+    return address is not None
+
+
+def _start(context: Context) -> Address:
+    import subprocess
+
+    from orchestrator.build.source import read_source
+
+    folder = state_folder(context.workspace)
+    if not is_running(folder):
+        read_source(context.workspace)  # A folder with no extension gets no state and no preview.
+    make_state_folder(context.workspace)
+    with locked(folder / START_LOCK):
+        address = read_address(folder)
+        if address and address.version == THIS_VERSION:
+            return address
+        stop_locked(folder)
+        (folder / LOG_FILE).unlink(missing_ok=True)
+        with (folder / LOG_FILE).open("xb") as log:
+            # -P, or a folder of the user's named `engines` would shadow ours.
+            command = [sys.executable, "-P", "-m", "orchestrator.preview.daemon", str(context.workspace)]
+            daemon = subprocess.Popen(
+                command,
+                cwd="/",
+                env=context.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        end = time.monotonic() + _START_SECONDS
+        while daemon.poll() is None and time.monotonic() < end:
+            if address := read_address(folder):
+                return address
+            time.sleep(0.02)
+        daemon.kill()
+    raise CannotJudge("preview-died", f"The preview did not start. See {folder / LOG_FILE}.")

@@ -1,0 +1,39 @@
+"""The ladder, climbed on the live preview."""
+
+from engines.base import EngineName
+from orchestrator.commands.registry import Context
+from orchestrator.errors import BuildError, Refusal
+from orchestrator.preview.live_lane import LiveLane
+from orchestrator.verify.ladder import Ladder, build_failed
+from orchestrator.verify.result import EngineResult, ExtensionResult
+from orchestrator.workspace.settings import Settings
+
+
+async def judge_live(context: Context, settings: Settings) -> ExtensionResult:
+    preview = context.preview
+    try:
+        builds = await preview.compile(settings)
+    except BuildError as error:
+        return ExtensionResult(".", tuple(build_failed(name, error) for name in settings.engines))
+
+    async def climb(live: LiveLane) -> EngineResult:
+        assert live.offered is not None
+        ladder = Ladder(live.lane, preview.builder, live.offered, settings, live.host_url)
+        if live.install.refusal:
+            return await ladder.climb(live.install)
+        reopen = live.surface.name if live.surface else None
+        await live.close_surface()
+        result = await ladder.climb(live.install)
+        if ladder.hung:
+            await live.recover(None)
+        if live.lane.engine.alive:
+            await live.show_again(reopen, live.after_action())
+        return result
+
+    def stopped(name: EngineName, refusal: Refusal) -> EngineResult:
+        return EngineResult(name, builds[name].source.digest, climbed=("build",), stopped_by=refusal)
+
+    outcomes = await preview.each(settings, context.env, climb)
+    return ExtensionResult(
+        ".", tuple(stopped(name, one) if isinstance(one, Refusal) else one for name, one in outcomes.items())
+    )

@@ -1,0 +1,123 @@
+"""The workspace's live preview: its browsers, kept in step with its files."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from engines.base import EngineName
+from engines.errors import EngineError
+from orchestrator.build.builder import Builder
+from orchestrator.build.package import Build
+from orchestrator.commands.dispatch import as_refusal
+from orchestrator.errors import BuildError, Refusal
+from orchestrator.preview.live_lane import LiveLane
+from orchestrator.preview.network import Network
+from orchestrator.preview.secrets import Secrets
+from orchestrator.preview.uids import Uids
+from orchestrator.reports.builds import still_runs
+from orchestrator.reports.text import ENGINE_TITLES
+from orchestrator.verify.lane import Surroundings
+from orchestrator.workspace.settings import Settings
+
+T = TypeVar("T")
+Outcomes = dict[EngineName, T | Refusal]
+
+
+class Preview:
+    """`network` and `headed` hold from the command that sets them until another does, or the preview ends."""
+
+    def __init__(self, workspace: Path) -> None:
+        self.workspace = workspace
+        self.builder = Builder(workspace, os.environ)
+        self.network = Network()
+        self.headed = False
+        self.stopping = False
+        self.lanes: dict[EngineName, LiveLane] = {}
+        self.uids = Uids()
+        self.secrets = Secrets()
+        self.build_error: BuildError | None = None
+        self._lock = asyncio.Lock()
+        self._notices: list[str] = []
+        self._last_used = time.monotonic()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[list[str]]:
+        """Commands take turns. Yields the list that gathers this one's notices."""
+        async with self._lock:
+            self._notices = []
+            try:
+                yield self._notices
+            finally:
+                self._last_used = time.monotonic()
+
+    def idle_for(self, seconds: float | None) -> bool:
+        return bool(seconds) and not self._lock.locked() and time.monotonic() - self._last_used > (seconds or 0)
+
+    def choose(self, network: Network, headed: bool, *, afresh: bool = False) -> None:
+        """Take what a command's flags say. `--page` alone leaves the rest of the network as it is."""
+        if afresh or replace(network, page=None) != Network():
+            self.network = replace(network, page=self.network.page)
+        if network.page:
+            self.network = replace(self.network, page=network.page)
+        self.headed = self.headed or headed
+
+    async def compile(self, settings: Settings) -> dict[EngineName, Build]:
+        try:
+            builds = {
+                name: await asyncio.to_thread(self.builder.build, name, settings.adapt) for name in settings.engines
+            }
+        except BuildError as error:
+            self.build_error = error
+            raise
+        self.build_error = None
+        return builds
+
+    async def each(
+        self,
+        settings: Settings,
+        env: Mapping[str, str],
+        act: Callable[[LiveLane], Awaitable[T]],
+        *,
+        own_code: bool = False,
+    ) -> Outcomes[T]:
+        """Apply any pending edit, then act in each chosen engine at once. `own_code`: the action runs the user's."""
+        builds = await self._latest_good_builds(settings)
+        surroundings = Surroundings({**os.environ, **env}, self.network, self.headed)
+
+        async def in_engine(name: EngineName) -> T | Refusal:
+            live = self.lanes[name] = self.lanes.get(name) or LiveLane(name)
+            try:
+                async with live.guarded():
+                    await live.follow(builds[name], surroundings, settings.settle)
+                if live.install.refusal and live.running:
+                    self._notices.append(f"{ENGINE_TITLES[name]} refused the latest build. {still_runs(live.running)}")
+                async with live.guarded(blame_extension=not own_code):
+                    return await act(live)
+            except EngineError as error:
+                return as_refusal(error)
+            except Refusal as refusal:
+                return refusal
+
+        return dict(zip(builds, await asyncio.gather(*map(in_engine, builds)), strict=True))
+
+    async def _latest_good_builds(self, settings: Settings) -> dict[EngineName, Build]:
+        try:
+            return await self.compile(settings)
+        except BuildError as error:
+            older = {
+                name: build for name in settings.engines if (live := self.lanes.get(name)) and (build := live.offered)
+            }
+            if len(older) < len(settings.engines) or not all(self.lanes[name].lane.engine.alive for name in older):
+                raise
+            digest = next(iter(older.values())).source.digest
+            self._notices.append(f"The latest edit does not build, so build {digest} still runs. {error.sentence}")
+            return older
+
+    async def close(self) -> None:
+        await asyncio.gather(*(live.lane.close() for live in self.lanes.values()))
+        self.builder.close()

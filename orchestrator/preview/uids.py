@@ -1,0 +1,61 @@
+"""Names for the nodes of a snapshot, shared by the engines wherever their trees agree."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
+
+from engines.base import EngineName, Locator, Page
+from engines.errors import NoMatch, StaleUid
+from engines.snapshot import Row
+
+_UID = re.compile(r"\[?(\d+)_(\d+)\]?")
+
+
+class Uids:
+    def __init__(self) -> None:
+        self._snapshot = 0
+        self._pages: dict[EngineName, Page] = {}
+        self._refs: dict[EngineName, dict[str, str]] = {}
+
+    def assign(self, snapshots: Mapping[EngineName, tuple[Page, Sequence[Row]]]) -> dict[EngineName, list[str]]:
+        """Begin a new snapshot, and return the uid of each of its rows."""
+        self._snapshot += 1
+        numbers: dict[EngineName, list[int]] = {}
+        first: Sequence[Row] | None = None
+        for name, (_, rows) in snapshots.items():
+            twins = dict(_twins(first, rows)) if first else {}
+            spare = iter(range(len(first or ()) + 1, len(first or ()) + len(rows) + 1))
+            numbers[name] = [twins[index] + 1 if index in twins else next(spare) for index in range(len(rows))]
+            first = first or rows
+        uids = {name: [f"{self._snapshot}_{number}" for number in found] for name, found in numbers.items()}
+        self._pages = {name: page for name, (page, _) in snapshots.items()}
+        self._refs = {
+            name: {uid: row.ref for uid, row in zip(uids[name], rows, strict=True)}
+            for name, (_, rows) in snapshots.items()
+        }
+        return uids
+
+    def locate(self, target: str, engine: EngineName) -> tuple[Page | None, Locator]:
+        """A uid brings the page that it was seen on; a selector brings none."""
+        found = _UID.fullmatch(target.strip())
+        if not found:
+            return None, Locator(selector=target)
+        uid = f"{found[1]}_{found[2]}"
+        if int(found[1]) != self._snapshot:
+            raise StaleUid(f"{uid} is not from the latest snapshot. Run `preview-describe` again.")
+        if uid not in self._refs.get(engine, {}):
+            raise NoMatch(f"The latest snapshot has no {uid} in this engine.")
+        return self._pages[engine], Locator(ref=self._refs[engine][uid], uid=uid)
+
+
+def _twins(first: Sequence[Row], second: Sequence[Row]) -> Iterator[tuple[int, int]]:
+    """Pairs of a row in `second` and the same node in `first`: alike, or between those, alike in role."""
+    keys = [[(row.role, row.name) for row in rows] for rows in (first, second)]
+    # The common start is most often everything, and matching it by difflib takes quadratic time.
+    same = next((at for at, (a, b) in enumerate(zip(*keys, strict=False)) if a != b), min(map(len, keys)))
+    yield from ((index, index) for index in range(same))
+    for tag, start, end, other, other_end in SequenceMatcher(None, keys[0][same:], keys[1][same:]).get_opcodes():
+        if tag == "equal" or (tag == "replace" and end - start == other_end - other):
+            for here, there in zip(range(same + start, same + end), range(same + other, same + other_end), strict=True):
+                if first[here].role == second[there].role:
+                    yield there, here
