@@ -43,6 +43,8 @@ class BuildError(Refusal):
         self.file = file
         self.line = line
         self.column = column
+        self.others: tuple[BuildError, ...] = ()
+        """The further diagnostics of the same build."""
 
     @property
     def sentence(self) -> str:

@@ -14,7 +14,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from orchestrator.build import exclusions, limits
-from orchestrator.build.listing import CHUNK, MANIFEST, LazyFiles, Listing, Reader, shown
+from orchestrator.build.blobs import Reader, stamp_of
+from orchestrator.build.listing import CHUNK, MANIFEST, Listing, shown
 from orchestrator.build.misplaced import no_manifest_in_archive
 from orchestrator.errors import BuildError
 
@@ -29,6 +30,7 @@ _MAX_PATH_BYTES = 800
 
 
 def list_archive(path: Path) -> Listing:
+    stamp = stamp_of(path.stat())
     archive = _Archive(path)
     entries, finder_files = archive.entries()
     top = _top_folder(path, entries)
@@ -49,7 +51,8 @@ def list_archive(path: Path) -> Listing:
     def left_out(name: str) -> str | None:
         return exclusions.LITTER if posixpath.normpath(name.lstrip("/")) in finder_files else None
 
-    return Listing(LazyFiles(readers), "", tuple(notices), left_out)
+    stamps = {name: (entries[top + name].file_size, *stamp[1:]) for name in sorted(readers)}
+    return Listing(readers, stamps, "", tuple(notices), left_out)
 
 
 class _BoundedFile(io.BufferedReader):

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 DEPENDENCIES = "node_modules is never packaged"
 VIRTUAL_ENVIRONMENT = "virtual environments are never packaged"
@@ -27,16 +28,18 @@ _RULES = {
     for reason, patterns in _PATTERNS.items()
 }
 
+KEY_SUFFIXES = (".pem", ".key")
 VIRTUAL_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
+@lru_cache(maxsize=1 << 15)
 def reason_for_name(name: str) -> str | None:
     return next((reason for reason, rule in _RULES.items() if rule.match(name)), None)
 
 
 def is_private_key(name: str, content: Iterable[bytes]) -> bool:
     """Extensions do ship public keys and certificates under these suffixes, so the content decides."""
-    if not name.lower().endswith((".pem", ".key")):
+    if not name.lower().endswith(KEY_SUFFIXES):
         return False
     text = b"".join(content)
     return b"PRIVATE KEY" in text or not (b"PUBLIC KEY" in text or b"CERTIFICATE" in text)

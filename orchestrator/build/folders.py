@@ -4,13 +4,14 @@ import errno
 import os
 import posixpath
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from orchestrator.build import exclusions, limits
-from orchestrator.build.listing import CHUNK, MANIFEST, LazyFiles, Listing, Reader, shown
+from orchestrator.build.blobs import Reader, Stamp, stamp_of
+from orchestrator.build.listing import CHUNK, MANIFEST, Listing, shown
 from orchestrator.build.misplaced import no_manifest_in_folder
 from orchestrator.errors import BuildError
 
@@ -21,9 +22,13 @@ FONTS_AND_IMAGES = frozenset(
 )
 
 
-def list_folder(folder: Path) -> Listing:
+def manifest_prefix(folder: Path) -> str | None:
     with reading(folder):
-        prefix = next((prefix for prefix in ("", "src/") if _holds_manifest(folder / prefix)), None)
+        return next((prefix for prefix in ("", "src/") if _holds_manifest(folder / prefix)), None)
+
+
+def list_folder(folder: Path) -> Listing:
+    prefix = manifest_prefix(folder)
     if prefix is None:
         raise no_manifest_in_folder(folder)
     walk = _Walk(folder.resolve(), prefix)
@@ -31,7 +36,14 @@ def list_folder(folder: Path) -> Listing:
     if MANIFEST not in walk.readers:
         reason = walk.left_out(MANIFEST) or "it is not a file"
         raise BuildError("no-manifest", f"{prefix}{MANIFEST} cannot be used because {reason}: put the manifest there.")
-    return Listing(LazyFiles(walk.readers), prefix, tuple(sorted(walk.notices)), walk.left_out)
+    return walk.listing()
+
+
+def list_beside(folder: Path, wanted: Callable[[str], bool]) -> Listing:
+    """The wanted entries of a project's root. Most of that never ships, so what cannot be listed is passed over."""
+    walk = _Walk(folder.resolve(), "", wanted)
+    walk.run()
+    return walk.listing()
 
 
 @contextmanager
@@ -55,10 +67,10 @@ def _loop(name: object) -> BuildError:
 
 def _holds_manifest(folder: Path) -> bool:
     # By listing, so that Manifest.json does not pass on a disk that ignores case.
-    return folder.is_dir() and any(entry.name == MANIFEST for entry in folder.iterdir())
+    return folder.is_dir() and MANIFEST in os.listdir(folder)  # noqa: PTH208
 
 
-def _read(real: Path, label: str) -> Iterator[bytes]:
+def _read(real: Path | str, label: str) -> Iterator[bytes]:
     # The file may have become a link or a pipe, or have grown, since it was listed.
     flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
     with reading(label), os.fdopen(os.open(real, flags), "rb", buffering=0) as file:
@@ -73,8 +85,10 @@ def _read(real: Path, label: str) -> Iterator[bytes]:
 class _Walk:
     """Links may lead anywhere in `boundary`, the folder that the user named, even from inside its src/."""
 
-    def __init__(self, boundary: Path, prefix: str) -> None:
+    def __init__(self, boundary: Path, prefix: str, wanted: Callable[[str], bool] | None = None) -> None:
         self.readers: dict[str, Reader] = {}
+        self._stamps: dict[str, Stamp] = {}
+        self._wanted = wanted
         self.notices: list[str] = []
         self._boundary = boundary
         self._prefix = prefix
@@ -89,13 +103,48 @@ class _Walk:
         self._pending.append(("", top, frozenset([top])))
         while self._pending:
             parent, folder, ancestors = self._pending.pop()
-            with reading(self._prefix + parent or self._boundary):
-                entries = sorted(folder.iterdir())
-            for entry in entries:
-                name = parent + entry.name
-                with reading(self._prefix + name):
-                    if reason := exclusions.reason_for_name(entry.name) or self._take(name, entry, ancestors):
-                        self._reasons[name] = reason
+            with self._tolerating(), reading(self._prefix + parent or self._boundary), os.scandir(folder) as entries:
+                for entry in sorted(entries, key=lambda entry: entry.name):
+                    if parent or self._wanted is None or self._wanted(entry.name):
+                        self._visit(parent + entry.name, entry, ancestors)
+
+    def listing(self) -> Listing:
+        packages = tuple(name for name, reason in self._reasons.items() if reason == exclusions.DEPENDENCIES)
+        return Listing(self.readers, self._stamps, self._prefix, tuple(sorted(self.notices)), self.left_out, packages)
+
+    @contextmanager
+    def _tolerating(self) -> Iterator[None]:
+        try:
+            yield
+        except BuildError as error:
+            if self._wanted is None or error.code == "limit-exceeded":
+                raise
+
+    def _visit(self, name: str, entry: os.DirEntry[str], ancestors: frozenset[Path]) -> None:
+        reason = exclusions.reason_for_name(entry.name)
+        if not reason and not self._took_ordinary_file(name, entry):
+            with self._tolerating(), reading(self._prefix + name):
+                reason = self._take(name, Path(entry.path), ancestors)
+        if reason:
+            self._reasons[name] = reason
+
+    def _took_ordinary_file(self, name: str, entry: os.DirEntry[str]) -> bool:
+        """The short way for nearly every file, since this walk comes before each live command."""
+        try:
+            info = entry.stat(follow_symlinks=False)
+        except FileNotFoundError:
+            return True  # An editor's temporary file, renamed since the folder was listed.
+        except OSError:
+            return False
+        if not stat.S_ISREG(info.st_mode) or not name.isascii() or name.lower().endswith(exclusions.KEY_SUFFIXES):
+            return False
+        self._add(name, entry.path, info)
+        return True
+
+    def _add(self, name: str, real: Path | str, info: os.stat_result) -> None:
+        self._budget.add_file(info.st_size)
+        self.readers[name] = partial(_read, real, self._prefix + name)
+        self._stamps[name] = stamp_of(info)
 
     def left_out(self, path: str) -> str | None:
         name = PurePosixPath(posixpath.normpath(path.lstrip("/")))
@@ -124,8 +173,7 @@ class _Walk:
         elif stat.S_ISREG(info.st_mode):
             if exclusions.is_private_key(real.name, _read(real, label)):
                 return exclusions.PRIVATE_KEY
-            self._budget.add_file(info.st_size)
-            self.readers[name] = partial(_read, real, label)
+            self._add(name, real, info)
         else:
             raise not_a_file(label)
         return None

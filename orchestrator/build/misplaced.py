@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
+from orchestrator.build.bundlers import advice_before_building, built_folders, own_bundler
 from orchestrator.build.exclusions import reason_for_name
 from orchestrator.build.listing import MANIFEST, shown
 from orchestrator.errors import BuildError
 
-_BUILT = ("dist", "dist/*", "build", "build/*", ".output/*")
 _LOOKALIKE = re.compile(r"manifest([._ -].*)?\.json[c5]?(\.\w+)?|manifest(\.txt)?", re.IGNORECASE)
 _MOST_NAMED = 3
 
@@ -19,11 +19,13 @@ def is_misnamed_manifest(name: str) -> bool:
 
 
 def no_manifest_in_folder(folder: Path) -> BuildError:
-    built = [path for pattern in _BUILT for path in _folders_with_manifest(folder, pattern)]
+    built = built_folders(folder)
     projects = [*_folders_with_manifest(folder, "*"), *(src.parent for src in _folders_with_manifest(folder, "*/src"))]
     below = [path for path in dict.fromkeys(projects) if not reason_for_name(path.name)]
     misnamed = [path for path in sorted([*folder.glob("*"), *folder.glob("src/*")]) if is_misnamed_manifest(path.name)]
-    if misnamed and not built:
+    if not built and (bundler := own_bundler(folder)):
+        advice = advice_before_building(folder, bundler)
+    elif misnamed and not built:
         advice = f"rename or copy {_alternatives([path.relative_to(folder) for path in misnamed])} to {MANIFEST}"
     elif built or below:
         advice = f"point at {_alternatives(built or below)} instead"
@@ -32,6 +34,12 @@ def no_manifest_in_folder(folder: Path) -> BuildError:
     else:
         advice = "point at the folder that holds the extension's manifest"
     return BuildError("no-manifest", f"{shown(folder)} has no {MANIFEST} at its top or in src/: {advice}.")
+
+
+def not_the_output(folder: Path, bundler: str) -> BuildError:
+    built = built_folders(folder)
+    advice = f"point at {_alternatives(built)} instead" if built else advice_before_building(folder, bundler)
+    return BuildError("own-bundler", f"{shown(folder)} is built by {bundler}, whose output is what ships: {advice}.")
 
 
 def no_manifest_in_archive(archive: Path, names: Iterable[str]) -> BuildError:

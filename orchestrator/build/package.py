@@ -1,17 +1,20 @@
-"""The package that one browser gets: the source, adapted, with what its manifest names checked."""
+"""The package that one browser gets: the source, compiled and adapted, with what its manifest names checked."""
 
-import hashlib
-from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from manifest_adapters.adapt import Adapted, adapt
 from manifest_adapters.parse import ParsedManifest, display_name, parse_manifest
 from manifest_adapters.records import MANIFEST_FILE, Adaptation, Browser, Finding, Manifest, ManifestError
 from manifest_adapters.references import Reference, references
 from manifest_adapters.schema import validate
-from orchestrator.build.essence import essence_of
+from orchestrator.build.blobs import Blob, Tree, digest_of
+from orchestrator.build.compiled import Compiled
+from orchestrator.build.essence import essential
+from orchestrator.build.graph import User, users_of
 from orchestrator.build.source import Source
+from orchestrator.build.source_maps import Place, column_in_original
 from orchestrator.errors import BuildError
 
 
@@ -19,8 +22,9 @@ from orchestrator.errors import BuildError
 class Build:
     """`manifest` is empty when we cannot read it and, unadapted, the browser is to have its say."""
 
-    source: Source
-    essence: str
+    compiled: Compiled
+    browser: Browser
+    adapting: bool
     manifest: Manifest
     added_files: Mapping[str, bytes]
     adaptations: tuple[Adaptation, ...]
@@ -28,49 +32,65 @@ class Build:
     findings: tuple[Finding, ...]
 
     @property
-    def files(self) -> Mapping[str, bytes]:
-        return ChainMap(dict(self.added_files), self.source.files)  # type: ignore[arg-type]
+    def source(self) -> Source:
+        return self.compiled.source
+
+    @cached_property
+    def files(self) -> Tree:
+        """Exactly the package that ships."""
+        added = {name: Blob.of(content) for name, content in self.added_files.items()}
+        return Tree(self.compiled.files.blobs | added) if added else self.compiled.files
 
     @property
     def name(self) -> str | None:
-        return display_name(self.manifest, self.source.files)
+        return display_name(self.manifest, self.files)
 
-    @property
+    @cached_property
+    def essential(self) -> Mapping[str, Blob]:
+        return essential(self.files.blobs)
+
+    @cached_property
     def identity(self) -> str:
         """Equal for two builds that would run alike."""
-        added = sorted((name, hashlib.sha256(content).hexdigest()) for name, content in self.added_files.items())
-        return hashlib.sha256(repr((self.essence, added)).encode()).hexdigest()
+        return digest_of(self.essential)
 
-    def source_place(self, packaged: str, line: int | None, column: int | None) -> tuple[str, int | None, int | None]:
+    @cached_property
+    def users(self) -> Mapping[str, set[User]]:
+        return users_of(self.manifest, self.files.blobs, self.compiled.bundled)
+
+    def source_place(self, packaged: str, line: int | None, column: int | None) -> Place:
         """Where the author wrote what a browser reports at this place. Lines and columns count from 1."""
-        return self.source_file(packaged), line, column
+        if original := self.origins.get(packaged):
+            column = column_in_original(self.files[packaged], self.files[original], line, column)
+        return self.compiled.place(original or packaged, line, column)
 
     def source_file(self, packaged: str) -> str:
-        return self.source.prefix + self.origins.get(packaged, packaged)
+        return self.compiled.place(self.origins.get(packaged, packaged), None, None)[0]
 
 
-def build_for(source: Source, browser: Browser, adapting: bool | None) -> Build:
-    """Adaptation is on for a folder and off for an archive, unless `adapting` says otherwise."""
-    adapting = not source.is_archive if adapting is None else adapting
-    essence = essence_of(source.files)
-    findings = [Finding(notice, "", None) for notice in source.notices]
+def build_for(compiled: Compiled, browser: Browser, adapting: bool) -> Build:
+    source, files = compiled.source, compiled.files
+    findings = [*(Finding(notice, "", None) for notice in source.notices), *compiled.findings]
     try:
         parsed = parse_manifest(source.files[MANIFEST_FILE])
-        package = adapt(source.files, browser) if adapting else Adapted(parsed.data, {}, (), {})
+        package = adapt(files, browser) if adapting else Adapted(parse_manifest(files[MANIFEST_FILE]).data, {}, (), {})
     except ManifestError as error:
         if adapting or error.code == "limit-exceeded":
             raise BuildError(error.code, error.message, source.prefix + error.file, error.line, error.column) from None
-        return Build(source, essence, {}, {}, (), {}, (*findings, Finding(error.message, error.file, error.line)))
+        findings.append(Finding(error.message, error.file, error.line))
+        return Build(compiled, browser, adapting, {}, {}, (), {}, tuple(findings))
 
-    findings += validate(parsed, source.files)
+    findings += validate(parsed, files)
     for reference in references(package.manifest):
-        if reference.path not in source.files and reference.path not in package.files:
+        if reference.path not in files and reference.path not in package.files:
             fault = _missing(reference, source, parsed, browser)
             # Browsers differ over a missing image or data file, so those are theirs to refuse.
             if reference.escapes or (adapting and reference.kind in ("script", "style", "page")):
                 raise fault
             findings.append(Finding(fault.message, MANIFEST_FILE, fault.line))
-    return Build(source, essence, package.manifest, package.files, package.adaptations, package.origins, (*findings,))
+    return Build(
+        compiled, browser, adapting, package.manifest, package.files, package.adaptations, package.origins, (*findings,)
+    )
 
 
 def _missing(reference: Reference, source: Source, parsed: ParsedManifest, browser: Browser) -> BuildError:

@@ -1,12 +1,15 @@
 """Reads an extension from a folder or an archive, and never writes there."""
 
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from manifest_adapters.records import Browser
 from orchestrator.build.archives import SUFFIXES, list_archive
-from orchestrator.build.folders import list_folder, not_a_file, reading
+from orchestrator.build.blobs import Blob, BlobCache, Tree, digest_of
+from orchestrator.build.engine_folders import engine_folders
+from orchestrator.build.folders import list_folder, manifest_prefix, not_a_file, reading
 from orchestrator.build.listing import MANIFEST, shown
 from orchestrator.build.misplaced import is_misnamed_manifest
 from orchestrator.build.tree import write_tree
@@ -19,26 +22,67 @@ _ACCEPTED = "point at an extension's folder, or at a .zip, .xpi or .crx"
 
 @dataclass(frozen=True)
 class Source:
-    files: Mapping[str, bytes]
-    """By sorted POSIX path from the manifest's folder. Each look-up reads the file, and may raise BuildError."""
+    files: Tree
+    """By sorted POSIX path from the manifest's folder. A look-up may read the file, and raise BuildError."""
     is_archive: bool
     prefix: str
-    """What goes before a file's name to show it from the folder that the user named: "" or "src/"."""
+    """What goes before a file's name to show it from the folder that the user named, such as "src/"."""
     digest: str
     notices: tuple[str, ...]
     left_out: Callable[[str], str | None]
     """For a path that exists but is not among `files`, a clause that completes "left out because ..."."""
+    root: Path
+    """The archive, or the project's folder: the one with the manifest at its top or in src/."""
+    top: str
+    """The manifest's folder from `root`: "" or "src/"."""
+    package_folders: tuple[str, ...]
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path, browser: Browser = "chromium") -> Source:
+    """`browser` matters only where `path` holds a folder for each engine."""
+    return read_located(locate(path, browser), None)
+
+
+@dataclass(frozen=True)
+class Location:
+    root: Path
+    is_archive: bool = False
+    engine_folder: str = ""
+
+
+def locate(path: Path, browser: Browser) -> Location:
     with reading(path):
         try:
             mode = path.stat().st_mode
         except (FileNotFoundError, NotADirectoryError):
             raise BuildError("no-manifest", f"{shown(path)} does not exist: {_ACCEPTED}.") from None
-        is_archive = stat.S_ISREG(mode) and path.suffix.lower() in SUFFIXES
-        listing = list_archive(path) if is_archive else list_folder(_folder_meant(path, mode))
-    return Source(listing.files, is_archive, listing.prefix, listing.files.digest(), listing.notices, listing.left_out)
+        if stat.S_ISREG(mode) and path.suffix.lower() in SUFFIXES:
+            return Location(path, is_archive=True)
+        folder = _folder_meant(path, mode)
+        if manifest_prefix(folder) is None and (own := engine_folders(folder).get(browser)):
+            return Location(own, engine_folder=f"{own.name}/")
+        return Location(folder)
+
+
+def read_located(location: Location, cache: BlobCache | None) -> Source:
+    """Reads each file that `cache` does not know, which also brings out any that is corrupt or unreadable."""
+    with reading(location.root):
+        listing = list_archive(location.root) if location.is_archive else list_folder(location.root)
+    if cache:
+        files = cache.take(listing.readers, listing.stamps)
+    else:
+        files = Tree({name: Blob.on_demand(read) for name, read in sorted(listing.readers.items())})
+    return Source(
+        files,
+        location.is_archive,
+        location.engine_folder + listing.prefix,
+        digest_of(files.blobs)[:12],
+        listing.notices,
+        listing.left_out,
+        location.root,
+        listing.prefix,
+        listing.package_folders,
+    )
 
 
 def _folder_meant(path: Path, mode: int) -> Path:

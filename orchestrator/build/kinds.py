@@ -1,0 +1,36 @@
+"""What a file is, going by its name."""
+
+import re
+
+from manifest_adapters.records import MANIFEST_FILE
+
+SCRIPTS = (".js", ".mjs", ".cjs")
+PAGES = (".html", ".htm", ".xhtml")
+SCRIPT_SOURCES = (".ts", ".tsx", ".jsx", ".mts", ".cts")
+STYLE_SOURCES = (".scss", ".sass")
+SOURCES = SCRIPT_SOURCES + STYLE_SOURCES
+STYLES = (".css", *STYLE_SOURCES)
+
+_CODE = (*SCRIPTS, *PAGES, ".css", ".wasm")
+_FOR_DEVELOPMENT = re.compile(
+    r"(^|/)(__\w+__|tests?|specs?|e2e|cypress|coverage|\.[^/]+)/"
+    r"|[._-](test|spec|stories|bench|config|setup)\.\w+$|\.d\.[cm]?ts$|(^|/)(\.|setupTests\.)[^/]*$"
+)
+
+
+def is_code(name: str) -> bool:
+    return name == MANIFEST_FILE or name.lower().endswith(_CODE)
+
+
+def is_for_development(name: str) -> bool:
+    return _FOR_DEVELOPMENT.search(name) is not None
+
+
+def suffix_of(name: str) -> str:
+    _, dot, suffix = name.rpartition("/")[2].rpartition(".")
+    return dot + suffix if dot else ""
+
+
+def stem_of(name: str) -> str:
+    """The whole path without its suffix."""
+    return name.removesuffix(suffix_of(name))
