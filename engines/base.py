@@ -26,10 +26,10 @@ BackgroundState = Literal["ready", "stopped", "missing", "failed"]
 
 @dataclass(frozen=True)
 class Launch:
-    """What an engine needs to start. Programs are looked up in `env`."""
+    """What an engine needs to start. Programs are looked up in `env`. Only the user's own window has no proxy."""
 
     env: Mapping[str, str]
-    proxy_port: int
+    proxy_port: int | None
     proxy_key_digest: str
     headed: bool = False
 

@@ -13,11 +13,7 @@ LAUNCH_SECONDS = 60
 
 
 async def launch_chromium(playwright: Playwright, program: Path, launch: Launch, scratch: Path) -> BrowserContext:
-    profile = scratch / "profile"
-    (profile / "Default").mkdir(parents=True)
-    # Without developer mode Chromium keeps no manifest warnings, and disables an extension that reloads itself.
-    preferences = {"extensions": {"ui": {"developer_mode": True}}, "download": {"default_directory": str(scratch)}}
-    (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
+    profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}})
     try:
         return await playwright.chromium.launch_persistent_context(
             profile,
@@ -27,12 +23,7 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
             ignore_default_args=["--disable-extensions"],
             args=[
                 "--enable-unsafe-extension-debugging",
-                f"--proxy-server=http://127.0.0.1:{launch.proxy_port}",
-                "--proxy-bypass-list=<-loopback>",
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                f"--ignore-certificate-errors-spki-list={launch.proxy_key_digest}",
-                "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-                "--disable-quic",
+                *proxy_flags(launch),
                 "--window-size={},{}".format(*WINDOW_SIZE),
             ],
             env={**launch.env, "TMPDIR": str(scratch)},
@@ -44,6 +35,26 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
         )
     except Error as error:
         raise LaunchFailed(f"Chromium ({program}) did not start: {_reason(error)}") from error
+
+
+def make_profile(scratch: Path, extra: dict[str, object]) -> Path:
+    profile = scratch / "profile"
+    (profile / "Default").mkdir(parents=True)
+    # Without developer mode Chromium keeps no manifest warnings, and disables an extension that reloads itself.
+    preferences = {"extensions": {"ui": {"developer_mode": True}}, **extra}
+    (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
+    return profile
+
+
+def proxy_flags(launch: Launch) -> list[str]:
+    return [
+        f"--proxy-server=http://127.0.0.1:{launch.proxy_port}",
+        "--proxy-bypass-list=<-loopback>",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--ignore-certificate-errors-spki-list={launch.proxy_key_digest}",
+        "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+        "--disable-quic",
+    ]
 
 
 def _reason(error: Error) -> str:

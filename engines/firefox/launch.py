@@ -29,6 +29,7 @@ class Running:
     scratch: Scratch
     process: subprocess.Popen[bytes]
     marionette: Marionette
+    driver: subprocess.Popen[bytes]
 
     async def close(self) -> None:
         await asyncio.to_thread(self.scratch.close)
@@ -69,12 +70,19 @@ async def _make_warm_profile(program: Path, geckodriver: Path, launch: Launch, w
 
 
 async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | None) -> Running:
+    def prepare(profile: Path) -> None:
+        proxy = profiles.proxy_preferences(launch.proxy_port)
+        profiles.prepare(profile, warm, {**proxy, "browser.download.dir": str(profile.parent)})
+
+    return await start_firefox(program, geckodriver, launch, prepare)
+
+
+async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepare: Callable[[Path], None]) -> Running:
     scratch = Scratch()
     marionette = None
     try:
         profile, log = scratch.folder / "profile", scratch.folder / "firefox.log"
-        proxy = dict.fromkeys(("network.proxy.http_port", "network.proxy.ssl_port"), launch.proxy_port)
-        profiles.prepare(profile, warm, {**proxy, "browser.download.dir": str(scratch.folder)})
+        prepare(profile)
         env = {
             **launch.env,
             "TMPDIR": str(scratch.folder),
@@ -101,7 +109,7 @@ async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | 
             await marionette.connect(int(listening), LAUNCH_SECONDS)
         except EngineError as error:
             raise LaunchFailed(f"Firefox ({program}) started but cannot be driven: {error}") from error
-        return Running(scratch, firefox, marionette)
+        return Running(scratch, firefox, marionette, driver)
     except BaseException:
         scratch.close()
         if marionette:

@@ -10,9 +10,8 @@ from pathlib import Path
 from engines import discover
 from engines.base import script
 
-PREFERENCES: dict[str, str | int | bool] = {
-    "marionette.port": 0,
-    # Nothing but the proxy is reachable.
+# Nothing but the proxy is reachable.
+_PROXY_ONLY: dict[str, str | int | bool] = {
     "network.proxy.type": 1,
     "network.proxy.http": "127.0.0.1",
     "network.proxy.ssl": "127.0.0.1",
@@ -27,6 +26,11 @@ PREFERENCES: dict[str, str | int | bool] = {
     "network.http.speculative-parallel-limit": 0,
     "media.peerconnection.ice.proxy_only": True,
     "dom.security.https_first": False,
+}
+
+PREFERENCES: dict[str, str | int | bool] = {
+    "marionette.port": 0,
+    **_PROXY_ONLY,
     # Firefox's own traffic and first-run work.
     "services.settings.server": "data:,#remote-settings-dummy/v1",
     "network.captive-portal-service.enabled": False,
@@ -95,7 +99,15 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
         shutil.copytree(source, modules)
     (modules / "activity.js").write_text(f"(() => {{{script('engines', 'activity.js')}watchActivity();}})();")
     (modules / "page.js").write_text(f"export {{ pageHelpers }};\n{script('engines', 'page.js')}")
-    lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in {**PREFERENCES, **extra}.items())
+    write_preferences(profile, {**PREFERENCES, **extra})
+
+
+def proxy_preferences(port: int | None) -> dict[str, str | int | bool]:
+    return {**_PROXY_ONLY, "network.proxy.http_port": port or 0, "network.proxy.ssl_port": port or 0}
+
+
+def write_preferences(profile: Path, preferences: Mapping[str, str | int | bool]) -> None:
+    lines = (f"user_pref({json.dumps(k)}, {json.dumps(v)});\n" for k, v in preferences.items())
     (profile / "user.js").write_text("".join(lines))
 
 
