@@ -114,7 +114,7 @@ class Command:
         )
 
 
-_MODULES = ("verdicts", "preview", "state", "hands", "machine")
+_MODULES = ("verdicts", "preview", "state", "hands", "workspace", "machine")
 _COMMANDS: dict[str, Command] = {}
 _ROUTES: dict[str, Command] = {}
 

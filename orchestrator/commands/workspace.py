@@ -1,0 +1,65 @@
+"""Commands that start a project, and that take its build out of the workspace."""
+
+from typing import Annotated, Literal
+
+from orchestrator.commands import options
+from orchestrator.commands.registry import Context, Param, Reply, command
+
+GROUP = "The workspace"
+
+Launch = Annotated[
+    bool, Param("Open a window with the build, on a new profile and the ordinary network.", user_only=True)
+]
+
+
+@command(GROUP)
+async def template(
+    context: Context,
+    words: Annotated[
+        list[str] | None,
+        Param(
+            "A starter's slug, a few words about what you want, or `list`.", positional=True, metavar="SLUG|WORDS|list"
+        ),
+    ] = None,
+) -> Reply:
+    """Start a project from a starter, in an empty workspace."""
+    from orchestrator.workspace.templating import list_starters, start_project
+
+    asked = " ".join(words or ()).strip()
+    return list_starters() if asked.lower() in ("", "list") else start_project(context.workspace, asked)
+
+
+@command(GROUP)
+async def download(
+    context: Context,
+    kind: Annotated[
+        Literal["dist", "source"],
+        Param("A package for each browser (the default), or the source.", positional=True, metavar="[dist|source]"),
+    ] = "dist",
+    engine: options.Engine = None,
+    adapt: options.Adapt = None,
+) -> Reply:
+    """Write reproducible zips to .out/: one for each browser, or the source."""
+    import asyncio
+
+    from orchestrator.release.download import download_packages, download_source
+
+    if kind == "source":
+        return await asyncio.to_thread(download_source, context.workspace)
+    return await asyncio.to_thread(download_packages, context, context.settings(engine=engine, adapt=adapt))
+
+
+@command(GROUP)
+async def run_in_chrome(context: Context, launch: Launch = False, adapt: options.Adapt = None) -> Reply:
+    """Write the unpacked build to .out/chromium, and say how to load it in your own Chrome."""
+    from orchestrator.release.run_in import run_in
+
+    return await run_in(context, "chromium", context.settings(adapt=adapt).adapt, launch)
+
+
+@command(GROUP)
+async def run_in_firefox(context: Context, launch: Launch = False, adapt: options.Adapt = None) -> Reply:
+    """Write the unpacked build to .out/firefox, and say how to load it in your own Firefox."""
+    from orchestrator.release.run_in import run_in
+
+    return await run_in(context, "firefox", context.settings(adapt=adapt).adapt, launch)

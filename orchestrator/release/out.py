@@ -1,0 +1,60 @@
+"""The `.out/` folder. Nothing is written there through a link."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from orchestrator.build.listing import shown
+from orchestrator.build.source import write_tree
+from orchestrator.errors import Refusal
+
+OUT = ".out"
+
+
+@contextmanager
+def out_folder(workspace: Path) -> Iterator[Path]:
+    folder = workspace / OUT
+    try:
+        _make_own_folder(folder)
+        if not os.path.lexists(folder / ".gitignore"):
+            with replacing(folder / ".gitignore") as file:
+                file.write(b"*\n")
+        yield folder
+    except OSError as error:
+        raise Refusal(
+            "unwritable", f"{shown(folder)} cannot be written ({error.strerror}): mend that, and try again."
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """The file appears whole or not at all. A link in its place is replaced, not followed."""
+    if path.is_dir() and not path.is_symlink():
+        raise Refusal("unsafe-path", f"{shown(path)} is a folder, where a file is to go: remove it.")
+    # Not `tempfile`, whose files only their owner may read.
+    draft = path.with_name(f".draft-{secrets.token_hex(8)}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_unpacked(workspace: Path, name: str, files: Mapping[str, bytes]) -> Path:
+    """Always at the same path, from which Chromium derives the id that its stored data belongs to."""
+    with out_folder(workspace) as out:
+        _make_own_folder(out / name)
+        write_tree(files, out / name)
+        return out / name
+
+
+def _make_own_folder(folder: Path) -> None:
+    if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+        raise Refusal("unsafe-path", f"{shown(folder)} is not a folder of its own: remove it.")
+    folder.mkdir(exist_ok=True)
