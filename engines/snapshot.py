@@ -61,12 +61,20 @@ def rows_of(node: Node, depth: int = 0) -> Iterator[Row]:
         " ", ""
     ):
         below = []
+    below = [row for index, row in enumerate(below) if not _repeats_a_neighbour(below, index)]
     if node.role == "paragraph" and not below:
         return
     value = (node.value or "") if node.role in _TAKES_A_VALUE else None
     level = node.level if node.role in ("heading", "treeitem") else None
     yield Row(depth, node.role, name, node.ref, value, level, _states(node))
     yield from below
+
+
+def _repeats_a_neighbour(rows: list[Row], index: int) -> bool:
+    """Chromium folds the label of a box to tick into that box. Firefox has it twice."""
+    row = rows[index]
+    neighbours = rows[max(index - 1, 0) : index + 2]
+    return row.role == TEXT and any(other.role in ("checkbox", "radio") and other.name == row.name for other in neighbours)
 
 
 def _states(node: Node) -> tuple[str, ...]:

@@ -4,8 +4,11 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parent.parent
 COUNTER = ROOT / "fixtures" / "templates" / "counter"
@@ -79,3 +82,61 @@ def verify_each(folders, *flags, **variables):
     """One run for them all; each engine's result by the folder's name."""
     ran = run("verify", *folders, "--json", *flags, **variables)
     return {Path(row["path"]).name: row["engines"] for row in ran.json["extensions"]}
+
+
+class Workspace:
+    """A folder whose preview is driven by separate commands, as from a shell."""
+
+    def __init__(self, folder, **variables):
+        self.folder = folder
+        self.variables = variables
+
+    def __call__(self, *arguments, code=0):
+        ran = run("-C", self.folder, *arguments, **self.variables)
+        assert code is None or ran.code == code, (arguments, ran)
+        return ran
+
+    def each(self, *arguments, code=0):
+        return self(*arguments, "--json", code=code).json["engines"]
+
+    def both(self, key, *arguments):
+        """The one value that both engines give."""
+        chromium, firefox = (lane[key] for lane in self.each(*arguments).values())
+        assert chromium == firefox
+        return chromium
+
+    def refused(self, error_code, *arguments, code=1):
+        ran = self(*arguments, "--json", code=code)
+        lanes = ran.json.get("engines", {"": ran.json}).values()
+        assert [lane.get("error", {}).get("code") for lane in lanes] == [error_code] * len(lanes), ran
+        assert f"{error_code}: " in ran.err
+        return ran
+
+    @property
+    def process(self):
+        return psutil.Process(json.loads((self.folder / ".orchestrator" / "preview.json").read_text())["pid"])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self("stop")
+
+
+def eventually(check, seconds=30):
+    """The first true value of `check`. The limit is a guard against hanging, not a measure of speed."""
+    end = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < end, "the condition never came true"
+        time.sleep(0.05)
+    return found
+
+
+def survivors(processes):
+    def lives(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return [process for process in processes if lives(process)]

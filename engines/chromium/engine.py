@@ -133,6 +133,7 @@ class ChromiumEngine:
             # Content scripts left from the older build would throw once it has gone.
             await self.close_surface()
             await self._fresh_tab()
+            await self._manager.call("forgetErrors", self._extension_id)
         folder = self._scratch.folder / f"extension-{self._generation}"
         shifts = await asyncio.to_thread(instrument, package, folder)
         extension_id = _id_of(package, folder)
@@ -348,7 +349,7 @@ class ChromiumEngine:
                     await target.send("Runtime.terminateExecution")
 
         async with deadline(_INTERRUPT_SECONDS, "Chromium"):
-            await asyncio.gather(*(free(target) for target in self._connection.targets.values() if not target.stopped))
+            await asyncio.gather(*(free(target) for target in self._connection.targets.values() if target.contexts))
             await self.activity()
 
     async def close_surface(self) -> None:

@@ -56,6 +56,7 @@ PREFERENCES: dict[str, str | int | bool] = {
     "dom.ipc.reportProcessHangs": True,
     "dom.max_script_run_time": 1,
     "dom.max_script_run_time.require_critical_input": False,
+    "dom.global_stop_script": False,
     "dom.max_ext_content_script_run_time": 1,
     # Gives a line to errors that arise later, such as a failed fetch's.
     "javascript.options.asyncstack_capture_debuggee_only": False,

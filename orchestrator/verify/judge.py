@@ -58,7 +58,7 @@ def _note(problem: Problem, build: Build, doubt: str | None) -> Note:
     file, line, column = build.source_place(place.file, place.line, place.column) if place.file else (None, None, None)
     return Note(
         f"console.error: {problem.message}" if problem.kind == "console" else problem.message,
-        realm=place.realm,
+        realm=None if problem.kind == "hang" else place.realm,
         surface=place.source if place.realm == "surface" else None,
         file=file,
         line=line,

@@ -41,7 +41,7 @@ class Lane:
         """Start a browser on a new profile, ending any before it."""
         await self.engine.close()
         self.engine = create_engine(self.name, self.engine.patience)
-        if surroundings.headed and sys.platform == "linux" and not _DISPLAYS & surroundings.env.keys():
+        if surroundings.headed and sys.platform == "linux" and not any(map(surroundings.env.get, _DISPLAYS)):
             raise LaunchFailed("--headed needs a screen, and DISPLAY is not set: drop it, or use xvfb-run.")
         port = await self.proxy.start()
         launch = Launch(surroundings.env, port, proxy_certificate().key_digest, surroundings.headed)

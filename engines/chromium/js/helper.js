@@ -1,4 +1,4 @@
-// Run in a hidden page of chrome://extensions (the first two) or of the extension, unless a comment says otherwise.
+// Run in a hidden page of chrome://extensions (the first three) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
@@ -9,6 +9,7 @@ function browserHelpers() {
   return {
     manifestWarnings: async (id) => (await info(id)).manifestErrors.map((row) => row.message),
     runtimeErrors: async (id) => (await info(id)).runtimeErrors,
+    forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
 
     async storage(areas) {
       const read = async (area) => [area, (await chrome.storage?.[area].get()) ?? {}];

@@ -9,9 +9,11 @@ const { Management } = gecko("Extension");
 
 export async function install(path) {
   const older = session.addonId;
+  let started = false;
   // The background may log before the install resolves, so the session changes hands as the extension starts.
   const onStartup = (_event, { id, temporarilyInstalled }) => {
     if (!temporarilyInstalled) return;
+    started = true;
     session.addonId = id;
     session.events.drain();
     session.events.push({ type: "installed", time: Date.now() });
@@ -22,7 +24,9 @@ export async function install(path) {
   }
   Management.on("startup", onStartup);
   try {
-    await AddonManager.installTemporaryAddon(await IOUtils.getFile(path));
+    // An install waits for the background to load. One that spins is installed all the same, and judged later.
+    const spinning = until(() => started && session.hangs.size);
+    await Promise.race([AddonManager.installTemporaryAddon(await IOUtils.getFile(path)), spinning]);
   } catch (error) {
     // WebDriver's own install command drops these additional errors.
     return { refusal: [error.message, ...(error.additionalErrors ?? [])].join("\n") };

@@ -6,7 +6,7 @@ import { Refusal, clearTimeout, setTimeout } from "./support.js";
 import * as tabs from "./tabs.js";
 import * as triggers from "./triggers.js";
 
-const hangs = new Set();
+const { hangs } = session;
 let accepting = false;
 
 function start(proxyPort) {

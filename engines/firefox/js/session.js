@@ -6,6 +6,8 @@ export const session = {
   events: new EventQueue(),
   // Processes in which the extension has had a realm, and whether that was the extension's own process.
   children: new Map(),
+  // Firefox's reports of scripts that have run for over a second.
+  hangs: new Set(),
   death: null,
   // Counts actions, so that a wait which has outlived its deadline ends by itself.
   turn: 0,

@@ -1,0 +1,226 @@
+"""`verify`, `firefox`, `adapt` and `doctor` as a shell or a CI job meets them."""
+
+import json
+import shutil
+import signal
+import subprocess
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import CASES, COUNTER, ENGINES, PROGRAM, environment, eventually, run, survivors, verify_each, write_extension
+
+NO_BROWSERS = {"ORCHESTRATOR_CHROMIUM": "/nonexistent/chromium", "ORCHESTRATOR_FIREFOX": "/nonexistent/firefox"}
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_the_counter_passes_from_an_awkward_read_only_folder_which_stays_untouched(tmp_path):
+    folder = shutil.copytree(COUNTER, tmp_path / "mon éxtension" / "src").parent
+    before = snapshot(folder)
+    for path in (folder, *before):
+        path.chmod(0o555)
+    ran = run("verify", cwd=folder)
+    assert (ran.code, ran.last_line, ran.err) == (0, "PASS", "")
+    assert ran.out.splitlines()[1].split()[::2] == ["Chromium", "Firefox"]
+    assert ["verdict", "PASS", "PASS"] in [line.split() for line in ran.out.splitlines()]
+    assert "not for the folder as it stands" in ran.out
+    assert snapshot(folder) == before
+
+
+def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(tmp_path):
+    (tmp_path / "empty").mkdir()
+    write_extension(tmp_path / "spins", "for (;;);")
+    write_extension(tmp_path / "writes", "chrome.bookmarks.create({title: 'left', url: 'https://a.test/'});", permissions=["bookmarks"])
+    reads = "chrome.bookmarks.search('left').then((found) => chrome.storage.local.set({found: found.length}));"
+    write_extension(tmp_path / "reads", reads, permissions=["bookmarks", "storage"])
+    write_extension(tmp_path / "offline", "fetch('https://api.test/');")
+    ran = run("verify", "empty", "spins", "writes", "reads", "offline", "--json", cwd=tmp_path)
+    rows = ran.json["extensions"]
+    assert (ran.code, ran.json["schema"], ran.json["verdict"]) == (1, 1, "FAIL")
+    assert [(row["path"], *(row["engines"][engine]["verdict"] for engine in ENGINES)) for row in rows] == [
+        ("empty", "FAIL", "FAIL"),
+        ("spins", "FAIL", "FAIL"),
+        ("writes", "PASS", "PASS"),
+        ("reads", "PASS", "PASS"),
+        ("offline", "UNJUDGED", "UNJUDGED"),
+    ]
+    for lane in rows[3]["engines"].values():
+        assert lane["storage"] == {"local": {"found": 0}, "sync": {}, "session": {}}
+        assert lane["rungs"] == dict.fromkeys(["build", "install", "errors", "eyes", "hands", "handoff"], "PASS")
+        assert lane["alive"] and lane["version"] and lane["browser_build"] and lane["build"] == rows[3]["build"]
+
+
+def test_only_unjudged_errors_exit_3_and_say_what_would_settle_them(tmp_path):
+    ran = run("firefox", write_extension(tmp_path / "x", "\nfetch('https://api.test/');"), ORCHESTRATOR_CHROMIUM="/nonexistent")
+    assert (ran.code, ran.last_line) == (3, "FAIL")
+    assert "UNJUDGED" in ran.out and "--route" in ran.out and "Chromium" not in ran.out
+    assert "[background] background.js:2: " in ran.out
+
+
+def test_an_archive_is_judged_as_it_ships_unless_asked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "x.zip", "w") as archive:
+        for name in ("manifest.json", "background.js"):
+            archive.write(CASES / "service-worker-only" / name, name)
+    as_shipped = run("verify", tmp_path / "x.zip", "--json").lanes
+    assert [as_shipped[engine]["install"] for engine in ENGINES] == ["applied", "refused"]
+    assert run("firefox", tmp_path / "x.zip", "--adapt").code == 0
+
+
+def test_strict_ignore_errors_open_and_settle(tmp_path):
+    (tmp_path / "orchestrator.toml").write_text('strict = true\nsettle = 0.3\nopen = ["content"]\nignore_errors = ["known (bug", "^Unchecked.*987654"]\n')
+    folders = [
+        write_extension(tmp_path / "console", "console.error('oops');"),
+        write_extension(tmp_path / "reduced", incognito="split"),
+        write_extension(tmp_path / "ignored", "chrome.tabs.get(987654, () => {});", "throw new Error('known (bug');"),
+        write_extension(tmp_path / "not-ignored", content="Promise.reject(new Error('known (bug')); null.other;"),
+        write_extension(tmp_path / "dead", "throw new Error('known (bug');"),
+        write_extension(tmp_path / "popup-unopened", popup="null.boom;"),
+        write_extension(tmp_path / "slow", content="setTimeout(() => null.boom, 60000);"),
+        write_extension(tmp_path / "restless", "(function again() { setTimeout(again, 20); })();"),
+    ]
+    results = verify_each(folders, cwd=tmp_path)
+    verdicts = {name: [lanes[engine]["verdict"] for engine in ENGINES] for name, lanes in results.items()}
+    assert verdicts["console"] == verdicts["not-ignored"] == ["FAIL", "FAIL"]
+    assert verdicts["reduced"] == ["PASS", "FAIL"]
+    assert verdicts["dead"][0] == "FAIL"
+    assert verdicts["ignored"] == verdicts["popup-unopened"] == verdicts["slow"] == verdicts["restless"] == ["PASS", "PASS"]
+    for engine in ENGINES:
+        assert results["ignored"][engine]["ignored"] == 2
+        assert list(results["popup-unopened"][engine]["surfaces"]) == ["content"]
+        assert not results["slow"][engine]["settled"] and not results["restless"][engine]["settled"]
+
+
+def test_a_quiet_extension_does_not_wait_for_the_cap():
+    # Waiting even once would outlast the suite's own limit on a test.
+    lanes = run("verify", COUNTER, "--settle", 3600, "--json").lanes
+    assert [lanes[engine]["settled"] for engine in ENGINES] == [True, True]
+
+
+def test_unadapted_a_broken_manifest_gets_each_browsers_own_words(tmp_path):
+    folder = write_extension(tmp_path / "x", files={"manifest.json": '{"manifest_version": 3, "name": "x", "version": "1",}'})
+    lanes = run("verify", folder, "--no-adapt", "--json").lanes
+    assert lanes["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
+    assert lanes["firefox"]["refusal"].startswith("JSON.parse: expected double-quoted property name")
+
+
+def leaving_link(folder):
+    (write_extension(folder) / "leak.js").symlink_to(folder.parent / "outside.js")
+
+
+def leaving_entry(folder):
+    with zipfile.ZipFile(folder.with_suffix(".zip"), "w") as archive:
+        archive.writestr("manifest.json", "{}")
+        archive.writestr("../evil.js", "")
+    return folder.with_suffix(".zip")
+
+
+@pytest.mark.parametrize(
+    ("make", "code", "words"),
+    [
+        (lambda folder: folder.mkdir(), "no-manifest", "manifest.json"),
+        (lambda folder: write_extension(folder, files={"manifest.json": '{\n"a": 1\n"b": 2}'}), "invalid-manifest", "manifest.json:"),
+        (lambda folder: write_extension(folder, options_page="gone.html"), "missing-file", "gone.html"),
+        (lambda folder: write_extension(folder, options_page="Page.html", files={"page.html": ""}), "missing-file", "did you mean page.html"),
+        (lambda folder: write_extension(folder, content_scripts=[{"matches": ["<all_urls>"], "js": ["../outside.js"]}]), "unsafe-path", "../outside.js"),
+        (leaving_link, "unsafe-path", "leak.js"),
+        (leaving_entry, "unsafe-path", "evil.js"),
+        (lambda folder: write_extension(folder, description="x" * 1_100_000), "limit-exceeded", "1 MB"),
+    ],
+)
+def test_bad_input_gets_one_sentence_before_any_browser(tmp_path, make, code, words):
+    (tmp_path / "outside.js").write_text("")
+    path = make(tmp_path / "x") or tmp_path / "x"
+    ran = run("verify", path, "--json", **NO_BROWSERS)
+    assert (ran.code, ran.json["verdict"], ran.json["error"]["code"]) == (1, "FAIL", code)
+    (sentence,) = ran.err.splitlines()
+    assert sentence.startswith(f"{code}: ") and words in sentence
+
+
+@pytest.mark.parametrize("arguments", [["verify", "gone"], ["verify", "--engine", "safari"], ["verify", "--open", "door"], ["verify", "--settle", "-1"], ["nope"], ["-C", "gone", "build"]])
+def test_wrong_usage_exits_2(arguments):
+    ran = run(*arguments, "--json")
+    assert ran.code == 2
+    assert ran.err == "{code}: {message}\n".format(**ran.json["error"])
+
+
+@pytest.mark.parametrize(("program", "code"), [("/nonexistent/browser", "browser-missing"), (shutil.which("false"), "launch-failed")])
+def test_a_browser_that_is_missing_or_will_not_start_is_unjudged(program, code):
+    ran = run("verify", COUNTER, "--json", ORCHESTRATOR_CHROMIUM=program, ORCHESTRATOR_FIREFOX=program)
+    assert (ran.code, ran.json["verdict"]) == (3, "UNJUDGED")
+    assert [line.partition(":")[0] for line in ran.err.splitlines()] == [code, code]
+    assert [(lane["alive"], lane["install"]) for lane in ran.lanes.values()] == [(False, None)] * 2
+
+
+def test_a_fault_of_ours_shows_its_traceback_only_with_debug(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import orchestrator.reports.builds as b\nb.adapted_reply = None\n")
+    quiet = run("adapt", COUNTER, PYTHONPATH=tmp_path)
+    assert (quiet.code, quiet.err.partition(":")[0]) == (3, "internal-error")
+    assert "Traceback" in run("adapt", COUNTER, "--debug", PYTHONPATH=tmp_path).err
+
+
+def test_adapt_shows_the_manifest_each_change_and_misspellings(tmp_path):
+    folder = write_extension(tmp_path / "x", "", permissions=["storge"])
+    shown = run("adapt", folder, "--json", **NO_BROWSERS).json
+    assert shown["manifest"]["background"] == {"scripts": ["background.js"]}
+    assert "background-scripts" in [change["rule"] for change in shown["adaptations"]]
+    assert [(warning["line"], "storage" in warning["message"]) for warning in shown["warnings"]] == [(6, True)]
+    assert json.JSONDecoder().raw_decode(run("adapt", folder).out)[0] == shown["manifest"]
+
+
+def test_doctor_names_what_it_found_and_what_mends_the_rest():
+    tools = run("doctor", "--json").json["tools"]
+    assert all(tools[name]["path"] and tools[name]["version"] for name in (*ENGINES, "geckodriver"))
+    assert "node" in tools
+    lacking = run("doctor", **NO_BROWSERS)
+    assert lacking.code == 3 and "unset ORCHESTRATOR_CHROMIUM" in lacking.out
+
+
+def slow_run(tmp_path, *flags):
+    """A run whose extension keeps it waiting, and that run's processes once each engine has reached the host page."""
+    folder = write_extension(tmp_path / "x", content="setTimeout(() => {}, 6000);")
+    command = [*PROGRAM, "verify", folder, "--settle", "20", *flags]
+    child = subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    def with_packages():
+        started = psutil.Process(child.pid).children(recursive=True)
+        folders = [Path(p.cmdline()[-1]) for p in survivors(started) if any("reaper.py" in part for part in p.cmdline())]
+        return sum(any(folder.glob("package/manifest.json")) for folder in folders) == 2 and (started, folders)
+
+    return child, *eventually(with_packages, 90)
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_process_or_file_outlives_a_run(tmp_path, ending):
+    child, processes, folders = slow_run(tmp_path)
+    assert {"geckodriver", "chromium"} <= {process.name() for process in processes}
+    if ending:
+        child.send_signal(ending)
+    _, printed = child.communicate()
+    assert child.returncode == {None: 0, signal.SIGINT: 130, signal.SIGTERM: 143, signal.SIGKILL: -9}[ending]
+    assert ending == signal.SIGKILL or printed == ""
+    eventually(lambda: not survivors(processes) and not any(folder.exists() for folder in folders))
+
+
+def test_a_browser_killed_once_is_not_blamed_on_the_extension(tmp_path):
+    child, processes, _ = slow_run(tmp_path)
+    for name in ENGINES:
+        next(process for process in processes if process.name().startswith(name)).kill()
+    assert child.communicate()[0].splitlines()[-1] == "PASS"
+
+
+def test_an_edit_during_the_run_is_no_pass(tmp_path):
+    child, _, _ = slow_run(tmp_path)
+    (tmp_path / "x" / "content.js").write_text("null.boom;")
+    assert "files changed" in child.communicate()[0]
+    assert child.returncode == 3
+
+
+def test_headed_runs_on_a_screen_and_says_so_without_one():
+    assert "DISPLAY" in run("verify", COUNTER, "--headed", DISPLAY="", WAYLAND_DISPLAY="").err
+    done = subprocess.run(["xvfb-run", "-a", *PROGRAM, "verify", COUNTER, "--headed"], env=environment(), capture_output=True, text=True)
+    assert done.stdout.splitlines()[-1] == "PASS", done
