@@ -5,10 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from manifest_adapters.records import Browser
-from orchestrator.build.blobs import BlobCache
-from orchestrator.build.compiled import Compiled
+from orchestrator.build.compile.compiler import Compiler
 from orchestrator.build.package import Build, build_for
-from orchestrator.build.source import Location, locate, read_located
+from orchestrator.build.source import Location, locate
 from orchestrator.errors import BuildError
 
 
@@ -17,22 +16,26 @@ class Builder:
 
     def __init__(self, path: Path, env: Mapping[str, str], progress: Callable[[str], None] = lambda _: None) -> None:
         self._path = path
+        self._env = env
+        self._progress = progress
         self._lock = threading.Lock()
-        self._caches: dict[Location, BlobCache] = {}
+        self._compilers: dict[Location, Compiler] = {}
         self._latest: dict[tuple[Browser, bool], Build] = {}
 
     def build(self, browser: Browser, adapting: bool | None) -> Build:
-        """The build of the files as they are now. Raises BuildError.
+        """The build of the files as they are now. Raises BuildError, or BrowserUnavailable for want of Node.
 
         Adaptation is on for a folder and off for an archive, unless `adapting` says otherwise.
         """
         with self._lock:
             location = locate(self._path, browser)
             adapting = not location.is_archive if adapting is None else adapting
-            source = read_located(location, self._caches.setdefault(location, BlobCache()))
+            if location not in self._compilers:
+                self._compilers[location] = Compiler(location, self._env, self._progress)
+            compiled = self._compilers[location].compile()
             known = self._latest.get((browser, adapting))
-            if known is None or known.source.digest != source.digest:
-                known = self._latest[browser, adapting] = build_for(Compiled(source, source.files), browser, adapting)
+            if known is None or known.compiled is not compiled:
+                known = self._latest[browser, adapting] = build_for(compiled, browser, adapting)
             return known
 
     def is_current(self, build: Build) -> bool:
@@ -43,5 +46,9 @@ class Builder:
             return False
 
     def close(self) -> None:
-        self._latest.clear()
-        self._caches.clear()
+        """Ends the compiler's process. Builds stay readable, and a later `build` starts afresh."""
+        with self._lock:
+            for compiler in self._compilers.values():
+                compiler.close()
+            self._compilers.clear()
+            self._latest.clear()

@@ -38,6 +38,12 @@ def built_folders(root: Path) -> list[Path]:
     return found
 
 
+def is_output(folder: Path) -> bool:
+    """What another bundler wrote ships as it is, so compiling it would hide its faults."""
+    folder = folder.resolve()
+    return any(each.name in _OUTPUTS and own_bundler(each.parent) for each in (folder, folder.parent))
+
+
 def advice_before_building(root: Path, bundler: str) -> str:
     usual = shown(root / _USUAL_OUTPUT.get(bundler, "dist"))
     return f"run the project's own build, then point at the folder that it writes (usually {usual})"

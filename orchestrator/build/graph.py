@@ -1,7 +1,7 @@
 """Which parts of a running extension load each file of its package."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Literal
 
 from manifest_adapters.firefox.imports.calls import imports_in
@@ -23,9 +23,12 @@ User = Literal["frame", "content", "worker", "full"]
 
 
 def users_of(
-    manifest: Manifest, blobs: Mapping[str, Blob], bundled: Mapping[str, Sequence[str]]
+    manifest: Manifest, blobs: Mapping[str, Blob], bundled: Mapping[str, Sequence[str]], added: Container[str]
 ) -> dict[str, set[User]]:
-    """A file that nothing is seen to load is absent. `bundled` gives the files that went into each bundle."""
+    """A file that nothing is seen to load is absent.
+
+    `bundled` gives the files that went into each bundle. The adapter's scripts, `added`, load nothing of their own.
+    """
     surfaces = set(map(url_path, declared_surfaces(manifest).values()))
     users: dict[str, set[User]] = defaultdict(set)
     # With each file goes the page or worker that loaded it, since a script's URLs are relative to that.
@@ -43,7 +46,7 @@ def users_of(
             pending += [(target, user, name) for target in _linked(name, blobs[name])]
         elif name.endswith(".css"):
             pending += [(target, user, base) for target in _linked(name, blobs[name])]
-        elif name.endswith(SCRIPTS):
+        elif name.endswith(SCRIPTS) and name not in added:
             pending += [(target, user, base) for target in _imported(name, blobs[name])]
             pending += [(target, by, base) for target, by in _loaded_by_script(name, base, user, blobs, surfaces)]
     return dict(users)
@@ -89,12 +92,9 @@ def _mentioner(mention: Mention, target: str, user: User, surfaces: set[str]) ->
     if target.endswith(PAGES) and user == "worker" and use != "fetch":
         # The worker only opens it, and an offscreen page or a tab outlives the worker.
         return None if target in surfaces else "full"
-    may_be_injected = use == "unknown" and target.endswith((*SCRIPTS, ".css")) and user != "content"
+    may_be_injected = use in ("unknown", "url") and target.endswith((*SCRIPTS, ".css")) and user != "content"
     return "full" if use == "inject" or may_be_injected else user
 
 
 def _imports_computed_scripts(code: bytes) -> bool:
-    # Firefox's stand-in and its copies handle the function itself, which reads as a computed call.
-    if b"importScripts" not in code or b"importScripts.register" in code or b"startWorker" in code:
-        return False
-    return any(found.url is None for found in imports_in(Script(code)))
+    return b"importScripts" in code and any(found.url is None for found in imports_in(Script(code)))

@@ -42,6 +42,11 @@ class Build:
         return Tree(self.compiled.files.blobs | added) if added else self.compiled.files
 
     @property
+    def is_compiled(self) -> bool:
+        """Whether the package differs from the folder even before it is adapted."""
+        return self.compiled.files is not self.source.files
+
+    @property
     def name(self) -> str | None:
         return display_name(self.manifest, self.files)
 
@@ -56,7 +61,7 @@ class Build:
 
     @cached_property
     def users(self) -> Mapping[str, set[User]]:
-        return users_of(self.manifest, self.files.blobs, self.compiled.bundled)
+        return users_of(self.manifest, self.files.blobs, self.compiled.bundled, self.added_files)
 
     def source_place(self, packaged: str, line: int | None, column: int | None) -> Place:
         """Where the author wrote what a browser reports at this place. Lines and columns count from 1."""

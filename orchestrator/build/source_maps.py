@@ -19,7 +19,7 @@ _DIGITS = {
     digit: value for value, digit in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 }
 _MAP_COMMENT = re.compile(rb"^//[#@] sourceMappingURL=(\S+)\s*\Z", re.MULTILINE)
-_BUNDLER_SCHEME = re.compile(r"(?!file:)[\w-]+://[^/]*(?:(?<=@)[^/]*/[^/]*)?/")
+_BUNDLER_SCHEME = re.compile(r"(?!file:)[\w-]+://(?:@[^/]*/)?[^/]*/")
 _TELLING_LENGTH = 24
 
 

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
-Use = Literal["inject", "import-scripts", "worker", "import", "fetch", "label", "unknown"]
+Use = Literal["inject", "import-scripts", "worker", "import", "fetch", "url", "label", "unknown"]
 
 # Found from the suffix backwards, which is many times quicker than trying every quote.
 _ENDING = re.compile(rb"""\.[A-Za-z]\w{0,7}(?=(?:[?#][^"'`\n]{0,200})?(["'`]))""")
@@ -19,6 +20,7 @@ _USES: tuple[tuple[Use, re.Pattern[bytes]], ...] = (
     ("worker", re.compile(rb"Worker\(" + _WRAPPED)),
     ("import", re.compile(rb"(?:import|addModule)\(" + _WRAPPED)),
     ("fetch", re.compile(rb"fetch\(" + _WRAPPED)),
+    ("url", re.compile(rb"(?:getURL|new URL)\(\s*\Z")),
     ("label", re.compile(rb"(?:console\.\w+\(|Error\(|\bfrom|\bimport|require\(|(?://|\n\s*\*) [^\n\"'`]*)\s*\Z")),
 )
 _AS_MODULE = re.compile(rb"""[^;]{0,120}?type["']?\s*:\s*["']module""")
@@ -33,7 +35,7 @@ class Mention:
     end: int
     code: bytes
 
-    @property
+    @cached_property
     def use(self) -> Use:
         before = self.code[max(0, self.start - _CONTEXT) : self.start - 1]
         use: Use = next((use for use, context in _USES if context.search(before)), "unknown")

@@ -1,0 +1,100 @@
+"""An extension's folder with what lies beside it, at one moment.
+
+A `name` counts from the manifest's folder, as in the package. A `path` counts from the project's root.
+"""
+
+import json
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+from manifest_adapters.shapes import as_object
+from orchestrator.build.blobs import Blob, BlobCache
+from orchestrator.build.compile.recipe import is_package_name
+from orchestrator.build.folders import list_beside
+from orchestrator.build.source import Source
+from orchestrator.errors import BuildError
+
+PACKAGE_FILE = "package.json"
+LOCK_FILES = ("npm-shrinkwrap.json", "package-lock.json")
+PUBLIC = "public/"
+
+_NEAR = {PACKAGE_FILE, *LOCK_FILES, "tsconfig.json", "public", "node_modules"}
+_SETTINGS = re.compile(r"(^|/)(package|package-lock|npm-shrinkwrap|[jt]sconfig[^/]*)\.json$")
+_SECTIONS = ("peerDependencies", "devDependencies", "optionalDependencies", "dependencies")
+
+
+def is_settings_file(path: str) -> bool:
+    return path.endswith(".json") and _SETTINGS.search(path) is not None
+
+
+class Project:
+    def __init__(self, source: Source, near_cache: BlobCache, far_cache: BlobCache) -> None:
+        self.source = source
+        self.top = source.top
+        self.package_folders = [self.top + name for name in source.package_folders]
+        self._far_cache = far_cache
+        self.near = self._beside(_NEAR.__contains__, near_cache)
+
+    @cached_property
+    def far(self) -> Mapping[str, Blob]:
+        """Listed only for compiling, since a plain extension in src/ may lie in a large repository."""
+        return self._beside(lambda name: name not in _NEAR and f"{name}/" != self.top, self._far_cache)
+
+    @cached_property
+    def files(self) -> Mapping[str, Blob]:
+        """All that a build may read, by path."""
+        own = self.source.files.blobs
+        return {**{self.top + name: blob for name, blob in own.items()}, **self.near, **self.far} if self.top else own
+
+    @cached_property
+    def public(self) -> Mapping[str, str]:
+        """The path of each file that public/ would put at the package's root."""
+        paths = {name.removeprefix(PUBLIC): name for name in self.near if name.startswith(PUBLIC)}
+        own = self.source.files
+        return paths | {name.removeprefix(PUBLIC): self.top + name for name in own if name.startswith(PUBLIC)}
+
+    def blob(self, path: str) -> Blob | None:
+        own = self.source.files.blobs.get(path.removeprefix(self.top)) if path.startswith(self.top) else None
+        return own or self.near.get(path)
+
+    def name_of(self, path: str) -> str:
+        return path.removeprefix(self.top) if path.startswith(self.top) else f"../{path}"
+
+    def shown(self, path: str) -> str:
+        """From the folder that the user named."""
+        return posixpath.normpath(self.source.prefix + self.name_of(path))
+
+    @cached_property
+    def home(self) -> str:
+        """The folder that holds package.json."""
+        return self.top if PACKAGE_FILE in self.source.files and PACKAGE_FILE not in self.near else ""
+
+    @cached_property
+    def declared(self) -> Mapping[str, str]:
+        """Each package's version range. Empty when package.json is malformed, which a plain extension survives."""
+        try:
+            package = self.read_json(PACKAGE_FILE)
+        except BuildError:
+            return {}
+        ranges = {name: spec for section in _SECTIONS for name, spec in as_object(package.get(section)).items()}
+        return {name: spec for name, spec in ranges.items() if isinstance(spec, str) and is_package_name(name)}
+
+    def read_json(self, name: str) -> Mapping[str, Any]:
+        blob = self.blob(self.home + name)
+        try:
+            return as_object(blob.fact(json.loads)) if blob else {}
+        except (ValueError, RecursionError) as error:
+            place = (error.lineno, error.colno) if isinstance(error, json.JSONDecodeError) else ()
+            fault = getattr(error, "msg", "it cannot be decoded")
+            message = f"This is not valid JSON ({fault}): correct it."
+            raise BuildError("syntax-error", message, self.shown(self.home + name), *place) from None
+
+    def _beside(self, wanted: Callable[[str], bool], cache: BlobCache) -> Mapping[str, Blob]:
+        if not self.top:
+            return {}
+        listing = list_beside(self.source.root, wanted)
+        self.package_folders += listing.package_folders
+        return cache.take(listing.readers, listing.stamps).blobs
