@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from orchestrator.build.kinds import is_code
@@ -51,6 +52,10 @@ class Tree(Mapping[str, bytes]):
     def __init__(self, blobs: Mapping[str, Blob]) -> None:
         self.blobs = {name: blobs[name] for name in sorted(blobs)}
 
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.blobs)
+
     def __getitem__(self, name: str) -> bytes:
         return self.blobs[name].read()
 
@@ -81,24 +86,31 @@ def has_settled(stamp: Stamp, now_ns: int) -> bool:
 
 
 class BlobCache:
-    """For one listing, taken again and again. Code is held in memory, and other files while there is room."""
+    """For one listing, taken again and again. Code is held in memory, and so are small files if all of them fit."""
 
     def __init__(self) -> None:
-        self._known: dict[str, tuple[Stamp | None, Blob]] = {}
+        self._trusted: dict[str, Stamp] = {}
+        self._tree = Tree({})
 
     def take(self, readers: Mapping[str, Reader], stamps: Mapping[str, Stamp]) -> Tree:
-        known = {}
-        room = _MOST_HELD_BYTES
-        for name, stamp in stamps.items():
-            entry = self._known.get(name)
-            size = stamp[0]
-            if size <= _LARGEST_HELD_ASSET:
-                room -= size
-            if entry is None or entry[0] != stamp:
-                trusted = stamp if has_settled(stamp, time.time_ns()) else None
-                held = is_code(name) or (size <= _LARGEST_HELD_ASSET and room >= 0)
+        """The same tree for as long as no content changes."""
+        trusted, known = dict(stamps), self._tree.blobs
+        changed = {}
+        if stamps != self._trusted:
+            suspects = [name for name, stamp in stamps.items() if self._trusted.get(name) != stamp]
+            has_room = (
+                sum([stamp[0] for stamp in stamps.values() if stamp[0] <= _LARGEST_HELD_ASSET]) <= _MOST_HELD_BYTES
+            )
+            for name in suspects:
+                if not has_settled(stamps[name], time.time_ns()):
+                    del trusted[name]
+                held = is_code(name) or (has_room and stamps[name][0] <= _LARGEST_HELD_ASSET)
                 blob = Blob.of(b"".join(readers[name]())) if held else Blob.on_demand(readers[name])
-                entry = trusted, entry[1] if held and entry and entry[1].digest == blob.digest else blob
-            known[name] = entry
-        self._known = known
-        return Tree({name: blob for name, (_, blob) in known.items()})
+                # One that is not held may have to be read from another place now.
+                if not held or name not in known or known[name].digest != blob.digest:
+                    changed[name] = blob
+        if changed or len(known) != len(stamps):
+            blobs = known | changed
+            self._tree = Tree(blobs if len(blobs) == len(stamps) else {name: blobs[name] for name in stamps})
+        self._trusted = trusted
+        return self._tree

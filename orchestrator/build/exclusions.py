@@ -3,7 +3,6 @@
 import fnmatch
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 
 DEPENDENCIES = "node_modules is never packaged"
 VIRTUAL_ENVIRONMENT = "virtual environments are never packaged"
@@ -32,7 +31,6 @@ KEY_SUFFIXES = (".pem", ".key")
 VIRTUAL_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
-@lru_cache(maxsize=1 << 15)
 def reason_for_name(name: str) -> str | None:
     return next((reason for reason, rule in _RULES.items() if rule.match(name)), None)
 

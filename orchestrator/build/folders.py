@@ -4,13 +4,16 @@ import errno
 import os
 import posixpath
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
 from orchestrator.build import exclusions, limits
-from orchestrator.build.blobs import Reader, Stamp, stamp_of
+from orchestrator.build.blobs import Reader, Stamp, has_settled, stamp_of
 from orchestrator.build.listing import CHUNK, MANIFEST, Listing, shown
 from orchestrator.build.misplaced import no_manifest_in_folder
 from orchestrator.errors import BuildError
@@ -22,16 +25,27 @@ FONTS_AND_IMAGES = frozenset(
 )
 
 
+@dataclass(frozen=True)
+class _Entries:
+    stamp: Stamp | None
+    paths: dict[str, str]
+    readers: dict[str, Reader]
+    others: list[str]
+
+
+KnownFolders = dict[tuple[str, str, Path], _Entries]
+
+
 def manifest_prefix(folder: Path) -> str | None:
     with reading(folder):
         return next((prefix for prefix in ("", "src/") if _holds_manifest(folder / prefix)), None)
 
 
-def list_folder(folder: Path) -> Listing:
+def list_folder(folder: Path, known: KnownFolders | None = None) -> Listing:
     prefix = manifest_prefix(folder)
     if prefix is None:
         raise no_manifest_in_folder(folder)
-    walk = _Walk(folder.resolve(), prefix)
+    walk = _Walk(folder.resolve(), prefix, known)
     walk.run()
     if MANIFEST not in walk.readers:
         reason = walk.left_out(MANIFEST) or "it is not a file"
@@ -39,9 +53,9 @@ def list_folder(folder: Path) -> Listing:
     return walk.listing()
 
 
-def list_beside(folder: Path, wanted: Callable[[str], bool]) -> Listing:
+def list_beside(folder: Path, known: KnownFolders, wanted: Callable[[str], bool]) -> Listing:
     """The wanted entries of a project's root. Most of that never ships, so what cannot be listed is passed over."""
-    walk = _Walk(folder.resolve(), "", wanted)
+    walk = _Walk(folder.resolve(), "", known, wanted)
     walk.run()
     return walk.listing()
 
@@ -70,6 +84,12 @@ def _holds_manifest(folder: Path) -> bool:
     return folder.is_dir() and MANIFEST in os.listdir(folder)  # noqa: PTH208
 
 
+def _is_ordinary(entry: os.DirEntry[str]) -> bool:
+    name = entry.name
+    needs_a_look = not name.isascii() or name.lower().endswith(exclusions.KEY_SUFFIXES)
+    return entry.is_file(follow_symlinks=False) and not needs_a_look and not exclusions.reason_for_name(name)
+
+
 def _read(real: Path | str, label: str) -> Iterator[bytes]:
     # The file may have become a link or a pipe, or have grown, since it was listed.
     flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
@@ -85,7 +105,14 @@ def _read(real: Path | str, label: str) -> Iterator[bytes]:
 class _Walk:
     """Links may lead anywhere in `boundary`, the folder that the user named, even from inside its src/."""
 
-    def __init__(self, boundary: Path, prefix: str, wanted: Callable[[str], bool] | None = None) -> None:
+    def __init__(
+        self,
+        boundary: Path,
+        prefix: str,
+        known: KnownFolders | None = None,
+        wanted: Callable[[str], bool] | None = None,
+    ) -> None:
+        self._known = {} if known is None else known
         self.readers: dict[str, Reader] = {}
         self._stamps: dict[str, Stamp] = {}
         self._wanted = wanted
@@ -103,10 +130,9 @@ class _Walk:
         self._pending.append(("", top, frozenset([top])))
         while self._pending:
             parent, folder, ancestors = self._pending.pop()
-            with self._tolerating(), reading(self._prefix + parent or self._boundary), os.scandir(folder) as entries:
-                for entry in sorted(entries, key=lambda entry: entry.name):
-                    if parent or self._wanted is None or self._wanted(entry.name):
-                        self._visit(parent + entry.name, entry, ancestors)
+            with self._tolerating(), reading(self._prefix + parent or self._boundary):
+                for entry in self._take_ordinary_files(parent, folder):
+                    self._visit(parent + entry, folder / entry, ancestors)
 
     def listing(self) -> Listing:
         packages = tuple(name for name, reason in self._reasons.items() if reason == exclusions.DEPENDENCIES)
@@ -120,31 +146,44 @@ class _Walk:
             if self._wanted is None or error.code == "limit-exceeded":
                 raise
 
-    def _visit(self, name: str, entry: os.DirEntry[str], ancestors: frozenset[Path]) -> None:
-        reason = exclusions.reason_for_name(entry.name)
-        if not reason and not self._took_ordinary_file(name, entry):
-            with self._tolerating(), reading(self._prefix + name):
-                reason = self._take(name, Path(entry.path), ancestors)
-        if reason:
-            self._reasons[name] = reason
+    def _take_ordinary_files(self, parent: str, folder: Path) -> list[str]:
+        """The short way for nearly every file, since this walk comes before each live command. Returns the rest."""
+        entries = self._entries(parent, folder)
+        stamps = {}
+        for name, path in entries.paths.items():
+            try:  # noqa: SIM105
+                stamps[name] = stamp_of(os.lstat(path))
+            except FileNotFoundError:
+                pass  # An editor's temporary file, renamed since the folder was listed.
+        self._budget.add_files(len(stamps), sum([stamp[0] for stamp in stamps.values()]))
+        self._stamps |= stamps
+        self.readers |= (
+            entries.readers if len(stamps) == len(entries.paths) else {n: entries.readers[n] for n in stamps}
+        )
+        return entries.others
 
-    def _took_ordinary_file(self, name: str, entry: os.DirEntry[str]) -> bool:
-        """The short way for nearly every file, since this walk comes before each live command."""
-        try:
-            info = entry.stat(follow_symlinks=False)
-        except FileNotFoundError:
-            return True  # An editor's temporary file, renamed since the folder was listed.
-        except OSError:
-            return False
-        if not stat.S_ISREG(info.st_mode) or not name.isascii() or name.lower().endswith(exclusions.KEY_SUFFIXES):
-            return False
-        self._add(name, entry.path, info)
-        return True
+    def _entries(self, parent: str, folder: Path) -> _Entries:
+        """A folder's stamp changes whenever an entry comes, goes or is replaced."""
+        stamp, key = stamp_of(folder.stat()), (self._prefix, parent, folder)
+        if (known := self._known.get(key)) and known.stamp == stamp:
+            return known
+        entries = _Entries(stamp if has_settled(stamp, time.time_ns()) else None, {}, {}, [])
+        with os.scandir(folder) as listed:
+            for entry in sorted(listed, key=attrgetter("name")):
+                if parent or self._wanted is None or self._wanted(entry.name):
+                    if _is_ordinary(entry):
+                        name = parent + entry.name
+                        entries.paths[name] = entry.path
+                        entries.readers[name] = partial(_read, entry.path, self._prefix + name)
+                    else:
+                        entries.others.append(entry.name)
+        self._known[key] = entries
+        return entries
 
-    def _add(self, name: str, real: Path | str, info: os.stat_result) -> None:
-        self._budget.add_file(info.st_size)
-        self.readers[name] = partial(_read, real, self._prefix + name)
-        self._stamps[name] = stamp_of(info)
+    def _visit(self, name: str, entry: Path, ancestors: frozenset[Path]) -> None:
+        with self._tolerating(), reading(self._prefix + name):
+            if reason := exclusions.reason_for_name(entry.name) or self._take(name, entry, ancestors):
+                self._reasons[name] = reason
 
     def left_out(self, path: str) -> str | None:
         name = PurePosixPath(posixpath.normpath(path.lstrip("/")))
@@ -173,7 +212,9 @@ class _Walk:
         elif stat.S_ISREG(info.st_mode):
             if exclusions.is_private_key(real.name, _read(real, label)):
                 return exclusions.PRIVATE_KEY
-            self._add(name, real, info)
+            self._budget.add_file(info.st_size)
+            self.readers[name] = partial(_read, real, label)
+            self._stamps[name] = stamp_of(info)
         else:
             raise not_a_file(label)
         return None

@@ -1,6 +1,7 @@
 """What a file is, going by its name."""
 
 import re
+from functools import lru_cache
 
 from manifest_adapters.records import MANIFEST_FILE
 
@@ -18,6 +19,7 @@ _FOR_DEVELOPMENT = re.compile(
 )
 
 
+@lru_cache(maxsize=1 << 15)
 def is_code(name: str) -> bool:
     return name == MANIFEST_FILE or name.lower().endswith(_CODE)
 

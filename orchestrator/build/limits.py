@@ -29,7 +29,10 @@ class Budget:
         self._bytes = 0
 
     def add_file(self, size: int) -> None:
-        self._files += 1
+        self.add_files(1, size)
+
+    def add_files(self, number: int, size: int) -> None:
+        self._files += number
         self._bytes += size
         if self._files > MAX_FILES:
             raise too_many("files")

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from manifest_adapters.records import Browser
 from orchestrator.build.archives import SUFFIXES, list_archive
-from orchestrator.build.blobs import Blob, BlobCache, Tree, digest_of
+from orchestrator.build.blobs import Blob, BlobCache, Tree
 from orchestrator.build.engine_folders import engine_folders
-from orchestrator.build.folders import list_folder, manifest_prefix, not_a_file, reading
+from orchestrator.build.folders import KnownFolders, list_folder, manifest_prefix, not_a_file, reading
 from orchestrator.build.listing import MANIFEST, shown
 from orchestrator.build.misplaced import is_misnamed_manifest
 from orchestrator.build.tree import write_tree
@@ -40,7 +40,7 @@ class Source:
 
 def read_source(path: Path, browser: Browser = "chromium") -> Source:
     """`browser` matters only where `path` holds a folder for each engine."""
-    return read_located(locate(path, browser), None)
+    return read_located(locate(path, browser), None, {})
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,10 @@ def locate(path: Path, browser: Browser) -> Location:
         return Location(folder)
 
 
-def read_located(location: Location, cache: BlobCache | None) -> Source:
+def read_located(location: Location, cache: BlobCache | None, known: KnownFolders) -> Source:
     """Reads each file that `cache` does not know, which also brings out any that is corrupt or unreadable."""
     with reading(location.root):
-        listing = list_archive(location.root) if location.is_archive else list_folder(location.root)
+        listing = list_archive(location.root) if location.is_archive else list_folder(location.root, known)
     if cache:
         files = cache.take(listing.readers, listing.stamps)
     else:
@@ -76,7 +76,7 @@ def read_located(location: Location, cache: BlobCache | None) -> Source:
         files,
         location.is_archive,
         location.engine_folder + listing.prefix,
-        digest_of(files.blobs)[:12],
+        files.digest[:12],
         listing.notices,
         listing.left_out,
         location.root,

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -137,3 +138,13 @@ def test_compiler_ends_when_we_are_killed(tmp_path):
         owner.kill()
     assert len(compilers) == 2
     assert [each for each in psutil.wait_procs(compilers, timeout=10)[1] if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_saves_by_rename_new_files_and_deletions_are_seen(project, tmp_path):
+    builder = project({"lib/a.js": "1", "lib/b.js": "2"})
+    time.sleep(0.1)  # Until the folders' stamps are old enough to be trusted.
+    old = builder.build("chromium", None)
+    write(tmp_path, {"saved": "3", "app/lib/c.js": "4"})
+    (tmp_path / "saved").rename(tmp_path / "app/lib/a.js")
+    (tmp_path / "app/lib/b.js").unlink()
+    assert changed_files(old, builder.build("chromium", None)) == ({"lib/a.js", "lib/c.js"}, {"lib/b.js"})

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from manifest_adapters.records import Manifest
-from orchestrator.build.blobs import Blob, Tree, digest_of
+from orchestrator.build.blobs import Blob, Tree
 from orchestrator.build.compile.from_manifest import ship_manifest
 from orchestrator.build.compile.from_markup import ship_links
 from orchestrator.build.compile.from_scripts import ship_mentions
@@ -26,6 +26,7 @@ from orchestrator.build.links.imports import apparent_syntax
 from orchestrator.build.source import Source
 
 _OTHER_LOCK_FILES = ("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb")
+_INPUTS = (*SOURCES, ".json", *_OTHER_LOCK_FILES)
 
 
 class Assembly:
@@ -124,16 +125,23 @@ class Assembly:
             moved |= {name: path for name, path in project.public.items() if name not in source.files}
         files = {name: shelf.blob(name) for name in moved} | source.files.blobs
         if is_compiled:
-            files = {name: blob for name, blob in files.items() if name in outputs.kept or not self._is_input(name)}
+            files = {
+                name: blob for name, blob in files.items() if not (name.endswith(_INPUTS) and self._is_input(name))
+            }
         files |= outputs.files | outputs.edited
-        if is_compiled and not any(blob.fact(Words).among({PUBLIC}) for name, blob in files.items() if is_code(name)):
+        if (
+            is_compiled
+            and project.public
+            and not any(blob.fact(Words).among({PUBLIC}) for name, blob in files.items() if is_code(name))
+        ):
             spare = {path for path in moved.values() if project.name_of(path) not in outputs.kept}
             files = {name: blob for name, blob in files.items() if project.top + name not in spare}
         origins = {name: project.name_of(path) for name, path in moved.items()} | outputs.origins
         return Compiled(self._whole_source(), Tree(files), origins, outputs.maps, outputs.bundled, findings)
 
     def _is_input(self, name: str) -> bool:
-        return self._shelf.is_source(name) or is_settings_file(name) or name in _OTHER_LOCK_FILES
+        is_input = self._shelf.is_source(name) or is_settings_file(name) or name in _OTHER_LOCK_FILES
+        return is_input and name not in self._outputs.kept
 
     def _whole_source(self) -> Source:
         """The source, with a digest that also covers what was taken from beside it."""
@@ -141,5 +149,5 @@ class Assembly:
         if not project.top:
             return project.source
         used = {path: project.files[path] for bundle in self._shipper.bundles for path in bundle.inputs}
-        beside = {**project.near, **used, "": Blob.of(project.source.digest.encode())}
-        return replace(project.source, digest=digest_of(Tree(beside).blobs)[:12])
+        beside = {**project.near.blobs, **used, "": Blob.of(project.source.digest.encode())}
+        return replace(project.source, digest=Tree(beside).digest[:12])

@@ -5,17 +5,16 @@ from dataclasses import dataclass
 
 from manifest_adapters.parse import parse_manifest
 from manifest_adapters.records import MANIFEST_FILE, ManifestError
-from orchestrator.build.blobs import BlobCache, digest_of
 from orchestrator.build.bundlers import is_output
 from orchestrator.build.compile.assembly import Assembly
 from orchestrator.build.compile.bundler import Bundler, install_stamps
 from orchestrator.build.compile.npm import Npm
 from orchestrator.build.compile.packages import INSTALL_FAILED, Packages, Stamps, still_hold
-from orchestrator.build.compile.project import Project
+from orchestrator.build.compile.project import Memory, Project
 from orchestrator.build.compile.shelf import Shelf
 from orchestrator.build.compile.shipper import Shipper
 from orchestrator.build.compiled import Compiled
-from orchestrator.build.source import Location, read_located
+from orchestrator.build.source import Location
 from orchestrator.errors import BuildError
 
 # These depend on the network, or on folders that the walk does not cover.
@@ -32,7 +31,7 @@ class _Outcome:
     def holds_for(self, project: Project) -> bool:
         return (
             self.near == _near(project)
-            and (self.far is None or self.far == digest_of(project.far))
+            and (self.far is None or self.far == project.far.digest)
             and still_hold(self.stamps)
         )
 
@@ -40,7 +39,7 @@ class _Outcome:
 class Compiler:
     def __init__(self, location: Location, env: Mapping[str, str], progress: Callable[[str], None]) -> None:
         self._location = location
-        self._own_cache, self._near_cache, self._far_cache = BlobCache(), BlobCache(), BlobCache()
+        self._memory = Memory()
         npm = Npm(env, progress)
         self._packages = Packages(npm)
         self._bundler = Bundler(npm, self._packages)
@@ -48,7 +47,7 @@ class Compiler:
 
     def compile(self) -> Compiled:
         """The same object for as long as nothing changes. Raises BuildError."""
-        project = Project(read_located(self._location, self._own_cache), self._near_cache, self._far_cache)
+        project = Project(self._location, self._memory)
         if self._latest is None or not self._latest.holds_for(project):
             self._latest = None
             self._latest = self._outcome(project)
@@ -81,9 +80,9 @@ class Compiler:
         stamps = installs | shipper.shelf.stamps
         for bundle in shipper.bundles:
             stamps |= bundle.stamps
-        return _Outcome(result, _near(project), digest_of(project.far) if shipper.jobs else None, stamps)
+        return _Outcome(result, _near(project), project.far.digest if shipper.jobs else None, stamps)
 
 
 def _near(project: Project) -> object:
     source = project.source
-    return source.digest, source.prefix, source.notices, source.package_folders, digest_of(project.near)
+    return source.digest, source.prefix, source.notices, source.package_folders, project.near.digest

@@ -7,14 +7,15 @@ import json
 import posixpath
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from manifest_adapters.shapes import as_object
-from orchestrator.build.blobs import Blob, BlobCache
+from orchestrator.build.blobs import Blob, BlobCache, Tree
 from orchestrator.build.compile.recipe import is_package_name
-from orchestrator.build.folders import list_beside
-from orchestrator.build.source import Source
+from orchestrator.build.folders import KnownFolders, list_beside
+from orchestrator.build.source import Location, read_located
 from orchestrator.errors import BuildError
 
 PACKAGE_FILE = "package.json"
@@ -27,27 +28,46 @@ _SECTIONS = ("peerDependencies", "devDependencies", "optionalDependencies", "dep
 
 
 def is_settings_file(path: str) -> bool:
-    return path.endswith(".json") and _SETTINGS.search(path) is not None
+    return ("config" in path or "package" in path or "npm-" in path) and _SETTINGS.search(path) is not None
+
+
+@dataclass(frozen=True)
+class _Seen:
+    blobs: BlobCache = field(default_factory=BlobCache)
+    folders: KnownFolders = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What each of a project's three walks saw the last time."""
+
+    own: _Seen = field(default_factory=_Seen)
+    near: _Seen = field(default_factory=_Seen)
+    far: _Seen = field(default_factory=_Seen)
 
 
 class Project:
-    def __init__(self, source: Source, near_cache: BlobCache, far_cache: BlobCache) -> None:
-        self.source = source
+    def __init__(self, location: Location, memory: Memory) -> None:
+        self.source = source = read_located(location, memory.own.blobs, memory.own.folders)
         self.top = source.top
         self.package_folders = [self.top + name for name in source.package_folders]
-        self._far_cache = far_cache
-        self.near = self._beside(_NEAR.__contains__, near_cache)
+        self._memory = memory
+        self.near = self._beside(_NEAR.__contains__, memory.near)
 
     @cached_property
-    def far(self) -> Mapping[str, Blob]:
+    def far(self) -> Tree:
         """Listed only for compiling, since a plain extension in src/ may lie in a large repository."""
-        return self._beside(lambda name: name not in _NEAR and f"{name}/" != self.top, self._far_cache)
+        return self._beside(lambda name: name not in _NEAR and f"{name}/" != self.top, self._memory.far)
 
     @cached_property
     def files(self) -> Mapping[str, Blob]:
         """All that a build may read, by path."""
         own = self.source.files.blobs
-        return {**{self.top + name: blob for name, blob in own.items()}, **self.near, **self.far} if self.top else own
+        return (
+            {**{self.top + name: blob for name, blob in own.items()}, **self.near.blobs, **self.far.blobs}
+            if self.top
+            else own
+        )
 
     @cached_property
     def public(self) -> Mapping[str, str]:
@@ -58,7 +78,7 @@ class Project:
 
     def blob(self, path: str) -> Blob | None:
         own = self.source.files.blobs.get(path.removeprefix(self.top)) if path.startswith(self.top) else None
-        return own or self.near.get(path)
+        return own or self.near.blobs.get(path)
 
     def name_of(self, path: str) -> str:
         return path.removeprefix(self.top) if path.startswith(self.top) else f"../{path}"
@@ -92,9 +112,9 @@ class Project:
             message = f"This is not valid JSON ({fault}): correct it."
             raise BuildError("syntax-error", message, self.shown(self.home + name), *place) from None
 
-    def _beside(self, wanted: Callable[[str], bool], cache: BlobCache) -> Mapping[str, Blob]:
+    def _beside(self, wanted: Callable[[str], bool], seen: _Seen) -> Tree:
         if not self.top:
-            return {}
-        listing = list_beside(self.source.root, wanted)
+            return Tree({})
+        listing = list_beside(self.source.root, seen.folders, wanted)
         self.package_folders += listing.package_folders
-        return cache.take(listing.readers, listing.stamps).blobs
+        return seen.blobs.take(listing.readers, listing.stamps)
