@@ -292,3 +292,19 @@ def test_computed_and_attributed_imports(project):
         "words/en.json": '"an English word"',
     }
     assert b"an English word" in project(files, **worker("a.ts")).build("chromium", None).files["a.js"]
+
+
+def test_linked_packages_as_pnpm_lays_them_out(project, tmp_path):
+    store = "node_modules/.pnpm/ui@1/node_modules"
+    files = {
+        "a.ts": 'import "ui"; import "./a.scss";',
+        "a.scss": '@use "ui/theme";',
+        f"{store}/ui/index.js": 'require("inner");',
+        f"{store}/ui/_theme.scss": "a { top: 1px }",
+        f"{store}/inner/index.js": "alert('inner');",
+    }
+    builder = project(files, **content("a.ts"))
+    (tmp_path / "app/node_modules/ui").symlink_to(".pnpm/ui@1/node_modules/ui")
+    build = builder.build("chromium", None)
+    assert place_of(build, "a.js", "alert") == (f"{store}/inner/index.js", 1, 1)
+    assert b"top: 1px" in build.files["a.css"] and b"../" not in build.files["a.js"] + build.files["a.css"]
