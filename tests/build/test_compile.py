@@ -307,4 +307,5 @@ def test_linked_packages_as_pnpm_lays_them_out(project, tmp_path):
     (tmp_path / "app/node_modules/ui").symlink_to(".pnpm/ui@1/node_modules/ui")
     build = builder.build("chromium", None)
     assert place_of(build, "a.js", "alert") == (f"{store}/inner/index.js", 1, 1)
-    assert b"top: 1px" in build.files["a.css"] and b"../" not in build.files["a.js"] + build.files["a.css"]
+    [style] = build.manifest["content_scripts"][0]["css"]
+    assert b"top: 1px" in build.files[style] and b"../" not in build.files["a.js"] + build.files[style]
