@@ -1,8 +1,9 @@
 """The interface that both engines implement, and the records that cross it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+import shutil
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -48,10 +49,35 @@ class Package:
     manifest: Mapping[str, Any] = field(default_factory=dict)
     surfaces: Mapping[str, str] = field(default_factory=dict)
 
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
     def surface_at(self, url: str, preferred: str | None) -> str:
         """The surface that shows `url`. One page may serve several, so the one last opened wins."""
         names = [name for name, page in self.surfaces.items() if file_of(page) == file_of(url)]
         return preferred if preferred in names else next(iter(names), "page")
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The files by which a package differs from the installed one, whose manifest it shares.
+
+    `spares_host`: none of the extension's code runs in the host page, which can therefore stay as it is.
+    """
+
+    written: frozenset[str]
+    removed: frozenset[str]
+    spares_host: bool = False
+
+    def apply(self, read: Callable[[str], bytes], folder: Path) -> None:
+        for name in self.removed | self.written:
+            if (folder / name).is_dir():
+                shutil.rmtree(folder / name)
+            with suppress(FileNotFoundError, NotADirectoryError):
+                (folder / name).unlink()
+        for name in self.written:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(read(name))
 
 
 @dataclass(frozen=True)
@@ -144,8 +170,11 @@ class Engine(Protocol):
 
     async def close(self) -> None: ...
 
-    async def install(self, package: Package) -> Install:
+    async def install(self, package: Package, patch: Patch | None = None) -> Install:
         """Install, or reload what is installed. A refusal leaves the older build running."""
+
+    async def update_pages(self, package: Package, patch: Patch) -> None:
+        """Change files that only surfaces load, under the running extension, and forget the surfaces' errors."""
 
     async def reset(self) -> None:
         """Uninstall, and forget tabs, cookies, site data and caches."""
@@ -200,6 +229,13 @@ async def calls_finished(engine: Engine) -> None:
         if (calm := 0 if busy else calm + 1) == 6:
             return
         await asyncio.sleep(0.03)
+
+
+async def reload_page(page: Page, patience: float) -> None:
+    async with deadline(patience, "The page"):
+        before = await page.call("reload")
+        while not ((state := await page.call("state"))["ready"] and state["began"] != before):
+            await asyncio.sleep(0.01)
 
 
 async def shot_area(page: Page, locator: Locator | None, full_page: bool) -> tuple[dict[str, Any], dict[str, float]]:

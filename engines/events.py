@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, deque
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -117,6 +118,10 @@ class Journal:
             self._problems[key] = problem
         else:
             self.dropped[problem.kind] += 1
+
+    def forget_problems(self, sources: Collection[str]) -> None:
+        self._problems = {key: row for key, row in self._problems.items() if row.place.source not in sources}
+        self._kept = Counter(row.kind for row in self._problems.values())
 
     def retract_rejection(self, source: str, reason: str) -> None:
         """A rejection that the extension handled late was no error after all."""

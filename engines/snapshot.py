@@ -74,7 +74,9 @@ def _repeats_a_neighbour(rows: list[Row], index: int) -> bool:
     """Chromium folds the label of a box to tick into that box. Firefox has it twice."""
     row = rows[index]
     neighbours = rows[max(index - 1, 0) : index + 2]
-    return row.role == TEXT and any(other.role in ("checkbox", "radio") and other.name == row.name for other in neighbours)
+    return row.role == TEXT and any(
+        other.role in ("checkbox", "radio") and other.name == row.name for other in neighbours
+    )
 
 
 def _states(node: Node) -> tuple[str, ...]:

@@ -52,7 +52,9 @@ Object.defineProperty(field, "value", {get: native.get, set(value) { tracked = v
 on("name", "input", (event) => { if (field.value !== tracked) out.textContent = `name ${(tracked = field.value)} ${event.isTrusted}`; });
 """
 
-PAGE = """document.querySelector("button").onclick = () => { document.querySelector("#out").textContent = "pressed"; };"""
+PAGE = (
+    """document.querySelector("button").onclick = () => { document.querySelector("#out").textContent = "pressed"; };"""
+)
 
 
 def write_sampler(folder):

@@ -19,7 +19,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(101)
             self.send_header("Upgrade", "websocket")
             self.send_header("Connection", "Upgrade")
-            self.send_header("Sec-WebSocket-Accept", base64.b64encode(hashlib.sha1((key + _WEBSOCKET_GUID).encode()).digest()).decode())
+            self.send_header(
+                "Sec-WebSocket-Accept",
+                base64.b64encode(hashlib.sha1((key + _WEBSOCKET_GUID).encode()).digest()).decode(),
+            )
             self.end_headers()
             self.wfile.write(b"\x81\x05hello")
             self.rfile.read(2)

@@ -12,7 +12,11 @@ def test_the_wheel_holds_all_that_a_run_needs(tmp_path):
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {"orchestrator", "engines", "manifest_adapters"}
+    assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {
+        "orchestrator",
+        "engines",
+        "manifest_adapters",
+    }
     where = [sys.executable, "-P", "-c", "from orchestrator.fixtures import FIXTURES; print(FIXTURES)"]
     found = subprocess.run(where, env={"PYTHONPATH": str(site)}, capture_output=True, text=True).stdout.strip()
     assert found == str(site / "orchestrator" / "_fixtures")

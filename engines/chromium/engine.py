@@ -1,12 +1,9 @@
 """The Chromium engine."""
 
 import asyncio
-import base64
-import hashlib
 import json
 import os
 import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -27,6 +24,7 @@ from engines.base import (
     Opened,
     Package,
     Page,
+    Patch,
     calls_finished,
     deadline,
 )
@@ -35,15 +33,16 @@ from engines.chromium.helpers import HelperPage, extension_page, extensions_mana
 from engines.chromium.instrument import instrument
 from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium
+from engines.chromium.loading import id_of, try_as_shipped
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS, ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
+from engines.chromium.worker import REGISTRATION_FAILED, Worker
 from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
-from engines.events import BACKGROUND, GUEST, Dialog, Journal, Place, Problem
+from engines.events import BACKGROUND, GUEST, Dialog, Journal
 from engines.scratch import Scratch
 
 _ACTIVITY = 'globalThis[Symbol.for("orchestrator.activity")]?.()'
-_REGISTRATION_FAILED = "Service worker registration failed"
 # Indexing large rule lists, or starting DevTools, is the browser's work and may take longer than `patience`.
 _BROWSER_SECONDS = 30
 _INTERRUPT_SECONDS = 2
@@ -63,9 +62,8 @@ class ChromiumEngine:
         self._playwright: Playwright | None = None
         self._started = False
         self._observer: Observer | None = None
-        self._extension_id: str | None = None
         self._shown: Shown | None = None
-        self._worker: Json = {}
+        self._worker: Worker | None = None
         self._web_origins: set[str] = set()
         self._generation = 0
         self._accept_dialogs = False
@@ -111,54 +109,66 @@ class ChromiumEngine:
             await self._playwright.stop()
             self._playwright = None
 
-    async def install(self, package: Package) -> Install:
+    async def install(self, package: Package, patch: Patch | None = None) -> Install:
         async with deadline(_BROWSER_SECONDS, "Installing"):
             try:
-                await self._try_as_shipped(package)
-                await self._load_instrumented(package)
+                if not patch:
+                    trial = self._scratch.folder / "as-shipped"
+                    await try_as_shipped(self._connection, package, trial, beside_running=self._observer is not None)
+                await self._load_instrumented(package, patch)
             except ProtocolError as refusal:
                 return Install(refusal=str(refusal))
-            warnings = await self._manager.call("manifestWarnings", self._extension_id)
-        return Install(warnings=tuple(warning for warning in warnings if not warning.startswith(_REGISTRATION_FAILED)))
+            warnings = await self._manager.call("manifestWarnings", self._running.extension_id)
+        return Install(warnings=tuple(warning for warning in warnings if not warning.startswith(REGISTRATION_FAILED)))
 
-    async def _try_as_shipped(self, package: Package) -> None:
-        """Removed at once, before its worker has had time to act."""
-        trial = self._scratch.folder / "as-shipped"
-        await asyncio.to_thread(_copy_for_trial, package, trial, drop_key=self._extension_id is not None)
-        loaded = await self._connection.send("Extensions.loadUnpacked", path=str(trial))
-        await self._connection.send("Extensions.uninstall", id=loaded["id"])
-
-    async def _load_instrumented(self, package: Package) -> None:
-        if self._extension_id:
-            # Content scripts left from the older build would throw once it has gone.
+    async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
+        extension_id = id_of(package, self._folder)
+        if older := self._observer:
             await self.close_surface()
-            await self._fresh_tab()
-            await self._manager.call("forgetErrors", self._extension_id)
-        folder = self._scratch.folder / f"extension-{self._generation}"
-        shifts = await asyncio.to_thread(instrument, package, folder)
-        extension_id = _id_of(package, folder)
-        if self._extension_id not in (None, extension_id):
-            await self._connection.send("Extensions.uninstall", id=self._extension_id)
+            if not (patch and patch.spares_host):
+                # Content scripts left from the older build would throw once it has gone.
+                await self._fresh_tab()
+            await self._manager.call("forgetErrors", older.extension_id)
+            if older.extension_id != extension_id:
+                await self._connection.send("Extensions.uninstall", id=older.extension_id)
+        shifts = await asyncio.to_thread(instrument, package, self._folder, patch)
+        before = self._observer, self._worker
         self.journal.clear()
-        self._worker = {}
         self._observer = Observer(self.journal, package, extension_id, shifts)
-        await self._connection.send("Extensions.loadUnpacked", path=str(folder))
-        self._extension_id = extension_id
+        self._worker = Worker(
+            self._connection, self._manager, self._observer, self._worker.version_id if self._worker else -1
+        )
+        try:
+            await self._connection.send("Extensions.loadUnpacked", path=str(self._folder))
+        except ProtocolError:
+            self._observer, self._worker = before
+            raise
+
+    async def update_pages(self, package: Package, patch: Patch) -> None:
+        await self.activity()
+        instrument(package, self._folder, patch)
+        async with deadline(_BROWSER_SECONDS, "Chromium"):
+            await self._manager.call("forgetRuntimeErrors", self._running.extension_id)
+        self.journal.forget_problems(package.surfaces)
+
+    @property
+    def _folder(self) -> Path:
+        """The id comes from this path, so it stays across reloads and changes with each reset."""
+        return self._scratch.folder / f"extension-{self._generation}"
 
     async def reset(self) -> None:
         async with deadline(_BROWSER_SECONDS, "Chromium"):
             await self.close_surface()
-            self._observer = None
-            if self._extension_id:
+            installed, self._observer = self._observer, None
+            if installed:
                 with suppress(ProtocolError):
-                    await self._connection.send("Extensions.uninstall", id=self._extension_id)
-            self._extension_id = None
+                    await self._connection.send("Extensions.uninstall", id=installed.extension_id)
             await self._fresh_tab()
             await self._host.send("Network.clearBrowserCookies")
             await self._host.send("Network.clearBrowserCache")
             while self._web_origins:
                 await self._host.send("Storage.clearDataForOrigin", origin=self._web_origins.pop(), storageTypes="all")
-        shutil.rmtree(self._scratch.folder / f"extension-{self._generation}", ignore_errors=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
         self._generation += 1
         self.journal.clear()
 
@@ -174,38 +184,19 @@ class ChromiumEngine:
             raise SurfaceNotOpen("No extension is installed in Chromium.")
         return self._observer
 
+    @property
+    def _background(self) -> Worker:
+        assert self._running and self._worker
+        return self._worker
+
     async def background(self) -> BackgroundState:
-        declared = self._running.package.manifest.get("background")
-        if not (isinstance(declared, dict) and declared.get("service_worker")):
-            return "missing"
         async with deadline(self.patience, "The background"):
-            while self._worker.get("status") != "activated":
-                if failures := await self._registration_failures():
-                    await self._explain_failed_worker(failures[0])
-                    return "failed"
-                await asyncio.sleep(POLL_SECONDS)
-            while self._worker["runningStatus"] in ("starting", "stopping"):
-                await asyncio.sleep(POLL_SECONDS)
-            if worker := self._live_worker():
-                with suppress(SurfaceNotOpen):
-                    await worker.evaluate("0")
-                    return "ready"
-        return "stopped"
-
-    async def _registration_failures(self) -> list[str]:
-        warnings = await self._manager.call("manifestWarnings", self._extension_id)
-        return [warning for warning in warnings if warning.startswith(_REGISTRATION_FAILED)]
-
-    async def _explain_failed_worker(self, failure: str) -> None:
-        self._running.add_missed_errors(await self._manager.call("runtimeErrors", self._extension_id))
-        if not any(row.place.source == BACKGROUND and row.kind == "uncaught" for row in self.journal.problems):
-            file = self._running.package.manifest["background"]["service_worker"]
-            self.journal.add_problem(Problem(time.time(), Place(BACKGROUND, file), "load", failure))
+            return await self._background.state()
 
     async def activity(self) -> list[Activity]:
         self._connection.check()
         async with deadline(_BROWSER_SECONDS, "Chromium"):
-            listed = await self._manager.call("runtimeErrors", self._extension_id)
+            listed = await self._manager.call("runtimeErrors", self._running.extension_id)
         asked = [
             self._activity_in(target, context)
             for target in self._connection.targets.values()
@@ -277,7 +268,7 @@ class ChromiumEngine:
         await self.close_surface()
         async with deadline(self.patience, "The toolbar button"):
             await self._show_host()
-            shown = await self._opener().button()
+            shown = await self._opener().button(lambda: calls_finished(self))
             return Opened(await self._adopt_surface(shown), self._running.opened or "popup") if shown else None
 
     async def press_shortcut(self, command: str) -> bool:
@@ -287,7 +278,7 @@ class ChromiumEngine:
                 shortcut = await helper.call("shortcutOf", command)
             if await press_shortcut(self._host, shortcut or ""):
                 return False
-            await HelperPage(await self._awake_worker()).call("dispatch", "commands", "onCommand", command)
+            await HelperPage(await self._background.awake()).call("dispatch", "commands", "onCommand", command)
         return True
 
     async def choose_menu_item(self, item: str, on: Locator) -> bool:
@@ -299,38 +290,23 @@ class ChromiumEngine:
                 item_id = await helper.call("menuItemId", item)
             if item_id is None:
                 raise NoMatch(f"The extension has made no menu item with the id {item}.")
-            worker = HelperPage(await self._awake_worker())
+            worker = HelperPage(await self._background.awake())
             await worker.call("dispatch", "contextMenus", "onClicked", {**info, "menuItemId": item_id})
         return True
 
     async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
         if realm == BACKGROUND:
             async with deadline(self.patience, "The background"):
-                return str(await (await self._awake_worker()).evaluate(expression))
+                return str(await (await self._background.awake()).evaluate(expression))
         for context, about in self._host.contexts.items():
             if self._running.owns(about["origin"]) and about["auxData"]["frameId"] == self._host.id:
                 async with deadline(self.patience, "The host page"):
                     return str(await self._host.evaluate(expression, context))
         raise SurfaceUnreachable("No content script has run on the host page.")
 
-    def _live_worker(self) -> Target | None:
-        worker = self._connection.targets.get(self._worker.get("targetId", ""))
-        return worker if worker and not worker.stopped and self._worker["runningStatus"] == "running" else None
-
-    async def _awake_worker(self) -> Target:
-        if await self.background() in ("missing", "failed"):
-            raise SurfaceUnreachable("No background runs in Chromium. See `preview-errors`.")
-        if not self._live_worker():
-            await self._manager.target.send("ServiceWorker.startWorker", scopeURL=f"{self._running.origin}/")
-        while not (worker := self._live_worker()):
-            await asyncio.sleep(POLL_SECONDS)
-        return worker
-
     async def suspend(self) -> None:
         async with deadline(self.patience, "The background"):
-            await self._manager.target.send("ServiceWorker.stopAllWorkers")
-            while self._worker.get("runningStatus", "stopped") != "stopped":
-                await asyncio.sleep(POLL_SECONDS)
+            await self._background.stop()
 
     async def pages(self) -> list[dict[str, str]]:
         async with deadline(self.patience, "Chromium"):
@@ -373,24 +349,6 @@ class ChromiumEngine:
         elif self._observer is None:
             return
         elif method == "ServiceWorker.workerVersionUpdated":
-            for version in params["versions"]:
-                if self._observer.owns(version["scriptURL"]) and version["status"] != "redundant":
-                    self._worker = version
+            self._background.on_versions(params["versions"])
         else:
             self._observer.on_event(target, method, params)
-
-
-def _copy_for_trial(package: Package, trial: Path, drop_key: bool) -> None:
-    shutil.rmtree(trial, ignore_errors=True)
-    shutil.copytree(package.folder, trial)
-    # `key` fixes the id, so the trial would replace the running build, and its removal would wipe the storage.
-    if drop_key and "key" in package.manifest:
-        (trial / "manifest.json").write_text(json.dumps({k: v for k, v in package.manifest.items() if k != "key"}))
-
-
-def _id_of(package: Package, folder: Path) -> str:
-    """Known before loading, so that the first event already has an owner."""
-    key = package.manifest.get("key")
-    lines = [line for line in key.splitlines() if not line.startswith("-----")] if isinstance(key, str) else None
-    seed = base64.b64decode("".join(lines)) if lines else bytes(folder)
-    return hashlib.sha256(seed).hexdigest()[:32].translate(str.maketrans("0123456789abcdef", "abcdefghijklmnop"))

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from engines.base import Package, file_of, script
+from engines.base import Package, Patch, file_of, script
 
 PRELUDE_FILE = "orchestrator-prelude.js"
 MARKER = "orchestrator-trace"
@@ -37,10 +37,13 @@ def prelude() -> str:
     )
 
 
-def instrument(package: Package, folder: Path) -> dict[str, int]:
-    """Write the copy, and return by how many columns the first line of each script has moved."""
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(package.folder, folder)
+def instrument(package: Package, folder: Path, patch: Patch | None) -> dict[str, int]:
+    """Write or patch the copy, and return by how many columns the first line of each script has moved."""
+    if patch:
+        patch.apply(package.read, folder)
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(package.folder, folder)
     if not package.manifest:
         return {}
     (folder / PRELUDE_FILE).write_text(prelude(), "utf-8")
@@ -48,10 +51,10 @@ def instrument(package: Package, folder: Path) -> dict[str, int]:
     if scripts := manifest.get("content_scripts"):
         manifest["content_scripts"] = [_with_prelude(entry) for entry in scripts]
         (folder / "manifest.json").write_text(json.dumps(manifest))
-    for page in folder.rglob("*"):
+    for page in [folder / name for name in patch.written] if patch else folder.rglob("*"):
         if page.suffix.lower() in (".html", ".htm") and page.is_file():
             page.write_bytes(_page_with_prelude(page.read_bytes()))
-    return _instrument_worker(manifest.get("background", {}), folder)
+    return _instrument_worker(package, folder)
 
 
 def _with_prelude(entry: dict[str, Any]) -> dict[str, Any]:
@@ -66,13 +69,15 @@ def _page_with_prelude(page: bytes) -> bytes:
     return page[:at] + f'<script src="/{PRELUDE_FILE}"></script>'.encode() + page[at:]
 
 
-def _instrument_worker(background: object, folder: Path) -> dict[str, int]:
+def _instrument_worker(package: Package, folder: Path) -> dict[str, int]:
+    background = package.manifest.get("background")
     if not isinstance(background, dict) or not isinstance(worker := background.get("service_worker"), str):
         return {}
     path = (folder / file_of(worker)).resolve()
     if not (path.is_relative_to(folder) and path.is_file()):
         return {}
-    original = path.read_bytes()
+    name = path.relative_to(folder).as_posix()
+    original = package.read(name)
     bom = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
     code = re.sub(rb"\A#!", b"//", original.removeprefix(bom))
     if background.get("type") == "module":
@@ -82,4 +87,4 @@ def _instrument_worker(background: object, folder: Path) -> dict[str, int]:
         lead = f'globalThis.registration&&globalThis.importScripts?.("/{PRELUDE_FILE}");'
         lead = ('"use strict";' if _STRICT.match(code) else "") + lead
     path.write_bytes(bom + lead.encode() + code)
-    return {path.relative_to(folder).as_posix(): len(lead)}
+    return {name: len(lead)}

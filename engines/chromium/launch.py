@@ -47,10 +47,12 @@ def make_profile(scratch: Path, extra: dict[str, object]) -> Path:
 
 
 def proxy_flags(launch: Launch) -> list[str]:
+    # Only this name resolves, so an extension that sets a proxy of its own reaches nothing, loopback included.
+    proxy = f"proxy.invalid:{launch.proxy_port}"
     return [
-        f"--proxy-server=http://127.0.0.1:{launch.proxy_port}",
+        f"--proxy-server=http://{proxy}",
         "--proxy-bypass-list=<-loopback>",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--host-resolver-rules=MAP proxy.invalid 127.0.0.1:{launch.proxy_port}, MAP * ~NOTFOUND",
         f"--ignore-certificate-errors-spki-list={launch.proxy_key_digest}",
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--disable-quic",

@@ -25,10 +25,11 @@ class Observer:
     def __init__(
         self, journal: Journal, package: Package, extension_id: str, first_line_shifts: dict[str, int]
     ) -> None:
+        self.extension_id = extension_id
         self.origin = f"chrome-extension://{extension_id}"
         self.package = package
         self.opened: str | None = None
-        self._journal = journal
+        self.journal = journal
         self._shifts = first_line_shifts
         self._rejections: OrderedDict[tuple[str, int], Problem] = OrderedDict()
         self._retracted: deque[str] = deque(maxlen=1000)
@@ -63,14 +64,14 @@ class Observer:
                 self._on_exception(target, params["timestamp"] / 1000, params["exceptionDetails"])
             case "Runtime.exceptionRevoked":
                 if problem := self._rejections.pop((target.id, params["exceptionId"]), None):
-                    self._journal.retract_rejection(problem.place.source, problem.message)
+                    self.journal.retract_rejection(problem.place.source, problem.message)
                     self._retracted.append(problem.message)
             case "Log.entryAdded":
                 self._on_log_entry(target, params["entry"])
 
     def add_missed_errors(self, errors: list[Json]) -> None:
         """Take from chrome://extensions what a page or worker threw and then vanished with, before we reached it."""
-        seen = [problem.message for problem in self._journal.problems] + list(self._retracted)
+        seen = [problem.message for problem in self.journal.problems] + list(self._retracted)
         for error in errors:
             message = _headline(error["message"])
             if not message.startswith(_FATAL) or any(_same_error(message, other) for other in seen):
@@ -97,13 +98,13 @@ class Observer:
         text = " ".join(map(_shown, arguments))
         level = _LEVELS.get(params["type"], "log")
         place = self._place(target, source or GUEST, frames)
-        self._journal.add_log(LogRow(params["timestamp"] / 1000, place, level, text))
+        self.journal.add_log(LogRow(params["timestamp"] / 1000, place, level, text))
 
     def _on_prelude_row(self, target: Target, source: str, row: Json) -> None:
         place = self._place(target, source, list(_text_frames(row.get("stack") or "")))
         if "name" in row:
             seconds = (row["ended"] - row["started"]) / 1000
-            self._journal.add_call(Call(row["started"] / 1000, place, row["name"], seconds, row.get("error")))
+            self.journal.add_call(Call(row["started"] / 1000, place, row["name"], seconds, row.get("error")))
         elif "unchecked" in row:
             self._add(time.time(), place, "last-error", f"Unchecked runtime.lastError: {row['unchecked']}")
         elif self.owns(row["unloaded"]):
@@ -123,7 +124,7 @@ class Observer:
         lead = details["text"] if details["text"] in ("Uncaught", _PROMISE) else None
         message = f"{lead} {_shown(thrown)}" if lead else details["text"]
         problem = Problem(when, self._place(target, source or GUEST, frames), "uncaught", _headline(message))
-        self._journal.add_problem(problem)
+        self.journal.add_problem(problem)
         self._rejections[target.id, details["exceptionId"]] = problem
         if len(self._rejections) > 1000:
             self._rejections.popitem(last=False)
@@ -146,7 +147,7 @@ class Observer:
         self._add(entry["timestamp"] / 1000, self._place(target, source or GUEST, frames), kind, _headline(text))
 
     def _add(self, when: float, place: Place, kind: ProblemKind, message: str) -> None:
-        self._journal.add_problem(Problem(when, place, kind, message))
+        self.journal.add_problem(Problem(when, place, kind, message))
 
     def _place(self, target: Target | None, source: str, frames: list[Frame]) -> Place:
         page = target.url if target and source == GUEST else None

@@ -51,8 +51,9 @@ class Opener:
         tabs = await self._connection.send("Target.getTargets", filter=[{"type": "tab"}])
         showing = [tab for tab in tabs["targetInfos"] if tab["url"] == self._host.url]
         tab = next((tab for tab in showing if tab.get("embedderData", {}).get("tabActive")), showing[0])
-        extension_id = self._observer.origin.rpartition("/")[2]
-        await self._connection.send("Extensions.triggerAction", id=extension_id, targetId=tab["targetId"])
+        await self._connection.send(
+            "Extensions.triggerAction", id=self._observer.extension_id, targetId=tab["targetId"]
+        )
 
     async def _popup(self, page: str) -> Shown:
         with suppress(TimeoutError, ProtocolError):
@@ -91,7 +92,7 @@ class Opener:
             self._before.add(shown.id)
         return Shown(shown, lambda: self._connection.close_target(toolbox), outer=toolbox)
 
-    async def button(self) -> Shown | None:
+    async def button(self, quiet: Callable[[], Awaitable[None]]) -> Shown | None:
         async with extension_page(self._connection, self._observer.origin) as helper:
             opens = await helper.call("buttonOpens")
         if opens == "disabled":
@@ -99,7 +100,19 @@ class Opener:
         self._before = set(self._connection.targets)
         await self.press_button()
         if not opens:
-            return None
+            # The extension's own click listener may open its side panel.
+            await quiet()
+            fresh = (target for target in self._connection.targets.values() if target.id not in self._before)
+            panel = next(
+                (
+                    t
+                    for t in fresh
+                    if self._is_widget(t) and self._observer.package.surface_at(t.url, "side-panel") == "side-panel"
+                ),
+                None,
+            )
+            self._observer.opened = "side-panel"
+            return self._closable(panel) if panel else None
         self._observer.opened = opens
         return self._closable(await self._new_target(self._is_widget))
 

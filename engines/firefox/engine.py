@@ -2,7 +2,9 @@
 
 import asyncio
 import shutil
+import tempfile
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Literal
 
 from engines.base import (
@@ -16,6 +18,7 @@ from engines.base import (
     Opened,
     Package,
     Page,
+    Patch,
     calls_finished,
 )
 from engines.errors import EngineError, LaunchFailed
@@ -34,13 +37,13 @@ class FirefoxEngine:
     name: EngineName = "firefox"
 
     _bridge: Bridge
+    _installed: Path
 
     def __init__(self, patience: float) -> None:
         self.patience = patience
         self.journal = Journal()
         self._observer = Observer(self.journal)
         self._running: Running | None = None
-        self._generation = 0
 
     @property
     def alive(self) -> bool:
@@ -48,6 +51,7 @@ class FirefoxEngine:
 
     async def start(self, launch: Launch) -> BrowserInfo:
         self._running = await launch_firefox(launch)
+        self._installed = self._running.scratch.folder / "no-package"
         self._bridge = Bridge(self._running.marionette, self._observer.on_event)
         try:
             await self._bridge.call("start", launch.proxy_port, seconds=LAUNCH_SECONDS, subject="Firefox")
@@ -60,23 +64,33 @@ class FirefoxEngine:
         if self._running:
             await self._running.close()
 
-    async def install(self, package: Package) -> Install:
+    async def install(self, package: Package, patch: Patch | None = None) -> Install:
         """Firefox is observed from outside, so it runs the very files that ship."""
         assert self._running is not None
-        # A folder for each attempt: a refused one must not change the files under the build that still runs.
-        self._generation += 1
-        packages = self._running.scratch.folder / "packages"
-        folder = packages / str(self._generation)
-        await asyncio.to_thread(shutil.copytree, package.folder, folder)
+        if patch:
+            folder = self._installed
+            patch.apply(package.read, folder)
+        else:
+            # A folder for each attempt: a refused one must not change the files under the build that still runs.
+            folder = Path(tempfile.mkdtemp(dir=self._running.scratch.folder, prefix="package-"))
+            await asyncio.to_thread(shutil.copytree, package.folder, folder, dirs_exist_ok=True)
         running, self._observer.package = self._observer.package, package
-        answer = await self._bridge.call("install", str(folder), seconds=_BROWSER_SECONDS, subject="Installing")
-        if refusal := answer.get("refusal"):
-            self._observer.package = running
-            shutil.rmtree(folder)
-            return Install(refusal=refusal)
-        for older in set(packages.iterdir()) - {folder}:
-            shutil.rmtree(older)
-        return Install(warnings=tuple(answer["warnings"]))
+        spares_host = bool(patch and patch.spares_host)
+        answer = await self._bridge.call(
+            "install", str(folder), spares_host, seconds=_BROWSER_SECONDS, subject="Installing"
+        )
+        refusal = answer.get("refusal")
+        kept, unused = (self._installed, folder) if refusal else (folder, self._installed)
+        if unused != kept:
+            shutil.rmtree(unused, ignore_errors=True)
+        self._installed, self._observer.package = kept, running if refusal else package
+        return Install(refusal, tuple(answer.get("warnings", ())))
+
+    async def update_pages(self, package: Package, patch: Patch) -> None:
+        await self.activity()
+        patch.apply(package.read, self._installed)
+        await self._ask("forgetCachedFiles", subject="Firefox")
+        self.journal.forget_problems(package.surfaces)
 
     async def reset(self) -> None:
         await self._bridge.call("reset", seconds=_BROWSER_SECONDS, subject="Firefox")
@@ -114,7 +128,11 @@ class FirefoxEngine:
         await self.close_surface()
         self._observer.opened = "popup"
         handle = await self._ask("pressButton", subject="The toolbar button")
-        return Opened(self._page(handle, "popup"), "popup") if handle else None
+        if not handle:
+            self._observer.opened = "side-panel"
+            await calls_finished(self)
+            handle = await self._ask("shownSidebar", subject="The side-panel")
+        return Opened(self._page(handle, self._observer.opened), self._observer.opened) if handle else None
 
     async def press_shortcut(self, command: str) -> bool:
         return bool(await self._ask("pressShortcut", command, subject="The extension"))

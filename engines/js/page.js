@@ -38,7 +38,19 @@ function pageHelpers(window) {
   function state() {
     // The empty document that a new page starts with is "complete" too.
     const ready = document.readyState === "complete" && document.documentURI.includes("://");
-    return { url: document.documentURI, title: document.title, ready, ...geometry() };
+    return {
+      url: document.documentURI,
+      title: document.title,
+      ready,
+      began: window.performance.timeOrigin,
+      ...geometry(),
+    };
+  }
+
+  // The argument makes Firefox pass over its caches.
+  function reload() {
+    window.location.reload(true);
+    return window.performance.timeOrigin;
   }
 
   function view() {
@@ -205,5 +217,5 @@ function pageHelpers(window) {
     return JSON.parse(JSON.stringify(info));
   }
 
-  return { state, text, view, find, elementOf, aim, chooseOption, prepareTyping, tree, area, menuContext };
+  return { state, reload, text, view, find, elementOf, aim, chooseOption, prepareTyping, tree, area, menuContext };
 }

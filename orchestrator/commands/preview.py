@@ -1,10 +1,11 @@
 """Commands that build, judge, serve and stop the live preview."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.errors import BuildError, Refusal, UsageError
+from orchestrator.errors import BuildError, UsageError
 from orchestrator.preview.network import read_network
 from orchestrator.workspace.settings import Surface
 
@@ -14,24 +15,27 @@ GROUP = "The live preview"
 @command(GROUP, live=True)
 async def build(context: Context, engine: options.Engine = None, adapt: options.Adapt = None) -> Reply:
     """Compile now, and reload the browsers that are running."""
-    from dataclasses import replace
-
-    from orchestrator.preview.live_lane import LiveLane
     from orchestrator.reports.builds import built_reply, not_built_reply
 
-    preview, settings = context.preview, context.settings(engine=engine, adapt=adapt)
+    preview = context.preview
     try:
-        builds = await preview.compile(settings)
+        return built_reply(*await preview.reload_running(context.settings(engine=engine, adapt=adapt), context.env))
     except BuildError as error:
         return not_built_reply(error, [live.running for live in preview.lanes.values() if live.running])
 
-    async def loaded(live: LiveLane) -> None:
-        if live.install.refusal:
-            raise Refusal("install-refused", live.refused)
 
-    running = [name for name in settings.engines if name in preview.lanes and preview.lanes[name].lane.engine.alive]
-    chosen = replace(settings, engine=running[0]) if len(running) == 1 else settings
-    return built_reply(builds, await preview.each(chosen, context.env, loaded) if running else {})
+@command(GROUP, live=True)
+async def loop_trace(
+    context: Context, last: Annotated[int, Param("How many cycles to show.", metavar="N")] = 1
+) -> Reply:
+    """Show where the last edit's time went: debounce, compile, and the reload in each engine."""
+    from orchestrator.reports.cycles import cycles_reply
+
+    if last < 1:
+        raise UsageError("bad-arguments", f"--last must be 1 or more, not {last}.")
+    with suppress(BuildError):
+        await context.preview.reload_running(context.preview.settings, context.env)
+    return cycles_reply(list(context.preview.cycles.kept)[-last:])
 
 
 @command(GROUP, live=True)
@@ -97,27 +101,38 @@ async def serve(
     headed: options.Headed = False,
 ) -> Reply:
     """Run the preview and its DevTools HTTP API in the foreground, in place of any in the background."""
-    from orchestrator.build.source import read_source
-    from orchestrator.preview.client import stop_preview
-    from orchestrator.preview.daemon import listen, run_preview
-    from orchestrator.preview.live import Preview
+    from orchestrator.preview.daemon import run_preview, take_over
 
     network = read_network(context.workspace, page, route, allow_host, online)
-    context.settings()
-    read_source(context.workspace)
     discovery = context.workspace / discovery_file if discovery_file else None
     if discovery and (discovery.is_dir() or not discovery.parent.is_dir()):
         raise UsageError("no-such-path", f"--discovery-file names {discovery_file}, where no file can be written.")
-    stop_preview(context.workspace)
-    try:
-        listener = listen(port)
-    except (OSError, OverflowError) as error:
-        raise Refusal("port-unavailable", f"Port {port} cannot be used ({error}): choose another.") from error
-    preview = Preview(context.workspace)
-    preview.choose(network, headed)
+    preview, listener = take_over(context, network, headed, port)
     where = discovery_file or ".orchestrator/devtools.json"
     context.progress(f"Serving on port {listener.getsockname()[1]}. The URL and its token are in {where}.")
     await run_preview(context, preview, listener, None, discovery)
+    return Reply("The preview has stopped.")
+
+
+@command(GROUP, user_only=True)
+async def dev(
+    context: Context,
+    engine: options.Engine = None,
+    adapt: options.Adapt = None,
+    page: options.Page = None,
+    route: options.Route = None,
+    allow_host: options.AllowHost = None,
+    online: options.Online = False,
+    headed: options.Headed = False,
+) -> Reply:
+    """Run the preview in the foreground, streaming builds, logs and errors. Other commands reach it too."""
+    from orchestrator.preview.daemon import run_preview, take_over
+    from orchestrator.preview.stream import Stream
+
+    settings = context.settings(engine=engine, adapt=adapt)
+    preview, listener = take_over(context, read_network(context.workspace, page, route, allow_host, online), headed)
+    context.progress("Starting. Save a file to reload; Ctrl-C stops.")
+    await run_preview(context, preview, listener, None, companion=Stream(context, preview, settings).run)
     return Reply("The preview has stopped.")
 
 

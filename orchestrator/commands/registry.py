@@ -41,10 +41,13 @@ class Reply:
 
 @dataclass(frozen=True)
 class Context:
+    """`progress` is for notices along the way; `stream` is for a command whose output has no end."""
+
     workspace: Path
     env: Mapping[str, str]
     caller: Caller = "user"
     progress: Callable[[str], None] = lambda _: None
+    stream: Callable[[str], None] = lambda _: None
     live: "Preview | None" = None
 
     def settings(self, **flags: object) -> Settings:

@@ -8,8 +8,9 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -23,6 +24,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]
 
 _COLOURS = {"PASS": "green", "FAIL": "red", "UNJUDGED": "yellow"}
+_VERDICT = re.compile(rf"\b({'|'.join(_COLOURS)})\b")
 
 
 def main() -> None:
@@ -62,16 +64,16 @@ def _global_options(
 def _callback(command: Command) -> Callable[..., int]:
     def run(typer_context: typer.Context, as_json: bool, debug: bool, **arguments: Any) -> int:
         shared = typer_context.find_root().params
-        debug = debug or shared["debug"]
+        debug, as_json = debug or shared["debug"], as_json or shared["as_json"]
         try:
-            reply = _run(command, arguments, Path(shared["directory"]), debug)
+            reply = _run(command, arguments, Path(shared["directory"]), debug, as_json)
         except Refusal as refusal:
             reply = Reply.refusing(refusal)
         except Exception as error:
             if debug:
                 raise
             reply = Reply.refusing(unexpected(error))
-        return _show(reply, as_json or shared["as_json"])
+        return _show(reply, as_json)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -96,29 +98,39 @@ def _for_typer(parameter: Parameter) -> Any:
     return Annotated[parameter.type, typer.Option(parameter.flag, help=about.help, metavar=about.metavar)]
 
 
-def _run(command: Command, arguments: dict[str, Any], directory: Path, debug: bool) -> Reply:
+def _run(command: Command, arguments: dict[str, Any], directory: Path, debug: bool, as_json: bool) -> Reply:
     if not directory.is_dir():
         raise UsageError("no-such-path", f"-C names {directory}, which is not a folder.")
-    context = Context(directory.resolve(), os.environ, progress=lambda line: print(printable(line), file=sys.stderr))
+    progress = partial(_print, sys.stderr)
+    context = Context(
+        directory.resolve(), os.environ, "user", progress, progress if as_json else partial(_print, sys.stdout)
+    )
     if command.live:
         from orchestrator.preview.client import run_in_preview
 
         return run_in_preview(command.name, arguments, context, debug)
+    import logging
+
     from orchestrator.frontends.loop import run_until_signalled
 
-    return run_until_signalled(dispatch(command, arguments, context), debug)
+    # Libraries log the connections that closing a browser cuts, which is no news to a user.
+    return run_until_signalled(dispatch(command, arguments, context), logging.WARNING if debug else logging.CRITICAL)
 
 
 def _show(reply: Reply, as_json: bool) -> int:
     for notice in reply.notices:
-        print(printable(notice), file=sys.stderr)
-    text = json.dumps(reply.document, indent=2) if as_json else printable(reply.text)
-    if not as_json and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        text = re.sub(
-            rf"\b({'|'.join(_COLOURS)})\b", lambda word: typer.style(word[0], _COLOURS[word[0]], bold=True), text
-        )
-    if text:
-        with suppress(BrokenPipeError):
-            sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))
-            sys.stdout.flush()
+        _print(sys.stderr, notice)
+    if as_json:
+        _print(sys.stdout, json.dumps(reply.document, indent=2), colour=False)
+    elif reply.text:
+        _print(sys.stdout, reply.text)
     return reply.exit_code
+
+
+def _print(stream: TextIO, text: str, colour: bool = True) -> None:
+    text = printable(text)
+    if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
+        text = _VERDICT.sub(lambda word: typer.style(word[0], _COLOURS[word[0]], bold=True), text)
+    with suppress(BrokenPipeError):
+        stream.buffer.write(f"{text}\n".encode(stream.encoding, "backslashreplace"))
+        stream.flush()

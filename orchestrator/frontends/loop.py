@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def run_until_signalled(work: Coroutine[Any, Any, T], debug: bool) -> T:
+def run_until_signalled(work: Coroutine[Any, Any, T], log_level: int) -> T:
     received: list[int] = []
 
     async def guarded() -> T:
@@ -24,8 +24,7 @@ def run_until_signalled(work: Coroutine[Any, Any, T], debug: bool) -> T:
             asyncio.get_running_loop().add_signal_handler(number, stop, number)
         return await work
 
-    # Libraries log the connections that closing a browser cuts, which is no news to a user.
-    logging.basicConfig(level=logging.INFO if debug else logging.CRITICAL)
+    logging.basicConfig(level=log_level)
     try:
         return asyncio.run(guarded())
     except BaseException:

@@ -1,21 +1,29 @@
 """The preview's process: its browsers and its HTTP server, until it is stopped or idle."""
 
 import asyncio
+import logging
 import os
 import secrets
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 
+from orchestrator.build.source import read_source
 from orchestrator.commands.registry import Context
+from orchestrator.errors import Refusal
 from orchestrator.frontends.http import Tokens, make_app
 from orchestrator.frontends.loop import run_until_signalled
 from orchestrator.preview.address import ADDRESS_FILE, DISCOVERY_FILE, LIFE_LOCK, Address, locked
+from orchestrator.preview.client import stop_preview
 from orchestrator.preview.live import Preview
+from orchestrator.preview.network import Network
+from orchestrator.preview.watcher import follow_edits
 from orchestrator.workspace.state import make_state_folder, write_private
 
 
@@ -32,7 +40,10 @@ async def run_preview(
     listener: socket.socket,
     idle_timeout: float | None,
     discovery_file: Path | None = None,
+    companion: Callable[[], Coroutine[Any, Any, None]] | None = None,
 ) -> None:
+    """`companion` runs beside the server, and its failure ends the preview."""
+    preview.settings = replace(context.settings(), engine="both")
     folder = make_state_folder(context.workspace)
     port = listener.getsockname()[1]
     tokens = Tokens(api=secrets.token_hex(24), user=secrets.token_hex(24))
@@ -42,6 +53,9 @@ async def run_preview(
     server = _Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
     with locked(folder / LIFE_LOCK):
         serving = asyncio.create_task(server.serve([listener]))
+        unwatch = asyncio.Event()
+        watching = asyncio.create_task(follow_edits(preview, unwatch))
+        beside = asyncio.create_task(companion() if companion else asyncio.Event().wait())
         try:
             for path in discovery_files:
                 write_private(path, {"port": port, "url": url, "token": tokens.api})
@@ -50,12 +64,16 @@ async def run_preview(
             while not (preview.stopping or serving.done() or preview.idle_for(idle_timeout)):
                 if not (folder / ADDRESS_FILE).exists():
                     break
-                await asyncio.sleep(0.25)
+                for done in (await asyncio.wait([beside], timeout=0.25))[0]:
+                    done.result()
         finally:
             for path in (folder / ADDRESS_FILE, *discovery_files):
                 if tokens.api.encode() in _content(path) or tokens.user.encode() in _content(path):
                     path.unlink()
             server.should_exit = server.force_exit = True
+            unwatch.set()
+            beside.cancel()
+            await asyncio.gather(watching, beside, return_exceptions=True)
             await preview.close()
             await serving
 
@@ -64,14 +82,27 @@ def _content(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def listen(port: int = 0) -> socket.socket:
-    return socket.create_server(("127.0.0.1", port))
+def take_over(context: Context, network: Network, headed: bool, port: int = 0) -> tuple[Preview, socket.socket]:
+    """Make way for a preview in the foreground."""
+    context.settings()
+    read_source(context.workspace)
+    stop_preview(context.workspace)
+    preview = Preview(context.workspace)
+    preview.choose(network, headed)
+    return preview, _listen(port)
+
+
+def _listen(port: int = 0) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except (OSError, OverflowError) as error:
+        raise Refusal("port-unavailable", f"Port {port} cannot be used ({error}): choose another.") from error
 
 
 def main() -> None:
     context = Context(Path(sys.argv[1]), os.environ)
     run_until_signalled(
-        run_preview(context, Preview(context.workspace), listen(), context.settings().idle_timeout), debug=True
+        run_preview(context, Preview(context.workspace), _listen(), context.settings().idle_timeout), logging.WARNING
     )
 
 

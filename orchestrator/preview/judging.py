@@ -27,7 +27,7 @@ async def judge_live(context: Context, settings: Settings) -> ExtensionResult:
         if ladder.hung:
             await live.recover(None)
         if live.lane.engine.alive:
-            await live.show_again(reopen, live.after_action())
+            await live.show_again(reopen)
         return result
 
     def stopped(name: EngineName, refusal: Refusal) -> EngineResult:

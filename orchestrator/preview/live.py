@@ -15,6 +15,8 @@ from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
 from orchestrator.commands.dispatch import as_refusal
 from orchestrator.errors import BuildError, Refusal
+from orchestrator.preview.cycles import Cycle, Cycles
+from orchestrator.preview.debounce import Debounce
 from orchestrator.preview.live_lane import LiveLane
 from orchestrator.preview.network import Network
 from orchestrator.preview.secrets import Secrets
@@ -29,7 +31,10 @@ Outcomes = dict[EngineName, T | Refusal]
 
 
 class Preview:
-    """`network` and `headed` hold from the command that sets them until another does, or the preview ends."""
+    """`network` and `headed` hold from the command that sets them until another does, or the preview ends.
+
+    `settings` and `env` are the last command's, by which the watcher goes on.
+    """
 
     def __init__(self, workspace: Path) -> None:
         self.workspace = workspace
@@ -39,6 +44,11 @@ class Preview:
         self.stopping = False
         self.lanes: dict[EngineName, LiveLane] = {}
         self.uids = Uids()
+        self.cycles = Cycles()
+        self.debounce = Debounce(time.monotonic)
+        self.settings = Settings()
+        self.env: Mapping[str, str] = {}
+        self._identities: dict[tuple[EngineName, bool | None], str] = {}
         self.secrets = Secrets()
         self.build_error: BuildError | None = None
         self._lock = asyncio.Lock()
@@ -66,14 +76,26 @@ class Preview:
             self.network = replace(self.network, page=network.page)
         self.headed = self.headed or headed
 
+    async def builds(self, settings: Settings) -> dict[EngineName, Build]:
+        return await asyncio.to_thread(
+            lambda: {name: self.builder.build(name, settings.adapt) for name in settings.engines}
+        )
+
     async def compile(self, settings: Settings) -> dict[EngineName, Build]:
+        """Build what is on disk now, ending any wait. What differs from the last time is a new cycle."""
+        waited, began = self.debounce.take(), time.monotonic()
         try:
-            builds = {
-                name: await asyncio.to_thread(self.builder.build, name, settings.adapt) for name in settings.engines
-            }
+            builds = await self.builds(settings)
         except BuildError as error:
-            self.build_error = error
+            if not self.build_error or self.build_error.sentence != error.sentence:
+                self.build_error = error
+                self.cycles.add(Cycle(waited, time.monotonic() - began, None, error.sentence))
             raise
+        identities = {(name, settings.adapt): build.identity for name, build in builds.items()}
+        if self.build_error or any(self._identities.get(key, now) != now for key, now in identities.items()):
+            self.cycles.add(Cycle(waited, time.monotonic() - began, next(iter(builds.values())).source.digest))
+            self._identities.clear()
+        self._identities |= identities
         self.build_error = None
         return builds
 
@@ -86,18 +108,51 @@ class Preview:
         own_code: bool = False,
     ) -> Outcomes[T]:
         """Apply any pending edit, then act in each chosen engine at once. `own_code`: the action runs the user's."""
-        builds = await self._latest_good_builds(settings)
+
+        async def settled_act(live: LiveLane) -> T:
+            await live.settle_after_load(settings.settle)
+            if live.install.refusal and live.running:
+                self._notices.append(f"{ENGINE_TITLES[live.name]} refused the latest build. {still_runs(live.running)}")
+            async with live.guarded(blame_extension=not own_code):
+                return await act(live)
+
+        return await self._follow(await self._latest_good_builds(settings), settings, env, settled_act)
+
+    async def reload_running(
+        self, settings: Settings, env: Mapping[str, str]
+    ) -> tuple[dict[EngineName, Build], Outcomes[None]]:
+        """Compile, and reload the browsers that are running. Starts none."""
+
+        async def applied(live: LiveLane) -> None:
+            if live.install.refusal:
+                raise Refusal("install-refused", live.refused)
+
+        builds = await self.compile(settings)
+        running = {
+            name: build for name, build in builds.items() if name in self.lanes and self.lanes[name].lane.engine.alive
+        }
+        return builds, await self._follow(running, settings, env, applied)
+
+    async def _follow(
+        self,
+        builds: Mapping[EngineName, Build],
+        settings: Settings,
+        env: Mapping[str, str],
+        act: Callable[[LiveLane], Awaitable[T]],
+    ) -> Outcomes[T]:
+        self.settings, self.env = replace(settings, engine="both"), env
         surroundings = Surroundings({**os.environ, **env}, self.network, self.headed)
+        digest = next((build.source.digest for build in builds.values()), "")
 
         async def in_engine(name: EngineName) -> T | Refusal:
             live = self.lanes[name] = self.lanes.get(name) or LiveLane(name)
             try:
+                was_started = live.started
                 async with live.guarded():
-                    await live.follow(builds[name], surroundings, settings.settle)
-                if live.install.refusal and live.running:
-                    self._notices.append(f"{ENGINE_TITLES[name]} refused the latest build. {still_runs(live.running)}")
-                async with live.guarded(blame_extension=not own_code):
-                    return await act(live)
+                    reload = await live.follow(builds[name], surroundings, settings.settle)
+                if reload and was_started:
+                    self.cycles.add_reload(digest, name, reload)
+                return await act(live)
             except EngineError as error:
                 return as_refusal(error)
             except Refusal as refusal:

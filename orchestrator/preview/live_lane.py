@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
-from engines.base import EngineName, Install, Page
+from engines.base import EngineName, Install, Page, Patch, reload_page
 from engines.errors import (
     BrowserDied,
     EngineError,
@@ -15,9 +15,12 @@ from engines.errors import (
     SurfaceUnreachable,
 )
 from engines.events import UNATTRIBUTED, Place, Problem
-from manifest_adapters.surfaces import declared_surfaces, declares_background
+from manifest_adapters.surfaces import declared_surfaces, declares_background, permissions
 from orchestrator.build.package import Build
+from orchestrator.build.reload_class import changed_files, reload_class
 from orchestrator.errors import Refusal
+from orchestrator.preview.cycles import Reload
+from orchestrator.preview.network import Network
 from orchestrator.reports.text import ENGINE_TITLES
 from orchestrator.verify.lane import Lane, Surroundings
 from orchestrator.verify.settle import Settler
@@ -25,6 +28,7 @@ from orchestrator.verify.visits import plan_visits
 
 PATIENCE_SECONDS = 4
 _AFTER_ACTION_SECONDS = 1.0
+_TOUCH_PAGES = {"scripting", "userScripts", "debugger", "webRequest", "webNavigation", "tabs", "declarativeNetRequest"}
 _LAUNCH_VARIABLES = ("ORCHESTRATOR_CHROMIUM", "ORCHESTRATOR_FIREFOX", "ORCHESTRATOR_GECKODRIVER")
 
 
@@ -55,7 +59,10 @@ class LiveLane:
         self.surface: Shown | None = None
         self.forced_open: set[str] = set()
         self._launched_with: object = None
-        self._loaded_with: object = None
+        self.reloaded_as = "full"
+        self._loaded_with: tuple[str, Network] | None = None
+        self._staged: Build | None = None
+        self._owes_settling = False
 
     @property
     def build(self) -> Build:
@@ -70,58 +77,95 @@ class LiveLane:
     def refused(self) -> str:
         return f"{ENGINE_TITLES[self.name]} refused the build: {self.install.refusal}"
 
-    async def follow(self, build: Build, surroundings: Surroundings, settle: float) -> None:
-        """Bring the browser up to `build`."""
+    @property
+    def started(self) -> bool:
+        return self._launched_with is not None and self.offered is not None
+
+    async def follow(self, build: Build, surroundings: Surroundings, settle: float) -> Reload | None:
+        """Bring the browser up to `build`, by the smallest reload that is right."""
         await self._ensure_browser(surroundings)
         self.lane.proxy.site.network = surroundings.network
         # A background that has already made its requests has to run again to meet a new network.
-        wanted = (build.identity, replace(surroundings.network, page=None))
-        if wanted == self._loaded_with:
+        network = replace(surroundings.network, page=None)
+        if self._loaded_with == (build.identity, network):
             self.offered, self.running = build, self.running if self.install.refusal else build
-            return
-        reopen = self.surface.name if self.surface else None
-        self.install = await self.lane.install(build)
-        self.offered, self._loaded_with = build, wanted
+            return None
+        sound = self._staged if self._loaded_with and self._loaded_with[1] == network else None
+        kind = (sound and reload_class(sound, build)) or "full"
+        # Until this load is through, nothing is known to patch against.
+        began, self._staged, self._loaded_with = time.monotonic(), None, None
+        patch = _patch(sound, build, kind) if sound and kind != "full" else None
+        if patch and kind == "frame":
+            await self.lane.update_pages(build, patch)
+        else:
+            self.install = await self.lane.install(build, patch)
+        self.offered, self._loaded_with, self._owes_settling = build, (build.identity, network), True
         if not self.install.refusal:
-            self.running = build
-            self.forced_open.clear()
-            self.host = self.surface = None
-        if self.running:
-            await self._start_up(reopen, Settler(self.lane.engine, settle))
+            self.running = self._staged = build
+            self.reloaded_as = kind
+        if kind == "frame":
+            await self._reload_surface()
+        elif self.running:
+            await self._start_up(settle, spares_host=bool(patch and patch.spares_host and self.host))
+        return Reload(kind, time.monotonic() - began, self.install.refusal)
 
-    async def _start_up(self, surface: str | None, settler: Settler) -> None:
-        # The journal tells of a hang. The command that happened to cause this load need not fail for it.
+    async def settle_after_load(self, settle: float) -> None:
+        """An edit shows at once, but a command sees it only when it has played out."""
+        if self._owes_settling and self.running:
+            self._owes_settling = False
+            async with self._recording_hangs():
+                await Settler(self.lane.engine, settle).settle()
+
+    async def _reload_surface(self) -> None:
+        if self.surface:
+            async with self._recording_hangs():
+                with suppress(SurfaceNotOpen):
+                    await reload_page(self.surface.page, PATIENCE_SECONDS)
+
+    async def _start_up(self, settle: float, spares_host: bool) -> None:
+        surface, self.surface = self.surface, None
+        self.forced_open.clear()
+        async with self._recording_hangs():
+            # A page must not meet a background that is still setting itself up.
+            if await self.background() == "ready" and (surface or not spares_host):
+                await Settler(self.lane.engine, settle).settle()
+        await self.show_again(surface.name if surface else None, spares_host)
+
+    async def show_again(self, surface: str | None, spares_host: bool = False) -> None:
+        with suppress(NavigationFailed, SurfaceUnreachable):
+            async with self._recording_hangs():
+                if not spares_host:
+                    await self.visit(self.host_url or plan_visits(self.build.manifest).main)
+        with suppress(NavigationFailed, SurfaceUnreachable):
+            async with self._recording_hangs():
+                if surface and surface in declared_surfaces(self.build.manifest):
+                    await self.open(surface)
+
+    @asynccontextmanager
+    async def _recording_hangs(self) -> AsyncIterator[None]:
+        """The journal tells of a hang. The command that happened to cause a load need not fail for it."""
         with suppress(NotResponding):
             async with self.guarded():
-                await self.background()
-                await settler.settle()
-        await self.show_again(surface, settler)
-
-    async def show_again(self, surface: str | None, settler: Settler) -> None:
-        with suppress(NotResponding, NavigationFailed, SurfaceUnreachable):
-            async with self.guarded():
-                await self.visit(self.host_url or plan_visits(self.build.manifest).main, settler)
-                if surface and surface in declared_surfaces(self.build.manifest):
-                    await self.open(surface, settler)
+                yield
 
     async def background(self) -> str:
         return await self.lane.engine.background() if declares_background(self.build.manifest) else "none"
 
-    async def visit(self, url: str, settler: Settler) -> Shown:
+    async def visit(self, url: str) -> Shown:
         await self.close_surface()
         self.lane.proxy.site.stand_ins.add(url.partition("#")[0])
         self.host = None
         self.host = Shown(await self.lane.engine.visit(url), url=url)
-        await settler.settle()
+        await self.after_action().settle()
         return self.host
 
-    async def open(self, surface: str, settler: Settler) -> Shown:
+    async def open(self, surface: str) -> Shown:
         self.surface = None
         opened = await self.lane.engine.open(surface)
         self.surface = Shown(opened.page, surface)
         if opened.forced:
             self.forced_open.add(surface)
-        await settler.settle()
+        await self.after_action().settle()
         return self.surface
 
     async def close_surface(self) -> None:
@@ -169,6 +213,17 @@ class LiveLane:
         if self._launched_with and not self.lane.engine.alive:
             raise BrowserDied(f"{ENGINE_TITLES[self.name]} has exited.")
         if self._launched_with != wanted:
-            self._launched_with = self._loaded_with = self.running = self.offered = self.host = None
+            self._launched_with = self._loaded_with = self._staged = self.running = self.offered = self.host = None
             await self.lane.start(surroundings)
             self._launched_with = wanted
+
+
+def _patch(old: Build, new: Build, kind: str) -> Patch:
+    written, removed = changed_files(old, new)
+    # Manifest V2 can inject with no permission of its own.
+    injects = (
+        "content_scripts" in new.manifest
+        or new.manifest.get("manifest_version") != 3
+        or permissions(new.manifest) & _TOUCH_PAGES
+    )
+    return Patch(frozenset(written), frozenset(removed), spares_host=kind == "worker" and not injects)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from lxml import html
 
+from engines.base import reload_page
 from engines.errors import SurfaceNotOpen
 from manifest_adapters.content_scripts import content_scripts
 from manifest_adapters.parse import parse_manifest
@@ -15,7 +16,7 @@ from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.build.package import Build
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal
-from orchestrator.preview.acting import in_each
+from orchestrator.preview.acting import in_each, still_open, users_action
 from orchestrator.preview.live_lane import LiveLane
 from orchestrator.preview.site import GENERIC, HOME, Elsewhere, fixture_pages
 from orchestrator.reports.text import ENGINE_TITLES, columns, indent
@@ -31,7 +32,7 @@ async def open_surface(context: Context, settings: Settings, surface: str) -> Re
             raise Refusal(
                 "surface-unreachable", " ".join([f"{ENGINE_TITLES[live.name]} has no {surface} surface.", *reasons])
             )
-        await live.open(surface, live.after_action())
+        await live.open(surface)
         forced = ["The extension had switched it off on this page."] if surface in live.forced_open else []
         return Reply(" ".join([f"Opened the {surface}.", *forced]), {"surface": surface})
 
@@ -82,7 +83,7 @@ async def navigate(context: Context, settings: Settings, where: str | None, keep
             url = _permitted(live, where) if is_url else _address_of(where, live.build)
             site.fixture = GENERIC if is_url else where
         live.host_url = url
-        state = await (await live.visit(url, live.after_action())).page.call("state")
+        state = await (await live.visit(url)).page.call("state")
         answer = site.answer(url)
         name = next((name for name, page in fixture_pages().items() if getattr(answer, "file", None) == page), None)
         summary = [f"Fixture {name}: {_summaries()[name]}"] if name else []
@@ -132,10 +133,8 @@ def _is_loopback(host: str) -> bool:
 async def reload(context: Context, settings: Settings, host: bool) -> Reply:
     async def act(live: LiveLane) -> Reply:
         shown = live.shown(host)
-        if shown.name:
-            await live.open(shown.name, live.after_action())
-        else:
-            await live.visit(shown.url or HOME, live.after_action())
+        async with still_open(shown), users_action(live):
+            await reload_page(shown.page, live.lane.engine.patience)
         return Reply(f"Reloaded the {shown.label}.", {"reloaded": shown.label})
 
     return await in_each(context, settings, act)

@@ -61,12 +61,12 @@ async def errors(context: Context, settings: Settings) -> Reply:
         failed = context.preview.build_error
         unbuilt = build_failed(live.name, failed).errors if failed else ()
         if live.running is None:
-            return report.errors_reply(unbuilt, (), 0, live.install.refusal, "none is open")
+            return report.errors_reply(unbuilt, (), 0, live.install.refusal, "none is open", live.reloaded_as)
         background = await _catch_up(live)
         judged = judge(live.lane, live.running, settings, live.forced_open)
         found = (*unbuilt, *judged.errors, *dead_background(background, live.install, judged.errors))
         return report.errors_reply(
-            found, judged.warnings, judged.ignored, live.install.refusal, await _surface_status(live)
+            found, judged.warnings, judged.ignored, live.install.refusal, await _surface_status(live), live.reloaded_as
         )
 
     return await in_each(context, settings, act)

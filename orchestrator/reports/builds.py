@@ -45,9 +45,12 @@ def built_reply(builds: Mapping[EngineName, Build], reloads: Mapping[EngineName,
 
 def not_built_reply(error: BuildError, running: Sequence[Build]) -> Reply:
     refusal = Reply.refusing(error)
-    fault = {"message": error.message, "file": error.file, "line": error.line, "column": error.column}
-    text = " ".join([f"{error.sentence}\nThe build failed.", *map(still_runs, running[:1])])
-    return replace(refusal, text=text, data={**refusal.data, "build": None, "errors": [fault], "warnings": []})
+    errors = (error, *error.others)
+    faults = [{"message": one.message, "file": one.file, "line": one.line, "column": one.column} for one in errors]
+    text = "\n".join(
+        [*(one.sentence for one in errors), " ".join(["The build failed.", *map(still_runs, running[:1])])]
+    )
+    return replace(refusal, text=text, data={**refusal.data, "build": None, "errors": faults, "warnings": []})
 
 
 def still_runs(older: Build) -> str:

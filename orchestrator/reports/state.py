@@ -27,7 +27,7 @@ _NO_CALLS = "No chrome.* calls yet. Cause one with `preview-open`, `preview-clic
 
 
 def errors_reply(
-    errors: Sequence[Note], warnings: Sequence[Note], ignored: int, refusal: str | None, surface: str
+    errors: Sequence[Note], warnings: Sequence[Note], ignored: int, refusal: str | None, surface: str, reload: str
 ) -> Reply:
     lines = [hanging("Refused: ", refusal)] if refusal else []
     lines += [
@@ -44,22 +44,25 @@ def errors_reply(
         "ignored": ignored,
         "refusal": refusal,
         "surface": surface,
-        "reload": "full",
+        "reload": reload,
     }
-    text = "\n".join([*lines, f"Surface: {surface}.", "Reload: full"])
+    text = "\n".join([*lines, f"Surface: {surface}.", f"Reload: {reload}"])
     return Reply(text, data, Exit.FAILED if errors or refusal else Exit.OK)
 
 
 def logs_reply(background: str, rows: Sequence[LogRow], total: int) -> Reply:
     lines = [f"Background worker: {_BACKGROUND_STATES[background]}", f"Console ({len(rows)} of {total}):"]
-    for row in rows:
-        clock = datetime.fromtimestamp(row.time).time().isoformat("milliseconds")
-        lines.append(f"  [{row.place.source}] {row.level} {clock} {one_line(row.text)}")
+    lines += [f"  {log_row(row)}" for row in rows]
     if any(row.place.source == UNATTRIBUTED for row in rows):
         lines.append(_CAUTION)
     return Reply(
         "\n".join(lines), {"background": background, "total": total, "entries": [log_json(row) for row in rows]}
     )
+
+
+def log_row(row: LogRow) -> str:
+    clock = datetime.fromtimestamp(row.time).time().isoformat("milliseconds")
+    return f"[{row.place.source}] {row.level} {clock} {one_line(row.text)}"
 
 
 def log_json(row: LogRow) -> dict[str, Any]:

@@ -24,8 +24,10 @@ _LIST_OF_CHOICES = re.compile(r"(?<= must either:) .{200,}", re.DOTALL)
 
 
 def build_failed(engine: EngineName, error: BuildError) -> EngineResult:
-    note = Note(error.message, "build", file=error.file, line=error.line, column=error.column)
-    return EngineResult(engine, errors=(note,), stopped_by=error)
+    notes = (
+        Note(one.message, "build", file=one.file, line=one.line, column=one.column) for one in (error, *error.others)
+    )
+    return EngineResult(engine, errors=tuple(notes), stopped_by=error)
 
 
 def unavailable(lane: Lane, build: Build, error: EngineError) -> EngineResult:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from engines.base import BrowserInfo, EngineName, Install, Launch, Package
+from engines.base import BrowserInfo, EngineName, Install, Launch, Package, Patch
 from engines.create import create_engine
 from engines.errors import LaunchFailed
 from engines.scratch import Scratch
@@ -51,12 +51,22 @@ class Lane:
             await self.engine.close()
             raise
 
-    async def install(self, build: Build) -> Install:
+    async def install(self, build: Build, patch: Patch | None = None) -> Install:
+        package = await self._stage(build, patch)
+        self.proxy.traffic = Traffic()
+        return await self.engine.install(package, patch)
+
+    async def update_pages(self, build: Build, patch: Patch) -> None:
+        await self.engine.update_pages(await self._stage(build, patch), patch)
+
+    async def _stage(self, build: Build, patch: Patch | None) -> Package:
         self._staging = self._staging or Scratch()
         folder = self._staging.folder / "package"
-        await asyncio.to_thread(write_tree, build.files, folder)
-        self.proxy.traffic = Traffic()
-        return await self.engine.install(Package(folder, build.manifest, declared_surfaces(build.manifest)))
+        if patch:
+            patch.apply(build.files.__getitem__, folder)
+        else:
+            await asyncio.to_thread(write_tree, build.files, folder)
+        return Package(folder, build.manifest, declared_surfaces(build.manifest))
 
     async def close(self) -> None:
         await self.engine.close()

@@ -31,6 +31,8 @@ class Settings:
     settle: float = 3.0
     ignore_errors: tuple[str, ...] = ()
     idle_timeout: float = 1800.0
+    debounce: float = 0.15
+    debounce_burst: float = 0.5
 
     @property
     def engines(self) -> tuple[Literal["chromium", "firefox"], ...]:
@@ -119,4 +121,6 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "settle": _seconds,
     "ignore_errors": _patterns,
     "idle_timeout": _seconds,
+    "debounce": _seconds,
+    "debounce_burst": _seconds,
 }

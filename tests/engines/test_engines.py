@@ -129,7 +129,9 @@ def test_a_service_worker_alone_is_refused_by_firefox_only(browser):
 def test_a_reload_runs_new_code_on_new_hosts_and_keeps_storage(browser, tmp_path):
     folder = write_extension(tmp_path / "x", "chrome.storage.local.set({first: 1}); null.old;", "")
     browser.load(folder)
-    write_extension(folder, "self.build = 2;", "chrome.storage.local.set({at: location.host});", matches=["https://new.test/*"])
+    write_extension(
+        folder, "self.build = 2;", "chrome.storage.local.set({at: location.host});", matches=["https://new.test/*"]
+    )
     browser.load(folder)
     browser.lane.proxy.site.stand_ins.add("https://new.test/")
     browser.visit("https://new.test/")
@@ -175,9 +177,13 @@ def test_errors_come_from_every_realm_with_their_lines(browser, tmp_path):
 
 def test_calls_are_traced_with_realm_and_outcome(browser, tmp_path):
     background = "chrome.tabs.get(987654).catch(() => {}); chrome.tabs.remove(987654, () => chrome.runtime.lastError);"
-    browser.load(write_extension(tmp_path / "x", background, "chrome.storage.local.set({a: 1});", "chrome.runtime.getURL('a');"))
+    browser.load(
+        write_extension(tmp_path / "x", background, "chrome.storage.local.set({a: 1});", "chrome.runtime.getURL('a');")
+    )
     browser.open("popup")
-    calls = {call.name: (call.place.realm, bool(call.error and "987654" in call.error)) for call in browser.journal.calls}
+    calls = {
+        call.name: (call.place.realm, bool(call.error and "987654" in call.error)) for call in browser.journal.calls
+    }
     assert calls == {
         "chrome.tabs.get": ("background", True),
         "chrome.tabs.remove": ("background", True),
@@ -289,7 +295,9 @@ def test_code_runs_in_each_realm_under_its_csp(browser, sampler):
 
 def test_storage_is_read_without_waking_a_suspended_background(browser, sampler):
     browser.load(sampler)
-    before = browser.value("background", "for (const a of ['local', 'sync', 'session']) await chrome.storage[a].set({[a]: [1]}); woken")
+    before = browser.value(
+        "background", "for (const a of ['local', 'sync', 'session']) await chrome.storage[a].set({[a]: [1]}); woken"
+    )
     browser.wait(browser.engine.suspend())
     assert browser.wait(browser.engine.storage()) == {area: {area: [1]} for area in ("local", "sync", "session")}
     assert browser.wait(browser.engine.background()) == "stopped"

@@ -76,7 +76,9 @@ def test_the_discovery_file_leads_to_the_api(served):
     workspace, found = served
     assert found == json.loads((workspace.folder / ".orchestrator" / "devtools.json").read_text())
     assert found["url"] == f"http://127.0.0.1:{found['port']}/{found['token']}"
-    assert curl(f"http://127.0.0.1:{found['port']}/pages", None, f"Authorization: Bearer {found['token']}").status == 200
+    assert (
+        curl(f"http://127.0.0.1:{found['port']}/pages", None, f"Authorization: Bearer {found['token']}").status == 200
+    )
 
 
 @pytest.mark.parametrize("path", ROUTES)
@@ -104,7 +106,9 @@ def test_routes_act_on_the_open_surface_unless_told_otherwise(api):
     assert api("/dom?selector=%23out").json["text"] == "name Ann true"
     api("/click", {"selector": "#trusted"})
     assert api("/eval", {"expression": "const own = out.textContent; own"}).json["result"] == "trusted true"
-    assert api("/eval", {"expression": "const own = document.title; own", "host": True}).json["result"] == "Example Domain"
+    assert (
+        api("/eval", {"expression": "const own = document.title; own", "host": True}).json["result"] == "Example Domain"
+    )
     assert [page["title"] for page in api("/pages").json["pages"] if page["active"]] == ["Page"]
     assert api("/screenshot?selector=h1").body.startswith(b"\x89PNG")
     api("/reload", {})
@@ -183,5 +187,8 @@ def test_a_bad_request_gets_a_coded_refusal(served, path, body, status, code):
 def test_the_schema_describes_every_route(served):
     paths = curl(served[1]["url"] + "/openapi.json").json["paths"]
     assert set(ROUTES) - {"/openapi.json"} <= paths.keys()
-    assert paths["/fill"]["post"]["requestBody"]["content"]["application/json"]["schema"]["required"] == ["selector", "value"]
+    assert paths["/fill"]["post"]["requestBody"]["content"]["application/json"]["schema"]["required"] == [
+        "selector",
+        "value",
+    ]
     assert "/commands/setup" not in paths

@@ -33,7 +33,9 @@ def test_the_counter_is_driven_from_popup_to_trace(tmp_path):
         assert clicked.out == "Clicked 1 element(s) inside the popup.\n"
         assert counter("preview-text", "#count").out == "1\n"
         assert counter("preview-storage").out == "local (1 key):\n  count: 1\nsync: empty\nsession: empty\n"
-        rows = re.findall(r"(?m)^  t\+\d+ms surface chrome\.storage\.local\.set lane=real dur=\d+ms$", counter("preview-trace").out)
+        rows = re.findall(
+            r"(?m)^  t\+\d+ms surface chrome\.storage\.local\.set lane=real dur=\d+ms$", counter("preview-trace").out
+        )
         assert len(rows) >= 1
         for lane in counter.each("preview-network").values():
             assert lane["calls"]["chrome.storage.local.set"] == 1
@@ -56,7 +58,9 @@ def test_logs_have_the_rows_of_the_contract(sampler):
         lines = sampler("preview-logs", "--engine", engine).out.splitlines()
         assert lines[0] == "Background worker: ready."
         assert re.fullmatch(r"Console \((\d+) of \1\):", lines[1])
-        assert re.fullmatch(r'  \[background\] log \d\d:\d\d:\d\d\.\d{3} first line \{a: 1, b: "x"\} \[1, 2\]', lines[2])
+        assert re.fullmatch(
+            r'  \[background\] log \d\d:\d\d:\d\d\.\d{3} first line \{a: 1, b: "x"\} \[1, 2\]', lines[2]
+        )
         latest = sampler("preview-logs", "--engine", engine, "--realm", "surface", "--tail", 1).out.splitlines()[2:]
         assert [row.split()[:2] for row in latest] == [["[popup]", "warn"]]
 
@@ -73,14 +77,19 @@ def test_a_refused_call_shows_in_the_trace(sampler):
     for engine in ENGINES:
         lines = sampler("preview-trace", "--tail", 1, "--realm", "background", "--engine", engine).out.splitlines()
         assert re.fullmatch(r"Trace \(1 of \d+; 1 refused\):", lines[0])
-        assert re.fullmatch(r'  t\+\d+ms background chrome.tabs.get lane=real refused=yes dur=\d+ms error=".*987654.*"', lines[1])
+        assert re.fullmatch(
+            r'  t\+\d+ms background chrome.tabs.get lane=real refused=yes dur=\d+ms error=".*987654.*"', lines[1]
+        )
 
 
 @pytest.mark.parametrize("fixture", FIXTURES)
 def test_a_fixture_has_one_snapshot_in_both_engines(sampler, fixture):
     assert f"Fixture {fixture}: " in sampler("preview-navigate", fixture).out
     if fixture == "live":
-        sampler("preview-eval", "for (let id = 0; id < 99; id++) clearInterval(id); while (feed.children[2]) feed.firstElementChild.remove(); rows.forEach((row) => { row.cells[1].textContent = 1; })")
+        sampler(
+            "preview-eval",
+            "for (let id = 0; id < 99; id++) clearInterval(id); while (feed.children[2]) feed.firstElementChild.remove(); rows.forEach((row) => { row.cells[1].textContent = 1; })",
+        )
     chromium, firefox = (lane["nodes"] for lane in sampler.each("preview-describe", "--limit", 500).values())
     if fixture == "live":
         chromium, firefox = ([{**node, "name": ""} for node in nodes] for nodes in (chromium, firefox))
@@ -122,14 +131,23 @@ def test_a_typed_password_shows_nowhere(sampler):
     shown += [sampler("preview-describe"), sampler("preview-text", "#password")]
     assert 'textbox "Password" value="•••••••••" focused required' in shown[1].out
     sampler("preview-open", "popup")
-    shown += [sampler("preview-type", "#secret", "hunter22", "--json"), sampler("preview-text"), sampler("preview-describe", "--json")]
+    shown += [
+        sampler("preview-type", "#secret", "hunter22", "--json"),
+        sampler("preview-text"),
+        sampler("preview-describe", "--json"),
+    ]
     assert "••••••••" in shown[-2].out
     assert not any(secret in ran.out + ran.err for ran in shown for secret in ("tr0ub4dor", "hunter22"))
 
 
 def test_a_node_that_one_engine_lacks_has_a_uid_of_its_own(sampler):
     sampler("preview-open", "popup")
-    sampler("preview-eval", "--engine", "firefox", "out.before(Object.assign(document.createElement('button'), {textContent: 'Only'}))")
+    sampler(
+        "preview-eval",
+        "--engine",
+        "firefox",
+        "out.before(Object.assign(document.createElement('button'), {textContent: 'Only'}))",
+    )
     lanes = sampler.each("preview-describe")
     uids = {name: {node["name"]: node["uid"] for node in lane["nodes"]} for name, lane in lanes.items()}
     assert uids["chromium"]["Trusted"] == uids["firefox"]["Trusted"]

@@ -32,7 +32,9 @@ def test_preview_firefox_quotes_gecko_then_passes_once_adapted(tmp_path):
         adapted = workspace("preview-firefox")
         assert "background.service_worker became background.scripts" in adapted.out
         assert adapted.last_line == "PASS"
-        assert f"Build {firefox['build']} (adapted) still runs" in workspace("preview-firefox", "--no-adapt", code=1).out
+        assert (
+            f"Build {firefox['build']} (adapted) still runs" in workspace("preview-firefox", "--no-adapt", code=1).out
+        )
 
         state = workspace.folder / ".orchestrator"
         assert (state / ".gitignore").read_text() == "*\n"
@@ -86,7 +88,9 @@ def test_what_spins_is_stopped_and_stays_an_error(workspace):
     assert workspace.both("result", "preview-eval", "--realm", "background", "self.build") == 3
 
 
-@pytest.mark.parametrize(("victim", "engine"), [("chromium", "chromium"), ("firefox", "firefox"), ("geckodriver", "firefox")])
+@pytest.mark.parametrize(
+    ("victim", "engine"), [("chromium", "chromium"), ("firefox", "firefox"), ("geckodriver", "firefox")]
+)
 def test_a_browser_killed_under_us_is_reported_once_and_started_again(workspace, victim, engine):
     workspace("preview-text", "--engine", engine)
     children = workspace.process.children(recursive=True)
@@ -117,7 +121,11 @@ def test_a_preview_of_another_version_is_replaced(workspace):
 
 
 def test_an_idle_preview_ends_and_a_users_folder_cannot_shadow_ours(tmp_path):
-    folder = write_extension(tmp_path / "x", "", files={"engines/__init__.py": "raise SystemExit(9)", "orchestrator.toml": "idle_timeout = 2"})
+    folder = write_extension(
+        tmp_path / "x",
+        "",
+        files={"engines/__init__.py": "raise SystemExit(9)", "orchestrator.toml": "idle_timeout = 2"},
+    )
     assert run("build", cwd=folder).code == 0
     eventually(lambda: not (folder / ".orchestrator" / "preview.json").exists())
 
@@ -129,7 +137,9 @@ def test_a_folder_with_no_extension_starts_nothing(tmp_path):
 
 def test_a_surface_that_firefox_lacks_is_refused_there_alone(tmp_path):
     files = {"h.html": page("h.js", "<p>My history</p>"), "h.js": ""}
-    with Workspace(write_extension(tmp_path / "x", files=files, chrome_url_overrides={"history": "h.html"})) as workspace:
+    with Workspace(
+        write_extension(tmp_path / "x", files=files, chrome_url_overrides={"history": "h.html"})
+    ) as workspace:
         opened = workspace.each("preview-open", "history", code=1)
         assert opened["firefox"]["error"]["code"] == "surface-unreachable"
         assert workspace("preview-text", "--engine", "chromium").out == "My history\n"

@@ -13,7 +13,13 @@ IMPORT_CASES = sorted((ROOT / "tests" / "manifest_adapters" / "import_cases").it
 
 def verify_cases(*flags):
     esr = shutil.which("firefox-esr")
-    return verify_each([CASES / name for name in EXPECTED], "--open", "content,popup", *flags, **({"ORCHESTRATOR_FIREFOX": esr} if esr else {}))
+    return verify_each(
+        [CASES / name for name in EXPECTED],
+        "--open",
+        "content,popup",
+        *flags,
+        **({"ORCHESTRATOR_FIREFOX": esr} if esr else {}),
+    )
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +45,9 @@ def test_untouched_it_does_what_was_measured(as_is, name, engine):
     wanted = case["chromium" if engine == "chromium" else "firefox_as_is"]
     assert (lane["verdict"], lane["install"], lane["adaptations"]) == (wanted["verdict"], wanted["install"], [])
     if wanted["says"]:
-        assert any(wanted["says"] in words for words in [lane["refusal"] or "", *(row["message"] for row in lane["errors"])])
+        assert any(
+            wanted["says"] in words for words in [lane["refusal"] or "", *(row["message"] for row in lane["errors"])]
+        )
     if wanted["verdict"] == "PASS":
         assert_result(lane, wanted, case)
 

@@ -10,7 +10,18 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import CASES, COUNTER, ENGINES, PROGRAM, environment, eventually, run, survivors, verify_each, write_extension
+from tests.support import (
+    CASES,
+    COUNTER,
+    ENGINES,
+    PROGRAM,
+    environment,
+    eventually,
+    run,
+    survivors,
+    verify_each,
+    write_extension,
+)
 
 NO_BROWSERS = {"ORCHESTRATOR_CHROMIUM": "/nonexistent/chromium", "ORCHESTRATOR_FIREFOX": "/nonexistent/firefox"}
 
@@ -35,7 +46,11 @@ def test_the_counter_passes_from_an_awkward_read_only_folder_which_stays_untouch
 def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(tmp_path):
     (tmp_path / "empty").mkdir()
     write_extension(tmp_path / "spins", "for (;;);")
-    write_extension(tmp_path / "writes", "chrome.bookmarks.create({title: 'left', url: 'https://a.test/'});", permissions=["bookmarks"])
+    write_extension(
+        tmp_path / "writes",
+        "chrome.bookmarks.create({title: 'left', url: 'https://a.test/'});",
+        permissions=["bookmarks"],
+    )
     reads = "chrome.bookmarks.search('left').then((found) => chrome.storage.local.set({found: found.length}));"
     write_extension(tmp_path / "reads", reads, permissions=["bookmarks", "storage"])
     write_extension(tmp_path / "offline", "fetch('https://api.test/');")
@@ -56,7 +71,11 @@ def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(tmp_path):
 
 
 def test_only_unjudged_errors_exit_3_and_say_what_would_settle_them(tmp_path):
-    ran = run("firefox", write_extension(tmp_path / "x", "\nfetch('https://api.test/');"), ORCHESTRATOR_CHROMIUM="/nonexistent")
+    ran = run(
+        "firefox",
+        write_extension(tmp_path / "x", "\nfetch('https://api.test/');"),
+        ORCHESTRATOR_CHROMIUM="/nonexistent",
+    )
     assert (ran.code, ran.last_line) == (3, "FAIL")
     assert "UNJUDGED" in ran.out and "--route" in ran.out and "Chromium" not in ran.out
     assert "[background] background.js:2: " in ran.out
@@ -72,7 +91,9 @@ def test_an_archive_is_judged_as_it_ships_unless_asked(tmp_path):
 
 
 def test_strict_ignore_errors_open_and_settle(tmp_path):
-    (tmp_path / "orchestrator.toml").write_text('strict = true\nsettle = 0.3\nopen = ["content"]\nignore_errors = ["known (bug", "^Unchecked.*987654"]\n')
+    (tmp_path / "orchestrator.toml").write_text(
+        'strict = true\nsettle = 0.3\nopen = ["content"]\nignore_errors = ["known (bug", "^Unchecked.*987654"]\n'
+    )
     folders = [
         write_extension(tmp_path / "console", "console.error('oops');"),
         write_extension(tmp_path / "reduced", incognito="split"),
@@ -88,7 +109,13 @@ def test_strict_ignore_errors_open_and_settle(tmp_path):
     assert verdicts["console"] == verdicts["not-ignored"] == ["FAIL", "FAIL"]
     assert verdicts["reduced"] == ["PASS", "FAIL"]
     assert verdicts["dead"][0] == "FAIL"
-    assert verdicts["ignored"] == verdicts["popup-unopened"] == verdicts["slow"] == verdicts["restless"] == ["PASS", "PASS"]
+    assert (
+        verdicts["ignored"]
+        == verdicts["popup-unopened"]
+        == verdicts["slow"]
+        == verdicts["restless"]
+        == ["PASS", "PASS"]
+    )
     for engine in ENGINES:
         assert results["ignored"][engine]["ignored"] == 2
         assert list(results["popup-unopened"][engine]["surfaces"]) == ["content"]
@@ -102,7 +129,9 @@ def test_a_quiet_extension_does_not_wait_for_the_cap():
 
 
 def test_unadapted_a_broken_manifest_gets_each_browsers_own_words(tmp_path):
-    folder = write_extension(tmp_path / "x", files={"manifest.json": '{"manifest_version": 3, "name": "x", "version": "1",}'})
+    folder = write_extension(
+        tmp_path / "x", files={"manifest.json": '{"manifest_version": 3, "name": "x", "version": "1",}'}
+    )
     lanes = run("verify", folder, "--no-adapt", "--json").lanes
     assert lanes["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
     assert lanes["firefox"]["refusal"].startswith("JSON.parse: expected double-quoted property name")
@@ -123,10 +152,24 @@ def leaving_entry(folder):
     ("make", "code", "words"),
     [
         (lambda folder: folder.mkdir(), "no-manifest", "manifest.json"),
-        (lambda folder: write_extension(folder, files={"manifest.json": '{\n"a": 1\n"b": 2}'}), "invalid-manifest", "manifest.json:"),
+        (
+            lambda folder: write_extension(folder, files={"manifest.json": '{\n"a": 1\n"b": 2}'}),
+            "invalid-manifest",
+            "manifest.json:",
+        ),
         (lambda folder: write_extension(folder, options_page="gone.html"), "missing-file", "gone.html"),
-        (lambda folder: write_extension(folder, options_page="Page.html", files={"page.html": ""}), "missing-file", "did you mean page.html"),
-        (lambda folder: write_extension(folder, content_scripts=[{"matches": ["<all_urls>"], "js": ["../outside.js"]}]), "unsafe-path", "../outside.js"),
+        (
+            lambda folder: write_extension(folder, options_page="Page.html", files={"page.html": ""}),
+            "missing-file",
+            "did you mean page.html",
+        ),
+        (
+            lambda folder: write_extension(
+                folder, content_scripts=[{"matches": ["<all_urls>"], "js": ["../outside.js"]}]
+            ),
+            "unsafe-path",
+            "../outside.js",
+        ),
         (leaving_link, "unsafe-path", "leak.js"),
         (leaving_entry, "unsafe-path", "evil.js"),
         (lambda folder: write_extension(folder, description="x" * 1_100_000), "limit-exceeded", "1 MB"),
@@ -141,14 +184,26 @@ def test_bad_input_gets_one_sentence_before_any_browser(tmp_path, make, code, wo
     assert sentence.startswith(f"{code}: ") and words in sentence
 
 
-@pytest.mark.parametrize("arguments", [["verify", "gone"], ["verify", "--engine", "safari"], ["verify", "--open", "door"], ["verify", "--settle", "-1"], ["nope"], ["-C", "gone", "build"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["verify", "gone"],
+        ["verify", "--engine", "safari"],
+        ["verify", "--open", "door"],
+        ["verify", "--settle", "-1"],
+        ["nope"],
+        ["-C", "gone", "build"],
+    ],
+)
 def test_wrong_usage_exits_2(arguments):
     ran = run(*arguments, "--json")
     assert ran.code == 2
     assert ran.err == "{code}: {message}\n".format(**ran.json["error"])
 
 
-@pytest.mark.parametrize(("program", "code"), [("/nonexistent/browser", "browser-missing"), (shutil.which("false"), "launch-failed")])
+@pytest.mark.parametrize(
+    ("program", "code"), [("/nonexistent/browser", "browser-missing"), (shutil.which("false"), "launch-failed")]
+)
 def test_a_browser_that_is_missing_or_will_not_start_is_unjudged(program, code):
     ran = run("verify", COUNTER, "--json", ORCHESTRATOR_CHROMIUM=program, ORCHESTRATOR_FIREFOX=program)
     assert (ran.code, ran.json["verdict"]) == (3, "UNJUDGED")
@@ -188,7 +243,9 @@ def slow_run(tmp_path, *flags):
 
     def with_packages():
         started = psutil.Process(child.pid).children(recursive=True)
-        folders = [Path(p.cmdline()[-1]) for p in survivors(started) if any("reaper.py" in part for part in p.cmdline())]
+        folders = [
+            Path(p.cmdline()[-1]) for p in survivors(started) if any("reaper.py" in part for part in p.cmdline())
+        ]
         return sum(any(folder.glob("package/manifest.json")) for folder in folders) == 2 and (started, folders)
 
     return child, *eventually(with_packages, 90)
@@ -222,5 +279,7 @@ def test_an_edit_during_the_run_is_no_pass(tmp_path):
 
 def test_headed_runs_on_a_screen_and_says_so_without_one():
     assert "DISPLAY" in run("verify", COUNTER, "--headed", DISPLAY="", WAYLAND_DISPLAY="").err
-    done = subprocess.run(["xvfb-run", "-a", *PROGRAM, "verify", COUNTER, "--headed"], env=environment(), capture_output=True, text=True)
+    done = subprocess.run(
+        ["xvfb-run", "-a", *PROGRAM, "verify", COUNTER, "--headed"], env=environment(), capture_output=True, text=True
+    )
     assert done.stdout.splitlines()[-1] == "PASS", done

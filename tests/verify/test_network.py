@@ -11,7 +11,10 @@ from orchestrator.preview.site import Elsewhere, Site
 from tests.servers import own_server
 from tests.support import ENGINES, Workspace, run, verify_each, write_extension
 
-CART = {"content": "chrome.storage.local.set({cart: document.querySelector('#cart').textContent});", "matches": ["https://shop.test/cart/*"]}
+CART = {
+    "content": "chrome.storage.local.set({cart: document.querySelector('#cart').textContent});",
+    "matches": ["https://shop.test/cart/*"],
+}
 
 
 def asking(folder, *urls):
@@ -55,21 +58,30 @@ def test_nothing_leaves_by_default_even_by_the_proxy_api(tmp_path):
         folder = asking(tmp_path / "asks", server.url, f"ws://{server.host}/")
         direct = "await (chrome.proxy.onRequest ? chrome.proxy.onRequest.addListener(() => ({type: 'direct'}), {urls: ['<all_urls>']}) : chrome.proxy.settings.set({value: {mode: 'direct'}}));"
         script = f"(async () => {{ {direct} await fetch('{server.url}').catch(() => 0); }})();"
-        bypasses = write_extension(tmp_path / "bypasses", script, permissions=["proxy"], host_permissions=["<all_urls>"])
+        bypasses = write_extension(
+            tmp_path / "bypasses", script, permissions=["proxy"], host_permissions=["<all_urls>"]
+        )
         assert answers(verify_each([folder, bypasses])["asks"]) == [["failed", "failed"]] * 2
         assert server.seen == []
 
 
 def test_a_page_and_a_route_settle_what_was_unjudged(tmp_path):
-    (tmp_path / "cart.html").write_text('<script src="/cart.js"></script><script>null.pagesOwnError</script><p id="cart"></p><script>fill()</script>')
+    (tmp_path / "cart.html").write_text(
+        '<script src="/cart.js"></script><script>null.pagesOwnError</script><p id="cart"></p><script>fill()</script>'
+    )
     (tmp_path / "cart.js").write_text("const fill = () => { cart.textContent = '2 items'; };")
     (tmp_path / "items.json").write_text('{"n": 7}')
     request = "fetch('https://api.test/items?q=1', {headers: {'x-key': '1'}}).then((r) => r.json()).then((data) => chrome.storage.local.set(data));"
     write_extension(tmp_path / "good", request, **CART)
     write_extension(tmp_path / "bad", content="null.boom;", matches=CART["matches"])
-    results = verify_each(["good", "bad"], "--page", "cart.html", "--route", "https://api.test/items=items.json", cwd=tmp_path)
+    results = verify_each(
+        ["good", "bad"], "--page", "cart.html", "--route", "https://api.test/items=items.json", cwd=tmp_path
+    )
     for engine in ENGINES:
-        assert (results["good"][engine]["verdict"], results["good"][engine]["storage"]["local"]) == ("PASS", {"cart": "2 items", "n": 7})
+        assert (results["good"][engine]["verdict"], results["good"][engine]["storage"]["local"]) == (
+            "PASS",
+            {"cart": "2 items", "n": 7},
+        )
         assert results["bad"][engine]["verdict"] == "FAIL"
 
 
@@ -120,7 +132,11 @@ def test_route_patterns(tmp_path, written, url, matches):
 
 @pytest.mark.parametrize(
     ("flags", "code"),
-    [(["--route", "nofile"], "bad-route"), (["--page", "gone.html"], "no-such-path"), (["--allow-host", "a b"], "bad-host")],
+    [
+        (["--route", "nofile"], "bad-route"),
+        (["--page", "gone.html"], "no-such-path"),
+        (["--allow-host", "a b"], "bad-host"),
+    ],
 )
 def test_a_bad_network_flag_is_wrong_usage(tmp_path, flags, code):
     ran = run("verify", *flags, cwd=write_extension(tmp_path / "x"))

@@ -1,4 +1,4 @@
-// Run in a hidden page of chrome://extensions (the first three) or of the extension, unless a comment says otherwise.
+// Run in a hidden page of chrome://extensions (the first four) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
@@ -10,6 +10,8 @@ function browserHelpers() {
     manifestWarnings: async (id) => (await info(id)).manifestErrors.map((row) => row.message),
     runtimeErrors: async (id) => (await info(id)).runtimeErrors,
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
+    forgetRuntimeErrors: (extensionId) =>
+      chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: "RUNTIME" }),
 
     async storage(areas) {
       const read = async (area) => [area, (await chrome.storage?.[area].get()) ?? {}];

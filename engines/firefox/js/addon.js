@@ -7,7 +7,7 @@ import { freshTab } from "./tabs.js";
 const { AddonManager } = gecko("AddonManager");
 const { Management } = gecko("Extension");
 
-export async function install(path) {
+export async function install(path, sparesHost) {
   const older = session.addonId;
   let started = false;
   // The background may log before the install resolves, so the session changes hands as the extension starts.
@@ -20,7 +20,7 @@ export async function install(path) {
   };
   if (older) {
     await closeSurface();
-    await freshTab();
+    if (!sparesHost) await freshTab();
   }
   Management.on("startup", onStartup);
   try {
@@ -41,6 +41,11 @@ export async function install(path) {
     await gecko("ExtensionPermissions").ExtensionPermissions.add(running.id, { permissions: [], origins }, running);
   }
   return { warnings: running?.warnings ?? [] };
+}
+
+// Firefox takes an extension's files to be constant for as long as it runs.
+export function forgetCachedFiles() {
+  ChromeUtils.clearResourceCache({ principal: extension().principal });
 }
 
 export async function uninstall() {

@@ -132,3 +132,14 @@ export async function pressButton() {
   button.triggerAction(windowOf(tab));
   return null;
 }
+
+// The extension's own click listener may have opened it.
+export async function shownSidebar() {
+  const { sidebar_action: sidebar } = extension().manifest;
+  const isOpen =
+    sidebar &&
+    browserUi()
+      .sidebarActionFor(extension())
+      .isOpen(windowOf(await showHost()));
+  return isOpen ? (await open("side-panel", "The side-panel")).handle : null;
+}

@@ -24,7 +24,8 @@ export const inPage = (handle, action, args) => askDocument(browserFor(handle).b
 // A snapshot's ref begins with the id of the frame that holds its node.
 export function askElement(context, locator, action, ...args) {
   const frame = locator.ref ? BrowsingContext.get(Number.parseInt(locator.ref, 10)) : context;
-  if (locator.ref && !frame) throw new Refusal("stale-uid", `${locator.uid} has left the page. Run \`preview-describe\` again.`);
+  if (locator.ref && !frame)
+    throw new Refusal("stale-uid", `${locator.uid} has left the page. Run \`preview-describe\` again.`);
   return askDocument(frame, action, locator, ...args);
 }
 

@@ -1,0 +1,75 @@
+"""The extension's service worker. A failed one may still be "running", so only `activated` counts."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from engines.base import BackgroundState
+from engines.chromium.cdp import Connection, Json, Target
+from engines.chromium.helpers import HelperPage
+from engines.chromium.observe import Observer
+from engines.chromium.page import POLL_SECONDS
+from engines.errors import SurfaceNotOpen, SurfaceUnreachable
+from engines.events import BACKGROUND, Place, Problem
+
+REGISTRATION_FAILED = "Service worker registration failed"
+
+
+class Worker:
+    def __init__(self, connection: Connection, manager: HelperPage, observer: Observer, after_version: int) -> None:
+        """Versions up to `after_version` are older builds', whose last news may still be on its way."""
+        self.version_id = after_version
+        self._connection = connection
+        self._manager = manager
+        self._observer = observer
+        self._after_version = after_version
+        self._version: Json = {}
+
+    def on_versions(self, versions: list[Json]) -> None:
+        for version in versions:
+            if self._observer.owns(version["scriptURL"]) and int(version["versionId"]) > self._after_version:
+                self.version_id = max(self.version_id, int(version["versionId"]))
+                if version["status"] != "redundant":
+                    self._version = version
+
+    async def state(self) -> BackgroundState:
+        declared = self._observer.package.manifest.get("background")
+        if not (isinstance(declared, dict) and declared.get("service_worker")):
+            return "missing"
+        while self._version.get("status") != "activated":
+            warnings = await self._manager.call("manifestWarnings", self._observer.extension_id)
+            if failures := [warning for warning in warnings if warning.startswith(REGISTRATION_FAILED)]:
+                await self._explain(failures[0], declared["service_worker"])
+                return "failed"
+            await asyncio.sleep(POLL_SECONDS)
+        while self._version["runningStatus"] in ("starting", "stopping"):
+            await asyncio.sleep(POLL_SECONDS)
+        if target := self._target():
+            with suppress(SurfaceNotOpen):
+                await target.evaluate("0")
+                return "ready"
+        return "stopped"
+
+    async def awake(self) -> Target:
+        if await self.state() in ("missing", "failed"):
+            raise SurfaceUnreachable("No background runs in Chromium. See `preview-errors`.")
+        if not self._target():
+            await self._manager.target.send("ServiceWorker.startWorker", scopeURL=f"{self._observer.origin}/")
+        while not (target := self._target()):
+            await asyncio.sleep(POLL_SECONDS)
+        return target
+
+    async def stop(self) -> None:
+        await self._manager.target.send("ServiceWorker.stopAllWorkers")
+        while self._version.get("runningStatus", "stopped") != "stopped":
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _target(self) -> Target | None:
+        target = self._connection.targets.get(self._version.get("targetId", ""))
+        return target if target and not target.stopped and self._version["runningStatus"] == "running" else None
+
+    async def _explain(self, failure: str, file: str) -> None:
+        journal = self._observer.journal
+        self._observer.add_missed_errors(await self._manager.call("runtimeErrors", self._observer.extension_id))
+        if not any(row.place.source == BACKGROUND and row.kind == "uncaught" for row in journal.problems):
+            journal.add_problem(Problem(time.time(), Place(BACKGROUND, file), "load", failure))
