@@ -13,14 +13,14 @@ from engines.install.child import Progress
 
 
 @contextmanager
-def locked(target: Path, progress: Progress) -> Iterator[None]:
+def locked(target: Path, progress: Progress, what: str | None = None) -> Iterator[None]:
     lock = FileLock(target.with_name(f"{target.name}.lock"))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            progress(f"Waiting for another setup that is getting {target.name}")
+            progress(f"Waiting for another setup that is getting {what or target.name}")
             lock.acquire()
         try:
             yield

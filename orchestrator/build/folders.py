@@ -60,6 +60,13 @@ def list_beside(folder: Path, known: KnownFolders, wanted: Callable[[str], bool]
     return walk.listing()
 
 
+def list_whole(folder: Path) -> Listing:
+    """A project's root, wherever its manifest is. Unlike `list_beside`, it refuses what it cannot list."""
+    walk = _Walk(folder.resolve(), "")
+    walk.run()
+    return walk.listing()
+
+
 @contextmanager
 def reading(name: object) -> Iterator[None]:
     try:

@@ -60,6 +60,18 @@ class Context:
 
 
 @dataclass(frozen=True)
+class Invocation:
+    """A command line, parsed."""
+
+    name: str
+    arguments: Mapping[str, Any]
+    live: bool
+    directory: str
+    as_json: bool
+    debug: bool
+
+
+@dataclass(frozen=True)
 class Param:
     """`user_only`: it reaches beyond the workspace. `path_in` finds the path in a value that may do so."""
 

@@ -4,7 +4,7 @@ import json
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from secrets import compare_digest
 from typing import Any
 
@@ -19,6 +19,7 @@ from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Command, Context, Reply, commands, routes
 from orchestrator.errors import Exit, Refusal, UsageError
 from orchestrator.frontends.openapi import openapi_document
+from orchestrator.frontends.parser import parse
 from orchestrator.frontends.schemas import validated
 
 BODY_LIMIT = 10_000_000
@@ -68,6 +69,10 @@ def make_app(context: Context, tokens: Tokens, port: int) -> ASGIApp:
         )
         return _json({"text": reply.text, "data": reply.data, "exit_code": reply.exit_code, "notices": reply.notices})
 
+    async def parse_for_user(request: Request) -> Response:
+        parsed = parse((await _json_body(request))["words"])
+        return _json({} if isinstance(parsed, int) else asdict(parsed))
+
     async def schema(_request: Request) -> Response:
         return _json(openapi_document(port))
 
@@ -75,6 +80,7 @@ def make_app(context: Context, tokens: Tokens, port: int) -> ASGIApp:
         routes=[
             *(Route(one.route[1], devtools(one), methods=[one.route[0]]) for one in routes() if one.route),
             Route("/commands/{name}", any_command, methods=["POST"]),
+            Route("/user/parse", parse_for_user, methods=["POST"]),
             Route("/user/{name}", for_user, methods=["POST"]),
             Route("/openapi.json", schema),
         ],

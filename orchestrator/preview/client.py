@@ -6,13 +6,12 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from orchestrator.commands.registry import Context, Reply
-from orchestrator.errors import CannotJudge
+from orchestrator.commands.registry import Context, Invocation, Reply
+from orchestrator.errors import CannotJudge, Refusal
 from orchestrator.preview.address import (
     ADDRESS_FILE,
     DISCOVERY_FILE,
@@ -29,26 +28,41 @@ from orchestrator.workspace.state import make_state_folder, state_folder
 
 _START_SECONDS = 30
 _STOP_SECONDS = 10
+_PARSE_SECONDS = 2
+_NO_ANSWER = (OSError, http.client.HTTPException, ValueError, KeyError, TypeError)
 # The preview outlives the shell that started it, so each command brings the variables that bear on it.
 _FORWARDED = (VARIABLE_PREFIX, "PATH", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
 
 
-def run_in_preview(name: str, arguments: Mapping[str, Any], context: Context, debug: bool) -> Reply:
+def parse_in_preview(words: list[str], workspace: Path) -> Invocation | None:
+    """None unless a preview is running and finds nothing wrong with the words."""
+    with suppress(Refusal, *_NO_ANSWER):
+        address = read_address(state_folder(workspace))
+        if address and address.version == THIS_VERSION:
+            return Invocation(**_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS))
+    return None
+
+
+def run_in_preview(invocation: Invocation, context: Context) -> Reply:
     context.settings()  # A bad setting is refused before anything starts.
     address = read_address(state_folder(context.workspace))
     if not address or address.version != THIS_VERSION:
         address = _start(context)
     env = {key: value for key, value in context.env.items() if key.startswith(_FORWARDED)}
-    body = json.dumps({"arguments": arguments, "env": env, "debug": debug})
-    connection = http.client.HTTPConnection("127.0.0.1", address.port)
+    body = {"arguments": invocation.arguments, "env": env, "debug": invocation.debug}
     try:
-        connection.request("POST", f"/user/{name}", body, {"Authorization": f"Bearer {address.token}"})
-        answer = json.load(connection.getresponse())
+        answer = _post(address, f"/user/{invocation.name}", body, None)
+        if "error" in answer:
+            raise Refusal(answer["error"]["code"], answer["error"]["message"])
         return Reply(answer["text"], answer["data"], answer["exit_code"], tuple(answer["notices"]))
-    except (OSError, http.client.HTTPException, ValueError, KeyError):
+    except _NO_ANSWER:
         raise CannotJudge("preview-died", "The preview ended during the command. Run it again.") from None
-    finally:
-        connection.close()
+
+
+def _post(address: Address, path: str, body: object, seconds: float | None) -> Any:
+    with closing(http.client.HTTPConnection("127.0.0.1", address.port, seconds)) as connection:
+        connection.request("POST", path, json.dumps(body).encode(), {"Authorization": f"Bearer {address.token}"})
+        return json.load(connection.getresponse())
 
 
 def stop_preview(workspace: Path) -> bool:

@@ -94,9 +94,12 @@ def take_over(context: Context, network: Network, headed: bool, port: int = 0) -
 
 def _listen(port: int = 0) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port))
+        listener = socket.create_server(("127.0.0.1", port))
     except (OSError, OverflowError) as error:
         raise Refusal("port-unavailable", f"Port {port} cannot be used ({error}): choose another.") from error
+    # An answer's head and body are two writes, and the second would wait 40 ms for the first to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ def _engine_json(result: EngineResult) -> dict[str, Any]:
         "install": result.install,
         "refusal": result.refusal,
         "background": result.background,
+        "compiled": result.compiled,
         "adaptations": [asdict(change) for change in result.adaptations],
         "errors": [asdict(note) for note in result.errors],
         "warnings": [asdict(note) for note in result.warnings],

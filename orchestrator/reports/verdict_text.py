@@ -19,7 +19,9 @@ def verdicts_text(results: Sequence[ExtensionResult]) -> str:
 
 def closing(results: Sequence[ExtensionResult], verdict: Verdict) -> str:
     lanes = [lane for result in results for lane in result.engines]
-    lines = [_ADAPTED_PASS] if any(lane.adaptations and lane.verdict == "PASS" for lane in lanes) else []
+    lines = (
+        [_ADAPTED_PASS] if any((lane.adaptations or lane.compiled) and lane.verdict == "PASS" for lane in lanes) else []
+    )
     if verdict == "UNJUDGED":
         lines.append("UNJUDGED: nothing was proved wrong, but that is never a pass.")
     return "\n".join([*lines, "PASS" if verdict == "PASS" else "FAIL"])
@@ -59,7 +61,7 @@ def _cell(lane: EngineResult, rung: Rung) -> str:
         "eyes": ", ".join(name + " (closed itself)" * view.closed for name, view in lane.surfaces.items())
         or "nothing to see",
         "hands": f"opened {', '.join(opened)}" if opened else "nothing to open",
-        "handoff": "adapted package" if lane.adaptations else "as it stands",
+        "handoff": "adapted package" if lane.adaptations else "compiled package" if lane.compiled else "as it stands",
     }[rung]
 
 

@@ -47,6 +47,7 @@ def _built(lane: Lane, build: Build) -> EngineResult:
         build.adaptations,
         warnings=tuple(findings),
         climbed=("build",),
+        compiled=build.is_compiled,
     )
 
 

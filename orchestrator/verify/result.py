@@ -70,6 +70,7 @@ class EngineResult:
     surfaces: Mapping[str, View] = field(default_factory=dict)
     climbed: tuple[Rung, ...] = ()
     stopped_by: Refusal | None = None
+    compiled: bool = False
 
     @property
     def rungs(self) -> dict[Rung, Verdict | None]:

@@ -65,7 +65,7 @@ class Npm:
         recipe = json.dumps([files, flag, os.uname().sysname, os.uname().machine], sort_keys=True)
         target = discover.cache_dir() / "packages" / hashlib.sha256(recipe.encode()).hexdigest()[:24]
         if not (target / "node_modules").is_dir():
-            with locked(target, self._progress):
+            with locked(target, self._progress, "the same npm packages"):
                 if not (target / "node_modules").is_dir():
                     self._progress(f"Installing {title}")
                     with staged(target) as stage:
