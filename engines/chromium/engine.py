@@ -220,11 +220,11 @@ class ChromiumEngine:
     async def storage(self) -> dict[str, dict[str, Any]]:
         if "storage" not in self._running.package.manifest.get("permissions", []):
             return {area: {} for area in STORAGE_AREAS}
-        async with (
-            deadline(self.patience, "The extension"),
-            extension_page(self._connection, self._running.origin) as helper,
-        ):
-            return dict(await helper.call("storage", STORAGE_AREAS))
+        async with deadline(self.patience, "The extension"):
+            if stored := await self._background.storage():
+                return stored
+            async with extension_page(self._connection, self._running.origin) as helper:
+                return dict(await helper.call("storage", STORAGE_AREAS))
 
     async def visit(self, url: str) -> Page:
         async with deadline(self.patience, "The host page"):

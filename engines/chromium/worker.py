@@ -3,9 +3,10 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 
-from engines.base import BackgroundState
-from engines.chromium.cdp import Connection, Json, Target
+from engines.base import STORAGE_AREAS, BackgroundState
+from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
@@ -63,6 +64,14 @@ class Worker:
         await self._manager.target.send("ServiceWorker.stopAllWorkers")
         while self._version.get("runningStatus", "stopped") != "stopped":
             await asyncio.sleep(POLL_SECONDS)
+
+    async def storage(self) -> dict[str, Json] | None:
+        """Quicker than opening a page for it, but only while the worker runs."""
+        if target := self._target():
+            with suppress(SurfaceNotOpen, ProtocolError):
+                ask = partial(target.send, "Extensions.getStorageItems", id=self._observer.extension_id)
+                return {area: (await ask(storageArea=area))["data"] for area in STORAGE_AREAS}
+        return None
 
     def _target(self) -> Target | None:
         target = self._connection.targets.get(self._version.get("targetId", ""))

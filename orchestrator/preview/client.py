@@ -1,12 +1,12 @@
 """The command line's side of the preview: start it when need be, send it a command, stop it."""
 
-import http.client
 import json
 import os
 import signal
+import socket
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ from orchestrator.workspace.state import make_state_folder, state_folder
 _START_SECONDS = 30
 _STOP_SECONDS = 10
 _PARSE_SECONDS = 2
-_NO_ANSWER = (OSError, http.client.HTTPException, ValueError, KeyError, TypeError)
+_NO_ANSWER = (OSError, ValueError, KeyError, TypeError)
 # The preview outlives the shell that started it, so each command brings the variables that bear on it.
 _FORWARDED = (VARIABLE_PREFIX, "PATH", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
 
@@ -60,9 +60,14 @@ def run_in_preview(invocation: Invocation, context: Context) -> Reply:
 
 
 def _post(address: Address, path: str, body: object, seconds: float | None) -> Any:
-    with closing(http.client.HTTPConnection("127.0.0.1", address.port, seconds)) as connection:
-        connection.request("POST", path, json.dumps(body).encode(), {"Authorization": f"Bearer {address.token}"})
-        return json.load(connection.getresponse())
+    """By hand, since importing `http.client` would be a quarter of a command's time. HTTP/1.0 ends by closing."""
+    content = json.dumps(body).encode()
+    head = f"POST {path} HTTP/1.0\r\nHost: 127.0.0.1:{address.port}\r\nAuthorization: Bearer {address.token}\r\n"
+    with socket.socket() as connection, connection.makefile("rb") as answer:
+        connection.settimeout(seconds)
+        connection.connect(("127.0.0.1", address.port))
+        connection.sendall(f"{head}Content-Length: {len(content)}\r\n\r\n".encode() + content)
+        return json.loads(answer.read().partition(b"\r\n\r\n")[2])
 
 
 def stop_preview(workspace: Path) -> bool:

@@ -1,9 +1,7 @@
-"""The `.orchestrator/` folder, where a workspace's running state is kept."""
+"""The `.orchestrator/` folder of running state. Every command imports this, so it stays light."""
 
-import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,6 +15,8 @@ def state_folder(workspace: Path) -> Path:
         raise Refusal("unsafe-path", f"{folder} is not a folder of its own: remove it.")
     if folder.is_dir() or os.access(workspace, os.W_OK):
         return folder
+    import hashlib
+
     from engines.discover import cache_dir
 
     return cache_dir() / "workspaces" / hashlib.sha256(bytes(workspace)).hexdigest()[:16]
@@ -32,6 +32,8 @@ def make_state_folder(workspace: Path) -> Path:
 
 def write_private(path: Path, content: str | Mapping[str, object]) -> None:
     """Mode 0600, whole or not at all, and never through a link."""
+    import tempfile
+
     with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
         draft.write(content if isinstance(content, str) else json.dumps(content))
     Path(draft.name).replace(path)

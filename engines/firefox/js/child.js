@@ -1,6 +1,6 @@
 // Answers the parent's questions inside a child process.
 import { nodeAt, snapshot } from "./accessibility.js";
-import { activity, flush } from "./observe.js";
+import { activity, flush } from "./realms.js";
 import { pageHelpers } from "./page.js";
 import { Refusal, gecko } from "./support.js";
 

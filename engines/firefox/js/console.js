@@ -1,0 +1,76 @@
+// The console rows and the errors that Firefox itself reports.
+import { placeIn, realmOf, realms, report } from "./realms.js";
+
+function shown(value) {
+  try {
+    if (typeof value !== "object" || value === null) return String(value);
+    const kind = ChromeUtils.getClassName(value, true);
+    if (kind === "Object" || kind === "Array") return preview(Cu.waiveXrays(value), kind === "Array");
+    return String(Cu.waiveXrays(value));
+  } catch {
+    return "[object]";
+  }
+}
+
+// Read through descriptors, so that logging runs none of the extension's getters.
+function preview(object, isArray) {
+  const keys = Object.keys(object);
+  const most = isArray ? 100 : 5;
+  const items = keys.slice(0, most).map((key) => {
+    const { value } = Object.getOwnPropertyDescriptor(object, key);
+    let text = typeof value === "string" ? JSON.stringify(value) : null;
+    if (typeof value === "object" && value) text = Array.isArray(value) ? `Array(${value.length})` : "Object";
+    text ??= typeof value === "function" ? "" : String(value);
+    return isArray ? text : `${key}: ${text}`;
+  });
+  const inside = [...items, ...(keys.length > most ? ["…"] : [])].join(", ");
+  return isArray ? `[${inside}]` : `{${inside}}`;
+}
+
+function onConsole(row) {
+  const realm = realmOf(row.innerID, row.filename);
+  const place = realm && placeIn(realm, { source: row.filename, line: row.lineNumber, column: row.columnNumber });
+  const isExtensions = realm && (place || realm.view !== "guest");
+  if (!isExtensions && !row.filename?.startsWith("http")) return;
+  const level = { warn: "warn", error: "error", assert: "error", info: "info", debug: "debug" }[row.level] ?? "log";
+  const text = Array.from(row.arguments, shown).join(" ").slice(0, 4000);
+  report(isExtensions ? realm : { view: "host" }, { type: "log", time: row.timeStamp, level, text, ...place });
+}
+
+function onMessage(row) {
+  if (!(row instanceof Ci.nsIScriptError)) return;
+  const { errorMessage: message, sourceName: source, category, stack } = row;
+  const realm = realmOf(row.innerWindowID, `${source} ${stack?.source} ${message}`);
+  if (!realm) return;
+  const place = placeIn(realm, { source, line: row.lineNumber, column: row.columnNumber, parent: stack });
+  // In the host page a row with another's address is the page's or Firefox's own. A refused call's has no address.
+  const ownless = !source || source.startsWith("resource://orchestrator/") || message.includes(realm.base);
+  if (!place && !ownless && (realm.view === "guest" || /^(resource|chrome):/.test(source))) return;
+  const warning = Boolean(row.flags & (Ci.nsIScriptError.warningFlag | Ci.nsIScriptError.infoFlag));
+  report(realm, { type: "error", message: message.slice(0, 4000), category, warning, ...place });
+}
+
+function watchLateHandlers() {
+  const unhandled = new WeakMap();
+  PromiseDebugging.addUncaughtRejectionObserver({
+    onLeftUncaught(promise) {
+      const global = Cu.getGlobalForObject(promise);
+      const owns = ({ globals }) => [...globals].some((known) => !Cu.isDeadWrapper(known) && known === global);
+      const realm = [...realms.values()].findLast(owns);
+      if (realm) unhandled.set(promise, realm);
+      return false;
+    },
+    onConsumed(promise) {
+      const { reason } = PromiseDebugging.getState(promise);
+      if (unhandled.has(promise))
+        report(unhandled.get(promise), { type: "handled", reason: String(reason?.message ?? reason) });
+    },
+  });
+}
+
+export function watchConsole() {
+  watchLateHandlers();
+  const consoleStorage = Cc["@mozilla.org/consoleAPI-storage;1"].getService(Ci.nsIConsoleAPIStorage);
+  consoleStorage.addLogEventListener(onConsole, Services.scriptSecurityManager.getSystemPrincipal());
+  Services.console.registerListener(onMessage);
+}

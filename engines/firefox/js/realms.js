@@ -1,0 +1,106 @@
+// The extension's realms in this child process: what each is waiting for, and where its rows come from.
+import { EventQueue, setTimeout } from "./support.js";
+
+const ACTIVITY = Symbol.for("orchestrator.activity");
+const INJECTED_CODE = /^(<anonymous code>|sandbox eval code)/;
+
+// By inner window id. An entry outlives its window, whose last error may be reported after it has closed.
+export const realms = new Map();
+const events = new EventQueue();
+let lastFlush = 0;
+let flushDue = false;
+
+const parent = () => ChromeUtils.domProcessChild.getActor("Orchestrator");
+
+export function flush() {
+  const batch = events.drain();
+  lastFlush = Date.now();
+  if (batch.length) parent().sendAsyncMessage("events", batch);
+}
+
+// A lone row goes at once, since its script may spin or close its page next. A flood goes in batches.
+export function report(realm, event) {
+  const { addonId, view, page } = realm;
+  events.push({ time: Date.now(), ...event, addonId, view, page });
+  if (Date.now() - lastFlush > 50) flush();
+  else if (!flushDue) {
+    flushDue = true;
+    setTimeout(() => {
+      flushDue = false;
+      flush();
+    }, 50);
+  }
+}
+
+export function realmFor(window, extension, view) {
+  const id = window.windowGlobalChild.innerWindowId;
+  if (realms.get(id)?.addonId !== extension.id) {
+    const base = extension.baseURI.spec;
+    const page = window.location.href;
+    realms.set(id, { addonId: extension.id, base, view, page, globals: new Set(), calls: new Set(), changes: 0 });
+    if (realms.size > 500) realms.delete(realms.keys().next().value);
+    parent().sendAsyncMessage("realm", WebExtensionPolicy.isExtensionProcess);
+  }
+  return realms.get(id);
+}
+
+export function watch(realm, global) {
+  if (realm.globals.has(global)) return;
+  realm.globals.add(global);
+  Services.scriptloader.loadSubScript("resource://orchestrator/activity.js", global);
+}
+
+export function begin(realm, what) {
+  const call = { what };
+  realm.calls.add(call);
+  realm.changes++;
+  return () => {
+    realm.calls.delete(call);
+    realm.changes++;
+  };
+}
+
+// The innermost frame that is the extension's own.
+export function placeIn(realm, stack) {
+  for (let frame = stack; frame; frame = frame.parent ?? frame.asyncParent) {
+    const { source, line, column } = frame;
+    if (source?.startsWith(realm.base)) return { url: source, line, column };
+    // Firefox hides the names of scripts that run in the page's own world.
+    if (INJECTED_CODE.test(source)) {
+      const files = source.startsWith("<") ? new Set(realm.mainWorldFiles) : new Set();
+      return files.size === 1 ? { url: [...files][0], line, column } : {};
+    }
+  }
+  return null;
+}
+
+export function realmOf(windowId, source) {
+  const realm = realms.get(windowId);
+  if (realm) return realm;
+  // A script that the extension put into a page, a sandboxed frame, a worker, or a report that names no window.
+  const address = source?.match(/moz-extension:\/\/([^/]+)\//);
+  const policy = address && WebExtensionPolicy.getByHostname(address[1]);
+  if (!policy?.temporarilyInstalled) return null;
+  const known = [...realms.values()].findLast(({ addonId }) => addonId === policy.id);
+  const view = WebExtensionPolicy.isExtensionProcess ? "page" : "guest";
+  return { addonId: policy.id, base: address[0], view, page: source, ...(windowId ? null : known) };
+}
+
+export function activity() {
+  const found = [];
+  for (const [id, realm] of realms) {
+    if (!WindowGlobalChild.getByInnerWindowId(id)?.isCurrentGlobal) {
+      realm.globals.clear();
+      continue;
+    }
+    const state = { changes: realm.changes, waits: [...realm.calls].slice(0, 50) };
+    for (const global of realm.globals) {
+      const own = Cu.isDeadWrapper(global) ? null : Cu.waiveXrays(global)[ACTIVITY]?.();
+      const { changes = 0, waits = [] } = own ? JSON.parse(own) : {};
+      state.changes += changes;
+      state.waits.push(...waits);
+    }
+    found.push({ context: String(id), state });
+  }
+  return found;
+}
