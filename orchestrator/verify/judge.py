@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engines.base import Install
 from engines.events import BACKGROUND, GUEST, Problem
@@ -34,7 +34,7 @@ def judge(lane: Lane, build: Build, settings: Settings, forced_open: Iterable[st
         if _is_ignored(note, settings.ignore_errors):
             ignored.add((note.location, note.message))
         elif problem.kind == "notice" or (problem.kind == "console" and not settings.strict):
-            warnings.append(note)
+            warnings.append(replace(note, doubt=None))
         else:
             errors.append(note)
     dropped = lane.engine.journal.dropped

@@ -187,6 +187,14 @@ HARMLESS = {
         "declarative_net_request": {"rule_resources": [{"id": "r", "enabled": True, "path": "rules.json"}]},
         "files": {"rules.json": '[{"id": 1, "action": {"type": "block"}, "condition": {"urlFilter": "||example.com", "resourceTypes": ["main_frame"]}}]'},
     },
+    "runs-in-blank-frames": {
+        "background": "setTimeout(() => chrome.runtime.onMessage.addListener((m, {tab}, reply) => reply(tab?.url)), 300);",
+        "content": "chrome.runtime.sendMessage(1, () => {});",
+        "matches": ["<all_urls>"],
+        "script": {"match_about_blank": True, "all_frames": True, "run_at": "document_start"},
+        "popup": "",
+        "options_page": "popup.html",
+    },
     "theme": {"manifest": {"theme": {"colors": {"frame": [1, 2, 3]}}, "permissions": []}},
     "sees-its-own-manifest": {"content": "if (chrome.runtime.getManifest().content_scripts[0].js.length !== 1) null.boom;"},
     "popup-has-active-tab": {

@@ -23,6 +23,7 @@ function start(proxyPort) {
   Services.obs.addObserver((subject) => {
     if (subject.QueryInterface(Ci.nsIPropertyBag2).hasKey("abnormal")) session.death = "A process of Firefox crashed.";
   }, "ipc:content-shutdown");
+  return tabs.takeFirstTab();
 }
 
 // An extension with the proxy permission could otherwise choose a way off the machine.

@@ -3,6 +3,8 @@ import { askDocument, browserWindow, session, until } from "./session.js";
 import { Refusal } from "./support.js";
 
 const system = { triggeringPrincipal: Services.scriptSecurityManager.getSystemPrincipal() };
+// Firefox would inject `match_about_blank` scripts into a blank tab at install, before the background can answer them.
+const IDLE_PAGE = "about:mozilla";
 const browsers = new Map();
 let handles = 0;
 let host = null;
@@ -83,12 +85,22 @@ export function closeTab(tab) {
 
 export const windowOf = (element) => element.ownerDocument.defaultView;
 
+async function newHost(window) {
+  host = openTab(IDLE_PAGE, window);
+  await idle();
+}
+
+const idle = () => until(() => host.linkedBrowser.currentURI.spec === IDLE_PAGE && !host.hasAttribute("busy"));
+
+export async function takeFirstTab() {
+  host = browserWindow().gBrowser.selectedTab;
+  host.linkedBrowser.loadURI(Services.io.newURI(IDLE_PAGE), system);
+  await idle();
+}
+
 // The extension may have closed it, or put another tab or window in front.
 export async function showHost() {
-  if (!host?.isConnected || host.closing) {
-    const { gBrowser } = browserWindow();
-    host = host === null ? gBrowser.tabs[0] : openTab("about:blank");
-  }
+  if (!host?.isConnected || host.closing) await newHost(browserWindow());
   const window = windowOf(host);
   window.gBrowser.selectedTab = host;
   await until(() => {
@@ -100,7 +112,7 @@ export async function showHost() {
 
 export async function freshTab() {
   const window = windowOf(await showHost());
-  host = openTab("about:blank", window);
+  await newHost(window);
   for (const tab of [...window.gBrowser.tabs]) if (tab !== host) closeTab(tab);
   for (const other of Services.wm.getEnumerator("navigator:browser")) if (other !== window) other.close();
 }
@@ -137,7 +149,7 @@ export async function visit(url) {
   const listener = {
     onStateChange(changed, progress, request, flags, result) {
       if (changed !== browser || !progress.isTopLevel || !(flags & STATE_IS_WINDOW)) return;
-      if (request?.QueryInterface(Ci.nsIChannel).originalURI.spec === "about:blank") return;
+      if ([IDLE_PAGE, "about:blank"].includes(request?.QueryInterface(Ci.nsIChannel).originalURI.spec)) return;
       if (flags & STATE_START) started = true;
       if (flags & STATE_STOP && started) status = result;
     },
