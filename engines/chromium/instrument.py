@@ -27,9 +27,10 @@ def prelude() -> str:
         [
             "(function run() {",
             script("engines", "activity.js"),
+            script("engines.chromium", "console.js"),
             script("engines.chromium", "trace.js"),
             "const activity = watchActivity();",
-            f"const prelude = {{run, file: {json.dumps(PRELUDE_FILE)}, marker: {json.dumps(MARKER)}}};",
+            f"const prelude = {{run, limitConsole, file: {json.dumps(PRELUDE_FILE)}, marker: {json.dumps(MARKER)}}};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",

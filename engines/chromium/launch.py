@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 from playwright.async_api import BrowserContext, Error, Playwright
@@ -26,7 +27,7 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
                 *proxy_flags(launch),
                 "--window-size={},{}".format(*WINDOW_SIZE),
             ],
-            env={**launch.env, "TMPDIR": str(scratch)},
+            env={**launch.env, "TMPDIR": str(scratch), "PATH": _path_without_desktop_tools(launch, scratch)},
             downloads_path=scratch / "downloads",
             artifacts_dir=scratch / "artifacts",
             no_viewport=True,
@@ -57,6 +58,13 @@ def proxy_flags(launch: Launch) -> list[str]:
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--disable-quic",
     ]
+
+
+def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:
+    """Each uninstall runs a slow shell script that edits the user's own desktop menu."""
+    (scratch / "bin").mkdir()
+    (scratch / "bin" / "xdg-desktop-menu").symlink_to(shutil.which("true") or "/usr/bin/true")
+    return os.pathsep.join([str(scratch / "bin"), launch.env.get("PATH", os.defpath)])
 
 
 def _reason(error: Error) -> str:

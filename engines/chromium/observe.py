@@ -105,6 +105,10 @@ class Observer:
         if "name" in row:
             seconds = (row["ended"] - row["started"]) / 1000
             self.journal.add_call(Call(row["started"] / 1000, place, row["name"], seconds, row.get("error")))
+        elif "held" in row:
+            self.journal.logs_seen += row["skipped"]
+            for held in row["held"]:
+                self.journal.add_log(LogRow(held["time"] / 1000, place, held["level"], held["text"]))
         elif "unchecked" in row:
             self._add(time.time(), place, "last-error", f"Unchecked runtime.lastError: {row['unchecked']}")
         elif self.owns(row["unloaded"]):

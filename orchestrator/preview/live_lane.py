@@ -29,6 +29,7 @@ from orchestrator.verify.visits import plan_visits
 PATIENCE_SECONDS = 4
 _AFTER_ACTION_SECONDS = 1.0
 _TOUCH_PAGES = {"scripting", "userScripts", "debugger", "webRequest", "webNavigation", "tabs", "declarativeNetRequest"}
+_WILL_RESTART = " The next command starts a new one."
 _LAUNCH_VARIABLES = ("ORCHESTRATOR_CHROMIUM", "ORCHESTRATOR_FIREFOX", "ORCHESTRATOR_GECKODRIVER")
 
 
@@ -193,7 +194,7 @@ class LiveLane:
             raise
         except BrowserDied as error:
             await self._forget_browser()
-            raise BrowserDied(f"{error} The next command starts a new one.") from error
+            raise BrowserDied(f"{str(error).removesuffix(_WILL_RESTART)}{_WILL_RESTART}") from error
 
     async def recover(self, record: str | None) -> None:
         engine = self.lane.engine

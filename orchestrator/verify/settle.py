@@ -43,7 +43,7 @@ class Settler:
             elif self._brisk or asked - quiet_since >= QUIET_SECONDS:
                 break
             if now >= end:
-                self._restless |= busy | {key for key in before or () if before and changes.get(key) != before[key]}
+                self._restless |= busy | {key for key, count in changes.items() if before and before.get(key) != count}
                 break
             await asyncio.sleep(POLL_SECONDS / 3 if self._brisk else POLL_SECONDS)
         for realm in realms:

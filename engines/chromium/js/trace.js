@@ -25,6 +25,7 @@ function traceCalls({ begin, intercept }, prelude) {
   );
   if (!chrome?.runtime?.id) return;
   const { runtime } = chrome;
+  prelude.limitConsole(intercept, report);
 
   // Reading `lastError` silences Chromium's "Unchecked" report, so after our read that report is ours to make.
   function withLastError(finish, stack, run) {
