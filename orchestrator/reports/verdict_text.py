@@ -43,7 +43,7 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
 def note_text(note: Note) -> str:
     source = note.surface or note.realm
     lead = " ".join(filter(None, [source and f"[{source}]", note.location and f"{one_line(note.location)}:"]))
-    return "\n".join(filter(None, [f"{lead} {note.message}".strip(), note.doubt]))
+    return "\n".join(filter(None, [f"{lead} {note.message}".strip(), note.explanation, note.doubt]))
 
 
 def _cell(lane: EngineResult, rung: Rung) -> str:

@@ -9,6 +9,7 @@ from engines.base import Install
 from engines.events import BACKGROUND, GUEST, Problem
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
+from orchestrator.lint.explain import explain
 from orchestrator.verify.lane import Lane
 from orchestrator.verify.result import Note
 from orchestrator.workspace.settings import Settings
@@ -64,6 +65,7 @@ def _note(problem: Problem, build: Build, doubt: str | None) -> Note:
         line=line,
         column=column,
         doubt=doubt,
+        explanation=explain(problem, build),
     )
 
 

@@ -31,6 +31,8 @@ class Note:
     line: int | None = None
     column: int | None = None
     doubt: str | None = None
+    explanation: str | None = None
+    """What the compat table knows of the cause."""
 
     @property
     def location(self) -> str:

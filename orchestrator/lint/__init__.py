@@ -1,0 +1,1 @@
+"""What can be said of an extension by reading it, with no browser."""

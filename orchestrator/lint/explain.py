@@ -1,0 +1,47 @@
+"""What the compat table can say about an error that a browser reported."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from engines.events import GUEST, Problem
+from manifest_adapters.compat import Support
+from manifest_adapters.parse import resolve_prefixes
+from orchestrator.build.package import Build
+
+_API = r"(?<![\w$])(?:chrome|browser)\??\.([\w.?]+)"
+_NAMED = re.compile(_API + r" is (?:undefined|not a function)")
+# Chromium names only the property that it could not read, so the rest comes from the script.
+_UNNAMED = re.compile(r"Cannot read properties of undefined \(reading '(\w+)'\)")
+_CHAIN = re.compile(r"(?<![\w$])(?:chrome|browser)((?:\s*\??\.\s*\w+)+)")
+_LINES_BEFORE = 3
+_NEAR = 300
+
+
+def explain(problem: Problem, build: Build) -> str | None:
+    for names in _undefined_apis(problem, build):
+        manifest = resolve_prefixes(build.manifest, build.browser)
+        gap = Support(build.browser, manifest, build.adapting, problem.place.source == GUEST).gap(names)
+        if gap and gap.cause != "stand-in":
+            return gap.sentence
+    return None
+
+
+def _undefined_apis(problem: Problem, build: Build) -> Iterator[Sequence[str]]:
+    if named := _NAMED.search(problem.message):
+        yield re.findall(r"\w+", named[1])
+    elif unnamed := _UNNAMED.search(problem.message):
+        for chain in reversed(_CHAIN.findall(_code_at(problem, build))):
+            names = re.findall(r"\w+", chain)
+            if unnamed[1] in names[1:]:
+                yield names[: names.index(unnamed[1], 1)]
+
+
+def _code_at(problem: Problem, build: Build) -> str:
+    """The failing line, with the start of a chain that is spread over several."""
+    place = problem.place
+    if not place.line or place.file is None or place.file not in build.files:
+        return ""
+    lines = build.files[place.file].decode(errors="replace").split("\n")[: place.line]
+    column = place.column or 0
+    before = "\n".join([*lines[-_LINES_BEFORE - 1 : -1], lines[-1][:column]])
+    return before[-_NEAR:] + lines[-1][column : column + _NEAR]
