@@ -129,7 +129,7 @@ class Command:
         )
 
 
-_MODULES = ("verdicts", "preview", "state", "hands", "workspace", "machine")
+_MODULES = ("verdicts", "lint", "preview", "state", "hands", "workspace", "machine")
 _COMMANDS: dict[str, Command] = {}
 _ROUTES: dict[str, Command] = {}
 

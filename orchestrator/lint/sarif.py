@@ -1,0 +1,51 @@
+"""Findings as a SARIF 2.1.0 log."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from orchestrator import __version__
+from orchestrator.lint.findings import RULES, Finding
+from orchestrator.reports.text import one_line, printable
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def sarif_log(findings: Sequence[Finding], folder: Path, workspace: Path) -> dict[str, Any]:
+    """`folder` is what the findings' files count from. Code scanning wants them from the workspace."""
+    rules = [{"id": rule, "shortDescription": {"text": text}} for rule, text in RULES.items()]
+    run = {
+        "tool": {"driver": {"name": "orchestrator", "version": __version__, "rules": rules}},
+        "columnKind": "utf16CodeUnits",
+        "results": [_result(finding, _uri(folder / finding.file, workspace)) for finding in findings],
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _result(finding: Finding, uri: str) -> dict[str, Any]:
+    region = {"startLine": finding.line or 1} | ({"startColumn": finding.column} if finding.column else {})
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(RULES).index(finding.rule),
+        "level": finding.level,
+        "message": {"text": _plain(finding.message)},
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "properties": {"engines": list(finding.engines)},
+    }
+
+
+def _uri(file: Path, workspace: Path) -> str:
+    if file.is_relative_to(workspace):
+        return quote(os.fsencode(file.relative_to(workspace).as_posix()))
+    return file.as_uri()
+
+
+def _plain(message: str) -> str:
+    """In SARIF's plain text, `[a](b)` is a link and `{0}` a placeholder."""
+    text = printable(one_line(message))
+    if "](" in text:
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+    return text.replace("{", "{{").replace("}", "}}")

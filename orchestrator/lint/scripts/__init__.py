@@ -1,0 +1,1 @@
+"""Reading scripts: which APIs they reach, and whether they check first."""
