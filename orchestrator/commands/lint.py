@@ -5,14 +5,14 @@ from typing import Annotated
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.commands.verdicts import _WHAT_A_PATH_IS, GROUP, _locate
+from orchestrator.commands.verdicts import GROUP, WHAT_A_PATH_IS, locate
 from orchestrator.errors import UsageError
 
 
 @command(GROUP)
 async def lint(
     context: Context,
-    path: Annotated[str, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
+    path: Annotated[str, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
     sarif: Annotated[str | None, Param("Also write the findings as SARIF 2.1.0.", metavar="FILE", path_in=str)] = None,
     engine: options.Engine = None,
     strict: Annotated[bool | None, Param("Exit 1 on warnings too.", flag="--strict/--no-strict")] = None,
@@ -23,7 +23,7 @@ async def lint(
     from orchestrator.lint.sarif import sarif_log
 
     settings = context.settings(engine=engine, strict=strict)
-    located = _locate(context, path)
+    located = locate(context, path)
     findings = lint_extension(located, settings.engines)
     if sarif is not None:
         folder = located.parent if located.name == "manifest.json" and located.is_file() else located

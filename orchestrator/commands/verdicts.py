@@ -14,15 +14,13 @@ from orchestrator.workspace.settings import SETTINGS_FILE
 
 GROUP = "Verdicts"
 
-_WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
+WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
 
 
 @command(GROUP)
 async def verify(
     context: Context,
-    paths: Annotated[
-        list[str] | None, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", path_in=str)
-    ] = None,
+    paths: Annotated[list[str] | None, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", path_in=str)] = None,
     engine: options.Engine = None,
     adapt: options.Adapt = None,
     open: options.Open = None,
@@ -41,7 +39,7 @@ async def verify(
 
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle)
     network = read_network(context.workspace, page, route, allow_host, online)
-    located = [(path, _locate(context, path)) for path in paths or ["."]]
+    located = [(path, locate(context, path)) for path in paths or ["."]]
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
@@ -65,17 +63,17 @@ command(GROUP)(firefox)
 @command(GROUP)
 async def adapt(
     context: Context,
-    path: Annotated[str, Param(_WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
+    path: Annotated[str, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
 ) -> Reply:
     """Show the manifest that Firefox gets, and each change with its reason. Starts no browser."""
     from orchestrator.build.builder import Builder
     from orchestrator.reports.builds import adapted_reply
 
-    with closing(Builder(_locate(context, path), context.env, context.progress)) as builder:
+    with closing(Builder(locate(context, path), context.env, context.progress)) as builder:
         return adapted_reply(builder.build("firefox", True))
 
 
-def _locate(context: Context, written: str) -> Path:
+def locate(context: Context, written: str) -> Path:
     path = context.workspace / written
     if not os.path.lexists(path):
         raise UsageError("no-such-path", f"{written} does not exist: give an extension's folder or archive.")
