@@ -43,11 +43,11 @@ class BrowserInfo:
 
 @dataclass(frozen=True)
 class Package:
-    """A built folder as it ships. `surfaces` maps each declared surface to its page."""
+    """A built folder as it ships. `surfaces` maps each surface to its page, and gains those set at run time."""
 
     folder: Path
     manifest: Mapping[str, Any] = field(default_factory=dict)
-    surfaces: Mapping[str, str] = field(default_factory=dict)
+    surfaces: dict[str, str] = field(default_factory=dict)
 
     def read(self, name: str) -> bytes:
         return (self.folder / name).read_bytes()
@@ -186,6 +186,15 @@ class Engine(Protocol):
         """Ask each realm what it is waiting for, and bring the journal up to date."""
 
     async def storage(self) -> dict[str, dict[str, Any]]: ...
+
+    async def registered_scripts(self) -> list[dict[str, Any]]:
+        """The content scripts that were added at run time, each as a manifest would declare it."""
+
+    async def surfaces(self) -> list[str]:
+        """Those declared, and a popup or side panel that has since been set for the host tab."""
+
+    async def host_url(self) -> str:
+        """Known to the browser itself, so a spinning page cannot hold it up."""
 
     async def visit(self, url: str) -> Page:
         """Load `url` in the host tab."""

@@ -27,10 +27,11 @@ from engines.base import (
     Patch,
     calls_finished,
     deadline,
+    file_of,
 )
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
-from engines.chromium.instrument import instrument
+from engines.chromium.instrument import PRELUDE_FILE, instrument
 from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium
 from engines.chromium.loading import id_of, try_as_shipped
@@ -223,8 +224,38 @@ class ChromiumEngine:
         async with deadline(self.patience, "The extension"):
             if stored := await self._background.storage():
                 return stored
-            async with extension_page(self._connection, self._running.origin) as helper:
-                return dict(await helper.call("storage", STORAGE_AREAS))
+            return dict(await self._ask_as_extension("storage", STORAGE_AREAS))
+
+    async def _ask_as_extension(self, helper: str, *args: object) -> Any:
+        async with (
+            deadline(self.patience, "The extension"),
+            extension_page(self._connection, self._running.origin) as page,
+        ):
+            return await page.call(helper, *args)
+
+    async def registered_scripts(self) -> list[dict[str, Any]]:
+        if "scripting" not in self._running.package.manifest.get("permissions", []):
+            return []
+        scripts = await self._ask_as_extension("registeredScripts")
+        return [
+            {**script, "js": [file for file in script.get("js", []) if not file.endswith(PRELUDE_FILE)]}
+            for script in scripts
+        ]
+
+    async def surfaces(self) -> list[str]:
+        package = self._running.package
+        settable = {
+            "popup": "action" in package.manifest,
+            "side-panel": "sidePanel" in package.manifest.get("permissions", []),
+        }
+        if any(can and name not in package.surfaces for name, can in settable.items()):
+            for name, url in (await self._ask_as_extension("surfacesSet")).items():
+                if url:
+                    package.surfaces.setdefault(name, file_of(url))
+        return list(package.surfaces)
+
+    async def host_url(self) -> str:
+        return self._host.url
 
     async def visit(self, url: str) -> Page:
         async with deadline(self.patience, "The host page"):
@@ -274,8 +305,7 @@ class ChromiumEngine:
     async def press_shortcut(self, command: str) -> bool:
         async with deadline(self.patience, "The extension"):
             await self._show_host()
-            async with extension_page(self._connection, self._running.origin) as helper:
-                shortcut = await helper.call("shortcutOf", command)
+            shortcut = await self._ask_as_extension("shortcutOf", command)
             if await press_shortcut(self._host, shortcut or ""):
                 return False
             await HelperPage(await self._background.awake()).call("dispatch", "commands", "onCommand", command)
@@ -286,8 +316,7 @@ class ChromiumEngine:
         info = await self._page(self._host, "host page").call_on(on, "menuContext")
         async with deadline(self.patience, "The extension"):
             await self._show_host()
-            async with extension_page(self._connection, self._running.origin) as helper:
-                item_id = await helper.call("menuItemId", item)
+            item_id = await self._ask_as_extension("menuItemId", item)
             if item_id is None:
                 raise NoMatch(f"The extension has made no menu item with the id {item}.")
             worker = HelperPage(await self._background.awake())

@@ -63,7 +63,8 @@ def _with_prelude(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _page_with_prelude(page: bytes) -> bytes:
-    if page.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    # A file with no script has nothing to watch, and may be a template that the extension fetches.
+    if b"<script" not in page.lower():
         return page
     start = _PAGE_START.match(page)
     at = start.end() if start else 0

@@ -34,6 +34,15 @@ class Observer:
         self._rejections: OrderedDict[tuple[str, int], Problem] = OrderedDict()
         self._retracted: deque[str] = deque(maxlen=1000)
 
+    @property
+    def _can_inject(self) -> bool:
+        """Into the page's own world, where an error with no address may as well be the page's."""
+        manifest = self.package.manifest
+        in_main_world = any(script.get("world") == "MAIN" for script in manifest.get("content_scripts", []))
+        return in_main_world or bool(
+            {"scripting", "userScripts"}.intersection(map(str, manifest.get("permissions", [])))
+        )
+
     def owns(self, url: str) -> bool:
         return url == self.origin or url.startswith(self.origin + "/")
 
@@ -95,7 +104,7 @@ class Observer:
                 return
             # Code with no address was injected or evaluated, by the extension or by the page.
             source = HOST if any(url for url, _, _ in frames) else UNATTRIBUTED
-        text = " ".join(map(_shown, arguments))
+        text = _formatted(arguments)
         level = _LEVELS.get(params["type"], "log")
         place = self._place(target, source or GUEST, frames)
         self.journal.add_log(LogRow(params["timestamp"] / 1000, place, level, text))
@@ -122,6 +131,8 @@ class Observer:
         frames = [*_text_frames(thrown.get("description", "")), *_call_frames(details), reported]
         # A function injected into the page's own world has no address at all.
         if source is None and any(url for url, _, _ in frames) and not any(self.owns(url) for url, _, _ in frames):
+            return
+        if source is None and not any(url for url, _, _ in frames) and not self._can_inject:
             return
         if details["text"].startswith(_PROMISE) and not details.get("stackTrace") and reported[1:] == (1, 1):
             frames.pop()
@@ -171,7 +182,7 @@ def _kind_of(entry: Json) -> ProblemKind | None:
         return "last-error"
     if text.startswith(("Uncaught", *_THROWN_IN_CALLBACK)):
         return "uncaught"
-    if "Content Security Policy" in text:
+    if "Content Security Policy" in text and re.search("violates|Refused", text):
         return "csp"
     return "notice"
 
@@ -195,6 +206,18 @@ def _text_frames(stack: str) -> Iterator[Frame]:
 
 def _headline(message: str) -> str:
     return message.split("\n    at ")[0].strip()
+
+
+def _formatted(arguments: list[Json]) -> str:
+    words = deque(map(_shown, arguments))
+
+    def substitute(found: re.Match[str]) -> str:
+        word = words.popleft() if words else found[0]
+        return "" if found[0] == "%c" else word
+
+    if len(words) > 1 and arguments[0]["type"] == "string":
+        words.appendleft(re.sub("%[sdifoOc]", substitute, words.popleft()))
+    return " ".join(words)
 
 
 def _shown(value: Json) -> str:

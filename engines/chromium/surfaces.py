@@ -68,7 +68,7 @@ class Opener:
 
     async def _side_panel(self, page: str) -> Shown:
         manifest = self._observer.package.manifest
-        if "side_panel" not in manifest:
+        if "sidebar_action" in manifest and "side_panel" not in manifest:
             raise SurfaceUnreachable("Chromium has no sidebar_action; declare side_panel for it.")
         if "sidePanel" not in manifest.get("permissions", []):
             raise SurfaceUnreachable('Chromium shows a side panel only with the "sidePanel" permission.')

@@ -20,6 +20,7 @@ from engines.base import (
     Page,
     Patch,
     calls_finished,
+    file_of,
 )
 from engines.errors import EngineError, LaunchFailed
 from engines.events import Journal
@@ -106,6 +107,19 @@ class FirefoxEngine:
 
     async def storage(self) -> dict[str, dict[str, Any]]:
         return dict(await self._ask("storage", subject="Storage"))
+
+    async def registered_scripts(self) -> list[dict[str, Any]]:
+        return list(await self._ask("registeredScripts", subject="Firefox"))
+
+    async def surfaces(self) -> list[str]:
+        assert self._observer.package is not None
+        surfaces = self._observer.package.surfaces
+        if "popup" not in surfaces and (url := await self._ask("popupSet", subject="Firefox")):
+            surfaces["popup"] = file_of(url)
+        return list(surfaces)
+
+    async def host_url(self) -> str:
+        return str(await self._ask("hostUrl", subject="Firefox"))
 
     async def visit(self, url: str) -> Page:
         return self._page(await self._ask("visit", url, subject="The host page"), "host page")

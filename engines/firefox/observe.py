@@ -7,7 +7,11 @@ from engines.base import Package, file_of
 from engines.events import BACKGROUND, GUEST, HOST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
 
 _SCRIPT_CATEGORY = re.compile(r"javascript$|^Web Worker$", re.IGNORECASE)
-_UNLOADED = ("Loading failed for the", "Unable to load script", "was blocked because of a disallowed MIME type")
+_UNLOADED = (
+    "Loading failed for the",
+    "Unable to load script",
+    "was blocked because of a disallowed MIME type",
+)
 # Firefox remarks on answers that arrive after a page has gone, which is no fault of the page's.
 _AFTER_UNLOAD = re.compile(r"after context unloaded|while context is inactive|destroyed before query")
 

@@ -75,6 +75,8 @@ function watchActivity() {
   function awaitEvents(owner, name, what, events) {
     intercept(owner, name, (start, self, args) => {
       const result = Reflect.apply(start, self, args);
+      // A synchronous request is over already.
+      if (self.readyState === 4) return result;
       const end = begin(what);
       for (const event of events) (result ?? self).addEventListener(event, end, { once: true });
       return result;
@@ -83,6 +85,18 @@ function watchActivity() {
   awaitEvents(globalThis.XMLHttpRequest?.prototype, "send", "XMLHttpRequest", ["loadend"]);
   awaitEvents(scope.IDBFactory?.prototype, "open", "indexedDB.open", ["success", "error", "blocked"]);
   awaitEvents(scope.IDBDatabase?.prototype, "transaction", "IDBTransaction", ["complete", "abort"]);
+
+  // Neither browser reports a worker whose script is missing. Its only sign is an error event with no message.
+  if (globalThis.window === globalThis && /-extension:$/.test(globalThis.location.protocol)) {
+    globalThis.Worker = new Proxy(Worker, {
+      construct(target, args, newTarget) {
+        const worker = Reflect.construct(target, args, newTarget);
+        const failure = new Error(`The worker's script ${args[0]} did not load.`);
+        worker.addEventListener("error", (event) => event instanceof ErrorEvent || reportError(failure));
+        return worker;
+      },
+    });
+  }
 
   function state() {
     const rows = [...waits].map(({ what, due, repeats }) => ({

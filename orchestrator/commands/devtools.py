@@ -13,7 +13,7 @@ Limit = Annotated[int, Param("How many of the latest to give.")]
 
 
 def _alone(reply: Reply) -> Reply:
-    (data,) = reply.data["engines"].values()
+    (data,) = reply.data["engines"].values() if "engines" in reply.data else [reply.data]
     return replace(reply, data=data)
 
 

@@ -19,7 +19,8 @@ async def preview_errors(context: Context, engine: options.Engine = None) -> Rep
     """Show the errors of every realm since the last reload. Exits 1 if there are any."""
     from orchestrator.preview import state
 
-    return await state.errors(context, context.settings(engine=engine))
+    # Asking what went wrong must not replace the build that the last command loaded.
+    return await state.errors(context, context.settings(engine=engine, adapt=context.preview.settings.adapt))
 
 
 @command(GROUP, live=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 from engines.base import EngineName
 from engines.snapshot import Row, rows_of
+from orchestrator.build.exclusions import reason_for_name
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.preview.acting import aimed_at, in_each, still_open
@@ -119,4 +120,15 @@ async def screenshot(context: Context, settings: Settings, host: bool, file: str
             raise Refusal("cannot-write", f"{name} cannot be written: {error.strerror}.") from error
         return Reply(f"Saved the {shown.label} to {name}.", {"page": shown.label, "file": str(path)})
 
-    return await in_each(context, settings, act)
+    reply = await in_each(context, settings, act)
+    folder = (context.workspace / written).parent.resolve()
+    in_workspace = folder.is_relative_to(context.workspace)
+    if (
+        in_workspace
+        and not reply.exit_code
+        and not any(map(reason_for_name, folder.relative_to(context.workspace).parts))
+    ):
+        return replace(
+            reply, notices=(*reply.notices, "`download` packs this folder's files. Those under .out/ stay out.")
+        )
+    return reply

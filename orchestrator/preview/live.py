@@ -114,6 +114,7 @@ class Preview:
             if live.install.refusal and live.running:
                 self._notices.append(f"{ENGINE_TITLES[live.name]} refused the latest build. {still_runs(live.running)}")
             async with live.guarded(blame_extension=not own_code):
+                await live.locate_host()
                 return await act(live)
 
         return await self._follow(await self._latest_good_builds(settings), settings, env, settled_act)

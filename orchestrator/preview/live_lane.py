@@ -173,6 +173,11 @@ class LiveLane:
         self.surface = None
         await self.lane.engine.close_surface()
 
+    async def locate_host(self) -> None:
+        """The page may have gone elsewhere since we showed it."""
+        if self.host and self.lane.engine.alive:
+            self.host = replace(self.host, url=await self.lane.engine.host_url())
+
     def shown(self, host: bool) -> Shown:
         self.require_running()
         if self.surface and not host:

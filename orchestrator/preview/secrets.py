@@ -6,6 +6,8 @@ BULLET = "•"
 
 # Anything shorter is in every other word, and its field shows bullets anyway.
 _SHORTEST = 4
+# Bullets in `type="password"` would break selectors, and tell everyone what the password is.
+_STRUCTURE = ("tag", "type", "id", "name", "class", "for", "autocomplete")
 
 
 class Secrets:
@@ -24,5 +26,5 @@ class Secrets:
         elif isinstance(value, list):
             return [self.hide(item) for item in value]
         elif isinstance(value, dict):
-            return {key: self.hide(item) for key, item in value.items()}
+            return {key: item if key in _STRUCTURE else self.hide(item) for key, item in value.items()}
         return value

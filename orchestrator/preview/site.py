@@ -74,6 +74,11 @@ class Site:
             return Answer(pages.get(path) or pages[self.fixture if url in self.stand_ins else GENERIC])
         return Answer(pages[self.fixture]) if url in self.stand_ins else Elsewhere.BLOCK
 
+    def shows_fixture(self, url: str) -> bool:
+        """Our pages have no errors of their own. The user's may."""
+        answer = self.answer(url.partition("#")[0]) if url.startswith("http") else Elsewhere.BLOCK
+        return answer.file.is_relative_to(PAGES) if isinstance(answer, Answer) else answer is Elsewhere.BLOCK
+
     def is_stand_in(self, url: str) -> bool:
         """Whether one of our pages is playing the part of a real site there."""
         answers = [self.answer(page) for page in self.stand_ins if urlsplit(page).netloc == urlsplit(url).netloc]

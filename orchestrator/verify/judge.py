@@ -31,7 +31,9 @@ class Judged:
 def judge(lane: Lane, build: Build, settings: Settings, forced_open: Iterable[str] = ()) -> Judged:
     errors, warnings, ignored = [], [], set()
     for problem in lane.engine.journal.problems:
-        note = _note(problem, build, _doubt(problem, lane, build, set(forced_open)))
+        note = _note(problem, build)
+        if not note.explanation:
+            note = replace(note, doubt=_doubt(problem, lane, build, set(forced_open)))
         if _is_ignored(note, settings.ignore_errors):
             ignored.add((note.location, note.message))
         elif problem.kind == "notice" or (problem.kind == "console" and not settings.strict):
@@ -54,7 +56,7 @@ def dead_background(state: str | None, install: Install, errors: Iterable[Note])
     return [Note(" ".join(["The declared background never runs.", *reasons]), realm=BACKGROUND)]
 
 
-def _note(problem: Problem, build: Build, doubt: str | None) -> Note:
+def _note(problem: Problem, build: Build) -> Note:
     place = problem.place
     file, line, column = build.source_place(place.file, place.line, place.column) if place.file else (None, None, None)
     return Note(
@@ -64,7 +66,6 @@ def _note(problem: Problem, build: Build, doubt: str | None) -> Note:
         file=file,
         line=line,
         column=column,
-        doubt=doubt,
         explanation=explain(problem, build),
     )
 
@@ -75,6 +76,8 @@ def _doubt(problem: Problem, lane: Lane, build: Build, forced_open: set[str]) ->
     page = problem.place.page
     if problem.place.source == GUEST and page and lane.proxy.site.is_stand_in(page):
         return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
+    if problem.place.source == GUEST and page and not problem.place.file and not lane.proxy.site.shows_fixture(page):
+        return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
     blocked = lane.proxy.traffic.first_unanswered
     if blocked and blocked.time <= problem.time + 0.005:  # Browsers round their clocks down.
         if not blocked.blocked:

@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from engines.base import EngineName, Install, Page
+from engines.base import EngineName, Install, Page, file_of
 from engines.errors import EngineError, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
-from manifest_adapters.surfaces import declared_surfaces, declares_background, permissions
+from manifest_adapters.surfaces import declares_background, permissions
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, CannotJudge
@@ -112,20 +112,34 @@ class Ladder:
             self._background = "not responding"
             self._background = await self._engine.background()
         await self._settler.settle()
-        surfaces = [name for name in declared_surfaces(manifest) if name in self._settings.open]
-        visits = plan_visits(manifest, self._host_url)
+        scripts = [*manifest.get("content_scripts", []), *await self._engine.registered_scripts()]
+        visits = plan_visits({"content_scripts": scripts}, self._host_url)
         if "content" in self._settings.open:
             for url in visits.urls:
                 await self._visit(url, "content" if url == visits.main else None)
             for script in visits.unreachable:
                 names, matches = ", ".join(script.js + script.css), ", ".join(script.matches)
                 self._warnings.append(Note(f"{names} was not run: no http or https page matches {matches}.", "eyes"))
-        elif surfaces:
+        elif await self._surfaces():
             await self._visit(visits.main, None)
-        for surface in surfaces:
+        for surface in await self._surfaces():
             await self._open(surface)
+            await self._check_open_pages()
+        await self._check_open_pages()
         self._storage = await self._engine.storage()
         await self._engine.close_surface()
+
+    async def _surfaces(self) -> list[str]:
+        return [name for name in await self._engine.surfaces() if name in self._settings.open]
+
+    async def _check_open_pages(self) -> None:
+        """A page that code has opened, or gone on to, may not exist, and no script is there to throw."""
+        for page in await self._engine.pages():
+            file = file_of(page["url"])
+            # Names that begin with an underscore are the browser's own.
+            is_missing = "-extension://" in page["url"] and file[:1] not in ("", "_") and file not in self._build.files
+            if is_missing and not any(file in error.message for error in self._errors):
+                self._errors.append(Note(f"The extension opened {file}, which does not exist.", "eyes", "surface"))
 
     async def _visit(self, url: str, name: str | None) -> None:
         self._lane.proxy.site.stand_ins.add(url)

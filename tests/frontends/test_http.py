@@ -175,6 +175,7 @@ def test_what_is_the_users_alone_is_refused(served, command, arguments):
         ("/console?limit=-1", None, 400, "bad-arguments"),
         ("/click", {"selector": "a["}, 400, "bad-selector"),
         ("/click", {"selector": "#nothing"}, 404, "no-match"),
+        ("/navigate", {"url": "artcle"}, 409, "no-such-fixture"),
         ("/commands/nope", {}, 404, "not-found"),
         pytest.param("/eval", b" " * 10_000_001, 413, "limit-exceeded", id="too-large"),
     ],

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.sampler import write_sampler
-from tests.support import COUNTER, ENGINES, Workspace, write_extension
+from tests.support import COUNTER, ENGINES, Workspace, eventually, write_extension
 
 FIXTURES = ("article", "product", "search", "frames", "login", "generic", "live")
 
@@ -111,6 +111,17 @@ def test_fixtures_do_what_their_kind_does(sampler):
     sampler("preview-navigate", "live")
     changed = "new Promise((done) => new MutationObserver(() => done(true)).observe(feed, {childList: true}))"
     assert sampler.both("result", "preview-eval", changed)
+
+
+def test_the_host_page_is_named_by_where_it_is_now(sampler):
+    sampler("preview-navigate", "login")
+    assert sampler.both("url", "preview-navigate", "https://example.com/login#a") == "https://example.com/login#a"
+    sampler("preview-click", "nav [href='/article']")
+    eventually(
+        lambda: sampler("preview-text", "h1", code=None).out.startswith(
+            "Inside the host page (https://example.com/article):"
+        )
+    )
 
 
 def test_a_wrong_fixture_gets_the_list(sampler):

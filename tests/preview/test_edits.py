@@ -90,9 +90,12 @@ def test_a_host_added_to_matches_gets_the_content_script(project):
 
 
 def test_a_worker_alone_leaves_the_host_page_as_it_is(tmp_path):
-    with Workspace(write_extension(tmp_path / "x", BACKGROUND.format(0))) as workspace:
+    menu = "chrome.runtime.onInstalled.addListener(() => chrome.contextMenus.create({id: 'm', title: 'M'}));"
+    with Workspace(
+        write_extension(tmp_path / "x", BACKGROUND.format(0) + menu, permissions=["contextMenus"])
+    ) as workspace:
         workspace("preview-type", "#query", "typed")
-        edit(workspace, "background.js", BACKGROUND.format(1), "worker")
+        edit(workspace, "background.js", BACKGROUND.format(1) + menu, "worker")
         assert value(workspace, "--realm", "background", "edition") == [1, 1]
         assert workspace.both("text", "preview-text", "#query") == "typed"
 

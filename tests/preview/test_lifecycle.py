@@ -29,6 +29,8 @@ def test_preview_firefox_quotes_gecko_then_passes_once_adapted(tmp_path):
         shown = workspace("preview-firefox", "--no-adapt", code=1).out
         assert all(part in shown for part in (GECKO_SENTENCE, firefox["browser_build"], firefox["build"], "alive"))
 
+        assert GECKO_SENTENCE in workspace("preview-errors", code=1).out
+
         adapted = workspace("preview-firefox")
         assert "background.service_worker became background.scripts" in adapted.out
         assert adapted.last_line == "PASS"

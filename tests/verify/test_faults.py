@@ -136,6 +136,31 @@ FAULTS = {
         {"popup": "", "files": {"popup.html": page("https://cdn.test/lib.js")}},
         "cdn.test", "surface", ..., ...,
     ),
+    "popup-set-at-run-time": (
+        {"background": "chrome.action.setPopup({popup: 'p.html'});", "action": {}, "files": {"p.html": page("p.js"), "p.js": "\nnull.boom;"}},
+        "boom", "surface", "p.js", 2,
+    ),
+    "popup-set-to-a-missing-page": ({"background": "chrome.action.setPopup({popup: 'gone.html'});", "popup": ""}, "gone.html", "surface", ..., ...),
+    "welcome-page-missing": ({"background": ON_INSTALL + "() => { chrome.tabs.create({url: 'gone.html'}); });"}, "gone.html", "surface", ..., ...),
+    "devtools-panel-missing": (
+        {"devtools_page": "d.html", "files": {"d.html": page("d.js"), "d.js": "chrome.devtools.panels.create('A', '', 'gone.html');"}},
+        "", "surface", ..., ...,
+    ),
+    "registered-for-a-named-site": (
+        {
+            "background": "chrome.scripting.registerContentScripts([{id: 'a', js: ['in.js'], matches: ['https://shop.test/*']}]);",
+            "files": {"in.js": "\nlet = = 1;"},
+            **SCRIPTING, "host_permissions": ["https://shop.test/*"],
+        },
+        "SyntaxError", "guest", "in.js", 2,
+    ),
+    "script-not-web-accessible": (
+        {"content": "document.head.append(Object.assign(document.createElement('script'), {src: chrome.runtime.getURL('in.js')})); setTimeout(() => {}, 300);", "files": {"in.js": ""}},
+        "in.js", "guest", ..., ...,
+    ),
+    "listener-cannot-clone": ({"background": ON_INSTALL + "async () => {\n  structuredClone(() => 1);\n});"}, "DataCloneError", "background", "background.js", 2),
+    "missing-api-on-a-stand-in": ({"content": "\nchrome.tabs.query({});", "matches": ["https://shop.test/*"]}, "query", "guest", "content.js", 2),
+    "popup-worker-missing": ({"popup": "\nnew Worker('gone.js'); setTimeout(() => {}, 600);"}, "gone.js", "surface", "popup.js", 2),
     "popup-worker-throws": (
         {"popup": "window.w = new Worker('w.js'); setTimeout(() => {}, 600);", "files": {"w.js": "\nnull.boom;"}},
         "boom", "surface", "w.js", 2,
@@ -195,6 +220,13 @@ HARMLESS = {
         "popup": "",
         "options_page": "popup.html",
     },
+    "fetches-its-own-html": {
+        "popup": "if (document.scripts.length !== 1) null.boom;"
+        " for (const file of ['t.html', 'popup.html']) fetch(file).then((r) => r.text()).then((t) => { if (t.includes('orchestrator')) null.boom; });",
+        "files": {"t.html": "<div><button>Go</button></div>"},
+    },
+    "synchronous-request": {"popup": "const x = new XMLHttpRequest(); x.open('GET', 'popup.js', false); x.send();"},
+    "policy-remark": {"popup": "", "files": {"popup.html": '<!doctype html><meta http-equiv="Content-Security-Policy" content="frame-ancestors \'none\'"><p>x'}},
     "theme": {"manifest": {"theme": {"colors": {"frame": [1, 2, 3]}}, "permissions": []}},
     "sees-its-own-manifest": {"content": "if (chrome.runtime.getManifest().content_scripts[0].js.length !== 1) null.boom;"},
     "popup-has-active-tab": {

@@ -18,6 +18,17 @@ function browserHelpers() {
       return Object.fromEntries(await Promise.all(areas.map(read)));
     },
 
+    async registeredScripts() {
+      const scripts = (await chrome.scripting?.getRegisteredContentScripts()) ?? [];
+      return scripts.map(({ excludeMatches, ...script }) => ({ ...script, exclude_matches: excludeMatches }));
+    },
+
+    async surfacesSet() {
+      const tabId = (await activeTab())?.id;
+      const panel = { ...(await chrome.sidePanel?.getOptions({})), ...(await chrome.sidePanel?.getOptions({ tabId })) };
+      return { popup: await chrome.action?.getPopup({ tabId }), "side-panel": panel.enabled !== false && panel.path };
+    },
+
     async forcePopup(popup) {
       const tabId = (await activeTab()).id;
       await chrome.action.enable(tabId);

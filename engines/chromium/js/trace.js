@@ -1,7 +1,8 @@
 // Reports each `chrome.*` call of one realm without changing what the extension sees.
 // biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
 function traceCalls({ begin, intercept }, prelude) {
-  const { chrome, console } = globalThis;
+  const { chrome, console, document } = globalThis;
+  if (document?.currentScript?.src?.endsWith(prelude.file)) document.currentScript.remove();
   const debug = console.debug.bind(console);
   const now = () => performance.timeOrigin + performance.now();
   let batch = [];
@@ -111,6 +112,10 @@ function traceCalls({ begin, intercept }, prelude) {
     Array.isArray(scripts)
       ? scripts.map((entry) => (entry?.js?.length ? { ...entry, js: [prelude.file, ...entry.js] } : entry))
       : scripts;
+  const tag = `<script src="/${prelude.file}"></script>`;
+  intercept(globalThis.Response?.prototype, "text", (read, self) =>
+    read.call(self).then((text) => text.replace(tag, "")),
+  );
   intercept(runtime, "getManifest", (call, self, args) => {
     const manifest = Reflect.apply(call, self, args);
     hidden(manifest?.content_scripts);

@@ -20,6 +20,7 @@ export async function install(path, sparesHost) {
   };
   if (older) {
     await closeSurface();
+    await forgetMenus(WebExtensionPolicy.getByID(older)?.extension);
     if (!sparesHost) await freshTab();
   }
   Management.on("startup", onStartup);
@@ -41,6 +42,25 @@ export async function install(path, sparesHost) {
     await gecko("ExtensionPermissions").ExtensionPermissions.add(running.id, { permissions: [], origins }, running);
   }
   return { warnings: running?.warnings ?? [] };
+}
+
+export function registeredScripts() {
+  const files = (urls) => (urls ?? []).map((url) => new URL(url).pathname);
+  return [...extension().registeredContentScripts.values()].map((script) => ({
+    matches: script.matches,
+    exclude_matches: script.excludeMatches,
+    js: files(script.jsPaths),
+    css: files(script.cssPaths),
+  }));
+}
+
+// A real update has a new version, which discards the menus that Firefox keeps. An edit must do the same.
+async function forgetMenus(running) {
+  if (!running?.hasPermission("menus") && !running?.hasPermission("contextMenus")) return;
+  const { ExtensionMenus } = gecko("ExtensionMenus");
+  await ExtensionMenus.asyncInitForExtension(running);
+  ExtensionMenus.deleteAllMenus(running);
+  await ExtensionMenus.clearPersistedMenusOnUninstall(running.id);
 }
 
 // Firefox takes an extension's files to be constant for as long as it runs.

@@ -37,6 +37,12 @@ function onConsole(row) {
   report(isExtensions ? realm : { view: "host" }, { type: "log", time: row.timeStamp, level, text, ...place });
 }
 
+function comesFromPage(stack) {
+  for (let frame = stack; frame; frame = frame.parent ?? frame.asyncParent)
+    if (frame.source.startsWith("http")) return true;
+  return false;
+}
+
 function onMessage(row) {
   if (!(row instanceof Ci.nsIScriptError)) return;
   const { errorMessage: message, sourceName: source, category, stack } = row;
@@ -44,7 +50,8 @@ function onMessage(row) {
   if (!realm) return;
   const place = placeIn(realm, { source, line: row.lineNumber, column: row.columnNumber, parent: stack });
   // In the host page a row with another's address is the page's or Firefox's own. A refused call's has no address.
-  const ownless = !source || source.startsWith("resource://orchestrator/") || message.includes(realm.base);
+  const ownless =
+    (!source && !comesFromPage(stack)) || source.startsWith("resource://orchestrator/") || message.includes(realm.base);
   if (!place && !ownless && (realm.view === "guest" || /^(resource|chrome):/.test(source))) return;
   const warning = Boolean(row.flags & (Ci.nsIScriptError.warningFlag | Ci.nsIScriptError.infoFlag));
   report(realm, { type: "error", message: message.slice(0, 4000), category, warning, ...place });

@@ -28,6 +28,7 @@ function watchContentScripts() {
     prototype.inject = function (context, reportExceptions = true) {
       if (!isOurs(this.extension) || !context.contentWindow) return inject.call(this, context, reportExceptions);
       const realm = realmFor(context.contentWindow, this.extension, "guest");
+      if (!realm.globals.size) watchScriptElements(realm, context.contentWindow);
       const files = this.js.length ? this.js : (this.matcher.jsExecuteScriptSources ?? []).map(({ file }) => file);
       if (this.world === "MAIN") realm.mainWorldFiles = [...(realm.mainWorldFiles ?? []), ...files];
       watch(realm, this.world === "MAIN" ? context.contentWindow : context.cloneScope);
@@ -45,6 +46,16 @@ function watchContentScripts() {
   };
 }
 
+// One that is not web-accessible fails with no report that names the extension.
+function watchScriptElements(realm, window) {
+  const onError = ({ target }) => {
+    if (target.localName !== "script" || !target.src.startsWith(realm.base)) return;
+    const message = `Loading failed for the <script> with source “${target.src}”.`;
+    report(realm, { type: "error", message, category: "Script Loader", warning: false });
+  };
+  window.addEventListener("error", onError, true);
+}
+
 // Firefox consumes the promise that a listener returns, so an async listener's error is never "unhandled".
 function watchListeners() {
   const { ChildAPIManager } = gecko("ExtensionChild");
@@ -58,12 +69,12 @@ function watchListeners() {
 }
 
 function reportThrown(realm, error) {
-  // What a listener returned could not be sent on, which matters only to events that use the value.
-  if (error?.name === "DataCloneError") return;
   const frames = [...String(error?.stack ?? "").matchAll(/@(.+):(\d+):(\d+)$/gm)].map((frame) => frame.slice(1));
   const where = [[error?.fileName, error?.lineNumber], ...frames]
     .map(([source, line, column]) => placeIn(realm, { source, line: Number(line), column: Number(column) }))
     .find(Boolean);
+  // What a listener returned could not be sent on, which matters only to events that use the value.
+  if (error?.name === "DataCloneError" && !where) return;
   const message = /^Unable to load script/.test(error?.message) ? error.message : String(error);
   report(realm, { type: "error", message, category: "content javascript", warning: false, ...where });
 }

@@ -117,9 +117,15 @@ export async function showPanels() {
   let browser = null;
   for (const { id } of panels.toReversed()) {
     browser = await inserted("devtools_panel", () => toolbox.selectTool(id));
-    await loaded(browser);
+    if ((await loaded(browser)).failed) throw new Refusal("navigation-failed", "A panel's page did not load.");
   }
   return browser && handleFor(browser);
+}
+
+export async function popupSet() {
+  const { action, browser_action, page_action } = extension().manifest;
+  if (!(action ?? browser_action ?? page_action)) return null;
+  return toolbarButton(extension()).action.getPopupUrl(await showHost()) ?? null;
 }
 
 export async function pressButton() {

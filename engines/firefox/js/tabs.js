@@ -66,11 +66,13 @@ export async function screenshot(handle, { x, y, width, height }) {
 export function pages() {
   const inTabs = [...Services.wm.getEnumerator("navigator:browser")].flatMap(({ gBrowser }) => gBrowser.browsers);
   const open = [...new Set([...inTabs, ...browsers.values()])].filter((browser) => browser.isConnected);
-  return open.map(({ browsingContext: { currentWindowGlobal: page } }) => ({
-    url: page?.documentURI.spec ?? "",
-    title: page?.documentTitle ?? "",
+  return open.map(({ browsingContext: context }) => ({
+    url: context?.currentURI?.spec ?? "",
+    title: context?.currentWindowGlobal?.documentTitle ?? "",
   }));
 }
+
+export const hostUrl = () => host?.linkedBrowser?.currentURI.spec ?? "";
 
 export const evaluateInGuest = (expression) =>
   askDocument(host?.linkedBrowser?.browsingContext, "evaluateInGuest", session.addonId, expression);
@@ -143,6 +145,13 @@ export async function visit(url) {
   const tab = await showHost();
   const browser = tab.linkedBrowser;
   const { gBrowser } = windowOf(tab);
+  const uri = Services.io.newURI(url);
+  if (uri.hasRef && uri.equalsExceptRef(browser.currentURI)) {
+    // A jump within the page loads nothing, so there is no load to wait for.
+    browser.loadURI(uri, system);
+    await until(() => uri.equals(browser.currentURI));
+    return handleFor(browser);
+  }
   const { STATE_START, STATE_STOP, STATE_IS_WINDOW } = Ci.nsIWebProgressListener;
   let started = false;
   let status = null;
@@ -156,7 +165,7 @@ export async function visit(url) {
   };
   gBrowser.addTabsProgressListener(listener);
   try {
-    browser.loadURI(Services.io.newURI(url), system);
+    browser.loadURI(uri, system);
     await until(() => !tab.isConnected || (status !== null && !browser.webProgress.isLoadingDocument));
   } finally {
     gBrowser.removeTabsProgressListener(listener);
