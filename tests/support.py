@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -140,3 +141,12 @@ def survivors(processes):
             return False
 
     return [process for process in processes if lives(process)]
+
+
+def first_named(processes, program):
+    """The browser or driver itself, since children are listed after their parents."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.name().startswith(program[:5]):
+                return process
+    return None

@@ -11,6 +11,7 @@ from engines.base import WINDOW_SIZE, Launch
 from engines.errors import LaunchFailed
 
 LAUNCH_SECONDS = 60
+_LONGEST_TMPDIR = 55
 
 
 async def launch_chromium(playwright: Playwright, program: Path, launch: Launch, scratch: Path) -> BrowserContext:
@@ -27,7 +28,11 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
                 *proxy_flags(launch),
                 "--window-size={},{}".format(*WINDOW_SIZE),
             ],
-            env={**launch.env, "TMPDIR": str(scratch), "PATH": _path_without_desktop_tools(launch, scratch)},
+            env={
+                **launch.env,
+                "TMPDIR": _temporary_folder(scratch),
+                "PATH": _path_without_desktop_tools(launch, scratch),
+            },
             downloads_path=scratch / "downloads",
             artifacts_dir=scratch / "artifacts",
             no_viewport=True,
@@ -58,6 +63,11 @@ def proxy_flags(launch: Launch) -> list[str]:
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--disable-quic",
     ]
+
+
+def _temporary_folder(scratch: Path) -> str:
+    """Chromium puts a socket there, and will not start when its path is too long for one."""
+    return str(scratch) if len(bytes(scratch)) <= _LONGEST_TMPDIR else "/tmp"
 
 
 def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:

@@ -9,7 +9,7 @@ import stat
 import psutil
 import pytest
 
-from tests.support import CASES, ENGINES, Workspace, eventually, page, run, survivors, write_extension
+from tests.support import CASES, ENGINES, Workspace, eventually, first_named, page, run, survivors, write_extension
 
 GECKO_SENTENCE = "background.service_worker is currently disabled. Add background.scripts."
 
@@ -96,7 +96,7 @@ def test_what_spins_is_stopped_and_stays_an_error(workspace):
 def test_a_browser_killed_under_us_is_reported_once_and_started_again(workspace, victim, engine):
     workspace("preview-text", "--engine", engine)
     children = workspace.process.children(recursive=True)
-    next(child for child in children if child.name().startswith(victim[:5])).kill()
+    first_named(children, victim).kill()
     workspace.refused("browser-died", "preview-text", "--engine", engine, code=3)
     assert "Example Domain" in workspace("preview-text", "--engine", engine).out
 

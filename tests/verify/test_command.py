@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import zipfile
-from pathlib import Path
 
 import psutil
 import pytest
@@ -17,6 +16,7 @@ from tests.support import (
     PROGRAM,
     environment,
     eventually,
+    first_named,
     run,
     survivors,
     verify_each,
@@ -236,25 +236,21 @@ def test_doctor_names_what_it_found_and_what_mends_the_rest():
 
 
 def slow_run(tmp_path, *flags):
-    """A run whose extension keeps it waiting, and that run's processes once each engine has reached the host page."""
+    """A run whose extension keeps it waiting, and that run's processes and folders once both browsers are up."""
     folder = write_extension(tmp_path / "x", content="setTimeout(() => {}, 6000);")
     command = [*PROGRAM, "verify", folder, "--settle", "20", *flags]
-    child = subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-    def with_packages():
-        started = psutil.Process(child.pid).children(recursive=True)
-        folders = [
-            Path(p.cmdline()[-1]) for p in survivors(started) if any("reaper.py" in part for part in p.cmdline())
-        ]
-        return sum(any(folder.glob("package/manifest.json")) for folder in folders) == 2 and (started, folders)
-
-    return child, *eventually(with_packages, 90)
+    temporary = tmp_path / "a-temporary-folder-whose-name-is-too-long-for-a-socket"
+    temporary.mkdir()
+    env = environment(TMPDIR=temporary)
+    child = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    eventually(lambda: len(list(temporary.glob("*/package/manifest.json"))) == 2, 90)
+    return child, psutil.Process(child.pid).children(recursive=True), list(temporary.glob("orchestrator-*"))
 
 
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_process_or_file_outlives_a_run(tmp_path, ending):
     child, processes, folders = slow_run(tmp_path)
-    assert {"geckodriver", "chromium"} <= {process.name() for process in processes}
+    assert all(first_named(processes, name) for name in ("geckodriver", *ENGINES))
     if ending:
         child.send_signal(ending)
     _, printed = child.communicate()
@@ -266,7 +262,7 @@ def test_no_process_or_file_outlives_a_run(tmp_path, ending):
 def test_a_browser_killed_once_is_not_blamed_on_the_extension(tmp_path):
     child, processes, _ = slow_run(tmp_path)
     for name in ENGINES:
-        next(process for process in processes if process.name().startswith(name)).kill()
+        first_named(processes, name).kill()
     assert child.communicate()[0].splitlines()[-1] == "PASS"
 
 
