@@ -30,7 +30,7 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
             ],
             env={
                 **launch.env,
-                "TMPDIR": _temporary_folder(scratch),
+                "TMPDIR": temporary_folder(scratch),
                 "PATH": _path_without_desktop_tools(launch, scratch),
             },
             downloads_path=scratch / "downloads",
@@ -65,7 +65,7 @@ def proxy_flags(launch: Launch) -> list[str]:
     ]
 
 
-def _temporary_folder(scratch: Path) -> str:
+def temporary_folder(scratch: Path) -> str:
     """Chromium puts a socket there, and will not start when its path is too long for one."""
     return str(scratch) if len(bytes(scratch)) <= _LONGEST_TMPDIR else "/tmp"
 

@@ -16,7 +16,7 @@ from typing import Any
 from engines import discover
 from engines.base import Install, Launch, deadline
 from engines.chromium.cdp import ProtocolError
-from engines.chromium.launch import LAUNCH_SECONDS, make_profile, proxy_flags
+from engines.chromium.launch import LAUNCH_SECONDS, make_profile, proxy_flags, temporary_folder
 from engines.errors import BrowserDied, LaunchFailed, NotResponding
 from engines.scratch import Scratch
 
@@ -98,7 +98,7 @@ async def _spawn(program: Path, launch: Launch, scratch: Scratch, log: Path) -> 
             program,
             *flags,
             "about:blank",
-            env={**launch.env, "TMPDIR": str(scratch.folder)},
+            env={**launch.env, "TMPDIR": temporary_folder(scratch.folder)},
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=output,

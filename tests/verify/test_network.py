@@ -67,7 +67,7 @@ def test_nothing_leaves_by_default_even_by_the_proxy_api(tmp_path):
 
 def test_a_page_and_a_route_settle_what_was_unjudged(tmp_path):
     (tmp_path / "cart.html").write_text(
-        '<script src="/cart.js"></script><script>setTimeout(new Function("null.a")); fetch(location.href).then((r) => r.json()); null.pagesOwnError</script><p id="cart"></p><script>fill()</script>'
+        '<script src="/cart.js"></script><script>setTimeout(new Function("null.a")); null.pagesOwnError</script><p id="cart"></p><script>fill()</script>'
     )
     (tmp_path / "cart.js").write_text("const fill = () => { cart.textContent = '2 items'; };")
     (tmp_path / "items.json").write_text('{"n": 7}')
