@@ -110,7 +110,8 @@ class Journal:
 
     def add_problem(self, problem: Problem) -> None:
         problem = replace(problem, message=problem.message[:LONGEST_TEXT], place=self._place_of(problem))
-        key = (problem.kind, problem.place, problem.message)
+        # Two reports of one error may differ in their column.
+        key = (problem.kind, replace(problem.place, column=None), problem.message)
         if key in self._problems:
             return
         if self._kept[problem.kind] < PROBLEMS_KEPT_OF_EACH_KIND:
