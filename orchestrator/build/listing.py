@@ -1,28 +1,12 @@
 """What folders and archives both yield: names whose content is read on demand."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from orchestrator.build.blobs import Reader, Stamp
 
 MANIFEST = "manifest.json"
 CHUNK = 1 << 20
-
-
-class LazyFiles(Mapping[str, bytes]):
-    """For files that are read once and need no hash."""
-
-    def __init__(self, readers: Mapping[str, Reader]) -> None:
-        self._readers = dict(sorted(readers.items()))
-
-    def __getitem__(self, name: str) -> bytes:
-        return b"".join(self._readers[name]())
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._readers)
-
-    def __len__(self) -> int:
-        return len(self._readers)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from orchestrator.build.package import Build
 from orchestrator.commands.dispatch import as_refusal
 from orchestrator.errors import BuildError
 from orchestrator.preview.site import Site
-from orchestrator.verify.ladder import Ladder, build_failed, unavailable
+from orchestrator.verify.ladder import Ladder, build_failed, built_result, unavailable
 from orchestrator.verify.lane import Lane, Surroundings
 from orchestrator.verify.result import EngineResult, ExtensionResult, Note
 from orchestrator.workspace.settings import Settings
@@ -101,7 +101,7 @@ class _Worker:
                 if isinstance(error, BrowserDied)
                 else str(error)
             )
-            return replace(unavailable(self.lane, build, BrowserDied()), errors=(Note(fault),), stopped_by=None)
+            return replace(built_result(self.lane, build), errors=(Note(fault),))
         except EngineError as error:
             return unavailable(self.lane, build, error)
 

@@ -31,10 +31,10 @@ def build_failed(engine: EngineName, error: BuildError) -> EngineResult:
 
 
 def unavailable(lane: Lane, build: Build, error: EngineError) -> EngineResult:
-    return replace(_built(lane, build), stopped_by=CannotJudge(error.code, str(error)))
+    return replace(built_result(lane, build), stopped_by=CannotJudge(error.code, str(error)))
 
 
-def _built(lane: Lane, build: Build) -> EngineResult:
+def built_result(lane: Lane, build: Build) -> EngineResult:
     findings = (
         Note(found.message, "build", file=(found.file and build.source_file(found.file)) or None, line=found.line)
         for found in build.findings
@@ -74,7 +74,7 @@ class Ladder:
         self._storage: dict[str, dict[str, Any]] = {}
 
     async def climb(self, install: Install) -> EngineResult:
-        built = _built(self._lane, self._build)
+        built = built_result(self._lane, self._build)
         if install.refusal:
             return replace(built, install="refused", refusal=install.refusal)
         self._warnings += [Note(_LIST_OF_CHOICES.sub(" …", warning), "install") for warning in install.warnings]
