@@ -28,7 +28,7 @@ def main(purpose: str, inputs: bytes) -> None:
         if STAMP.exists() and STAMP.read_bytes() in (stamp, b"dev\n" + inputs):
             return
         STAMP.unlink(missing_ok=True)
-        project = ".[dev]" if purpose == "dev" else "."
+        project = ".[dev]" if purpose == "dev" else ".[agent]"
         pip = [PYTHON, "-I", "-m", "pip", "install", "-qq", "--disable-pip-version-check"]
         command = [*pip, "--constraint", "constraints.txt", "--editable", project]
         step("Installing the Python packages", command, "see pip's message above", lock.fileno())

@@ -13,8 +13,12 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
     try:
         if context.caller != "user":
             _check_allowed(command, arguments, context)
+            if command.needs_confirmation:
+                context = await _confirmed(command, arguments, context)
         if not command.live:
             return await command.run(context, **arguments)
+        if context.live is None:
+            return await _in_preview(command, arguments, context)
         async with context.preview.turn() as notices:
             reply = await command.run(context, **arguments)
         return replace(reply, notices=(*notices, *reply.notices))
@@ -22,6 +26,14 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
         return Reply.refusing(refusal)
     except EngineError as error:
         return Reply.refusing(as_refusal(error))
+
+
+async def _in_preview(command: Command, arguments: Mapping[str, Any], context: Context) -> Reply:
+    import asyncio
+
+    from orchestrator.preview.client import run_in_preview
+
+    return await asyncio.to_thread(run_in_preview, command.name, arguments, context)
 
 
 def as_refusal(error: EngineError) -> Refusal:
@@ -36,6 +48,19 @@ def unexpected(error: Exception) -> Refusal:
     return CannotJudge(
         "internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it."
     )
+
+
+async def _confirmed(command: Command, arguments: Mapping[str, Any], context: Context) -> Context:
+    """The context for a command that the user has agreed to, and is not asked about again."""
+
+    async def already_agreed(_question: str) -> bool:
+        return True
+
+    if context.confirm is None:
+        raise Refusal("needs-confirmation", f"{command.name} needs the user's confirmation: ask them to run it.")
+    if not await context.confirm(f"Run `{command.written(arguments)}`?"):
+        raise Refusal("not-confirmed", f"The user did not agree to {command.name}.")
+    return replace(context, confirm=already_agreed)
 
 
 def _check_allowed(command: Command, arguments: Mapping[str, Any], context: Context) -> None:

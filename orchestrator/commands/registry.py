@@ -1,7 +1,7 @@
 """A command is an annotated function that returns a `Reply`. This module must stay quick to import."""
 
 import inspect
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 SCHEMA_VERSION = 1
 
-Caller = Literal["user", "http"]
+Caller = Literal["user", "agent", "mcp", "http"]
+Confirm = Callable[[str], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ class Reply:
 
 @dataclass(frozen=True)
 class Context:
-    """`progress` is for notices along the way; `stream` is for a command whose output has no end."""
+    """`progress` is for notices along the way; `stream` is for a command whose output has no end.
+
+    `confirm` puts a question to the user, and is None where there is nobody to ask.
+    """
 
     workspace: Path
     env: Mapping[str, str]
@@ -49,6 +53,7 @@ class Context:
     progress: Callable[[str], None] = lambda _: None
     stream: Callable[[str], None] = lambda _: None
     live: "Preview | None" = None
+    confirm: Confirm | None = None
 
     def settings(self, **flags: object) -> Settings:
         return load_settings(self.workspace, self.env, **flags)
@@ -107,7 +112,8 @@ H = TypeVar("H", bound=Handler)
 class Command:
     """A `live` command runs inside the workspace's preview; any other, in the caller's process.
 
-    One with a `route` (method and path) belongs to the DevTools HTTP API alone.
+    One with a `route` (method and path) belongs to the DevTools HTTP API alone. One that
+    `needs_confirmation` runs for another caller only when the user agrees.
     """
 
     name: str
@@ -116,10 +122,28 @@ class Command:
     live: bool
     user_only: bool
     route: tuple[str, str] | None = None
+    needs_confirmation: bool = False
 
     @property
     def help(self) -> str:
         return inspect.getdoc(self.run) or ""
+
+    def written(self, arguments: Mapping[str, Any]) -> str:
+        """As a user would type it."""
+        import shlex
+
+        words = [self.name]
+        for parameter in self.parameters:
+            value = arguments.get(parameter.name, parameter.default)
+            on, _, off = parameter.flag.partition("/")
+            if value is None or value == parameter.default:
+                continue
+            if isinstance(value, bool):
+                words.append(on if value else off)
+                continue
+            for one in value if isinstance(value, list) else [value]:
+                words += [str(one)] if parameter.about.positional else [on, str(one)]
+        return shlex.join(words)
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -129,15 +153,31 @@ class Command:
         )
 
 
-_MODULES = ("verdicts", "lint", "preview", "state", "hands", "workspace", "machine")
+_MODULES = (
+    "verdicts",
+    "lint",
+    "preview",
+    "state",
+    "hands",
+    "workspace",
+    "history",
+    "share",
+    "publish",
+    "agent",
+    "terminal",
+    "code",
+    "machine",
+)
 _COMMANDS: dict[str, Command] = {}
 _ROUTES: dict[str, Command] = {}
 
 
-def command(group: str, *, live: bool = False, user_only: bool = False) -> Callable[[H], H]:
+def command(
+    group: str, *, live: bool = False, user_only: bool = False, needs_confirmation: bool = False
+) -> Callable[[H], H]:
     def declare(run: H) -> H:
         name = run.__name__.replace("_", "-")
-        _COMMANDS[name] = Command(name, run, group, live, user_only)
+        _COMMANDS[name] = Command(name, run, group, live, user_only, needs_confirmation=needs_confirmation)
         return run
 
     return declare

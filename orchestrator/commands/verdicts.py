@@ -1,6 +1,7 @@
 """Commands that judge an extension once and leave nothing running."""
 
 import inspect
+import itertools
 import os
 from contextlib import closing
 from pathlib import Path
@@ -36,6 +37,7 @@ async def verify(
     from orchestrator.reports.verdicts import verdicts_reply
     from orchestrator.verify.batch import verify_all
     from orchestrator.verify.lane import Surroundings
+    from orchestrator.verify.result import ExtensionResult
 
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle)
     network = read_network(context.workspace, page, route, allow_host, online)
@@ -43,9 +45,14 @@ async def verify(
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    return verdicts_reply(
-        await verify_all(located, settings, Surroundings(context.env, network, headed), context.progress)
-    )
+    judged = itertools.count(1)
+
+    def tell(result: "ExtensionResult") -> None:
+        if len(located) > 1:
+            context.progress(f"[{next(judged)}/{len(located)}] {result.verdict} {result.path}")
+
+    surroundings = Surroundings(context.env, network, headed)
+    return verdicts_reply(await verify_all(located, settings, surroundings, context.progress, on_result=tell))
 
 
 async def firefox(context: Context, **arguments: Any) -> Reply:

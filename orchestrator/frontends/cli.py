@@ -58,9 +58,10 @@ def _run(invocation: Invocation) -> Reply:
         raise UsageError("no-such-path", f"-C names {directory}, which is not a folder.")
     progress = partial(_print, sys.stderr)
     stream = progress if invocation.as_json else partial(_print, sys.stdout)
-    context = Context(directory.resolve(), os.environ, "user", progress, stream)
+    confirm = _confirm if sys.stdin and sys.stdin.isatty() else None
+    context = Context(directory.resolve(), os.environ, "user", progress, stream, confirm=confirm)
     if invocation.live:
-        return run_in_preview(invocation, context)
+        return run_in_preview(invocation.name, invocation.arguments, context, invocation.debug)
     import logging
 
     from orchestrator.frontends.loop import run_until_signalled
@@ -68,6 +69,18 @@ def _run(invocation: Invocation) -> Reply:
     # Libraries log the connections that closing a browser cuts, which is no news to a user.
     level = logging.WARNING if invocation.debug else logging.CRITICAL
     return run_until_signalled(dispatch(commands()[invocation.name], invocation.arguments, context), level)
+
+
+async def _confirm(question: str) -> bool:
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.output import create_output
+
+    session: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
+    try:
+        answer = await session.prompt_async(f"{printable(question)} [y/N] ")
+    except EOFError:
+        return False
+    return answer.strip().lower() in ("y", "yes")
 
 
 def _show(reply: Reply, as_json: bool) -> int:

@@ -65,7 +65,7 @@ def make_app(context: Context, tokens: Tokens, port: int) -> ASGIApp:
     async def for_user(request: Request) -> Response:
         body = await _json_body(request)
         reply = await _run(
-            _named(request), body["arguments"], replace(context, env=body["env"], caller="user"), body["debug"]
+            _named(request), body["arguments"], replace(context, env=body["env"], caller=body["caller"]), body["debug"]
         )
         return _json({"text": reply.text, "data": reply.data, "exit_code": reply.exit_code, "notices": reply.notices})
 

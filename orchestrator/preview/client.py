@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -43,15 +44,15 @@ def parse_in_preview(words: list[str], workspace: Path) -> Invocation | None:
     return None
 
 
-def run_in_preview(invocation: Invocation, context: Context) -> Reply:
+def run_in_preview(name: str, arguments: Mapping[str, Any], context: Context, debug: bool = False) -> Reply:
     context.settings()  # A bad setting is refused before anything starts.
     address = read_address(state_folder(context.workspace))
     if not address or address.version != THIS_VERSION:
         address = _start(context)
     env = {key: value for key, value in context.env.items() if key.startswith(_FORWARDED)}
-    body = {"arguments": invocation.arguments, "env": env, "debug": invocation.debug}
+    body = {"arguments": arguments, "env": env, "debug": debug, "caller": context.caller}
     try:
-        answer = _post(address, f"/user/{invocation.name}", body, None)
+        answer = _post(address, f"/user/{name}", body, None)
         if "error" in answer:
             raise Refusal(answer["error"]["code"], answer["error"]["message"])
         return Reply(answer["text"], answer["data"], answer["exit_code"], tuple(answer["notices"]))

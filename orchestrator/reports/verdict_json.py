@@ -17,7 +17,7 @@ def extension_json(result: ExtensionResult) -> dict[str, Any]:
         "path": result.path,
         "build": result.build,
         "verdict": result.verdict,
-        "differences": [],
+        "differences": [asdict(found) for found in result.differences],
         "engines": {lane.engine: _engine_json(lane) for lane in result.engines},
     }
 
@@ -41,6 +41,8 @@ def _engine_json(result: EngineResult) -> dict[str, Any]:
         "ignored": result.ignored,
         "settled": result.install == "applied" and result.unsettled is None and "eyes" in result.climbed,
         "storage": {area: result.storage.get(area, {}) for area in STORAGE_AREAS},
-        "surfaces": {name: asdict(view) for name, view in result.surfaces.items()},
+        "surfaces": {
+            name: {"text": view.text, "url": view.url, "closed": view.closed} for name, view in result.surfaces.items()
+        },
         "error": stop and {"code": stop.code, "message": stop.sentence},
     }

@@ -1,6 +1,7 @@
 """One-shot verdicts: each engine works through the paths at its own pace, in one browser."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,8 +41,11 @@ async def verify_all(
     settings: Settings,
     surroundings: Surroundings,
     progress: Callable[[str], None],
+    *,
+    screenshots: bool = False,
+    on_result: Callable[[ExtensionResult], None] = lambda _: None,
 ) -> list[ExtensionResult]:
-    """`paths` pairs each path as the user wrote it with where it is."""
+    """`paths` pairs each path as the user wrote it with where it is. `on_result` hears of each as it is judged."""
     found: list[dict[EngineName, EngineResult]] = [{} for _ in paths]
 
     builders = [Builder(path, surroundings.env, progress) for _, path in paths]
@@ -50,14 +54,14 @@ async def verify_all(
         return ExtensionResult(paths[index][0], tuple(found[index][name] for name in settings.engines))
 
     async def work_through(name: EngineName) -> None:
-        worker = _Worker(name, settings, surroundings)
+        worker = _Worker(name, settings, surroundings, screenshots)
         try:
             for index, builder in enumerate(builders):
-                found[index][name] = await worker.verify(builder)
+                began = time.monotonic()
+                found[index][name] = replace(await worker.verify(builder), seconds=time.monotonic() - began)
                 if len(found[index]) == len(settings.engines):
                     builder.close()
-                    if len(paths) > 1:
-                        progress(f"[{index + 1}/{len(paths)}] {result_at(index).verdict} {paths[index][0]}")
+                    on_result(result_at(index))
         finally:
             await worker.lane.close()
 
@@ -72,7 +76,8 @@ async def verify_all(
 
 
 class _Worker:
-    def __init__(self, name: EngineName, settings: Settings, surroundings: Surroundings) -> None:
+    def __init__(self, name: EngineName, settings: Settings, surroundings: Surroundings, screenshots: bool) -> None:
+        self._screenshots = screenshots
         self.lane = Lane(name, PATIENCE_SECONDS)
         self._settings = settings
         self._surroundings = surroundings
@@ -108,7 +113,7 @@ class _Worker:
     async def _attempt(self, builder: Builder, build: Build) -> EngineResult:
         await self._clean_browser(build)
         self._reusable = False
-        ladder = Ladder(self.lane, builder, build, self._settings)
+        ladder = Ladder(self.lane, builder, build, self._settings, screenshots=self._screenshots)
         result = await ladder.climb(await self.lane.install(build))
         # After refusing an empty version, Firefox refuses every later extension with that id.
         poisoned = "must include an id" in (result.refusal or "")

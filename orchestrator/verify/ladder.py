@@ -55,11 +55,18 @@ class Ladder:
     """One climb. `hung` says afterwards whether the extension left the browser stuck."""
 
     def __init__(
-        self, lane: Lane, builder: Builder, build: Build, settings: Settings, host_url: str | None = None
+        self,
+        lane: Lane,
+        builder: Builder,
+        build: Build,
+        settings: Settings,
+        host_url: str | None = None,
+        screenshots: bool = False,
     ) -> None:
         """`host_url` is a page that the user has chosen, in place of the one that the manifest suggests."""
         self.hung = False
         self._host_url = host_url
+        self._screenshots = screenshots
         self._lane = lane
         self._engine = lane.engine
         self._builder = builder
@@ -172,10 +179,11 @@ class Ladder:
             return
         try:
             seen = await page.call("view")
+            screenshot = await page.screenshot(None, False) if self._screenshots else None
         except SurfaceNotOpen:
             self._views[name] = View(closed=True)
             return
-        self._views[name] = View(seen["text"], seen["url"])
+        self._views[name] = View(seen["text"], seen["url"], screenshot=screenshot)
         if seen["blank"] and name not in ("content", "devtools"):
             self._warnings.append(Note(f"The {name} is blank.", "eyes", "surface", name))
 

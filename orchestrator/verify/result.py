@@ -45,11 +45,21 @@ class Note:
 
 @dataclass(frozen=True)
 class View:
-    """What a page showed. `closed` when it closed itself before we could look."""
+    """What a page showed. `closed` when it closed itself before we could look. `screenshot` is a PNG."""
 
     text: str = ""
     url: str | None = None
     closed: bool = False
+    screenshot: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What each engine stored or showed at `where`, such as `storage.local.kind`. None where one has nothing."""
+
+    where: str
+    chromium: Any
+    firefox: Any
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,7 @@ class EngineResult:
     climbed: tuple[Rung, ...] = ()
     stopped_by: Refusal | None = None
     compiled: bool = False
+    seconds: float = 0.0
 
     @property
     def rungs(self) -> dict[Rung, Verdict | None]:
@@ -94,6 +105,7 @@ class EngineResult:
 class ExtensionResult:
     path: str
     engines: tuple[EngineResult, ...]
+    differences: tuple[Difference, ...] = ()
 
     @property
     def build(self) -> str | None:

@@ -29,6 +29,7 @@ class Settings:
     open: tuple[str, ...] = OPENABLE
     strict: bool = False
     settle: float = 3.0
+    suspend: bool = False
     ignore_errors: tuple[str, ...] = ()
     idle_timeout: float = 1800.0
     debounce: float = 0.15
@@ -119,6 +120,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "open": _surfaces,
     "strict": _switch,
     "settle": _seconds,
+    "suspend": _switch,
     "ignore_errors": _patterns,
     "idle_timeout": _seconds,
     "debounce": _seconds,

@@ -1,0 +1,1 @@
+"""Commands that run the coding agent, and account for it."""

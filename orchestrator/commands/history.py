@@ -1,0 +1,1 @@
+"""Commands that record the workspace's files, and go back to them."""

@@ -1,0 +1,1 @@
+"""The command that freezes a report under a link."""
