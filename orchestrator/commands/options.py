@@ -18,6 +18,15 @@ Strict = Annotated[
     bool | None, Param("Fail on console.error and on an adaptation that reduces function.", flag="--strict/--no-strict")
 ]
 Settle = Annotated[float | None, Param("The longest wait for quiet after each step. Default: 3.", metavar="SECONDS")]
+Suspend = Annotated[
+    bool | None,
+    Param(
+        "Also stop the background, repeat the visit, and fail on state that was lost.", flag="--suspend/--no-suspend"
+    ),
+]
+Scenario = Annotated[
+    str | None, Param("Run this file's commands and expectations in each engine.", metavar="FILE", path_in=str)
+]
 Page = Annotated[str | None, Param("Show this HTML file as the host page.", metavar="FILE", path_in=str)]
 Route = Annotated[
     list[str] | None,

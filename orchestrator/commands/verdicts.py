@@ -27,6 +27,7 @@ async def verify(
     open: options.Open = None,
     strict: options.Strict = None,
     settle: options.Settle = None,
+    suspend: options.Suspend = None,
     page: options.Page = None,
     route: options.Route = None,
     allow_host: options.AllowHost = None,
@@ -39,7 +40,7 @@ async def verify(
     from orchestrator.verify.lane import Surroundings
     from orchestrator.verify.result import ExtensionResult
 
-    settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle)
+    settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle, suspend=suspend)
     network = read_network(context.workspace, page, route, allow_host, online)
     located = [(path, locate(context, path)) for path in paths or ["."]]
     for written, path in located:
