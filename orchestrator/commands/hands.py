@@ -83,8 +83,9 @@ async def preview_text(
 async def preview_screenshot(
     context: Context,
     file: Annotated[
-        str, Param("A .png file. With both engines, each adds its name.", positional=True, metavar="FILE", path_in=str)
-    ],
+        str,
+        Param("A .png file. With both engines, each adds its name.", positional=True, metavar="[FILE]", path_in=str),
+    ] = ".out/screenshot.png",
     host: options.Host = False,
     full_page: Annotated[bool, Param("The whole page, not only the viewport.")] = False,
     engine: options.Engine = None,

@@ -12,6 +12,7 @@ from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.preview.acting import aimed_at, in_each, still_open
 from orchestrator.preview.live_lane import LiveLane, Shown
+from orchestrator.release.out import OUT, out_folder
 from orchestrator.reports.engines import combined
 from orchestrator.reports.snapshot import VIEWPORT_LINE, snapshot_reply
 from orchestrator.workspace.settings import Settings
@@ -106,6 +107,9 @@ async def screenshot(context: Context, settings: Settings, host: bool, file: str
     written = Path(file)
     if written.suffix.lower() != ".png":
         raise UsageError("bad-arguments", f"A screenshot's file must end in .png, and {file} does not.")
+    if written.parts[0] == OUT:
+        with out_folder(context.workspace):
+            pass  # It now exists, and git ignores it.
 
     async def act(live: LiveLane) -> Reply:
         shown, png = await _capture(context, live, host, "body", full_page)
