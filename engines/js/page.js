@@ -35,6 +35,12 @@ function pageHelpers(window) {
       .join("\n");
   }
 
+  // `innerText` gives the text of an element that is hidden, too.
+  function shownText(element) {
+    const drawn = [element, ...element.children].some((one) => one.checkVisibility({ visibilityProperty: true }));
+    return drawn ? text(element) : "";
+  }
+
   function state() {
     // The empty document that a new page starts with is "complete" too.
     const ready = document.readyState === "complete" && document.documentURI.includes("://");
@@ -60,6 +66,15 @@ function pageHelpers(window) {
       return width > 0 && height > 0;
     });
     return { url: document.documentURI, text: shown, blank: !shown && !drawn };
+  }
+
+  // A line for each element. The browsers spell one style in different ways, so only its presence shows.
+  function markup() {
+    const written = ({ name, value }) => (name === "style" ? name : `${name}=${JSON.stringify(value.slice(0, 200))}`);
+    return [...matches(document, "*")]
+      .slice(0, 5000)
+      .map((element) => [element.localName, ...[...element.attributes].map(written).sort()].join(" "))
+      .join("\n");
   }
 
   function geometry() {
@@ -217,5 +232,20 @@ function pageHelpers(window) {
     return JSON.parse(JSON.stringify(info));
   }
 
-  return { state, reload, text, view, find, elementOf, aim, chooseOption, prepareTyping, tree, area, menuContext };
+  return {
+    state,
+    reload,
+    text,
+    shownText,
+    view,
+    markup,
+    find,
+    elementOf,
+    aim,
+    chooseOption,
+    prepareTyping,
+    tree,
+    area,
+    menuContext,
+  };
 }

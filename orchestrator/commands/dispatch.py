@@ -12,7 +12,7 @@ from orchestrator.errors import CannotJudge, Refusal
 async def dispatch(command: Command, arguments: Mapping[str, Any], context: Context) -> Reply:
     try:
         if context.caller != "user":
-            _check_allowed(command, arguments, context)
+            check_allowed(command, arguments, context)
             if command.needs_confirmation:
                 context = await _confirmed(command, arguments, context)
         if not command.live:
@@ -63,7 +63,7 @@ async def _confirmed(command: Command, arguments: Mapping[str, Any], context: Co
     return replace(context, confirm=already_agreed)
 
 
-def _check_allowed(command: Command, arguments: Mapping[str, Any], context: Context) -> None:
+def check_allowed(command: Command, arguments: Mapping[str, Any], context: Context) -> None:
     if command.user_only:
         raise Refusal("not-allowed", f"Only the user may run {command.name}, from their own shell.")
     for parameter in command.parameters:

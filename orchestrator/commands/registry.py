@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 SCHEMA_VERSION = 1
 
-Caller = Literal["user", "agent", "mcp", "http"]
+Caller = Literal["user", "agent", "mcp", "http", "scenario"]
 Confirm = Callable[[str], Awaitable[bool]]
 
 
@@ -159,6 +159,7 @@ _MODULES = (
     "preview",
     "state",
     "hands",
+    "expect",
     "workspace",
     "history",
     "share",

@@ -28,6 +28,7 @@ async def verify(
     strict: options.Strict = None,
     settle: options.Settle = None,
     suspend: options.Suspend = None,
+    scenario: options.Scenario = None,
     page: options.Page = None,
     route: options.Route = None,
     allow_host: options.AllowHost = None,
@@ -36,12 +37,14 @@ async def verify(
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
     from orchestrator.reports.verdicts import verdicts_reply
+    from orchestrator.scenarios.script import read_scenario
     from orchestrator.verify.batch import verify_all
     from orchestrator.verify.lane import Surroundings
     from orchestrator.verify.result import ExtensionResult
 
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle, suspend=suspend)
     network = read_network(context.workspace, page, route, allow_host, online)
+    steps = read_scenario(context, scenario) if scenario else None
     located = [(path, locate(context, path)) for path in paths or ["."]]
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
@@ -53,7 +56,9 @@ async def verify(
             context.progress(f"[{next(judged)}/{len(located)}] {result.verdict} {result.path}")
 
     surroundings = Surroundings(context.env, network, headed)
-    return verdicts_reply(await verify_all(located, settings, surroundings, context.progress, on_result=tell))
+    return verdicts_reply(
+        await verify_all(located, settings, surroundings, context.progress, scenario=steps, on_result=tell)
+    )
 
 
 async def firefox(context: Context, **arguments: Any) -> Reply:

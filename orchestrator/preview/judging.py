@@ -4,7 +4,7 @@ from engines.base import EngineName
 from orchestrator.commands.registry import Context
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.preview.live_lane import LiveLane
-from orchestrator.verify.ladder import Ladder, build_failed
+from orchestrator.verify.ladder import Extras, Ladder, build_failed
 from orchestrator.verify.result import EngineResult, ExtensionResult
 from orchestrator.workspace.settings import Settings
 
@@ -18,7 +18,7 @@ async def judge_live(context: Context, settings: Settings) -> ExtensionResult:
 
     async def climb(live: LiveLane) -> EngineResult:
         assert live.offered is not None
-        ladder = Ladder(live.lane, preview.builder, live.offered, settings, live.host_url)
+        ladder = Ladder(live.lane, preview.builder, live.offered, settings, Extras(live.host_url))
         if live.install.refusal:
             return await ladder.climb(live.install)
         reopen = live.surface.name if live.surface else None

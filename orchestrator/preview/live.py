@@ -17,13 +17,13 @@ from orchestrator.commands.dispatch import as_refusal
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.preview.cycles import Cycle, Cycles
 from orchestrator.preview.debounce import Debounce
-from orchestrator.preview.live_lane import LiveLane
+from orchestrator.preview.live_lane import PATIENCE_SECONDS, LiveLane
 from orchestrator.preview.network import Network
 from orchestrator.preview.secrets import Secrets
 from orchestrator.preview.uids import Uids
 from orchestrator.reports.builds import still_runs
 from orchestrator.reports.text import ENGINE_TITLES
-from orchestrator.verify.lane import Surroundings
+from orchestrator.verify.lane import Lane, Surroundings
 from orchestrator.workspace.settings import Settings
 
 T = TypeVar("T")
@@ -146,7 +146,7 @@ class Preview:
         digest = next((build.source.digest for build in builds.values()), "")
 
         async def in_engine(name: EngineName) -> T | Refusal:
-            live = self.lanes[name] = self.lanes.get(name) or LiveLane(name)
+            live = self.lanes[name] = self.lanes.get(name) or LiveLane(Lane(name, PATIENCE_SECONDS))
             try:
                 was_started = live.started
                 async with live.guarded():

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
-from engines.base import EngineName, Install, Page, Patch, reload_page
+from engines.base import Install, Page, Patch, reload_page
 from engines.errors import (
     BrowserDied,
     EngineError,
@@ -49,9 +49,9 @@ class Shown:
 class LiveLane:
     """`offered` is the latest build and `install` the browser's answer to it. `running` is older after a refusal."""
 
-    def __init__(self, name: EngineName) -> None:
-        self.name = name
-        self.lane = Lane(name, PATIENCE_SECONDS)
+    def __init__(self, lane: Lane) -> None:
+        self.name = lane.name
+        self.lane = lane
         self.offered: Build | None = None
         self.install = Install()
         self.running: Build | None = None

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from engines.base import EngineName, Install, Page, file_of
@@ -11,11 +12,14 @@ from manifest_adapters.surfaces import declares_background, permissions
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, CannotJudge
+from orchestrator.scenarios.script import Scenario
+from orchestrator.verify.compare.confirm import uses_chance
+from orchestrator.verify.compare.observed import observed
 from orchestrator.verify.judge import dead_background, judge
 from orchestrator.verify.lane import Lane
-from orchestrator.verify.result import RUNGS, EngineResult, Note, Rung, View
+from orchestrator.verify.result import RUNGS, EngineResult, Note, Observed, Rung, SecondVisit, View
 from orchestrator.verify.settle import Settler
-from orchestrator.verify.visits import plan_visits
+from orchestrator.verify.visits import Visits, plan_visits
 from orchestrator.workspace.settings import Settings
 
 _CAN_STOP_PAGES = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess", "webRequestBlocking", "proxy"}
@@ -51,22 +55,22 @@ def built_result(lane: Lane, build: Build) -> EngineResult:
     )
 
 
+@dataclass(frozen=True)
+class Extras:
+    """`host_url` is a page that the user has chosen, in place of the one that the manifest suggests."""
+
+    host_url: str | None = None
+    scenario: Scenario | None = None
+    screenshots: bool = False
+    second_visit: SecondVisit | None = None
+
+
 class Ladder:
     """One climb. `hung` says afterwards whether the extension left the browser stuck."""
 
-    def __init__(
-        self,
-        lane: Lane,
-        builder: Builder,
-        build: Build,
-        settings: Settings,
-        host_url: str | None = None,
-        screenshots: bool = False,
-    ) -> None:
-        """`host_url` is a page that the user has chosen, in place of the one that the manifest suggests."""
+    def __init__(self, lane: Lane, builder: Builder, build: Build, settings: Settings, extras: Extras) -> None:
         self.hung = False
-        self._host_url = host_url
-        self._screenshots = screenshots
+        self._extras = extras
         self._lane = lane
         self._engine = lane.engine
         self._builder = builder
@@ -79,6 +83,8 @@ class Ladder:
         self._forced_open: set[str] = set()
         self._background: str | None = None
         self._storage: dict[str, dict[str, Any]] = {}
+        self._readings: Mapping[str, Any] = {}
+        self._revisited: Observed | None = None
 
     async def climb(self, install: Install) -> EngineResult:
         built = built_result(self._lane, self._build)
@@ -100,13 +106,20 @@ class Ladder:
             built,
             install="applied",
             background=self._background,
-            errors=(*judged.errors, *dead_background(self._background, install, judged.errors), *self._errors),
-            warnings=(*built.warnings, *self._warnings, *judged.warnings),
+            errors=(
+                *judged.errors,
+                *dead_background(self._background, install, judged.errors),
+                *dict.fromkeys(self._errors),
+            ),
+            warnings=(*built.warnings, *dict.fromkeys(self._warnings), *judged.warnings),
             ignored=judged.ignored,
             unsettled=self._settler.unsettled,
             storage=self._storage,
             surfaces=self._views,
             climbed=climbed,
+            observed=observed(self._build.manifest, self._storage, self._views, self._readings),
+            revisited=self._revisited,
+            tosses_coins=uses_chance(self._build),
         )
 
     async def _exercise(self) -> None:
@@ -119,22 +132,60 @@ class Ladder:
             self._background = "not responding"
             self._background = await self._engine.background()
         await self._settler.settle()
-        scripts = [*manifest.get("content_scripts", []), *await self._engine.registered_scripts()]
-        visits = plan_visits({"content_scripts": scripts}, self._host_url)
+        if self._extras.scenario:
+            await self._play(self._extras.scenario)
+        self._storage = await self._tour(self._views)
+        if self._extras.second_visit and await self._prepare_second_visit():
+            views: dict[str, View] = {}
+            storage = await self._tour(views)
+            self._revisited = observed(manifest, storage, views, {})
+
+    async def _visits(self) -> Visits:
+        scripts = [*self._build.manifest.get("content_scripts", []), *await self._engine.registered_scripts()]
+        return plan_visits({"content_scripts": scripts}, self._extras.host_url)
+
+    async def _play(self, scenario: Scenario) -> None:
+        """Before the tour, so that it meets the extension as a new preview would."""
+        from orchestrator.scenarios.playing import play
+
+        played = await play(scenario, self._lane, self._build, self._settings, (await self._visits()).main)
+        self._errors += played.errors
+        self._forced_open |= played.forced_open
+        self._readings = played.readings
+        await self._settler.settle()
+
+    async def _tour(self, views: dict[str, View]) -> dict[str, dict[str, Any]]:
+        """Fills `views` as it goes, since a hang may end it, and returns the storage."""
+        visits = await self._visits()
         if "content" in self._settings.open:
             for url in visits.urls:
-                await self._visit(url, "content" if url == visits.main else None)
+                if (page := await self._visit(url)) and url == visits.main:
+                    views["content"] = await self._look(page, "content")
             for script in visits.unreachable:
                 names, matches = ", ".join(script.js + script.css), ", ".join(script.matches)
                 self._warnings.append(Note(f"{names} was not run: no http or https page matches {matches}.", "eyes"))
         elif await self._surfaces():
-            await self._visit(visits.main, None)
+            await self._visit(visits.main)
         for surface in await self._surfaces():
-            await self._open(surface)
+            if page := await self._open(surface):
+                views[surface] = await self._look(page, surface)
             await self._check_open_pages()
         await self._check_open_pages()
-        self._storage = await self._engine.storage()
+        storage = await self._engine.storage()
         await self._engine.close_surface()
+        return storage
+
+    async def _prepare_second_visit(self) -> bool:
+        """False when there is no background that the browser would stop."""
+        if self._background not in ("ready", "stopped"):
+            return False
+        if self._extras.second_visit == "stopped":
+            await self._settler.settle()
+            try:
+                await self._engine.suspend()
+            except SurfaceUnreachable:
+                return False
+        return True
 
     async def _surfaces(self) -> list[str]:
         return [name for name in await self._engine.surfaces() if name in self._settings.open]
@@ -148,8 +199,9 @@ class Ladder:
             if is_missing and not any(file in error.message for error in self._errors):
                 self._errors.append(Note(f"The extension opened {file}, which does not exist.", "eyes", "surface"))
 
-    async def _visit(self, url: str, name: str | None) -> None:
+    async def _visit(self, url: str) -> Page | None:
         self._lane.proxy.site.stand_ins.add(url)
+        page = None
         try:
             page = await self._engine.visit(url)
         except NavigationFailed as error:
@@ -157,35 +209,32 @@ class Ladder:
                 self._warnings.append(Note(f"The extension blocks or redirects the host page. {error}", "eyes"))
             else:
                 self._errors.append(Note(str(error), "eyes", doubt="Give it a page that loads, with --page FILE."))
-            await self._settler.settle()
-        else:
-            await self._look(page, name)
+        await self._settler.settle()
+        return page
 
-    async def _open(self, surface: str) -> None:
+    async def _open(self, surface: str) -> Page | None:
         try:
             opened = await self._engine.open(surface)
         except (SurfaceUnreachable, NavigationFailed) as error:
             self._errors.append(Note(f"The {surface} does not open: {error}", "hands", "surface", surface))
-            return
+            return None
         if opened.forced:
             self._forced_open.add(surface)
             message = f"The extension switches its {surface} off on this page; it was switched on to be judged."
             self._warnings.append(Note(message, "hands", "surface", surface))
-        await self._look(opened.page, surface)
-
-    async def _look(self, page: Page, name: str | None) -> None:
         await self._settler.settle()
-        if name is None:
-            return
+        return opened.page
+
+    async def _look(self, page: Page, name: str) -> View:
         try:
             seen = await page.call("view")
-            screenshot = await page.screenshot(None, False) if self._screenshots else None
+            markup = await page.call("markup") if name == "content" else ""
+            screenshot = await page.screenshot(None, False) if self._extras.screenshots else None
         except SurfaceNotOpen:
-            self._views[name] = View(closed=True)
-            return
-        self._views[name] = View(seen["text"], seen["url"], screenshot=screenshot)
+            return View(closed=True)
         if seen["blank"] and name not in ("content", "devtools"):
             self._warnings.append(Note(f"The {name} is blank.", "eyes", "surface", name))
+        return View(seen["text"], seen["url"], screenshot=screenshot, markup=markup)
 
     async def _hand_off(self) -> None:
         if not await asyncio.to_thread(self._builder.is_current, self._build):

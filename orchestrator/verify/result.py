@@ -1,7 +1,7 @@
 """What a verdict consists of."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from engines.base import BrowserInfo, EngineName
@@ -10,6 +10,9 @@ from orchestrator.errors import Exit, Refusal
 
 Verdict = Literal["PASS", "UNJUDGED", "FAIL"]
 Rung = Literal["build", "install", "errors", "eyes", "hands", "handoff"]
+SecondVisit = Literal["awake", "stopped"]
+Observed = Mapping[str, Any]
+"""What a run stored and showed, as JSON that can be compared."""
 
 RUNGS: tuple[Rung, ...] = ("build", "install", "errors", "eyes", "hands", "handoff")
 EXIT_OF: Mapping[Verdict, Exit] = {"PASS": Exit.OK, "UNJUDGED": Exit.UNJUDGED, "FAIL": Exit.FAILED}
@@ -32,7 +35,9 @@ class Note:
     column: int | None = None
     doubt: str | None = None
     explanation: str | None = None
-    """What the compat table knows of the cause."""
+    """What we know of the cause."""
+    kind: Literal["difference", "lost-state", "scenario"] | None = None
+    """Set for what we found, rather than the browser."""
 
     @property
     def location(self) -> str:
@@ -51,6 +56,7 @@ class View:
     url: str | None = None
     closed: bool = False
     screenshot: bytes | None = None
+    markup: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,13 @@ class EngineResult:
     stopped_by: Refusal | None = None
     compiled: bool = False
     seconds: float = 0.0
+    observed: Observed = field(default_factory=dict)
+    revisited: Observed | None = None
+    """What a second visit found, if there was one."""
+    tosses_coins: bool = False
+
+    def with_notes(self, errors: Iterable[Note] = (), warnings: Iterable[Note] = ()) -> "EngineResult":
+        return replace(self, errors=(*self.errors, *errors), warnings=(*self.warnings, *warnings))
 
     @property
     def rungs(self) -> dict[Rung, Verdict | None]:

@@ -1,0 +1,1 @@
+"""Scripted use of an extension, inside a one-shot verdict or a test."""

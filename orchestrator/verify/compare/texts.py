@@ -1,0 +1,93 @@
+"""Two texts, word by word, without the words that change from run to run."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+VARIES = "…"
+
+# A timestamp or an id stays one word, also inside JSON or a query string.
+_WORD = re.compile(r"""[^\s,"{}\[\]&;=]+|\S""")
+_LINES_QUOTED = 5
+
+
+@dataclass(frozen=True)
+class _Text:
+    """The first run's text. `varying` holds the words, and `gaps` the places between them, where another differed."""
+
+    text: str
+    words: list[re.Match[str]]
+    varying: set[int]
+    gaps: set[int]
+
+    @classmethod
+    def of(cls, runs: Sequence[str]) -> "_Text":
+        first = cls(runs[0], list(_WORD.finditer(runs[0])), set(), set())
+        for other in runs[1:]:
+            for here, _ in _changes(first.spelling, _WORD.findall(other)):
+                first.varying.update(here)
+                first.gaps.update([] if here else [here.start])
+        return first
+
+    @property
+    def spelling(self) -> list[str]:
+        return [word[0] for word in self.words]
+
+    def varies_at(self, span: range) -> bool:
+        return self.varying.issuperset(span) if span else span.start in self.gaps
+
+    def quote(self, spans: Sequence[range]) -> str:
+        """The lines that hold those words, or stand where they are missing from a line."""
+        wanted = {index for span in spans for index in span}
+        lines: list[tuple[str, bool]] = [("", False)]
+        end = 0
+        for index, word in enumerate(self.words):
+            space, end = self.text[end : word.start()], word.end()
+            if "\n" in space:
+                lines.append(("", False))
+                space = ""
+            line, is_wanted = lines[-1]
+            shown = VARIES if index in self.varying else word[0]
+            lines[-1] = (line + space + shown, is_wanted or index in wanted)
+        kept = [line for line, is_wanted in lines if is_wanted or len(lines) == 1]
+        return "\n".join(kept[:_LINES_QUOTED] + [VARIES] * (len(kept) > _LINES_QUOTED))
+
+
+def differing_lines(left_runs: Sequence[str], right_runs: Sequence[str]) -> tuple[str, str] | None:
+    """The lines of each side that differ in every run, with `…` for the words that vary."""
+    if set(left_runs) & set(right_runs):
+        return None
+    left, right = _Text.of(left_runs), _Text.of(right_runs)
+    lasting = [
+        (here, there)
+        for here, there in _changes(left.spelling, right.spelling)
+        if not (left.varies_at(here) or right.varies_at(there))
+    ]
+    if not lasting:
+        return None
+    return (
+        left.quote([here or _beside(here, there, right) for here, there in lasting]),
+        right.quote([there or _beside(there, here, left) for here, there in lasting]),
+    )
+
+
+def _beside(gap: range, extra: range, other: _Text) -> range:
+    """A word next to `gap`, if the words that only `other` has share their line with it."""
+
+    def on_one_line(index: int) -> bool:
+        pair = other.words[max(index - 1, 0) : index + 1]
+        return len(pair) == 2 and "\n" not in other.text[pair[0].end() : pair[1].start()]
+
+    if on_one_line(extra.start):
+        return range(gap.start - 1, gap.start)
+    return range(gap.start, gap.start + 1) if on_one_line(extra.stop) else gap
+
+
+def _changes(first: Sequence[str], second: Sequence[str]) -> Iterator[tuple[range, range]]:
+    for tag, start, end, other, other_end in SequenceMatcher(None, first, second).get_opcodes():
+        if tag == "replace" and end - start == other_end - other:
+            pairs = zip(range(start, end), range(other, other_end), strict=True)
+            yield from ((range(a, a + 1), range(b, b + 1)) for a, b in pairs if first[a] != second[b])
+        elif tag != "equal":
+            yield range(start, end), range(other, other_end)
