@@ -1,1 +1,117 @@
 """Commands that record the workspace's files, and go back to them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.errors import Refusal, UsageError
+
+if TYPE_CHECKING:
+    from orchestrator.history.api import History
+
+GROUP = "Checkpoints"
+
+CheckpointId = Annotated[str, Param("A checkpoint, as `checkpoints` lists it.", positional=True, metavar="ID")]
+
+
+async def _from_history(context: Context, answer: Callable[["History"], Reply]) -> Reply:
+    """In a thread, so that a signal lets a restore finish, and a terminal stays responsive."""
+    import asyncio
+    from dataclasses import replace
+
+    from orchestrator.history.api import History
+
+    notices: list[str] = []
+    try:
+        reply = await asyncio.to_thread(answer, History(context.workspace, notices.append))
+    except Refusal as refusal:
+        reply = Reply.refusing(refusal)
+    return replace(reply, notices=(*dict.fromkeys(notices), *reply.notices))
+
+
+@command(GROUP)
+async def checkpoint(
+    context: Context,
+    message: Annotated[list[str], Param("What to call it. Quotes are optional.", positional=True, metavar="MESSAGE")],
+) -> Reply:
+    """Record the workspace's files as they are now."""
+    from orchestrator.history import replies
+
+    if not (text := " ".join(message).strip()):
+        raise UsageError("usage", "A checkpoint needs a message, such as `orchestrator checkpoint popup works`.")
+    return await _from_history(context, lambda history: replies.taken(history.checkpoint(text, context.caller)))
+
+
+@command(GROUP)
+async def checkpoints(
+    context: Context, last: Annotated[int | None, Param("Only the newest N.", metavar="N")] = None
+) -> Reply:
+    """List the checkpoints, newest first: one a line, its id first."""
+    from orchestrator.history import replies
+
+    if last is not None and last < 1:
+        raise UsageError("usage", f"--last must be 1 or more, not {last}.")
+    return await _from_history(context, lambda history: replies.checkpoints(history.checkpoints(last)))
+
+
+@command(GROUP)
+async def restore(context: Context, id: CheckpointId) -> Reply:
+    """Put the files back as a checkpoint has them. Those of now get a checkpoint first."""
+    from orchestrator.history import replies
+
+    wanted = replies.checkpoint_id(id)
+    return await _from_history(context, lambda history: replies.restored(history.restore(wanted, context.caller)))
+
+
+@command(GROUP, user_only=True)
+async def rewind(context: Context, id: CheckpointId) -> Reply:
+    """Take files and conversation back to before a turn, given its first checkpoint. What is left becomes a branch."""
+    from orchestrator.history import replies
+
+    wanted = replies.checkpoint_id(id)
+    return await _from_history(context, lambda history: replies.rewound(history.rewind(wanted)))
+
+
+@command(GROUP)
+async def branches(
+    context: Context,
+    conversations: Annotated[bool, Param("List the conversations that `/new` left instead.")] = False,
+) -> Reply:
+    """List the lines of work that a rewind left, newest first. Three are kept."""
+    from orchestrator.history import replies
+
+    return await _from_history(
+        context, lambda history: replies.branches(history.branches("conversation" if conversations else "rewound"))
+    )
+
+
+@command(GROUP, user_only=True)
+async def resume_branch(
+    context: Context, id: Annotated[str, Param("A branch, as `branches` lists it.", positional=True, metavar="ID")]
+) -> Reply:
+    """Go back to a branch's files and conversation. The present ones become a branch in its place."""
+    from orchestrator.history import replies
+
+    wanted = replies.branch_id(id)
+    return await _from_history(context, lambda history: replies.resumed(history.resume_branch(wanted)))
+
+
+@command(GROUP)
+async def changes(
+    context: Context,
+    agent: Annotated[
+        bool, Param("Show what the agent wrote that you have not opened instead, and clear its marks.", user_only=True)
+    ] = False,
+) -> Reply:
+    """Print what the author changed since the agent last looked, as a unified diff. It then counts as read."""
+    from orchestrator.history import replies
+
+    def marks(history: "History") -> Reply:
+        found = history.marks()
+        history.clear_marks(*(mark.path for mark in found))
+        return replies.marks(found)
+
+    def edits(history: "History") -> Reply:
+        return replies.changes(history.changes(mark_read=True))
+
+    return await _from_history(context, marks if agent else edits)
