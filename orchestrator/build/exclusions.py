@@ -8,11 +8,12 @@ DEPENDENCIES = "node_modules is never packaged"
 VIRTUAL_ENVIRONMENT = "virtual environments are never packaged"
 PRIVATE_KEY = "private keys are never packaged"
 SECRETS = "files of secret settings are never packaged"
+VERSION_CONTROL = "version control data is never packaged"
 LITTER = "files left by the system or an editor are never packaged"
 
 _PATTERNS = {
     DEPENDENCIES: "node_modules",
-    "version control data is never packaged": ".git .hg .svn .bzr .jj .sl .pijul _darcs",
+    VERSION_CONTROL: ".git .hg .svn .bzr .jj .sl .pijul _darcs",
     SECRETS: ".env .env.* *.env .envrc .npmrc",
     PRIVATE_KEY: "*.p8 *.p12 *.pfx *.ppk *.jks *.keystore id_rsa id_dsa id_ecdsa id_ed25519 .ssh",
     "orchestrator's own files are never packaged": ".orchestrator .out orchestrator.toml",

@@ -70,7 +70,19 @@ def check_allowed(command: Command, arguments: Mapping[str, Any], context: Conte
         value = arguments.get(parameter.name)
         if value and parameter.about.user_only:
             raise Refusal("not-allowed", f"Only the user may give {parameter.flag}, from their own shell.")
-        if value and (path_in := parameter.about.path_in):
-            for path in map(path_in, value if isinstance(value, list) else [value]):
-                if not (context.workspace / path).resolve().is_relative_to(context.workspace):
-                    raise Refusal("not-allowed", f"Only the user may name {path}, which is outside the workspace.")
+    if paths := paths_named(command, arguments):
+        from orchestrator.workspace.access import Access
+
+        # A command may show what a path holds (--page) or write there (--sarif), so each must be fit for both.
+        access = Access(context.workspace, context.env)
+        for path in paths:
+            access.writable(path)
+
+
+def paths_named(command: Command, arguments: Mapping[str, Any]) -> list[str]:
+    return [
+        path_in(one)
+        for parameter in command.parameters
+        if (value := arguments.get(parameter.name)) and (path_in := parameter.about.path_in)
+        for one in (value if isinstance(value, list) else [value])
+    ]
