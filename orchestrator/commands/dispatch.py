@@ -29,11 +29,9 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
 
 
 async def _in_preview(command: Command, arguments: Mapping[str, Any], context: Context) -> Reply:
-    import asyncio
+    from orchestrator.preview.client import await_preview
 
-    from orchestrator.preview.client import run_in_preview
-
-    return await asyncio.to_thread(run_in_preview, command.name, arguments, context)
+    return await await_preview(command.name, arguments, context)
 
 
 def as_refusal(error: EngineError) -> Refusal:

@@ -33,6 +33,20 @@ _PARSE_SECONDS = 2
 _NO_ANSWER = (OSError, ValueError, KeyError, TypeError)
 # The preview outlives the shell that started it, so each command brings the variables that bear on it.
 _FORWARDED = (VARIABLE_PREFIX, "PATH", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+_STARTED_HERE: set[int] = set()
+
+
+class _Call:
+    """Lets another thread stop waiting for the preview. A command that has reached it still runs to its end."""
+
+    abandoned = False
+    connection: socket.socket | None = None
+
+    def abandon(self) -> None:
+        self.abandoned = True
+        if self.connection:
+            with suppress(OSError):
+                self.connection.shutdown(socket.SHUT_RDWR)
 
 
 def parse_in_preview(words: list[str], workspace: Path) -> Invocation | None:
@@ -40,19 +54,37 @@ def parse_in_preview(words: list[str], workspace: Path) -> Invocation | None:
     with suppress(Refusal, *_NO_ANSWER):
         address = read_address(state_folder(workspace))
         if address and address.version == THIS_VERSION:
-            return Invocation(**_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS))
+            return Invocation(**_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS, _Call()))
     return None
 
 
 def run_in_preview(name: str, arguments: Mapping[str, Any], context: Context, debug: bool = False) -> Reply:
+    return _run(name, arguments, context, debug, _Call())
+
+
+async def await_preview(name: str, arguments: Mapping[str, Any], context: Context) -> Reply:
+    """`run_in_preview` for a caller that may be cancelled, which leaves no thread and no half-started preview."""
+    import asyncio
+
+    call = _Call()
+    running = asyncio.ensure_future(asyncio.to_thread(_run, name, arguments, context, False, call))
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        call.abandon()
+        await asyncio.gather(running, return_exceptions=True)
+        raise
+
+
+def _run(name: str, arguments: Mapping[str, Any], context: Context, debug: bool, call: _Call) -> Reply:
     context.settings()  # A bad setting is refused before anything starts.
     address = read_address(state_folder(context.workspace))
     if not address or address.version != THIS_VERSION:
-        address = _start(context)
+        address = _start(context, call)
     env = {key: value for key, value in context.env.items() if key.startswith(_FORWARDED)}
     body = {"arguments": arguments, "env": env, "debug": debug, "caller": context.caller}
     try:
-        answer = _post(address, f"/user/{name}", body, None)
+        answer = _post(address, f"/user/{name}", body, None, call)
         if "error" in answer:
             raise Refusal(answer["error"]["code"], answer["error"]["message"])
         return Reply(answer["text"], answer["data"], answer["exit_code"], tuple(answer["notices"]))
@@ -60,13 +92,16 @@ def run_in_preview(name: str, arguments: Mapping[str, Any], context: Context, de
         raise CannotJudge("preview-died", "The preview ended during the command. Run it again.") from None
 
 
-def _post(address: Address, path: str, body: object, seconds: float | None) -> Any:
+def _post(address: Address, path: str, body: object, seconds: float | None, call: _Call) -> Any:
     """By hand, since importing `http.client` would be a quarter of a command's time. HTTP/1.0 ends by closing."""
     content = json.dumps(body).encode()
     head = f"POST {path} HTTP/1.0\r\nHost: 127.0.0.1:{address.port}\r\nAuthorization: Bearer {address.token}\r\n"
     with socket.socket() as connection, connection.makefile("rb") as answer:
         connection.settimeout(seconds)
         connection.connect(("127.0.0.1", address.port))
+        call.connection = connection
+        if call.abandoned:
+            raise ConnectionAbortedError
         connection.sendall(f"{head}Content-Length: {len(content)}\r\n\r\n".encode() + content)
         return json.loads(answer.read().partition(b"\r\n\r\n")[2])
 
@@ -78,6 +113,13 @@ def stop_preview(workspace: Path) -> bool:
         return False
     with locked(folder / START_LOCK):
         return stop_locked(folder)
+
+
+def stop_own_preview(workspace: Path) -> None:
+    """One that someone else started is theirs to stop."""
+    address = read_address(state_folder(workspace)) if _STARTED_HERE else None
+    if address and address.pid in _STARTED_HERE:
+        stop_preview(workspace)
 
 
 def stop_locked(folder: Path) -> bool:
@@ -95,7 +137,7 @@ def stop_locked(folder: Path) -> bool:
     return address is not None
 
 
-def _start(context: Context) -> Address:
+def _start(context: Context, call: _Call) -> Address:
     import subprocess
 
     from orchestrator.build.source import read_source
@@ -122,8 +164,9 @@ def _start(context: Context) -> Address:
                 stderr=log,
                 start_new_session=True,
             )
+        _STARTED_HERE.add(daemon.pid)
         end = time.monotonic() + _START_SECONDS
-        while daemon.poll() is None and time.monotonic() < end:
+        while daemon.poll() is None and time.monotonic() < end and not call.abandoned:
             if address := read_address(folder):
                 return address
             time.sleep(0.02)
