@@ -1,0 +1,127 @@
+import asyncio
+import base64
+import json
+import shutil
+import signal
+import subprocess
+
+import psutil
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.types import ElicitResult
+
+from orchestrator.commands.registry import commands
+from tests.support import COUNTER, PROGRAM, Workspace, environment, eventually, first_named, survivors, write_extension
+
+ERAS = ("legacy", "auto")
+
+
+def connect(folder, **options):
+    arguments = [*PROGRAM[1:], "-C", str(folder), "mcp"]
+    return Client(StdioServerParameters(command=PROGRAM[0], args=arguments, env=environment()), **options)
+
+
+def code_of(result):
+    assert result.is_error
+    return result.structured_content["error"]["code"]
+
+
+def server_for(folder):
+    return next(child for child in psutil.Process().children() if str(folder) in child.cmdline())
+
+
+@pytest.fixture
+def counter(tmp_path):
+    with Workspace(shutil.copytree(COUNTER, tmp_path / "my café")) as workspace:
+        yield workspace
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
+    async def session():
+        async with connect(tmp_path, mode=era) as client:
+            assert "ladder" in client.instructions
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            assert set(tools) == {name for name, command in commands().items() if not command.user_only}
+            assert not {"setup", "dev", "mcp", "terminal"} & set(tools)
+            offered = {name for tool in tools.values() for name in tool.input_schema["properties"]}
+            assert "engine" in offered and not offered & {"online", "allow_host", "launch", "headed", "yes"}
+
+            started = await client.call_tool("template", {"words": ["counter"]})
+            assert not started.is_error and "manifest.json" in started.structured_content["files"]
+            assert started.content[0].text == started.structured_content["output"]
+            for name, arguments in [
+                ("mcp", {}),
+                ("verify", {"allow_host": ["extension.invalid"]}),
+                ("adapt", {"path": ".."}),
+                ("preview-screenshot", {"file": "../shot.png"}),
+            ]:
+                assert code_of(await client.call_tool(name, arguments)) == "not-allowed"
+            assert code_of(await client.call_tool("preview-open", {"surface": 3})) == "bad-arguments"
+            with pytest.raises(MCPError, match="no tool"):
+                await client.call_tool("shell", {})
+
+    asyncio.run(session())
+
+
+def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
+    async def session():
+        async with connect(counter.folder) as client:
+            assert not (await client.call_tool("preview-open", {"surface": "popup"})).is_error
+            shot = await client.call_tool("preview-screenshot", {})
+            assert [part.type for part in shot.content] == ["text", "image", "image"], shot.content[0]
+            assert all(base64.b64decode(image.data).startswith(b"\x89PNG") for image in shot.content[1:])
+
+            odd = await client.call_tool("preview-eval", {"expression": "'é\\ud83d'"})
+            assert odd.structured_content["engines"]["firefox"]["result"].startswith("é")
+
+            write_extension(counter.folder, "throw new Error('boom');")
+            failed = await client.call_tool("preview-verify", {})
+            assert failed.is_error and "error" not in failed.structured_content
+            assert failed.structured_content["verdict"] == failed.content[0].text.splitlines()[-1] == "FAIL"
+            assert "boom" in failed.content[0].text
+            return [counter.process, *counter.process.children(recursive=True)]
+
+    processes = asyncio.run(session())
+    eventually(lambda: not survivors(processes))
+
+
+def test_a_cancelled_call_closes_its_browser_and_the_users_preview_is_spared(tmp_path):
+    write_extension(tmp_path, "setTimeout(function again() { setTimeout(again, 50); }, 50);")
+
+    async def session():
+        async with connect(tmp_path) as client:
+            assert not (await client.call_tool("build", {})).is_error
+            server = server_for(tmp_path)
+            call = asyncio.create_task(client.call_tool("verify", {"engine": "chromium", "settle": 600}))
+            await asyncio.to_thread(eventually, lambda: first_named(server.children(recursive=True), "chromium"))
+            started = server.children(recursive=True)
+            call.cancel()
+            await asyncio.to_thread(eventually, lambda: not survivors(started))
+            assert not (await client.call_tool("adapt", {})).is_error
+
+    with Workspace(tmp_path) as workspace:
+        workspace("build")
+        users = workspace.process
+        asyncio.run(session())
+        assert survivors([users])
+
+
+@pytest.mark.parametrize("ending", ["end of input", "signal"])
+def test_stdout_holds_only_protocol_and_the_preview_ends_with_the_server(counter, ending):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "build"}},
+    ]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*PROGRAM, "mcp"], cwd=counter.folder, env=environment(), text=True, **pipes) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+        assert [json.loads(server.stdout.readline())["id"] for _ in range(2)] == [1, 2]
+        preview = counter.process
+        server.send_signal(signal.SIGTERM) if ending == "signal" else server.stdin.close()
+        assert server.wait(60) == (128 + signal.SIGTERM if ending == "signal" else 0)
+        assert (server.stdout.read(), server.stderr.read()) == ("", "")
+    eventually(lambda: not survivors([preview]))
