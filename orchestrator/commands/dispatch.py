@@ -16,7 +16,9 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
             if command.needs_confirmation:
                 context = await _confirmed(command, arguments, context)
         if not command.live:
-            return await command.run(context, **arguments)
+            reply = await command.run(context, **arguments)
+            context.overhear(reply)
+            return reply
         if context.live is None:
             return await _in_preview(command, arguments, context)
         async with context.preview.turn() as notices:

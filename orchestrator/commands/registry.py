@@ -44,7 +44,8 @@ class Reply:
 class Context:
     """`progress` is for notices along the way; `stream` is for a command whose output has no end.
 
-    `confirm` puts a question to the user, and is None where there is nobody to ask.
+    `confirm` puts a question to the user, and is None where there is nobody to ask. `overhear` gets the
+    reply of each command that runs in this process, the agent's too.
     """
 
     workspace: Path
@@ -54,6 +55,7 @@ class Context:
     stream: Callable[[str], None] = lambda _: None
     live: "Preview | None" = None
     confirm: Confirm | None = None
+    overhear: Callable[[Reply], None] = lambda _: None
 
     def settings(self, **flags: object) -> Settings:
         return load_settings(self.workspace, self.env, **flags)

@@ -20,6 +20,7 @@ from orchestrator.preview.debounce import Debounce
 from orchestrator.preview.live_lane import PATIENCE_SECONDS, LiveLane
 from orchestrator.preview.network import Network
 from orchestrator.preview.secrets import Secrets
+from orchestrator.preview.standing_refusal import record_answer
 from orchestrator.preview.uids import Uids
 from orchestrator.reports.builds import still_runs
 from orchestrator.reports.text import ENGINE_TITLES
@@ -151,6 +152,8 @@ class Preview:
                 was_started = live.started
                 async with live.guarded():
                     reload = await live.follow(builds[name], surroundings, settings.settle)
+                if name == "firefox":
+                    record_answer(self.workspace, builds[name].source.digest, live.install.refusal)
                 if reload and was_started:
                     self.cycles.add_reload(digest, name, reload)
                 return await act(live)
