@@ -52,6 +52,7 @@ def built_result(lane: Lane, build: Build) -> EngineResult:
         warnings=tuple(findings),
         climbed=("build",),
         compiled=build.is_compiled,
+        package=build.files.digest,
     )
 
 

@@ -89,6 +89,8 @@ class EngineResult:
     climbed: tuple[Rung, ...] = ()
     stopped_by: Refusal | None = None
     compiled: bool = False
+    package: str | None = None
+    """The digest of the files that ship. `build` covers only the sources beside the manifest."""
     seconds: float = 0.0
     observed: Observed = field(default_factory=dict)
     revisited: Observed | None = None
