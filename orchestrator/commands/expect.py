@@ -27,7 +27,7 @@ async def expect_text(
     """Wait until the page shows a text, as whole words. Exits 1 if it never does."""
     from orchestrator.preview import expecting
 
-    wanted = expecting.Text.of(_given(target, text), exact, absent)
+    wanted = expecting.Text.of([target, text], exact, absent)
     return await expecting.text(context, context.settings(engine=engine), host, wanted, timeout)
 
 
@@ -47,10 +47,5 @@ async def expect_storage(
     """Wait until the extension has stored a value. Exits 1 if it never does."""
     from orchestrator.preview import expecting
 
-    wanted = expecting.Stored.of(_given(area, key, value))
+    wanted = expecting.Stored.of([area, key, value])
     return await expecting.storage(context, context.settings(engine=engine), wanted, timeout)
-
-
-def _given(*words: str | None) -> list[str]:
-    """The first may be left out, and a command line then moves the others up."""
-    return [word for word in words if word is not None]

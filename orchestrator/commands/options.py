@@ -15,7 +15,8 @@ Open = Annotated[
     str | None, Param("Open only these, such as content,popup. `content` is the host page.", metavar="LIST")
 ]
 Strict = Annotated[
-    bool | None, Param("Fail on console.error and on an adaptation that reduces function.", flag="--strict/--no-strict")
+    bool | None,
+    Param("Fail on console.error, a difference, or an adaptation that reduces function.", flag="--strict/--no-strict"),
 ]
 Settle = Annotated[float | None, Param("The longest wait for quiet after each step. Default: 3.", metavar="SECONDS")]
 Suspend = Annotated[

@@ -32,7 +32,8 @@ class Text:
     absent: bool = False
 
     @classmethod
-    def of(cls, words: Sequence[str], exact: bool, absent: bool) -> "Text":
+    def of(cls, given: Sequence[str | None], exact: bool, absent: bool) -> "Text":
+        words = _without_gaps(given)
         target, text = (words[0], " ".join(words[1:])) if len(words) > 1 else (None, "".join(words))
         if not text.strip() and not exact:
             raise UsageError("bad-arguments", "Every page holds an empty text: give some, or add --exact.")
@@ -57,7 +58,8 @@ class Stored:
     value: Any
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Stored":
+    def of(cls, given: Sequence[str | None]) -> "Stored":
+        words = _without_gaps(given)
         area, rest = (words[0], words[1:]) if len(words) > 2 and words[0] in STORAGE_AREAS else (None, words)
         if len(rest) < 2:
             raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
@@ -126,6 +128,11 @@ async def _until_true(
         return Reply(success, {"met": True})
 
     return await in_each(context, settings, act)
+
+
+def _without_gaps(given: Sequence[str | None]) -> list[str]:
+    """The first argument may be left out, and a command line then moves the others up."""
+    return [word for word in given if word is not None]
 
 
 def _at(value: Any, path: str) -> Any:

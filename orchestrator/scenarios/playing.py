@@ -27,10 +27,8 @@ class Played:
 async def play(scenario: Scenario, lane: Lane, build: Build, settings: Settings, host_url: str) -> Played:
     stage = Stage(scenario.workspace, scenario.env, lane, build, settings)
     played = Played(forced_open=stage.live.forced_open)
-    settler = Settler(lane.engine, settings.settle)
     fixture = lane.proxy.site.fixture
     await stage.show_host(host_url)
-    await settler.settle()
     for step in scenario.steps:
         if step.arguments.get("engine") not in (None, "both", lane.name):
             continue
@@ -41,7 +39,7 @@ async def play(scenario: Scenario, lane: Lane, build: Build, settings: Settings,
         if key := _READ_AS.get(step.command.name):
             played.readings[f"line {step.line}"] = reply.data["engines"][lane.name][key]
     # The last action's timers may yet throw, and would go with the page.
-    await settler.settle()
+    await Settler(lane.engine, settings.settle).settle()
     await stage.live.close_surface()
     lane.proxy.site.fixture = fixture
     return played

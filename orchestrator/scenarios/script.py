@@ -9,6 +9,7 @@ from orchestrator.commands import expect, hands, state
 from orchestrator.commands.dispatch import check_allowed
 from orchestrator.commands.registry import Command, Context, Invocation, Reply, commands
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.preview.expecting import Stored, Text
 
 SIZE_LIMIT = 1_000_000
 LINE_LIMIT = 10_000
@@ -48,13 +49,13 @@ def read_scenario(context: Context, name: str) -> Scenario:
     steps = []
     for number, line in lines:
         try:
-            steps.append(Step(number, *read_step(line, Context(context.workspace, context.env, "scenario"))))
+            steps.append(Step(number, *_read_step(line, Context(context.workspace, context.env, "scenario"))))
         except Refusal as refusal:
             raise UsageError("bad-scenario", f"{name}:{number}: {refusal.message}") from None
     return Scenario(name, tuple(steps), context.workspace, context.env)
 
 
-def read_step(line: str, context: Context) -> tuple[Command, Mapping[str, Any]]:
+def _read_step(line: str, context: Context) -> tuple[Command, Mapping[str, Any]]:
     from orchestrator.frontends.lines import read_line
 
     if len(line) > LINE_LIMIT:
@@ -69,7 +70,15 @@ def read_step(line: str, context: Context) -> tuple[Command, Mapping[str, Any]]:
             raise UsageError("usage", f"{name} cannot take these words. See `orchestrator {name} --help`.")
         raise UsageError("usage", f"{name[:40]!r} is not a step. The steps are {', '.join(allowed)}.")
     check_allowed(allowed[meaning.name], meaning.arguments, context)
+    _check_expectation(meaning.name, meaning.arguments)
     return allowed[meaning.name], meaning.arguments
+
+
+def _check_expectation(name: str, given: Mapping[str, Any]) -> None:
+    if name == "expect-text":
+        Text.of([given["target"], given["text"]], given["exact"], given["absent"])
+    elif name == "expect-storage":
+        Stored.of([given["area"], given["key"], given["value"]])
 
 
 def _text(workspace: Path, name: str) -> str:

@@ -12,6 +12,7 @@ from orchestrator.commands.registry import Caller, Command, Context, Reply
 from orchestrator.preview.live import Outcomes, Preview
 from orchestrator.preview.live_lane import LiveLane
 from orchestrator.verify.lane import Lane
+from orchestrator.verify.settle import Settler
 from orchestrator.workspace.settings import Settings
 
 T = TypeVar("T")
@@ -29,6 +30,7 @@ class Stage(Preview):
     async def show_host(self, url: str) -> None:
         with suppress(NavigationFailed):  # An extension may block it, and a command that needs it then says so.
             await self.live.visit(url)
+        await Settler(self.live.lane.engine, self.settings.settle).settle()
 
     async def run(self, command: Command, arguments: Mapping[str, Any], caller: Caller) -> Reply:
         return await dispatch(command, arguments, Context(self.workspace, self.env, caller, live=self))

@@ -19,7 +19,7 @@ from orchestrator.verify.judge import dead_background, judge
 from orchestrator.verify.lane import Lane
 from orchestrator.verify.result import RUNGS, EngineResult, Note, Observed, Rung, SecondVisit, View
 from orchestrator.verify.settle import Settler
-from orchestrator.verify.visits import Visits, plan_visits
+from orchestrator.verify.visits import Visits, visits_in
 from orchestrator.workspace.settings import Settings
 
 _CAN_STOP_PAGES = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess", "webRequestBlocking", "proxy"}
@@ -142,8 +142,7 @@ class Ladder:
             self._revisited = observed(manifest, storage, views, {})
 
     async def _visits(self) -> Visits:
-        scripts = [*self._build.manifest.get("content_scripts", []), *await self._engine.registered_scripts()]
-        return plan_visits({"content_scripts": scripts}, self._extras.host_url)
+        return await visits_in(self._engine, self._build.manifest, self._extras.host_url)
 
     async def _play(self, scenario: Scenario) -> None:
         """Before the tour, so that it meets the extension as a new preview would."""

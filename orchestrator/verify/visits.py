@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engines.base import Engine
 from manifest_adapters.content_scripts import ContentScript, content_scripts
 from manifest_adapters.records import Manifest
 from orchestrator.preview.site import HOME
@@ -17,6 +18,12 @@ class Visits:
     @property
     def main(self) -> str:
         return self.urls[-1]
+
+
+async def visits_in(engine: Engine, manifest: Manifest, chosen: str | None = None) -> Visits:
+    """With the content scripts that the running extension has registered."""
+    scripts = [*manifest.get("content_scripts", []), *await engine.registered_scripts()]
+    return plan_visits({"content_scripts": scripts}, chosen)
 
 
 def plan_visits(manifest: Manifest, chosen: str | None = None) -> Visits:

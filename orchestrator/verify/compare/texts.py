@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 VARIES = "…"
 
 # A timestamp or an id stays one word, also inside JSON or a query string.
-_WORD = re.compile(r"""[^\s,"{}\[\]&;=]+|\S""")
+_WORD = re.compile(r"""(?!:)[^\s,"{}\[\]&;=]+|\S""")
 _LINES_QUOTED = 5
 
 

@@ -1,0 +1,111 @@
+"""The pytest plugin. Every pytest run imports this, so whatever is heavy waits for the first `preview`."""
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from orchestrator.testing.preview import CommandFailed, Preview
+
+if TYPE_CHECKING:
+    from engines.base import EngineName
+    from orchestrator.testing.browsers import Browsers, Installed
+
+_INSTALLED = pytest.StashKey["Installed"]()
+_WHERE = "The folder or archive that the `preview` fixture installs. Default: pytest's root folder."
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("orchestrator", "browser extensions")
+    group.addoption("--extension-path", metavar="PATH", help=_WHERE)
+    group.addoption("--extension-engine", choices=("chromium", "firefox", "both"), help="Default: both.")
+    group.addoption("--extension-allow-host", metavar="HOST", action="append", help="Let the browsers reach a host.")
+    group.addoption("--extension-headed", action="store_true", help="Show the browsers' windows.")
+    parser.addini("extension_path", _WHERE)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "extension(path=None, page=None, routes=()): what `preview` installs, and the pages that it meets"
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "_extension_engine" in metafunc.fixturenames:
+        from orchestrator.workspace.settings import load_settings
+
+        config = metafunc.config
+        workspace = _workspace(config, _default_path(config))
+        settings = load_settings(workspace, os.environ, engine=config.getoption("extension_engine"))
+        metafunc.parametrize("_extension_engine", settings.engines)
+
+
+@pytest.fixture(scope="session")
+def _extension_browsers(pytestconfig: pytest.Config) -> Iterator["Browsers"]:
+    from orchestrator.testing.browsers import Browsers
+
+    browsers = Browsers(pytestconfig.getoption("extension_headed"))
+    yield browsers
+    browsers.close()
+
+
+@pytest.fixture
+def preview(
+    request: pytest.FixtureRequest, _extension_browsers: "Browsers", _extension_engine: "EngineName"
+) -> Preview:
+    """The extension, newly installed in a real browser. The test runs once for each engine."""
+    from orchestrator.preview.network import read_network
+
+    config = request.config
+
+    def chosen(
+        path: str | Path | None = None, page: str | Path | None = None, routes: Sequence[str] = ()
+    ) -> "Installed":
+        __tracebackhide__ = True
+        extension = (config.rootpath / path).resolve() if path else _default_path(config)
+        hosts = config.getoption("extension_allow_host")
+        network = read_network(config.rootpath, str(page) if page else None, list(routes), hosts, False)
+        work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
+        return _extension_browsers.wait_for(work)
+
+    marker = request.node.get_closest_marker("extension")
+    installed = request.node.stash[_INSTALLED] = chosen(*marker.args, **marker.kwargs) if marker else chosen()
+    return Preview(_extension_engine, installed.run)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """The extension's errors fail the test itself. Raised in a teardown, they would leave it counted as passed."""
+    __tracebackhide__ = True
+    installed = item.stash.get(_INSTALLED, None)
+    try:
+        yield
+    except Exception as failure:
+        if installed and (errors := _errors_or_hang(installed)):
+            failure.add_note(errors)
+        raise
+    if installed and (errors := _errors_or_hang(installed)):
+        pytest.fail(errors, pytrace=False)
+
+
+def _errors_or_hang(installed: "Installed") -> str:
+    from orchestrator.reports.text import indent, printable
+
+    try:
+        errors = installed.unread_errors()
+    except CommandFailed as failure:
+        errors = [str(failure)]
+    return printable("\n".join(["The extension had errors:", *map(indent, errors)])) if errors else ""
+
+
+def _default_path(config: pytest.Config) -> Path:
+    if given := config.getoption("extension_path"):
+        return Path(config.invocation_params.dir, given).resolve()
+    return Path(config.rootpath, config.getini("extension_path")).resolve()
+
+
+def _workspace(config: pytest.Config, extension: Path) -> Path:
+    """Where the settings are, and where a test's relative paths start."""
+    return extension if (extension / "orchestrator.toml").is_file() else config.rootpath
