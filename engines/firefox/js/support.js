@@ -57,3 +57,6 @@ export class EventQueue {
     return events;
   }
 }
+
+// ESR 140 has this clock on `Cu` alone.
+ChromeUtils.now ??= () => Cu.now();
