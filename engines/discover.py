@@ -13,6 +13,7 @@ from typing import Literal
 
 import platformdirs
 
+from engines import firefox_versions
 from engines.errors import MissingProgram
 
 Program = Literal["chromium", "firefox", "geckodriver", "node"]
@@ -84,9 +85,33 @@ def cached(name: Program) -> Path | None:
     return _unwrapped(program) if _is_executable(program) else None
 
 
+def firefox_prefix(asked: str) -> Path:
+    """The folder of the Firefox that `setup --firefox-version` got for this word."""
+    return cache_dir() / "programs" / "firefox-versions" / asked
+
+
+def firefox_in(prefix: Path) -> Path:
+    return _unwrapped(prefix / "bin" / "firefox")
+
+
+def firefox_releases() -> dict[str, Path]:
+    """Each release that `setup --firefox-version` got, and its folder."""
+    records = sorted(firefox_prefix("").glob("[!.]*/conda-meta/firefox-[0-9]*.json"))
+    return {record.name.split("-")[1]: record.parent.parent for record in records}
+
+
+def asks_for_version(name: Program, env: Mapping[str, str]) -> bool:
+    return name == "firefox" and bool(env.get(firefox_versions.VARIABLE))
+
+
 def find(name: Program, env: Mapping[str, str]) -> Path:
     """The program to launch. Starts no process."""
     traits = PROGRAMS[name]
+    if asks_for_version(name, env):
+        found_version = _asked_firefox(env)
+        if found_version.path is None:
+            raise MissingProgram(f"{found_version.problem}: run `{found_version.remedy}`.")
+        return found_version.path
     if chosen := env.get(traits.variable):
         program = Path(os.path.expanduser(chosen)).absolute() if os.sep in chosen else which(chosen, env)  # noqa: PTH111
         if program is None or not _is_executable(program):
@@ -129,6 +154,8 @@ def status(name: Program, env: Mapping[str, str]) -> ToolStatus:
     try:
         return probe(name, find(name, env), env)
     except MissingProgram:
+        if asks_for_version(name, env):
+            return _asked_firefox(env)
         traits = PROGRAMS[name]
         problem = _wrong_setting(name, env) if env.get(traits.variable) else f"{traits.title} was not found"
         return ToolStatus(name, None, None, problem, _remedy(name, env))
@@ -159,6 +186,25 @@ def probe(name: Program, path: Path, env: Mapping[str, str]) -> ToolStatus:
         return failing(f"{NEEDS_LIBRARY} {library[1]}", remedy)
     last_words = answer.stderr.strip().rpartition("\n")[2].rstrip(".") or f"exit status {answer.returncode}"
     return failing(f"does not run ({last_words})")
+
+
+def _asked_firefox(env: Mapping[str, str]) -> ToolStatus:
+    """Where the version that was asked for is. No other ever stands in for it."""
+    variable, path_variable = firefox_versions.VARIABLE, PROGRAMS["firefox"].variable
+
+    def missing(problem: str, remedy: str) -> ToolStatus:
+        return ToolStatus("firefox", None, None, problem, remedy)
+
+    asked = firefox_versions.tidy(env[variable])
+    if asked is None:
+        return missing(f"{variable} must be {firefox_versions.FORMS}, not {env[variable]!r}", f"unset {variable}")
+    if env.get(path_variable):
+        return missing(f"{variable} and {path_variable} each choose a Firefox", f"unset {path_variable}")
+    releases = {} if asked in firefox_versions.MOVING else firefox_releases()
+    fitting = [releases[one] for one in firefox_versions.newest_first(releases) if firefox_versions.matches(asked, one)]
+    if program := next(filter(_is_executable, map(firefox_in, [firefox_prefix(asked), *fitting])), None):
+        return ToolStatus("firefox", program, None, None, None)
+    return missing(f"Firefox {asked} has not been set up", f"{SETUP} --firefox-version {asked}")
 
 
 def _ask_version(path: Path, env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from engines import discover
+from engines import discover, firefox_versions
 from engines.discover import PROGRAMS, SYSTEM_SETUP, Program
 from engines.errors import SetupFailed
 from engines.install import downloads
@@ -28,12 +28,14 @@ def install(names: Sequence[str], env: Mapping[str, str], *, system: bool, progr
     apt = Apt(env, progress) if system and discover.which("apt-get", env) else None
     failures = []
     for name in wanted:
-        if discover.status(name, env).problem:
-            try:
+        try:
+            if discover.asks_for_version(name, env):
+                _install_firefox_version(env, apt, progress)
+            elif discover.status(name, env).problem:
                 with locked(discover.cache_prefix(name), progress):
                     _mend(name, env, apt, progress)
-            except SetupFailed as failure:
-                failures.append(str(failure))
+        except SetupFailed as failure:
+            failures.append(str(failure))
     if failures:
         raise SetupFailed(" ".join(failures))
 
@@ -53,6 +55,34 @@ def install_current_firefox(progress: Progress) -> Path:
     if state.problem:
         raise SetupFailed(f"{state.problem}: {_advice(state.remedy)}.")
     return path
+
+
+def _install_firefox_version(env: Mapping[str, str], apt: Apt | None, progress: Progress) -> None:
+    asked = firefox_versions.tidy(env[firefox_versions.VARIABLE])
+    if asked is None:
+        raise SetupFailed(f"{firefox_versions.VARIABLE} must be {firefox_versions.FORMS}.")
+    prefix = discover.firefox_prefix(asked)
+
+    def probe() -> discover.ToolStatus:
+        return discover.probe("firefox", discover.firefox_in(prefix), env)
+
+    with locked(prefix, progress, f"Firefox {asked}"):
+        state = probe()
+        if asked in firefox_versions.MOVING or (state.problem and not _lacks_library(state)):
+            try:
+                downloads.from_conda_forge("firefox", prefix, env, progress, firefox_versions.pattern(asked))
+            except SetupFailed as failure:
+                raise SetupFailed(
+                    f"Firefox {asked} could not be set up ({failure}): check the version and the network."
+                ) from failure
+            state = probe()
+        if apt and _lacks_library(state):
+            apt.install_libraries("firefox")
+            state = probe()
+    if state.problem:
+        advice = f"run `{SYSTEM_SETUP} --firefox-version {asked}`" if _lacks_library(state) else "try another version"
+        raise SetupFailed(f"Firefox {asked} could not be set up ({state.problem}): {advice}.")
+    progress(f"Firefox {state.version} is ready at {state.path}")
 
 
 def _mend(name: Program, env: Mapping[str, str], apt: Apt | None, progress: Progress) -> None:

@@ -14,11 +14,12 @@ from engines.install.staging import staged
 PYTHON = (sys.executable, "-P")
 
 
-def from_conda_forge(spec: str, prefix: Path, env: Mapping[str, str], progress: Progress) -> None:
+def from_conda_forge(spec: str, prefix: Path, env: Mapping[str, str], progress: Progress, versions: str = "") -> None:
+    """`versions` is a regular expression that the package's version must fit."""
     progress(f"Downloading {spec} from conda-forge into {prefix}")
     script = Path(__file__).with_name("conda_child.py")
     with staged(prefix) as stage:
-        run_installer("conda-forge", [*PYTHON, script, spec, stage, prefix], env, progress)
+        run_installer("conda-forge", [*PYTHON, script, spec, stage, prefix, versions], env, progress)
 
 
 def chromium_from_playwright(env: Mapping[str, str], progress: Progress) -> None:

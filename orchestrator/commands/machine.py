@@ -1,12 +1,12 @@
 """Commands about the programs on this computer."""
 
 import signal
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.errors import Exit
+from orchestrator.errors import Exit, UsageError
 from orchestrator.reports.text import columns
 from orchestrator.workspace.settings import Settings
 
@@ -17,12 +17,15 @@ GROUP = "This computer"
 
 
 @command(GROUP)
-async def doctor(context: Context, engine: options.Engine = None) -> Reply:
+async def doctor(
+    context: Context, engine: options.Engine = None, firefox_version: options.FirefoxVersion = None
+) -> Reply:
     """Show the programs that were found, their versions, and the command for each that is missing."""
     import asyncio
 
     from engines.discover import survey
 
+    context = with_firefox_version(context, firefox_version)
     needed = _needed(context.settings(engine=engine))
     tools = await asyncio.to_thread(survey, context.env)
     lacking = [tool for tool in tools if tool.problem and tool.name in needed]
@@ -42,6 +45,10 @@ async def setup(
     system: Annotated[bool, Param("Also install system packages, with sudo if need be.")] = False,
     node: Annotated[bool, Param("Also get Node.js, which plain JavaScript does not need.")] = False,
     current_firefox: Annotated[bool, Param("Also fetch the current Firefox release, beside any other.")] = False,
+    firefox_version: Annotated[
+        str | None,
+        Param("Get this Firefox, such as 146, 146.0.1, 140esr or latest, beside any other.", metavar="VERSION"),
+    ] = None,
 ) -> Reply:
     """Get the programs that are missing."""
     from engines.install import install, install_current_firefox
@@ -49,11 +56,47 @@ async def setup(
     # Installing blocks the event loop, so a signal has to interrupt it directly.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    context = with_firefox_version(context, firefox_version)
     wanted = [*_needed(context.settings(engine=engine)), *(["node"] if node else [])]
+    if firefox_version is not None and "firefox" not in wanted:
+        raise UsageError("bad-arguments", "--firefox-version needs Firefox, and the engine is chromium: drop one.")
     install(wanted, context.env, system=system, progress=context.progress)
     if current_firefox:
         context.progress(f"The current Firefox is {install_current_firefox(context.progress)}")
-    return await doctor(context, engine)
+    reply = await doctor(context, engine)
+    return reply if firefox_version is None else replace(reply, text=f"{reply.text}\n{_how_to_use_version(context)}")
+
+
+def with_firefox_version(context: Context, written: str | None) -> Context:
+    """The flag wins over both variables that choose a Firefox."""
+    if written is None:
+        return context
+    from engines import firefox_versions
+    from engines.discover import PROGRAMS
+
+    asked = firefox_versions.tidy(written)
+    if asked is None:
+        raise UsageError("bad-arguments", f"--firefox-version must be {firefox_versions.FORMS}, not {written!r}.")
+    return replace(context, env={**context.env, firefox_versions.VARIABLE: asked, PROGRAMS["firefox"].variable: ""})
+
+
+def mention_unused_versions(context: Context) -> None:
+    """A matrix that sets up a version and forgets to ask for it would pass on some other Firefox."""
+    from engines import discover, firefox_versions
+
+    chosen = context.env.get(firefox_versions.VARIABLE) or context.env.get(discover.PROGRAMS["firefox"].variable)
+    if not chosen and (releases := firefox_versions.newest_first(discover.firefox_releases())):
+        context.progress(f"Using the default Firefox. To use {' or '.join(releases)}, give --firefox-version.")
+
+
+def _how_to_use_version(context: Context) -> str:
+    from engines.firefox_versions import VARIABLE
+    from orchestrator.reports.github.runner import set_for_later_steps
+
+    asked = context.env[VARIABLE]
+    if set_for_later_steps(context.env, VARIABLE, asked):
+        return f"The later steps of this job use it: {VARIABLE} is set for them."
+    return f"To use this Firefox, run `verify --firefox-version {asked}`, or set {VARIABLE}={asked} for every command."
 
 
 def _needed(settings: Settings) -> list["Program"]:

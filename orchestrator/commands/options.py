@@ -28,6 +28,9 @@ Suspend = Annotated[
 Scenario = Annotated[
     str | None, Param("Run this file's commands and expectations in each engine.", metavar="FILE", path_in=str)
 ]
+FirefoxVersion = Annotated[
+    str | None, Param("Use the Firefox that `setup --firefox-version` got, and no other.", metavar="VERSION")
+]
 Page = Annotated[str | None, Param("Show this HTML file as the host page.", metavar="FILE", path_in=str)]
 Route = Annotated[
     list[str] | None,

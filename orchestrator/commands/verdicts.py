@@ -1,13 +1,13 @@
 """Commands that judge an extension once and leave nothing running."""
 
 import inspect
-import itertools
 import os
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 from orchestrator.commands import options
+from orchestrator.commands.machine import mention_unused_versions, with_firefox_version
 from orchestrator.commands.registry import Context, Param, Reply, command
 from orchestrator.errors import UsageError
 from orchestrator.preview.network import read_network
@@ -34,31 +34,41 @@ async def verify(
     allow_host: options.AllowHost = None,
     online: options.Online = False,
     headed: options.Headed = False,
+    firefox_version: options.FirefoxVersion = None,
+    junit: Annotated[str | None, Param("Also write the verdicts as JUnit XML.", metavar="FILE", path_in=str)] = None,
+    html: Annotated[str | None, Param("Also write a page with screenshots.", metavar="FILE", path_in=str)] = None,
+    shard: Annotated[str | None, Param("Judge only part I of N of the paths, such as 2/4.", metavar="I/N")] = None,
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
-    from orchestrator.reports.verdicts import verdicts_reply
+    from orchestrator.reports.outputs import Outputs
+    from orchestrator.reports.progress import batch_progress
+    from orchestrator.reports.verdicts import shard_reply, verdicts_reply
     from orchestrator.scenarios.script import read_scenario
     from orchestrator.verify.batch import verify_all
     from orchestrator.verify.lane import Surroundings
-    from orchestrator.verify.result import ExtensionResult
+    from orchestrator.verify.shards import Shard
 
+    context = with_firefox_version(context, firefox_version)
+    part = None if shard is None else Shard.parse(shard)
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle, suspend=suspend)
     network = read_network(context.workspace, page, route, allow_host, online)
     steps = read_scenario(context, scenario) if scenario else None
-    located = [(path, locate(context, path)) for path in paths or ["."]]
+    given = [(path, locate(context, path)) for path in paths or ["."]]
+    located = part.pick(given, context.workspace) if part else given
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    judged = itertools.count(1)
-
-    def tell(result: "ExtensionResult") -> None:
-        if len(located) > 1:
-            context.progress(f"[{next(judged)}/{len(located)}] {result.verdict} {result.path}")
-
+    outputs = Outputs(context, junit, html)
+    if "firefox" in settings.engines:
+        mention_unused_versions(context)
     surroundings = Surroundings(context.env, network, headed)
-    return verdicts_reply(
-        await verify_all(located, settings, surroundings, context.progress, scenario=steps, on_result=tell)
-    )
+    with batch_progress(context, len(located)) as (say, on_result):
+        results = await verify_all(
+            located, settings, surroundings, say, scenario=steps, screenshots=html is not None, on_result=on_result
+        )
+    if part is None:
+        return outputs.deliver(results, verdicts_reply(results), None)
+    return outputs.deliver(results, shard_reply(results, part, len(given)), part.sentence(len(results), len(given)))
 
 
 async def firefox(context: Context, **arguments: Any) -> Reply:

@@ -14,6 +14,7 @@ from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.preview.client import parse_in_preview, run_in_preview
+from orchestrator.reports.github.runner import for_log
 from orchestrator.reports.text import printable
 
 _ANSI_COLOURS = {"PASS": 32, "FAIL": 31, "UNJUDGED": 33}
@@ -94,7 +95,7 @@ def _show(reply: Reply, as_json: bool) -> int:
 
 
 def _print(stream: TextIO, text: str, colour: bool = True) -> None:
-    text = printable(text)
+    text = for_log(text, os.environ)
     if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
         text = _VERDICT.sub(lambda word: f"\x1b[1;{_ANSI_COLOURS[word[0]]}m{word[0]}\x1b[0m", text)
     with suppress(BrokenPipeError):

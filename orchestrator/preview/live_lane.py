@@ -30,7 +30,12 @@ PATIENCE_SECONDS = 4
 _AFTER_ACTION_SECONDS = 1.0
 _TOUCH_PAGES = {"scripting", "userScripts", "debugger", "webRequest", "webNavigation", "tabs", "declarativeNetRequest"}
 _WILL_RESTART = " The next command starts a new one."
-_LAUNCH_VARIABLES = ("ORCHESTRATOR_CHROMIUM", "ORCHESTRATOR_FIREFOX", "ORCHESTRATOR_GECKODRIVER")
+_LAUNCH_VARIABLES = (
+    "ORCHESTRATOR_CHROMIUM",
+    "ORCHESTRATOR_FIREFOX",
+    "ORCHESTRATOR_FIREFOX_VERSION",
+    "ORCHESTRATOR_GECKODRIVER",
+)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 ENGINE_TITLES = {"chromium": "Chromium", "firefox": "Firefox"}
 
-# Control characters, direction overrides, and halves of surrogate pairs, which cannot be encoded.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, direction overrides, and halves of surrogate pairs, which cannot be encoded, and the two
+# further code points that XML forbids.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
@@ -15,6 +18,10 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return text.replace("\n", "\\n")
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}… ({len(text) - longest:,} more characters)"
 
 
 def indent(text: str, by: int = 2) -> str:

@@ -7,7 +7,7 @@ from orchestrator.reports.text import ENGINE_TITLES, columns, counted, hanging, 
 from orchestrator.verify.result import RUNGS, EngineResult, ExtensionResult, Note, Rung, Verdict, worst
 
 _ROWS_SHOWN = 10
-_ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for the folder as it stands."
+ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for the folder as it stands."
 
 
 def verdicts_text(results: Sequence[ExtensionResult]) -> str:
@@ -18,10 +18,7 @@ def verdicts_text(results: Sequence[ExtensionResult]) -> str:
 
 
 def closing(results: Sequence[ExtensionResult], verdict: Verdict) -> str:
-    lanes = [lane for result in results for lane in result.engines]
-    lines = (
-        [_ADAPTED_PASS] if any((lane.adaptations or lane.compiled) and lane.verdict == "PASS" for lane in lanes) else []
-    )
+    lines = [ADAPTED_PASS] if has_adapted_pass(results) else []
     if verdict == "UNJUDGED":
         lines.append("UNJUDGED: nothing was proved wrong, but that is never a pass.")
     return "\n".join([*lines, "PASS" if verdict == "PASS" else "FAIL"])
@@ -32,7 +29,11 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
     table = [
         ["", *(f"{ENGINE_TITLES[lane.engine]} {lane.browser.version if lane.browser else ''}" for lane in lanes)],
         *first_rows,
-        *([rung, *(_cell(lane, rung) for lane in lanes)] for rung in RUNGS if any(lane.rungs[rung] for lane in lanes)),
+        *(
+            [rung, *(rung_cell(lane, rung) for lane in lanes)]
+            for rung in RUNGS
+            if any(lane.rungs[rung] for lane in lanes)
+        ),
         ["verdict", *(lane.verdict for lane in lanes)],
     ]
     heading = one_line(result.path) + (f"  (build {result.build})" if result.build else "")
@@ -46,7 +47,7 @@ def note_text(note: Note) -> str:
     return "\n".join(filter(None, [f"{lead} {note.message}".strip(), note.explanation, note.doubt]))
 
 
-def _cell(lane: EngineResult, rung: Rung) -> str:
+def rung_cell(lane: EngineResult, rung: Rung) -> str:
     verdict = lane.rungs[rung]
     if rung == "install" and lane.install:
         return lane.install
@@ -72,7 +73,7 @@ def _details(lanes: Sequence[EngineResult]) -> Iterator[str]:
         "unjudged": _unjudged,
         "warning": _warnings,
         "changed": _changes,
-        "note": _remarks,
+        "note": asides,
     }
     for kind, rows_of in kinds.items():
         rows = {lane.engine: rows_of(lane) for lane in lanes}
@@ -99,7 +100,7 @@ def _changes(lane: EngineResult) -> list[str]:
     return [("(reduced) " if change.effect == "reduced" else "") + change.message for change in lane.adaptations]
 
 
-def _remarks(lane: EngineResult) -> list[str]:
+def asides(lane: EngineResult) -> list[str]:
     remarks = [f"ignore_errors hid {counted(lane.ignored, 'error')}."] if lane.ignored else []
     if lane.unsettled:
         remarks.append(f"Not settled: {lane.unsettled}. A longer --settle would see what follows.")
@@ -111,6 +112,14 @@ def _summary(results: Sequence[ExtensionResult]) -> str:
         ["", *(ENGINE_TITLES[lane.engine] for lane in results[0].engines)],
         *([one_line(result.path), *(lane.verdict for lane in result.engines)] for result in results),
     ]
-    tally = Counter(result.verdict for result in results)
-    totals = f"{tally['PASS']} passed, {tally['FAIL']} failed, {tally['UNJUDGED']} unjudged"
-    return f"{columns(table)}\n{len(results)} extensions: {totals}."
+    return f"{columns(table)}\n{len(results)} extensions: {tally(results)}."
+
+
+def tally(results: Sequence[ExtensionResult]) -> str:
+    counts = Counter(result.verdict for result in results)
+    return f"{counts['PASS']} passed, {counts['FAIL']} failed, {counts['UNJUDGED']} unjudged"
+
+
+def has_adapted_pass(results: Sequence[ExtensionResult]) -> bool:
+    lanes = (lane for result in results for lane in result.engines)
+    return any((lane.adaptations or lane.compiled) and lane.verdict == "PASS" for lane in lanes)

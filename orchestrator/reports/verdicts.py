@@ -1,6 +1,7 @@
 """The reply to a command that gives verdicts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from engines.base import EngineName
 from orchestrator.build.package import Build
@@ -10,11 +11,22 @@ from orchestrator.reports.text import ENGINE_TITLES
 from orchestrator.reports.verdict_json import extension_json, verdicts_json
 from orchestrator.reports.verdict_text import closing, extension_text, verdicts_text
 from orchestrator.verify.result import EXIT_OF, ExtensionResult, worst
+from orchestrator.verify.shards import Shard
 
 
 def verdicts_reply(results: Sequence[ExtensionResult]) -> Reply:
     verdict = worst(result.verdict for result in results)
     return with_refusals(Reply(verdicts_text(results), verdicts_json(results), EXIT_OF[verdict]), results)
+
+
+def shard_reply(results: Sequence[ExtensionResult], shard: Shard, given: int) -> Reply:
+    """An empty shard is no fault, since the others judge every path. Nor is it a pass."""
+    sentence = shard.sentence(len(results), given)
+    data = {"shard": {"index": shard.index, "count": shard.count, "paths": len(results), "of": given}}
+    if not results:
+        return Reply(sentence, {"verdict": None, "extensions": [], **data})
+    reply = verdicts_reply(results)
+    return replace(reply, data={**reply.data, **data}, notices=(*reply.notices, sentence))
 
 
 def gecko_reply(result: ExtensionResult, running: Mapping[EngineName, Build]) -> Reply:

@@ -53,6 +53,7 @@ def built_result(lane: Lane, build: Build) -> EngineResult:
         climbed=("build",),
         compiled=build.is_compiled,
         package=build.files.digest,
+        name=build.name,
     )
 
 

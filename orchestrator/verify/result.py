@@ -91,6 +91,7 @@ class EngineResult:
     compiled: bool = False
     package: str | None = None
     """The digest of the files that ship. `build` covers only the sources beside the manifest."""
+    name: str | None = None
     seconds: float = 0.0
     observed: Observed = field(default_factory=dict)
     revisited: Observed | None = None
@@ -121,6 +122,10 @@ class ExtensionResult:
     path: str
     engines: tuple[EngineResult, ...]
     differences: tuple[Difference, ...] = ()
+
+    @property
+    def name(self) -> str | None:
+        return next((result.name for result in self.engines if result.name), None)
 
     @property
     def build(self) -> str | None:

@@ -15,6 +15,7 @@ import pytest
 from engines import discover
 from engines.errors import MissingProgram, SetupFailed
 from engines.install import child, install, install_current_firefox
+from tests.support import run
 
 FIREFOX = "echo Mozilla Firefox 157.0"
 GECKODRIVER = "echo geckodriver 0.37.1"
@@ -59,13 +60,20 @@ class Machine:
     def module(self, name, code):
         self.write(f"modules/{name}", code)
 
-    def publish(self, package, programs):
-        record = {"name": package, "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"}
+    def publish(self, package, programs, version="1"):
+        record = {
+            "name": package,
+            "version": version,
+            "build": "0",
+            "build_number": 0,
+            "depends": [],
+            "subdir": "noarch",
+        }
         files = {name: f"#!/bin/sh\n{body}\n" for name, body in programs.items()}
         paths = [{"_path": name, "path_type": "hardlink"} for name in files]
         files["info/index.json"] = json.dumps(record)
         files["info/paths.json"] = json.dumps({"paths_version": 1, "paths": paths})
-        path = self.root / f"mirror/conda-forge/noarch/{package}-1-0.tar.bz2"
+        path = self.root / f"mirror/conda-forge/noarch/{package}-{version}-0.tar.bz2"
         with tarfile.open(path, "w:bz2") as archive:
             for name, text in files.items():
                 member = tarfile.TarInfo(name)
@@ -302,3 +310,50 @@ def test_current_firefox_that_cannot_run(machine):
     machine.publish_firefox(machine.needing_libraries(FIREFOX))
     with pytest.raises(SetupFailed, match=r"needs the library libasound\.so\.2"):
         install_current_firefox(machine.said.append)
+
+
+@pytest.fixture
+def versions(machine):
+    """A system Firefox, and others on the channel. Gives the command line, on that machine."""
+    machine.program("bin/firefox", FIREFOX)
+    machine.program("bin/geckodriver", GECKODRIVER)
+    for version in ("140.0.4", "140.9.0esr", "140.10.0esr", "146.0", "146.0.1", "150.0"):
+        machine.publish("firefox", {"bin/firefox": f"echo Mozilla Firefox {version}"}, version)
+    variables = {"PATH": machine.env["PATH"], "ORCHESTRATOR_FIREFOX": "", "ORCHESTRATOR_GECKODRIVER": ""}
+    return lambda *words, **more: run(*words, "--engine", "firefox", cwd=machine.root, **variables | more)
+
+
+@pytest.mark.parametrize(
+    ("asked", "release"),
+    [("146", "146.0.1"), ("146.0", "146.0"), ("140ESR", "140.10.0esr"), ("140.9", "140.9.0esr"), ("latest", "150.0")],
+)
+def test_a_version_is_used_when_asked_for_and_only_then(machine, versions, asked, release):
+    machine.env["ORCHESTRATOR_FIREFOX_VERSION"] = asked
+    machine.install("firefox")
+    assert machine.version("firefox") == release
+    machine.env["ORCHESTRATOR_FIREFOX_VERSION"] = release
+    assert machine.version("firefox") == release
+    del machine.env["ORCHESTRATOR_FIREFOX_VERSION"]
+    assert machine.version("firefox") == "157.0"
+
+
+def test_no_other_version_stands_in(machine, versions):
+    assert "--firefox-version 146" in versions("setup", "--firefox-version", "146").last_line
+    machine.write("manifest.json", '{"manifest_version": 3, "name": "x", "version": "1"}')
+    ran = versions("verify", "--firefox-version", "146.0")
+    assert (ran.code, "run `orchestrator setup --firefox-version 146.0`" in ran.err) == (3, True)
+    assert "To use 146.0.1, give --firefox-version" in versions("verify").err
+    both = {"ORCHESTRATOR_FIREFOX_VERSION": "146", "ORCHESTRATOR_FIREFOX": "firefox"}
+    assert "unset ORCHESTRATOR_FIREFOX" in versions("doctor", **both).out
+    assert "146.0.1" in versions("doctor", "--firefox-version", "146", **both).out
+
+
+def test_a_version_that_does_not_exist(versions):
+    ran = versions("setup", "--firefox-version", "14")
+    assert (ran.code, "150.0, 146.0.1, 146.0, 140.10.0esr" in ran.err) == (3, True)
+    assert versions("setup", "--firefox-version", "../146").code == 2
+
+
+def test_on_github_later_steps_get_the_version(machine, versions):
+    versions("setup", "--firefox-version", "146", GITHUB_ACTIONS="true", GITHUB_ENV=machine.root / "env")
+    assert (machine.root / "env").read_text() == "ORCHESTRATOR_FIREFOX_VERSION=146\n"

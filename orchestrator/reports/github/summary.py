@@ -1,0 +1,76 @@
+"""The job summary, in GitHub's Markdown. An extension's text goes only into code spans and fenced blocks."""
+
+import re
+from collections.abc import Sequence
+
+from orchestrator.reports.remarks import FAULTS, WARNINGS, across_engines, browser_title
+from orchestrator.reports.text import counted, hanging, one_line, printable, shortened
+from orchestrator.reports.verdict_text import ADAPTED_PASS, has_adapted_pass, tally
+from orchestrator.verify.result import ExtensionResult, worst
+
+# GitHub drops a step's whole summary past 1 MiB, and a step may run several commands.
+_BUDGET = 300_000
+_ROWS_SHOWN = 10
+_LONGEST_ROW = 1000
+_MARKS = {"PASS": "✅ PASS", "FAIL": "❌ FAIL", "UNJUDGED": "⚠️ UNJUDGED"}
+
+
+def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
+    """`remark` is a sentence of ours about the run."""
+    if not results:
+        return f"### orchestrator verify\n\n{remark}\n\n"
+    gravest_first = sorted(results, key=lambda result: ("FAIL", "UNJUDGED", "PASS").index(result.verdict))
+    browsers = [max(map(browser_title, lanes), key=len) for lanes in zip(*(r.engines for r in results), strict=True)]
+    lead = [
+        f"{counted(len(results), 'extension')}: {tally(results)}.",
+        remark,
+        has_adapted_pass(results) and ADAPTED_PASS,
+    ]
+    parts = [
+        f"### orchestrator verify: {_MARKS[worst(result.verdict for result in results)]}\n\n",
+        f"{' '.join(sentence for sentence in lead if sentence)}\n\n",
+        _row(["Extension", *browsers, "Differences"]) + _row(["---"] * (len(browsers) + 2)),
+        *map(_verdict_row, gravest_first),
+        *map(_details, gravest_first),
+    ]
+    kept, size = [], 0
+    for part in map(printable, parts):
+        size += len(part.encode())
+        if size > _BUDGET:
+            kept.append("\nThe rest does not fit here: see the log.\n")
+            break
+        kept.append(part)
+    return "".join(kept) + "\n"
+
+
+def _verdict_row(result: ExtensionResult) -> str:
+    verdicts = (_MARKS[lane.verdict] for lane in result.engines)
+    return _row([_code(result.path).replace("|", "\\|"), *verdicts, str(len(result.differences) or "")])
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |\n"
+
+
+def _details(result: ExtensionResult) -> str:
+    remarks = across_engines(result, FAULTS) | across_engines(result, WARNINGS)
+    if not remarks:
+        return ""
+    rows = [
+        f"{engines}, {remark.kind}:\n{hanging('  ', shortened(remark.text, _LONGEST_ROW))}"
+        for remark, engines in list(remarks.items())[:_ROWS_SHOWN]
+    ]
+    if len(remarks) > len(rows):
+        rows.append(f"and {len(remarks) - len(rows)} more")
+    text = "\n".join(rows)
+    fence = "``" + _backticks_around(text)
+    return f"\n#### {_MARKS[result.verdict]} {_code(result.path)}\n\n{fence}text\n{text}\n{fence}\n"
+
+
+def _code(text: str) -> str:
+    quote = _backticks_around(text)
+    return f"{quote} {one_line(text)} {quote}"
+
+
+def _backticks_around(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)

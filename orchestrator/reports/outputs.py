@@ -1,0 +1,93 @@
+"""Where verdicts go besides the terminal: the files that were asked for, and GitHub Actions."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.commands.registry import Context, Reply
+from orchestrator.errors import UsageError
+from orchestrator.reports.github.annotations import annotations
+from orchestrator.reports.github.runner import append_to, on_github
+from orchestrator.reports.github.summary import job_summary
+from orchestrator.reports.places import Repository
+from orchestrator.verify.result import ExtensionResult
+
+
+class Outputs:
+    """Made before a run, which an unwritable path would waste. `junit` and `html` are paths as written."""
+
+    def __init__(self, context: Context, junit: str | None, html: str | None) -> None:
+        self._context = context
+        self._files = {flag: path for flag, path in (("--junit", junit), ("--html", html)) if path is not None}
+        if len({(context.workspace / path).resolve() for path in self._files.values()}) < len(self._files):
+            raise UsageError("bad-arguments", "--junit and --html name the same file: give each its own.")
+        for flag in self._files:
+            with self._writing(flag) as file:
+                _try_writing(file)
+        # An earlier run's report must not speak for this one, should it be cut short.
+        for flag in self._files:
+            with self._writing(flag) as file:
+                _clear(file)
+
+    def deliver(self, results: Sequence[ExtensionResult], reply: Reply, remark: str | None) -> Reply:
+        """A report that cannot be written after all costs the exit status 0, but never the verdicts."""
+        context, notices = self._context, []
+        repository = Repository(context.workspace, context.env)
+        for flag, written in self._files.items():
+            try:
+                with self._writing(flag) as file:
+                    file.write_bytes(self._content(flag, results, repository, remark))
+                notices.append(f"Wrote {written}.")
+            except UsageError as refusal:
+                refused = Reply.refusing(refusal)
+                notices += refused.notices
+                reply = replace(
+                    reply, data={**refused.data, **reply.data}, exit_code=reply.exit_code or refused.exit_code
+                )
+        if context.caller == "user" and on_github(context.env):
+            for line in annotations(results, repository):
+                context.stream(line)
+            try:
+                append_to(context.env, "GITHUB_STEP_SUMMARY", job_summary(results, remark))
+            except OSError as error:
+                notices.append(f"The job summary was not written: {error}.")
+        return replace(reply, notices=(*reply.notices, *notices))
+
+    def _content(
+        self, flag: str, results: Sequence[ExtensionResult], repository: Repository, remark: str | None
+    ) -> bytes:
+        from orchestrator.reports.html.page import report_page
+        from orchestrator.reports.junit import junit_xml
+
+        return junit_xml(results, repository) if flag == "--junit" else report_page(results, remark)
+
+    @contextmanager
+    def _writing(self, flag: str) -> Iterator[Path]:
+        written = self._files[flag]
+        try:
+            yield self._context.workspace / written
+        except OSError as error:
+            raise UsageError("cannot-write", f"{flag} names {written}: {error.strerror}. Name another file.") from None
+
+
+def _try_writing(file: Path) -> None:
+    """Leaves what is there as it is. Opening a pipe would end its reader's input."""
+    if file.is_fifo():
+        return
+    if not file.parent.exists():
+        file.parent.mkdir(parents=True)
+    existed = os.path.lexists(file)
+    file.open("ab").close()
+    if not existed:
+        file.unlink()
+
+
+def _clear(file: Path) -> None:
+    if not file.is_file():
+        return
+    if file.is_symlink() or not os.access(file.parent, os.W_OK):
+        file.write_bytes(b"")
+    else:
+        file.unlink()
