@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from orchestrator.commands.registry import Command
 from orchestrator.errors import UsageError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @cache
@@ -23,8 +25,12 @@ def arguments_model(command: Command) -> type[BaseModel]:
 
 
 def validated(command: Command, given: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(checked(arguments_model(command), given))
+
+
+def checked(model: type[Model], given: Mapping[str, Any]) -> Model:
     try:
-        return dict(arguments_model(command).model_validate(given))
+        return model.model_validate(given)
     except ValidationError as error:
         faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         raise UsageError("bad-arguments", f"{faults}.") from None

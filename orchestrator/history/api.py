@@ -10,7 +10,7 @@ from typing import Self
 from filelock import BaseFileLock
 
 from orchestrator.history import branches, changes, checkpoints, going_back, moves, turns
-from orchestrator.history.files import differing, scan
+from orchestrator.history.files import Files, differing, scan
 from orchestrator.history.position import go_to, present
 from orchestrator.history.records import Branch, BranchKind, Changes, Checkpoint, Conversation, Mark, Moved, TurnState
 from orchestrator.history.store import Store, opened, storable
@@ -42,6 +42,11 @@ class History:
         """Take a checkpoint if the files differ from the newest one, and give its id."""
         with self._opened(create=True) as store:
             return checkpoints.take_if_edited(store, scan(store), note)
+
+    def files(self) -> Files:
+        """What a checkpoint would hold now."""
+        with self._opened(create=True) as store:
+            return scan(store)
 
     def checkpoints(self, last: int | None = None) -> list[Checkpoint]:
         """Newest first."""
