@@ -123,7 +123,7 @@ class Allowance:
             if stored["format"] > FORMAT:
                 raise Refusal(
                     "newer-format",
-                    f"{self.file} has format {stored['format']}, and this version reads {FORMAT}: upgrade orchestrator.",
+                    f"{self.file} has format {stored['format']}, and this reads {FORMAT}: upgrade orchestrator.",
                 )
             # Adding to nothing shows that each count is a number.
             return {date.fromisoformat(day): Spent() + Spent(**spent) for day, spent in stored["days"].items()}

@@ -13,9 +13,10 @@ HIDDEN = "[key hidden]"
 _SHORTEST_MODEL_KEY = 8
 _SHORTEST_OTHER_KEY = 16
 _SECRET_VARIABLE = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$")
-_PROVIDERS_KEY = r"(?<![A-Za-z0-9-])sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}"
+# With a digit and a long run, which a class name such as sk-fading-circle-2 lacks.
+_PROVIDERS_KEY = r"(?<![\w-])sk-(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Za-z0-9]{16})[\w-]{20,}"
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[\sA-Za-z0-9+/=]|\\[rn]){40,}"
-_MAY_BECOME_A_KEY = re.compile(r"(?<![A-Za-z0-9-])s(k(-[\w-]*)?)?\Z", re.ASCII)
+_MAY_BECOME_A_KEY = re.compile(r"(?<![\w-])s(k(-[\w-]*)?)?\Z", re.ASCII)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 

@@ -1,0 +1,128 @@
+"""Runs a model's tool call. Whatever is wrong with one comes back as its result."""
+
+import asyncio
+import difflib
+import shlex
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic_ai.messages import INVALID_JSON_KEY, ToolCallPart
+from pydantic_ai.tools import ToolDefinition
+
+from orchestrator.agent.changes import ChangesFile
+from orchestrator.agent.file_tools import FILE_TOOLS, Desk
+from orchestrator.agent.files import Files
+from orchestrator.agent.keys import Keys
+from orchestrator.agent.messages import clipped
+from orchestrator.agent.verdict import Judged, verdict_of
+from orchestrator.build.listing import shown
+from orchestrator.commands.dispatch import check_allowed, dispatch, paths_named, unexpected
+from orchestrator.commands.registry import Command, Context, Reply, commands
+from orchestrator.commands.tools import images_of, offered_commands, tool_schema
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.frontends.schemas import checked, validated
+from orchestrator.history.api import History
+from orchestrator.reports.text import ENGINE_TITLES
+from orchestrator.workspace.access import Access
+
+_LONGEST_SHOWN = 200
+# A part of a file ends with a line that says which part it is.
+_FOOTER_TOKENS = 50
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    ok: bool
+    images: tuple[bytes, ...] = ()
+
+
+class Toolbox:
+    def __init__(self, context: Context, history: History, keys: Keys) -> None:
+        self._context = context
+        self._history = history
+        self._keys = keys
+        self.changes = ChangesFile(history)
+        self.judged: Judged | None = None
+        self.definitions = [
+            *(
+                ToolDefinition(name=name, description=tool.__doc__, parameters_json_schema=tool.model_json_schema())
+                for name, tool in FILE_TOOLS.items()
+            ),
+            *(
+                ToolDefinition(name=command.name, description=command.help, parameters_json_schema=tool_schema(command))
+                for command in offered_commands()
+            ),
+        ]
+        # Strict mode would have a model give every optional argument.
+        self.definitions = [replace(definition, strict=False) for definition in self.definitions]
+
+    def written(self, call: ToolCallPart) -> str:
+        given = _given(call)
+        text = shlex.join([call.tool_name, *(str(given[name]) for name in ("text", "path", "to") if name in given)])
+        if command := _command_named(call.tool_name):
+            with suppress(Refusal):
+                text = command.written(validated(command, given))
+        return shown(text[:_LONGEST_SHOWN]) + ("..." if len(text) > _LONGEST_SHOWN else "")
+
+    async def run(self, call: ToolCallPart, room: int) -> Result:
+        """`room` is how many tokens the result may take."""
+        try:
+            result = await self._run(call.tool_name, _given(call), room)
+        except Exception as error:
+            result = _result_of(Reply.refusing(error if isinstance(error, Refusal) else unexpected(error)))
+        return replace(result, text=clipped(self._keys.hide(result.text), room))
+
+    async def _run(self, name: str, given: Mapping[str, Any], room: int) -> Result:
+        if INVALID_JSON_KEY in given:
+            raise UsageError("bad-arguments", f"The arguments of {name} are not a JSON object. Nothing was done.")
+        if name in FILE_TOOLS:
+            tool = checked(FILE_TOOLS[name], given)
+            files = Files(Access(self._context.workspace, self._context.env))
+            desk = Desk(files, self.changes, self._keys, room - _FOOTER_TOKENS)
+            # What changes anything runs here, where Ctrl-C cannot part it from its record.
+            return Result(await asyncio.to_thread(tool.run, desk) if tool.is_slow else tool.run(desk), ok=True)
+        if command := _command_named(name):
+            return await self._command(command, validated(command, given))
+        names = [definition.name for definition in self.definitions]
+        close = difflib.get_close_matches(name, names, n=1)
+        advice = f"Did you mean {close[0]}?" if close else "There is no shell and no web."
+        raise UsageError("no-such-tool", f"There is no tool {name}. {advice}")
+
+    async def _command(self, command: Command, arguments: Mapping[str, Any]) -> Result:
+        check_allowed(command, arguments, self._context)
+        files = self._history.files()
+        with self._recording(command, arguments):
+            reply = await dispatch(command, arguments, self._context)
+        if verdict := verdict_of(command, arguments, reply, self._context):
+            self.judged = Judged(verdict, command.written(arguments), files)
+        if command.name == "changes" and reply.data.get("paths"):
+            self.changes.last_read = reply.text
+        return replace(_result_of(reply), images=tuple(images_of(reply, self._context.workspace)))
+
+    def _recording(self, command: Command, arguments: Mapping[str, Any]) -> AbstractContextManager[None]:
+        """What a command writes is the agent's work, and waits for CHANGES.md like any other write."""
+        if command.name == "template":
+            return self.changes.writing()
+        paths = [path for path in paths_named(command, arguments) if not (self._context.workspace / path).is_dir()]
+        shots = [Path(path) for path in paths if path.lower().endswith(".png")]
+        paths += [str(shot.with_stem(f"{shot.stem}-{engine}")) for shot in shots for engine in ENGINE_TITLES]
+        return self.changes.writing(*paths) if paths else nullcontext()
+
+
+def _given(call: ToolCallPart) -> dict[str, Any]:
+    """Models write null for an argument that they mean to leave out."""
+    return {name: value for name, value in call.args_as_dict().items() if value is not None}
+
+
+def _command_named(name: str) -> Command | None:
+    """The user's own too, so that dispatch says why they are refused."""
+    return commands().get(name.replace("_", "-"))
+
+
+def _result_of(reply: Reply) -> Result:
+    text = "\n".join(filter(None, [*reply.notices, reply.text]))
+    return Result(text if text.strip() else "[No output.]", ok=not reply.exit_code)

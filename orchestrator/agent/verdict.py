@@ -1,0 +1,71 @@
+"""What the browsers last said of the workspace. The model's own account counts for nothing here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.commands.registry import Command, Context, Reply
+from orchestrator.errors import Exit
+from orchestrator.history.files import Files, differing
+from orchestrator.reports.text import one_line
+from orchestrator.verify.result import EXIT_OF, Verdict
+
+_JUDGES = ("verify", "firefox", "preview-verify", "preview-firefox")
+_HARSHER = {"engine": "both", "strict": True, "suspend": True, "adapt": False}
+
+
+@dataclass(frozen=True)
+class Judged:
+    verdict: Verdict
+    command: str
+    files: Files
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`judged` is None unless a verdict was given on the files as the turn left them."""
+
+    judged: Judged | None
+    changed: tuple[str, ...]
+    superseded: bool
+
+    @classmethod
+    def of(cls, last: Judged | None, before: Files, after: Files) -> "Outcome":
+        current = last if last and last.files == after else None
+        return cls(current, tuple(differing(before, after)), last is not None and current is None)
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.judged:
+            return EXIT_OF[self.judged.verdict]
+        return Exit.UNJUDGED if self.changed or self.superseded else Exit.OK
+
+    def closing(self, answer: str) -> str:
+        """A turn that only talked needs none, unless its words could be taken for a verdict."""
+        if self.judged:
+            return f"Verdict: {self.judged.verdict}, from `{one_line(self.judged.command)}`."
+        if self.exit_code or "PASS" in answer.upper():
+            return "Not verified: no whole verdict was given on the files as they now stand. `verify` gives one."
+        return ""
+
+
+def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, context: Context) -> Verdict | None:
+    """None unless it is about the workspace. A PASS must also be as hard to get as the user's own would be."""
+    if command.name not in _JUDGES or "verdict" not in reply.data:
+        return None
+    judged = {(context.workspace / path).resolve() for path in arguments.get("paths") or ["."]}
+    if judged != {context.workspace.resolve()}:
+        return None
+    verdict: Verdict = reply.data["verdict"]
+    return verdict if verdict != "PASS" or _is_whole(command, arguments, context) else None
+
+
+def _is_whole(command: Command, arguments: Mapping[str, Any], context: Context) -> bool:
+    if command.name.endswith("firefox") or arguments.get("surface") or arguments.get("shard"):
+        return False
+    usual = context.settings()
+    flags = {name: value for name, value in arguments.items() if hasattr(usual, name) and value is not None}
+    used = context.settings(**flags)
+    differing = [name for name in flags if getattr(used, name) not in (getattr(usual, name), _HARSHER.get(name))]
+    harmless = {"settle": used.settle > usual.settle, "adapt": usual.adapt is None}
+    return all(map(harmless.get, differing))
