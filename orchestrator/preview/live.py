@@ -19,6 +19,7 @@ from orchestrator.preview.cycles import Cycle, Cycles
 from orchestrator.preview.debounce import Debounce
 from orchestrator.preview.live_lane import PATIENCE_SECONDS, LiveLane
 from orchestrator.preview.network import Network
+from orchestrator.preview.recorder import Recorder
 from orchestrator.preview.secrets import Secrets
 from orchestrator.preview.standing_refusal import record_answer
 from orchestrator.preview.uids import Uids
@@ -46,6 +47,7 @@ class Preview:
         self.lanes: dict[EngineName, LiveLane] = {}
         self.uids = Uids()
         self.cycles = Cycles()
+        self.recorder = Recorder(workspace)
         self.debounce = Debounce(time.monotonic)
         self.settings = Settings()
         self.env: Mapping[str, str] = {}
@@ -57,14 +59,16 @@ class Preview:
         self._last_used = time.monotonic()
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[list[str]]:
-        """Commands take turns. Yields the list that gathers this one's notices."""
+    async def turn(self, *, attended: bool = True) -> AsyncIterator[list[str]]:
+        """Commands take turns. Yields the list that gathers this one's notices, read only if `attended`."""
         async with self._lock:
-            self._notices = []
+            notices = self._notices = []
             try:
-                yield self._notices
+                yield notices
             finally:
                 self._last_used = time.monotonic()
+        if attended:
+            notices += await self.recorder.notices()
 
     def idle_for(self, seconds: float | None) -> bool:
         return bool(seconds) and not self._lock.locked() and time.monotonic() - self._last_used > (seconds or 0)
@@ -88,6 +92,8 @@ class Preview:
         try:
             builds = await self.builds(settings)
         except BuildError as error:
+            # The same error may well come from other files than last time.
+            self.recorder.record("does not build")
             if not self.build_error or self.build_error.sentence != error.sentence:
                 self.build_error = error
                 self.cycles.add(Cycle(waited, time.monotonic() - began, None, error.sentence))
@@ -96,6 +102,9 @@ class Preview:
         if self.build_error or any(self._identities.get(key, now) != now for key, now in identities.items()):
             self.cycles.add(Cycle(waited, time.monotonic() - began, next(iter(builds.values())).source.digest))
             self._identities.clear()
+        # A write that the watcher saw may be to a file that no build holds.
+        if waited or not self._identities:
+            self.recorder.record()
         self._identities |= identities
         self.build_error = None
         return builds
@@ -180,3 +189,4 @@ class Preview:
     async def close(self) -> None:
         await asyncio.gather(*(live.lane.close() for live in self.lanes.values()))
         self.builder.close()
+        await self.recorder.notices()

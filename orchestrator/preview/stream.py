@@ -41,7 +41,7 @@ class Stream:
     async def run(self) -> None:
         unbuilt = None
         while True:
-            async with self._preview.turn():
+            async with self._preview.turn() as notices:
                 self._tell_cycles()
                 lanes = [self._preview.lanes.get(name) for name in self._settings.engines]
                 if all(live and live.started for live in lanes):
@@ -49,6 +49,8 @@ class Stream:
                 elif unbuilt is None or unbuilt is not self._preview.build_error:
                     await self._start()
                     unbuilt = self._preview.build_error
+            for notice in notices:
+                self._context.progress(notice)
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _start(self) -> None:

@@ -17,6 +17,7 @@ _STEP_MILLISECONDS = 10
 
 
 async def follow_edits(preview: Preview, stop: asyncio.Event) -> None:
+    preview.recorder.record()
     written = asyncio.Event()
     applying = asyncio.create_task(_apply_when_due(preview, written))
 
@@ -52,7 +53,7 @@ async def _apply_when_due(preview: Preview, written: asyncio.Event) -> None:
                     # Compile during the wait, so that only the reload follows it.
                     await preview.builds(preview.settings)
                 elif preview.debounce.remaining == 0:
-                    async with preview.turn():
+                    async with preview.turn(attended=False):
                         if preview.debounce.remaining == 0:
                             await preview.reload_running(preview.settings, preview.env)
         except Exception:
