@@ -23,10 +23,14 @@ async def template(
     ] = None,
 ) -> Reply:
     """Start a project from a starter, in an empty workspace."""
-    from orchestrator.workspace.templating import list_starters, start_project
+    import asyncio
+
+    from orchestrator.workspace.templating import list_starters, start_recorded_project
 
     asked = " ".join(words or ()).strip()
-    return list_starters() if asked.lower() in ("", "list") else start_project(context.workspace, asked)
+    if asked.lower() in ("", "list"):
+        return list_starters()
+    return await asyncio.to_thread(start_recorded_project, context, asked)
 
 
 @command(GROUP)

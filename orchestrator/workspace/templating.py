@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.commands.registry import Reply
+from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal
+from orchestrator.history.api import History
 from orchestrator.reports.text import columns, counted, indent
 from orchestrator.workspace.scaffold import check_empty, copy_starter
 from orchestrator.workspace.starter_search import search
@@ -17,6 +18,21 @@ _SUGGESTED = 3
 def list_starters() -> Reply:
     offered = starters()
     return Reply(_table(offered), {"templates": [_as_json(starter) for starter in offered]})
+
+
+def start_recorded_project(context: Context, asked: str) -> Reply:
+    """The starter as it came is a checkpoint, from which the author's first edits count."""
+    history = History(context.workspace, context.progress)
+    if context.caller == "agent":
+        with history.agent_writes():
+            return start_project(context.workspace, asked)
+    reply = start_project(context.workspace, asked)
+    try:
+        if not reply.exit_code:
+            history.checkpoint(f"Started from {reply.data['template']['slug']}", context.caller)
+    except Refusal as refusal:
+        return replace(reply, notices=(f"No checkpoint was taken. {refusal.code}: {refusal.sentence}",))
+    return reply
 
 
 def start_project(workspace: Path, asked: str) -> Reply:

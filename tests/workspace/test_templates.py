@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -110,6 +111,7 @@ def test_vague_or_foreign_words_choose_nothing(asked):
 def test_several_words_need_no_quotes(tmp_path):
     ran = run("-C", tmp_path, "template", "count", "my", "clicks", "--json")
     assert (ran.code, ran.json["template"]["slug"]) == (0, "counter")
+    shutil.rmtree(tmp_path / ".orchestrator")
     assert contents(tmp_path) == {name: (COUNTER / name).read_bytes() for name in ran.json["files"]}
     assert "manifest.json" in ran.json["files"]
 
