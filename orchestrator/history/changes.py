@@ -42,8 +42,8 @@ def _diff(store: Store, paths: Sequence[str], old: Files, new: Files) -> str | N
 
 def _list(paths: Sequence[str], old: Files, new: Files) -> str:
     rows = [f"- {shown(path)} ({diffs.status_of(old.get(path), new.get(path))})" for path in paths]
-    limit = f"{diffs.MOST_LINES:,} lines or {diffs.MOST_CHARACTERS:,} characters"
-    return "\n".join([f"The diff is too long to show (the limit is {limit}). Read these files whole:", "", *rows])
+    why = f"The diff is over {diffs.MOST_LINES:,} lines, or its files are too large to compare."
+    return "\n".join([f"{why} Read these files whole:", "", *rows])
 
 
 def within(paths: Iterable[str], places: Iterable[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 import difflib
 from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
 
 from orchestrator.build.listing import shown
 from orchestrator.history.files import Entry
@@ -12,6 +14,8 @@ MOST_LINES = 4_000
 # A minified file has few lines.
 MOST_CHARACTERS = 400_000
 _MOST_COMPARED_LINES = 50_000
+_MOST_COMPARED_BYTES = 10_000_000
+_MOST_STEPS = 30_000_000
 
 
 def status_of(old: Entry | None, new: Entry | None) -> Status:
@@ -28,6 +32,8 @@ def diff(store: Store, path: str, old: Entry | None, new: Entry | None) -> str |
     before, after = (store.content(entry.digest) if entry else b"" for entry in (old, new))
     if b"\0" in before or b"\0" in after:
         lines = [f"Binary file {name} was {status}."] if before != after else []
+    elif max(len(before), len(after)) > _MOST_COMPARED_BYTES:
+        return None
     else:
         old_lines, new_lines = _lines(before, old), _lines(after, new)
         if _surely_too_long(old_lines, new_lines):
@@ -53,7 +59,16 @@ def _lines(content: bytes, entry: Entry | None) -> list[str]:
 
 
 def _surely_too_long(old: list[str], new: list[str]) -> bool:
-    """Found without difflib, whose time can grow with the square of the length."""
+    """Found without difflib, which may go through the whole file again for each place that differs."""
+    length = max(len(old), len(new))
+    return (
+        length > _MOST_COMPARED_LINES
+        or _unmatched(old, new) > MOST_LINES
+        or _unmatched(pairwise(old), pairwise(new)) * length > _MOST_STEPS
+    )
+
+
+def _unmatched(old: Iterable[object], new: Iterable[object]) -> int:
     surplus = Counter(old)
     surplus.subtract(new)
-    return sum(map(abs, surplus.values())) > MOST_LINES or max(len(old), len(new)) > _MOST_COMPARED_LINES
+    return sum(map(abs, surplus.values()))

@@ -5,6 +5,7 @@ import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ def is_recorded(path: str) -> bool:
     return all(map(_is_recorded_name, path.split("/")))
 
 
+@lru_cache(limits.MAX_FILES)
 def _is_recorded_name(name: str) -> bool:
     return name not in ("", ".", "..") and (name == SETTINGS_FILE or not exclusions.reason_for_name(name))
 

@@ -1,6 +1,7 @@
 """Everything but the files that a rewind takes back, and that a branch keeps."""
 
 import json
+import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -29,10 +30,13 @@ class Position:
         def entry(pair: tuple[str, int] | None) -> Entry | None:
             return Entry(*pair) if pair else None
 
-        fields = json.loads(text)
-        written = {path: entry(pair) for path, pair in fields.pop("written").items()}
-        marks = {path: (entry(saw), entry(left)) for path, (saw, left) in fields.pop("marks").items()}
-        return cls(**fields, written=written, marks=marks)
+        try:
+            fields = json.loads(text)
+            written = {path: entry(pair) for path, pair in fields.pop("written").items()}
+            marks = {path: (entry(saw), entry(left)) for path, (saw, left) in fields.pop("marks").items()}
+            return cls(**fields, written=written, marks=marks)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise sqlite3.DataError("a record cannot be read") from error
 
     def marks_on(self, files: Files) -> Marks:
         """An author who has changed a file since has seen it."""

@@ -61,7 +61,7 @@ def damaged(folder: Path, why: object) -> Refusal:
 
 @contextmanager
 def opened(workspace: Path, tell: Callable[[str], None], *, create: bool) -> Iterator[Store]:
-    """One transaction, unless the user commits sooner. Without `create`, a missing store reads as an empty one."""
+    """One transaction, unless the caller commits sooner. Without `create`, a missing store reads as an empty one."""
     folder = state_folder(workspace)
     path = folder / STORE_FILE
     if path.is_symlink():
@@ -114,7 +114,7 @@ def _explained(folder: Path) -> Iterator[None]:
     except zlib.error as error:
         raise damaged(folder, error) from error
     except (sqlite3.DatabaseError, OSError) as error:
-        # An extended code has the primary one as its low byte. Text that cannot be decoded gives no code.
+        # An extended code has the primary one as its low byte. A value that cannot be decoded gives no code.
         if isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorcode", 1) & 0xFF in _SIGNS_OF_DAMAGE:
             raise damaged(folder, error) from error
         raise Refusal(
