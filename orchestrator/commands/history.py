@@ -8,6 +8,7 @@ from orchestrator.errors import Refusal, UsageError
 
 if TYPE_CHECKING:
     from orchestrator.history.api import History
+    from orchestrator.history.records import BranchKind
 
 GROUP = "Checkpoints"
 
@@ -51,7 +52,7 @@ async def checkpoints(
 
     if last is not None and last < 1:
         raise UsageError("usage", f"--last must be 1 or more, not {last}.")
-    return await _from_history(context, lambda history: replies.checkpoints(history.checkpoints(last)))
+    return await _from_history(context, lambda history: replies.checkpoints(history.checkpoints(last), context.caller))
 
 
 @command(GROUP)
@@ -80,9 +81,8 @@ async def branches(
     """List the lines of work that a rewind left, newest first. Three are kept."""
     from orchestrator.history import replies
 
-    return await _from_history(
-        context, lambda history: replies.branches(history.branches("conversation" if conversations else "rewound"))
-    )
+    kind: BranchKind = "conversation" if conversations else "rewound"
+    return await _from_history(context, lambda history: replies.branches(history.branches(kind), context.caller))
 
 
 @command(GROUP, user_only=True)

@@ -100,7 +100,17 @@ def _listed(store: Store) -> dict[str, os.stat_result]:
             f"The workspace is over a checkpoint's limit of {limits.MAX_FILES:,} files or "
             f"{limits.MAX_BYTES / 1e6:g} MB: move what the extension does not need out of it.",
         ) from None
-    return found
+    secrets = _linked_secrets(store.workspace)
+    return {name: info for name, info in found.items() if not f"{name}/".startswith(secrets)} if secrets else found
+
+
+def _linked_secrets(workspace: Path) -> tuple[str, ...]:
+    """What `.env` links to is that file under another name. Each path ends in a slash."""
+    return tuple(
+        os.path.relpath(os.path.realpath(entry), os.path.realpath(workspace)) + "/"
+        for entry in list(os.scandir(workspace))
+        if entry.is_symlink() and exclusions.reason_for_name(entry.name) in (exclusions.SECRETS, exclusions.PRIVATE_KEY)
+    )
 
 
 def _entries(store: Store, parent: str) -> Iterator[tuple[str, os.stat_result]]:

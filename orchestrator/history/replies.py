@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from orchestrator.build.listing import shown
-from orchestrator.commands.registry import Reply
+from orchestrator.commands.registry import Caller, Reply
 from orchestrator.history.branches import BRANCHES_KEPT, dropped_sentence, no_such_branch
 from orchestrator.history.checkpoints import named, no_such_checkpoint
 from orchestrator.history.records import Branch, Changes, Checkpoint, Mark, Moved
 from orchestrator.reports.text import columns, counted
+
+Listed = TypeVar("Listed", Checkpoint, Branch)
 
 _ID = re.compile(r"[0-9]{1,18}")
 _PROMPT_WIDTH = 60
@@ -37,7 +39,13 @@ def taken(checkpoint: Checkpoint) -> Reply:
     return Reply(text, _checkpoint_json(checkpoint))
 
 
-def checkpoints(found: Sequence[Checkpoint]) -> Reply:
+def _shown_to(caller: Caller, found: Sequence[Listed]) -> Sequence[Listed]:
+    """A prompt would remind the agent of a turn that was rewound."""
+    return [replace(one, prompt=None) for one in found] if caller == "agent" else found
+
+
+def checkpoints(found: Sequence[Checkpoint], caller: Caller) -> Reply:
+    found = _shown_to(caller, found)
     rows = [[str(one.id), _local(one.time), one.author, _about(one)] for one in found]
     notices = () if found else ("No checkpoints yet. `orchestrator checkpoint MESSAGE` takes one.",)
     return Reply(columns(rows), {"checkpoints": [*map(_checkpoint_json, found)]}, notices=notices)
@@ -45,7 +53,7 @@ def checkpoints(found: Sequence[Checkpoint]) -> Reply:
 
 def _about(checkpoint: Checkpoint) -> str:
     if checkpoint.first_of_turn:
-        return f"{checkpoint.message}: {_brief(checkpoint.prompt)}"
+        return f"{checkpoint.message}: {_brief(checkpoint.prompt)}" if checkpoint.prompt else checkpoint.message
     return shown(checkpoint.message) + (f" [turn {checkpoint.turn}]" if checkpoint.turn else "")
 
 
@@ -91,7 +99,8 @@ def _moved(moved: Moved, first: str, *last: str) -> Reply:
     return Reply("\n".join([first, *rows, *last, *dropped]), data)
 
 
-def branches(found: Sequence[Branch]) -> Reply:
+def branches(found: Sequence[Branch], caller: Caller) -> Reply:
+    found = _shown_to(caller, found)
     rows = [[str(one.id), _local(one.time), counted(one.turns, "turn"), _brief(one.prompt)] for one in found]
     notices = []
     if not found:

@@ -23,12 +23,10 @@ def list_starters() -> Reply:
 def start_recorded_project(context: Context, asked: str) -> Reply:
     """The starter as it came is a checkpoint, from which the author's first edits count."""
     history = History(context.workspace, context.progress)
-    if context.caller == "agent":
-        with history.agent_writes():
-            return start_project(context.workspace, asked)
     reply = start_project(context.workspace, asked)
     try:
-        if not reply.exit_code:
+        # The agent records what it writes by itself.
+        if not reply.exit_code and context.caller != "agent":
             history.checkpoint(f"Started from {reply.data['template']['slug']}", context.caller)
     except Refusal as refusal:
         return replace(reply, notices=(f"No checkpoint was taken. {refusal.code}: {refusal.sentence}",))

@@ -77,10 +77,12 @@ def test_a_starter_is_the_first_checkpoint(shell, folder):
     assert shell("changes", "--json").json["paths"] == ["popup.js"]
 
 
-def test_a_starter_that_the_agent_chose_is_its_own_work(history, folder):
-    with history.begin_turn("start"):
-        files = as_agent(folder, "template", words=["counter"]).data["files"]
-    assert ([mark.path for mark in history.marks()], history.changes().paths) == (files, ())
+def test_the_lists_do_not_remind_the_agent_of_a_rewound_turn(shell, history, folder):
+    history.rewind(take_turn(history, "forget this", {"a.js": "1"}).checkpoint)
+    for name in ("checkpoints", "branches"):
+        assert "forget this" in shell(name).out
+        reply = as_agent(folder, name)
+        assert reply.text and "forget this" not in f"{reply.text}{reply.data}"
 
 
 def test_the_preview_takes_a_checkpoint_at_each_edit_cycle(history, folder):

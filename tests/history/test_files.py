@@ -80,6 +80,11 @@ def test_secrets_and_tools_are_neither_stored_nor_touched(history, folder):
     assert stored == {b"1", b"2", b"BEGIN CERTIFICATE"}
 
 
+def test_what_a_secret_links_to_is_not_stored(history, folder):
+    put(folder, {"config/live.txt": "KEY=sk-123", "config/live.txt.md": "about", ".env": Path("config/live.txt")})
+    assert history.checkpoint("first").changed == ("config/live.txt.md",)
+
+
 def test_a_restore_that_would_destroy_an_unstored_file_is_undone(history, folder):
     put(folder, {"a.js": "1", "lib": "file"})
     first = history.checkpoint("first")
