@@ -1,1 +1,69 @@
 """The command that uploads to a store."""
+
+import math
+from typing import Annotated, Literal
+
+from orchestrator.commands import options
+from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.commands.verdicts import WHAT_A_PATH_IS, locate
+from orchestrator.commands.workspace import GROUP
+from orchestrator.errors import UsageError
+from orchestrator.preview.network import read_network
+
+
+@command(GROUP, needs_confirmation=True)
+async def publish(
+    context: Context,
+    store: Annotated[Literal["firefox", "chrome"], Param("addons.mozilla.org, or the Chrome Web Store.")],
+    path: Annotated[str, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
+    dry_run: Annotated[bool, Param("Verify, and say what would be sent. Makes no request to the store.")] = False,
+    yes: Annotated[bool, Param("Send without asking.", user_only=True)] = False,
+    channel: Annotated[
+        Literal["listed", "unlisted"] | None,
+        Param("Firefox only: list it on the site (the default), or get a signed file to hand out yourself."),
+    ] = None,
+    metadata: Annotated[
+        str | None,
+        Param("Firefox only: the listing as JSON, such as its licence and categories.", metavar="FILE", path_in=str),
+    ] = None,
+    wait: Annotated[
+        float, Param("The longest wait for the store to validate or to sign. Default: 900.", metavar="SECONDS")
+    ] = 900,
+    upload_again: Annotated[bool, Param("Forget an earlier run's upload, and send the package anew.")] = False,
+    adapt: options.Adapt = None,
+    strict: options.Strict = None,
+    settle: options.Settle = None,
+    suspend: options.Suspend = None,
+    scenario: options.Scenario = None,
+    page: options.Page = None,
+    route: options.Route = None,
+    allow_host: options.AllowHost = None,
+    online: options.Online = False,
+) -> Reply:
+    """Verify the build, upload it to your own store account, and print its link."""
+    from orchestrator.publish.amo import Amo
+    from orchestrator.publish.amo_listing import read_metadata
+    from orchestrator.publish.chrome import ChromeWebStore
+    from orchestrator.publish.run import Order, publish_to
+    from orchestrator.publish.wire import Patience
+    from orchestrator.scenarios.script import read_scenario
+
+    if not 0 <= wait < math.inf:
+        raise UsageError("bad-setting", f"--wait must be a number of seconds, 0 or more, not {wait}.")
+    if store == "chrome" and (channel or metadata):
+        raise UsageError("usage", "--channel and --metadata are for --store firefox: set Chrome's in its dashboard.")
+    order = Order(
+        store=store,
+        path=(path, locate(context, path)),
+        settings=context.settings(adapt=adapt, strict=strict, settle=settle, suspend=suspend),
+        network=read_network(context.workspace, page, route, allow_host, online),
+        scenario=read_scenario(context, scenario) if scenario else None,
+        patience=Patience(wait),
+        dry_run=dry_run,
+        agreed=yes,
+        upload_again=upload_again,
+    )
+    if store == "chrome":
+        return await publish_to(ChromeWebStore(context.env), context, order)
+    listing = read_metadata(context.workspace, metadata)
+    return await publish_to(Amo(context.workspace, context.env, channel or "listed", listing), context, order)

@@ -1,0 +1,1 @@
+"""Sending a verified package to the author's own store account."""

@@ -1,0 +1,79 @@
+"""How far the last upload to each add-on or item got, so that a second run goes on from there."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from orchestrator.errors import Refusal
+from orchestrator.workspace.state import make_state_folder, state_folder, write_private
+
+FORMAT = 1
+_FILE = "publish.json"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """Written before the step that it speaks of, since the process may end at any moment.
+
+    `before` is what the store showed of uploads before this one. `upload` is the store's id for it.
+    `inferred` when we never had the store's answer, and knew the upload by what had changed since `before`.
+    """
+
+    package: str
+    stage: Literal["sent", "received", "accepted", "submitted"]
+    before: tuple[str, ...] = ()
+    upload: str = ""
+    inferred: bool = False
+
+
+class Journal:
+    def __init__(self, workspace: Path, target: str) -> None:
+        self._workspace = workspace
+        self._target = target
+
+    def last(self, package: str) -> Attempt | None:
+        """None unless the last attempt was with this very package."""
+        attempt = read_attempts(self._workspace).get(self._target)
+        return attempt if attempt and attempt.package == package else None
+
+    def note(self, attempt: Attempt | None) -> None:
+        attempts = {**read_attempts(self._workspace), self._target: attempt}
+        kept = {target: asdict(one) for target, one in attempts.items() if one}
+        write_private(make_state_folder(self._workspace) / _FILE, {"format": FORMAT, "attempts": kept})
+
+
+@contextmanager
+def open_journal(workspace: Path, target: str) -> Iterator[Journal]:
+    lock = FileLock(make_state_folder(workspace) / "publish.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise Refusal("publish-running", "Another publish is sending from this workspace: let it end first.") from None
+    try:
+        yield Journal(workspace, target)
+    finally:
+        lock.release()
+
+
+def read_attempts(workspace: Path) -> dict[str, Attempt]:
+    path = state_folder(workspace) / _FILE
+    if not path.is_file():
+        return {}
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise Refusal(
+                "newer-format",
+                f"{path} has format {document['format']}, and this orchestrator reads {FORMAT}: upgrade it.",
+            )
+        return TypeAdapter(dict[str, Attempt]).validate_python(document["attempts"])
+    except (ValueError, KeyError, TypeError):
+        raise Refusal(
+            "bad-record", f"{path} is damaged: remove it. An upload that was cut short may then be sent again."
+        ) from None

@@ -1,0 +1,76 @@
+"""What `publish` says."""
+
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.commands.registry import Reply
+from orchestrator.errors import CannotJudge, Refusal
+from orchestrator.publish.parcel import Parcel
+from orchestrator.publish.store import Outcome, Shipment, Store
+from orchestrator.reports.text import ENGINE_TITLES, counted, hanging, one_line
+from orchestrator.reports.verdicts import verdicts_reply
+from orchestrator.verify.result import ExtensionResult
+
+
+def plan_text(store: Store, shipment: Shipment) -> str:
+    parcels = {"package": shipment.package, "source": shipment.source}
+    return "\n".join(
+        [
+            f"{_subject(shipment)} for {store.title}, at {store.address}",
+            f"  id       {one_line(shipment.id) or 'not set'}",
+            *(f"  {label:8} {_parcel_text(parcel)}" for label, parcel in parcels.items() if parcel),
+            *(f"  {number}. {one_line(step)}." for number, step in enumerate(shipment.steps, 1)),
+        ]
+    )
+
+
+def plan_json(store: Store, shipment: Shipment) -> dict[str, Any]:
+    return {
+        "address": store.address,
+        "id": shipment.id or None,
+        "version": shipment.version,
+        "channel": shipment.channel,
+        "package": _parcel_json(shipment.package),
+        "source": shipment.source and _parcel_json(shipment.source),
+    }
+
+
+def question(store: Store, shipment: Shipment) -> str:
+    return f"Send {_subject(shipment)} to {store.title}{f' ({shipment.channel})' if shipment.channel else ''}?"
+
+
+def outcome_text(store: Store, shipment: Shipment, outcome: Outcome) -> str:
+    lines = [
+        *(hanging("warning: ", warning) for warning in outcome.warnings),
+        *([] if outcome.uploaded else [f"The package was not uploaded again: {store.title} had it already."]),
+        f"{_subject(shipment)} {one_line(outcome.sentence)}{f': {outcome.signed}' if outcome.signed else '.'}",
+        one_line(outcome.link),
+    ]
+    return "\n".join(lines)
+
+
+def not_verified(store: Store, result: ExtensionResult) -> Reply:
+    engine = ENGINE_TITLES[store.engine]
+    if result.verdict == "FAIL":
+        refusal = Refusal("not-verified", f"The build fails in {engine}, so nothing was sent: mend what is listed.")
+    else:
+        refusal = CannotJudge(
+            "not-verified",
+            f"The build could not be judged in {engine}, so nothing was sent: do what the report advises. "
+            "publish takes --route, --page, --allow-host and --online too.",
+        )
+    verdicts, refused = verdicts_reply([result]), Reply.refusing(refusal)
+    data = {**verdicts.data, **refused.data}
+    return replace(refused, text=verdicts.text, data=data, notices=(*verdicts.notices, *refused.notices))
+
+
+def _subject(shipment: Shipment) -> str:
+    return one_line(f"{shipment.name} {shipment.version}")
+
+
+def _parcel_text(parcel: Parcel) -> str:
+    return f"{parcel.name}: {counted(parcel.entries, 'file')}, {len(parcel.content):,} bytes, sha256 {parcel.sha256}"
+
+
+def _parcel_json(parcel: Parcel) -> dict[str, Any]:
+    return {"name": parcel.name, "size": len(parcel.content), "sha256": parcel.sha256, "entries": parcel.entries}

@@ -1,0 +1,98 @@
+"""The order of things: what is cheap to refuse, the verdict, the question, and only then a request."""
+
+import asyncio
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from orchestrator.build.builder import Builder
+from orchestrator.commands.registry import Context, Reply
+from orchestrator.errors import CannotJudge, Refusal
+from orchestrator.preview.network import Network
+from orchestrator.publish import report
+from orchestrator.publish.account import Secrets, without_credentials
+from orchestrator.publish.answers import GO_ON
+from orchestrator.publish.journal import open_journal, read_attempts
+from orchestrator.publish.store import Outcome, Shipment, Store
+from orchestrator.publish.wire import Patience, open_wire
+from orchestrator.reports.verdict_json import verdicts_json
+from orchestrator.reports.verdict_text import extension_text
+from orchestrator.scenarios.script import Scenario
+from orchestrator.verify.batch import verify_all
+from orchestrator.verify.lane import Surroundings
+from orchestrator.workspace.settings import Settings
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for. `path` is as they wrote it, and where it is."""
+
+    store: str
+    path: tuple[str, Path]
+    settings: Settings
+    network: Network
+    scenario: Scenario | None
+    patience: Patience
+    dry_run: bool
+    agreed: bool
+    upload_again: bool
+
+
+async def publish_to(store: Store, context: Context, order: Order) -> Reply:
+    if not order.dry_run:
+        if store.lacking:
+            raise Refusal(store.lacking[0].code, " ".join(refusal.sentence for refusal in store.lacking))
+        if not (order.agreed or context.confirm):
+            raise Refusal("needs-confirmation", "There is nobody to ask: add --yes to send, or --dry-run to look.")
+    read_attempts(context.workspace)  # Refuses a record that we cannot read.
+    shipment = await asyncio.to_thread(prepare, store, context, order.path[1], order.settings.adapt)
+
+    context.progress(f"Verifying {shipment.package.name}.")
+    surroundings = Surroundings(without_credentials(context.env), order.network, headed=False)
+    settings = replace(order.settings, engine=store.engine)
+    [result] = await verify_all([order.path], settings, surroundings, context.progress, scenario=order.scenario)
+    if result.verdict != "PASS":
+        return report.not_verified(store, result)
+    if result.engines[0].package != shipment.package.digest:
+        raise CannotJudge("not-verified", "The files changed during the run, so nothing was sent: run it again.")
+
+    plan = f"{extension_text(result)}\n\n{report.plan_text(store, shipment)}"
+    data = {
+        "store": order.store,
+        "dry_run": order.dry_run,
+        **report.plan_json(store, shipment),
+        **verdicts_json([result]),
+    }
+    if order.dry_run:
+        lacking = [f"Before a real run: {refusal.sentence}" for refusal in store.lacking]
+        notices = (*shipment.notices, *lacking)
+        return Reply(f"{plan}\nDry run: nothing was sent.", {**data, "warnings": [*notices]}, notices=notices)
+    context.progress("\n".join([plan, *shipment.notices]))
+    if not (order.agreed or (context.confirm and await context.confirm(report.question(store, shipment)))):
+        raise Refusal("not-confirmed", "Nothing was sent.")
+
+    outcome = await send(store, shipment, context, order.patience, order.upload_again)
+    facts = {"state": outcome.state, "link": outcome.link, "uploaded": outcome.uploaded, "signed": outcome.signed}
+    return Reply(report.outcome_text(store, shipment, outcome), {**data, **facts, "warnings": [*outcome.warnings]})
+
+
+def prepare(store: Store, context: Context, path: Path, adapt: bool | None) -> Shipment:
+    with closing(Builder(path, without_credentials(context.env), context.progress)) as builder:
+        return store.prepare(builder.build(store.engine, adapt))
+
+
+async def send(store: Store, shipment: Shipment, context: Context, patience: Patience, upload_again: bool) -> Outcome:
+    secrets = Secrets.of(context.env)
+    with open_journal(context.workspace, f"{store.address} {shipment.id}") as journal:
+        if upload_again:
+            journal.note(None)
+        async with open_wire(secrets, patience, context.progress) as wire:
+            try:
+                outcome = await store.send(shipment, wire, journal)
+            except asyncio.CancelledError:
+                context.progress(f"Stopped. {GO_ON}")
+                raise
+    state, sentence, link, *warnings = map(
+        secrets.hide, (outcome.state, outcome.sentence, outcome.link, *outcome.warnings)
+    )
+    return replace(outcome, state=state, sentence=sentence, link=link, warnings=(*warnings,))
