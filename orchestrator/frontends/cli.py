@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import signal
 import sys
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TextIO
@@ -13,12 +11,10 @@ from typing import TextIO
 from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.frontends.colour import takes_colour, with_verdicts_painted, write
 from orchestrator.preview.client import parse_in_preview, run_in_preview
 from orchestrator.reports.github.runner import for_log
 from orchestrator.reports.text import printable
-
-_ANSI_COLOURS = {"PASS": 32, "FAIL": 31, "UNJUDGED": 33}
-_VERDICT = re.compile(rf"\b({'|'.join(_ANSI_COLOURS)})\b")
 
 
 def main() -> None:
@@ -96,8 +92,4 @@ def _show(reply: Reply, as_json: bool) -> int:
 
 def _print(stream: TextIO, text: str, colour: bool = True) -> None:
     text = for_log(text, os.environ)
-    if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
-        text = _VERDICT.sub(lambda word: f"\x1b[1;{_ANSI_COLOURS[word[0]]}m{word[0]}\x1b[0m", text)
-    with suppress(BrokenPipeError):
-        stream.buffer.write(f"{text}\n".encode(stream.encoding, "backslashreplace"))
-        stream.flush()
+    write(stream, (with_verdicts_painted(text) if colour and takes_colour(stream) else text) + "\n")

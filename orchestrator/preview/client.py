@@ -62,12 +62,12 @@ def run_in_preview(name: str, arguments: Mapping[str, Any], context: Context, de
     return _run(name, arguments, context, debug, _Call())
 
 
-async def await_preview(name: str, arguments: Mapping[str, Any], context: Context) -> Reply:
+async def await_preview(name: str, arguments: Mapping[str, Any], context: Context, debug: bool = False) -> Reply:
     """`run_in_preview` for a caller that may be cancelled, which leaves no thread and no half-started preview."""
     import asyncio
 
     call = _Call()
-    running = asyncio.ensure_future(asyncio.to_thread(_run, name, arguments, context, False, call))
+    running = asyncio.ensure_future(asyncio.to_thread(_run, name, arguments, context, debug, call))
     try:
         return await asyncio.shield(running)
     except asyncio.CancelledError:

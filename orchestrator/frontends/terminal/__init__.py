@@ -1,0 +1,1 @@
+"""One prompt, for commands and for requests to the agent."""

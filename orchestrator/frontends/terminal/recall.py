@@ -1,0 +1,64 @@
+"""The lines that Up and Ctrl-R bring back, kept with the workspace."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from prompt_toolkit.history import History
+
+from orchestrator.agent.keys import Keys
+from orchestrator.commands.registry import commands
+from orchestrator.errors import Refusal
+from orchestrator.frontends.grammar import nearest, read_arguments
+from orchestrator.workspace.state import make_state_folder, state_folder, write_private
+
+_FILE = "terminal-history.json"
+_FORMAT = 1
+_LINES_KEPT = 1000
+_LONGEST_LINE = 10_000
+_TYPES = "preview-type"
+
+
+class Recall(History):
+    def __init__(self, workspace: Path, env: Mapping[str, str]) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._keys = Keys(env)
+        self._stored()
+
+    def load_history_strings(self) -> Iterable[str]:
+        return reversed(self._stored())
+
+    def store_string(self, string: str) -> None:
+        if string.startswith(" ") or len(string) > _LONGEST_LINE or self._keys.hide(string) != string:
+            return
+        # The line itself must run though it cannot be kept.
+        with suppress(OSError, Refusal):
+            lines = [*self._stored(), _without_typed_text(string)][-_LINES_KEPT:]
+            write_private(make_state_folder(self._workspace) / _FILE, {"format": _FORMAT, "lines": lines})
+
+    def _stored(self) -> list[str]:
+        """Read each time, since another terminal may have added to it."""
+        path = state_folder(self._workspace) / _FILE
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > _FORMAT:
+                raise Refusal("newer-format", f"A newer orchestrator wrote {path}: upgrade, or remove that file.")
+            return [str(line) for line in stored["lines"]]
+        return []
+
+
+def _without_typed_text(line: str) -> str:
+    """Only the page knows which field holds a password, so nothing that `preview-type` types is kept.
+
+    That holds for a slip in its name as well.
+    """
+    for name in re.finditer(r"\w+[- ]t\w+|\S+-\w+", line.lower()):
+        if nearest(name[0], commands()) == _TYPES:
+            rest = line[name.end() :]
+            arguments = read_arguments(commands()[_TYPES], rest)
+            target = arguments.loose[0] if len(arguments.loose) == 2 else ""
+            return " ".join(filter(None, [line[: name.end()], f'"{target}"' if " " in target else target])) + " "
+    return line

@@ -1,0 +1,207 @@
+"""Read a line, run it, show what came of it."""
+
+import asyncio
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Coroutine
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.commands.dispatch import dispatch, unexpected
+from orchestrator.commands.registry import Context, Invocation, Reply, commands
+from orchestrator.errors import Exit, Refusal
+from orchestrator.frontends.lines import Prompt, read_line
+from orchestrator.frontends.stdin import next_line, own_stdin
+from orchestrator.frontends.terminal.completion import LineCompleter
+from orchestrator.frontends.terminal.foreground import IN_A_PROCESS_OF_THEIR_OWN, refuse_if_pointless, run_apart
+from orchestrator.frontends.terminal.keyboard import Keyboard
+from orchestrator.frontends.terminal.recall import Recall
+from orchestrator.frontends.terminal.screen import LiveScreen, Screen, shortened
+from orchestrator.frontends.terminal.status import Status
+from orchestrator.history.api import History
+from orchestrator.preview.client import await_preview
+from orchestrator.reports.text import columns, counted, indent
+
+OWN_WORDS = {
+    "/new": "Start a fresh conversation",
+    "help": "List the commands",
+    "clear": "Clear the screen",
+    "exit": "Leave, as Ctrl-D does",
+}
+_LEAVING = ("exit", "quit", "/exit", "/quit")
+_LONGEST_RECAP = 240
+# A second Ctrl-C would cut short the closing of browsers, so it counts only once that has taken this long.
+_TIDYING_SECONDS = 5
+
+Work = Coroutine[Any, Any, Reply]
+
+
+async def run_terminal(context: Context) -> Reply:
+    at_a_keyboard = sys.stdin.isatty() and sys.stdout.isatty()
+    return await (LiveSession(context) if at_a_keyboard else Session(context, Screen(context))).run()
+
+
+class Session:
+    """Lines from a pipe. Nobody can be asked to confirm, and Ctrl-C ends it, as it would any script."""
+
+    def __init__(self, context: Context, screen: Screen) -> None:
+        self.screen = screen
+        self.history = History(context.workspace, screen.aside)
+        self.status = Status(History(context.workspace))
+        self.context = replace(
+            context, progress=screen.aside, stream=screen.say, confirm=None, overhear=self.status.overhear
+        )
+
+    async def run(self) -> Reply:
+        """The exit status is the last line's, as in a shell."""
+        stdin, exit_code = own_stdin(), int(Exit.OK)
+        while (line := await next_line(stdin)) and line.strip().lower() not in _LEAVING:
+            if line.strip():
+                exit_code = await self.enter(line)
+                if await self.status.refresh():
+                    for row in self.status.rows:
+                        self.screen.aside(row.text)
+        return Reply("", exit_code=exit_code)
+
+    async def enter(self, line: str) -> int:
+        meaning: object = None
+        try:
+            first, _, rest = line.strip().partition(" ")
+            if first.lower() == "/new":
+                self.screen.reply(await asyncio.to_thread(self._new_conversation))
+                line = rest
+            elif first.lower() in ("clear", "/clear") and not rest:
+                self.screen.clear()
+                line = ""
+            meaning = read_line(line, self.context.workspace)
+            if isinstance(meaning, Invocation) and meaning.name in IN_A_PROCESS_OF_THEIR_OWN:
+                return (await self.apart(meaning)).exit_code
+            reply = await self._answer(meaning)
+        except Refusal as refusal:
+            reply = Reply.refusing(refusal)
+        except Exception as error:
+            if isinstance(meaning, Invocation) and meaning.debug:
+                self.screen.aside(traceback.format_exc())
+            reply = Reply.refusing(unexpected(error))
+        self.screen.reply(reply, as_json=isinstance(meaning, Invocation) and meaning.as_json)
+        return reply.exit_code
+
+    async def _answer(self, meaning: Invocation | Prompt | Reply) -> Reply:
+        if isinstance(meaning, Prompt):
+            return await self.attend(self._turn(meaning.text))
+        if isinstance(meaning, Invocation):
+            return await self.attend(self._command(meaning))
+        if "commands" in meaning.data:
+            own = indent(columns([[f"{word:17}", about] for word, about in OWN_WORDS.items()]))
+            return replace(meaning, text=f"{meaning.text}\n\nAt this prompt\n{own}")
+        return meaning
+
+    async def attend(self, work: Work) -> Reply:
+        return await work
+
+    async def apart(self, invocation: Invocation) -> Reply:
+        return await run_apart(invocation, self.context, with_keyboard=False)
+
+    async def _command(self, invocation: Invocation) -> Reply:
+        refuse_if_pointless(invocation.name)
+        self.screen.waiting("Running")
+        if invocation.live:
+            return await await_preview(invocation.name, invocation.arguments, self.context, invocation.debug)
+        return await dispatch(commands()[invocation.name], invocation.arguments, self.context)
+
+    async def _turn(self, prompt: str) -> Reply:
+        from orchestrator.agent.turn import run_turn
+
+        self.screen.waiting("Thinking")
+        return await run_turn(self.context, prompt, self.screen.event)
+
+    def _new_conversation(self) -> Reply:
+        left = self.history.new_conversation()
+        way_back = f" `resume-branch {left.id}` brings back the last one, with its files." if left else ""
+        return Reply(f"Started a fresh conversation.{way_back}")
+
+
+class LiveSession(Session):
+    """A person at a keyboard. Ctrl-C ends only what is running."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, LiveScreen(context))
+        self.context = replace(self.context, confirm=self._confirm)
+        completer = LineCompleter(History(context.workspace), OWN_WORDS)
+        self._keyboard = Keyboard(context.workspace, self.status, Recall(context.workspace, context.env), completer)
+        self._job: asyncio.Task[Reply] | None = None
+        self._interrupted_at: float | None = None
+        self._asking = asyncio.Lock()
+
+    async def run(self) -> Reply:
+        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, self._interrupt)
+        self._greet()
+        while True:
+            self.screen.end_line()
+            await self.status.refresh()
+            typed = await self._keyboard.line()
+            if typed is None or typed.strip().lower() in _LEAVING:
+                return Reply("")
+            for line in self._separately(typed):
+                if await self.enter(line):
+                    break
+
+    def _separately(self, typed: str) -> list[str]:
+        """Several lines are one request, unless each of them is a command."""
+        lines = [line for line in typed.split("\n") if line.strip()]
+        are_commands = all(isinstance(read_line(line, self.context.workspace), Invocation) for line in lines)
+        return lines if are_commands else [typed]
+
+    def _greet(self) -> None:
+        self.screen.aside(f"orchestrator in {self.context.workspace}")
+        self.screen.aside("Type a command or a request. `help` lists the commands, and Ctrl-D leaves.")
+        try:
+            turns = self.history.conversation().turns
+        except Refusal as refusal:
+            return self.screen.reply(Reply.refusing(refusal))
+        if turns:
+            last = turns[-1]
+            answer = last.answer if last.state == "done" else f"({last.state}) {last.answer}"
+            self.screen.aside(f"\nResuming a conversation of {counted(len(turns), 'turn')}. `/new` starts a fresh one.")
+            for label, text in (("  you:   ", last.prompt), ("  agent: ", answer)):
+                self.screen.aside(label + shortened(" ".join(text.split()), _LONGEST_RECAP))
+        return None
+
+    async def attend(self, work: Work) -> Reply:
+        job = self._job = asyncio.create_task(work)
+        self._interrupted_at = None
+        try:
+            with self._keyboard.held(self._interrupt):
+                await asyncio.wait([job])
+        finally:
+            self._job = None
+            # Not done only when a signal is ending the terminal itself.
+            if job.cancel():
+                await asyncio.wait([job])
+        if self._interrupted_at is not None and (job.cancelled() or job.exception()):
+            return Reply("", exit_code=128 + signal.SIGINT, notices=("Stopped.",))
+        return job.result()
+
+    async def apart(self, invocation: Invocation) -> Reply:
+        self.screen.aside("Ctrl-C comes back to the prompt.")
+        reply = await run_apart(invocation, self.context, with_keyboard=True)
+        self.screen.aside("")
+        return reply
+
+    def _interrupt(self) -> None:
+        now = time.monotonic()
+        if self._job and (self._interrupted_at is None or now - self._interrupted_at > _TIDYING_SECONDS):
+            self._interrupted_at = now
+            self._job.cancel()
+
+    async def _confirm(self, question: str) -> bool:
+        async with self._asking:
+            self.screen.end_line()
+            try:
+                return await self._keyboard.agrees(question)
+            except InterruptedError:
+                self._interrupt()
+                await asyncio.sleep(0)
+                return False
