@@ -141,7 +141,7 @@ def test_ctrl_c_ends_a_command_and_its_browser_but_not_the_terminal(tmp_path):
 
 
 def test_the_prompt_keeps_no_idle_preview_alive(counter):
-    with Terminal(counter.folder, ORCHESTRATOR_IDLE_TIMEOUT=3) as terminal:
+    with Terminal(counter.folder, ORCHESTRATOR_IDLE_TIMEOUT=5) as terminal:
         assert "Built" in terminal.enter("build")
         terminal.until(lambda: not (counter.folder / ".orchestrator" / "preview.json").exists())
 
