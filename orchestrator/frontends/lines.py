@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator import __version__
+from orchestrator.build.folders import manifest_prefix
 from orchestrator.commands.registry import Command, Invocation, Parameter, Reply, commands
 from orchestrator.errors import UsageError
 from orchestrator.frontends import help as manual
@@ -93,6 +94,9 @@ def _asked(rest: str, forced: bool) -> Prompt | None:
 
 
 def _is_meant(command: Command, rest: str, arguments: Arguments, workspace: Path) -> bool:
+    if command.name == "template" and len(rest.split()) >= _WORDS_IN_A_SENTENCE and not is_quoted(rest):
+        # Where a project has begun, `template literals would be clearer` cannot be asking for a starter.
+        return manifest_prefix(workspace) is None
     if rest.startswith("--") or ends_in_free_text(command):
         return True
     if "-" in command.name:

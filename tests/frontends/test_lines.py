@@ -41,6 +41,8 @@ def read(tmp_path):
         ("preview-eval 'a' + 'b'", "preview-eval", {"expression": "'a' + 'b'"}),
         (r"preview-eval --realm background /\d/.test('1')", "preview-eval", {"expression": r"/\d/.test('1')"}),
         ("preview-eval f(\n1)", "preview-eval", {"expression": "f(\n1)"}),
+        ("checkpoint it's working", "checkpoint", {"message": ["it's working"]}),
+        ("restore 12", "restore", {"id": "12"}),
         ("template a reader's dark mode", "template", {"words": ["a reader's dark mode"]}),
     ],
 )
@@ -67,6 +69,8 @@ def test_json_may_come_first_or_last(read):
         "verify everything.",
         "stop the timer when it reaches zero",
         "firefox crashes",
+        "restore the old colours",
+        "changes are lost on reload",
         "download every image on the page",
         "setup an options page",
         "help me fix the popup",
@@ -85,6 +89,12 @@ def test_json_may_come_first_or_last(read):
 )
 def test_english_is_a_prompt(read, line):
     assert read(line) == Prompt(line)
+
+
+def test_template_starts_a_sentence_once_there_is_a_project(read, tmp_path):
+    (tmp_path / "manifest.json").write_text("{}")
+    assert isinstance(read("template literals would be clearer"), Prompt)
+    assert isinstance(read("template counter"), Invocation)
 
 
 def test_ask_makes_a_prompt_of_anything(read):

@@ -11,7 +11,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import ElicitResult
 
 from orchestrator.commands.registry import commands
-from tests.support import COUNTER, PROGRAM, Workspace, environment, eventually, first_named, survivors, write_extension
+from tests.support import COUNTER, PROGRAM, Workspace, environment, eventually, first_named, run, survivors, write_extension
 
 ERAS = ("legacy", "auto")
 
@@ -62,6 +62,27 @@ def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
                 await client.call_tool("shell", {})
 
     asyncio.run(session())
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_the_user_is_asked_to_confirm_where_the_client_can_ask(tmp_path, era):
+    questions, answers = [], ["decline", "cancel", "accept"]
+    order = {"store": "firefox", "dry_run": True}
+
+    async def answer(_context, form):
+        questions.append(form.message)
+        action = answers.pop(0)
+        return ElicitResult(action=action, content={} if action == "accept" else None)
+
+    async def session():
+        async with connect(tmp_path, mode=era) as client:
+            assert code_of(await client.call_tool("publish", order)) == "needs-confirmation"
+        async with connect(tmp_path, mode=era, elicitation_callback=answer) as client:
+            return [code_of(await client.call_tool("publish", order)) for _ in range(3)]
+
+    as_the_user = run("-C", tmp_path, "publish", "--store", "firefox", "--dry-run", "--json").json["error"]["code"]
+    assert asyncio.run(session()) == ["not-confirmed", "not-confirmed", as_the_user]
+    assert questions == ["Run `publish --store firefox --dry-run`?"] * 3
 
 
 def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
