@@ -12,9 +12,9 @@ from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.frontends.colour import takes_colour, with_verdicts_painted, write
+from orchestrator.frontends.question import agrees
 from orchestrator.preview.client import parse_in_preview, run_in_preview
 from orchestrator.reports.github.runner import for_log
-from orchestrator.reports.text import printable
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def _run(invocation: Invocation) -> Reply:
         raise UsageError("no-such-path", f"-C names {directory}, which is not a folder.")
     progress = partial(_print, sys.stderr)
     stream = progress if invocation.as_json else partial(_print, sys.stdout)
-    confirm = _confirm if sys.stdin and sys.stdin.isatty() else None
+    confirm = agrees if sys.stdin and sys.stdin.isatty() else None
     context = Context(directory.resolve(), os.environ, "user", progress, stream, confirm=confirm)
     if invocation.live:
         return run_in_preview(invocation.name, invocation.arguments, context, invocation.debug)
@@ -66,18 +66,6 @@ def _run(invocation: Invocation) -> Reply:
     # Libraries log the connections that closing a browser cuts, which is no news to a user.
     level = logging.WARNING if invocation.debug else logging.CRITICAL
     return run_until_signalled(dispatch(commands()[invocation.name], invocation.arguments, context), level)
-
-
-async def _confirm(question: str) -> bool:
-    from prompt_toolkit import PromptSession
-    from prompt_toolkit.output import create_output
-
-    session: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
-    try:
-        answer = await session.prompt_async(f"{printable(question)} [y/N] ")
-    except EOFError:
-        return False
-    return answer.strip().lower() in ("y", "yes")
 
 
 def _show(reply: Reply, as_json: bool) -> int:

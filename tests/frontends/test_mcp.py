@@ -11,7 +11,17 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import ElicitResult
 
 from orchestrator.commands.registry import commands
-from tests.support import COUNTER, PROGRAM, Workspace, environment, eventually, first_named, run, survivors, write_extension
+from tests.support import (
+    COUNTER,
+    PROGRAM,
+    Workspace,
+    environment,
+    eventually,
+    first_named,
+    run,
+    survivors,
+    write_extension,
+)
 
 ERAS = ("legacy", "auto")
 

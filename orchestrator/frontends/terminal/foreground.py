@@ -27,7 +27,7 @@ async def run_apart(invocation: Invocation, context: Context, *, with_keyboard: 
     words = shlex.split(commands()[invocation.name].written(invocation.arguments))
     shared = ["--json"] * invocation.as_json + ["--debug"] * invocation.debug
     child = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "orchestrator", "-C", context.workspace, *shared, *words),
+        *(sys.executable, "-P", "-m", "orchestrator", "-C", str(context.workspace), *shared, *words),
         env=context.env,
         stdin=None if with_keyboard else asyncio.subprocess.DEVNULL,
     )

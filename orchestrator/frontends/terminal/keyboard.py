@@ -92,17 +92,6 @@ class Keyboard:
             rows[most - 1 :] = [("class:note", "(`preview-firefox` shows the rest)\n")]
         return [*rows, ("class:sign", "> ")]
 
-    async def agrees(self, question: str) -> bool:
-        """Raises InterruptedError on Ctrl-C."""
-        asking: PromptSession[str] = PromptSession(interrupt_exception=InterruptedError)
-        try:
-            answer = await asking.prompt_async(
-                f"{printable(question)} [y/N] ", handle_sigint=False, set_exception_handler=False
-            )
-        except EOFError:
-            return False
-        return answer.strip().lower() in ("y", "yes")
-
     @contextmanager
     def held(self, interrupt: Callable[[], None]) -> Iterator[None]:
         """Ctrl-C comes as a key, since the signal would also reach our children, Playwright's driver among them.

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
+from orchestrator.agent.printing import Printer
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.frontends.colour import CYAN, DIM, RED, YELLOW, painted, takes_colour, with_verdicts_painted, write
 from orchestrator.reports.text import counted, one_line, printable
@@ -15,11 +16,11 @@ _ERASE_ROW = "\r\x1b[K"
 
 
 class Screen:
-    """For a pipe: whole lines, on the streams that the command line would use."""
+    """For a pipe: what the command line would print."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._unfinished = ""
+        self._printer = Printer(context.stream, context.progress)
 
     def say(self, text: str, colour: str | None = None) -> None:
         self.end_line()
@@ -29,14 +30,11 @@ class Screen:
         self.end_line()
         self._context.progress(text)
 
-    def piece(self, text: str) -> None:
-        *lines, self._unfinished = (self._unfinished + text).split("\n")
-        for line in lines:
-            self._context.stream(line)
+    def event(self, event: Event) -> None:
+        self._printer.show(event)
 
     def end_line(self) -> None:
-        if self._unfinished:
-            self.piece("\n")
+        self._printer.flush()
 
     def waiting(self, text: str) -> None:
         """A note that the next output replaces."""
@@ -51,20 +49,6 @@ class Screen:
             self.say(json.dumps(reply.document, indent=2))
         elif reply.text:
             self.say(reply.text)
-
-    def event(self, event: Event) -> None:
-        match event:
-            case Text(text):
-                self.piece(text.replace("\r", ""))
-            case ToolCall(_, written):
-                self.aside(f"* {shortened(one_line(written), _LONGEST_ROW)}", CYAN)
-                self.waiting("Running")
-            case ToolResult(_, text, ok):
-                self.aside(_excerpt(text, _ROWS_OF_A_RESULT[ok]), DIM if ok else RED)
-                self.waiting("Thinking")
-            case Notice(text):
-                self.aside(text, YELLOW)
-                self.waiting("Thinking")
 
 
 class LiveScreen(Screen):
@@ -85,7 +69,21 @@ class LiveScreen(Screen):
     def aside(self, text: str, colour: str | None = DIM) -> None:
         self.say(text, colour)
 
-    def piece(self, text: str) -> None:
+    def event(self, event: Event) -> None:
+        match event:
+            case Text(text):
+                self._piece(text.replace("\r", ""))
+            case ToolCall(_, written):
+                self.aside(f"* {shortened(one_line(written), _LONGEST_ROW)}", CYAN)
+                self.waiting("Running")
+            case ToolResult(_, text, ok):
+                self.aside(_excerpt(text, _ROWS_OF_A_RESULT[ok]), DIM if ok else RED)
+                self.waiting("Thinking")
+            case Notice(text):
+                self.aside(text, YELLOW)
+                self.waiting("Thinking")
+
+    def _piece(self, text: str) -> None:
         """Never painted: a model's PASS is only a claim."""
         if text:
             write(sys.stdout, self._owed.removesuffix("\n") + printable(text))

@@ -9,10 +9,12 @@ from collections.abc import Coroutine
 from dataclasses import replace
 from typing import Any
 
+from orchestrator.agent.turn import run_turn
 from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Exit, Refusal
 from orchestrator.frontends.lines import Prompt, read_line
+from orchestrator.frontends.question import agrees
 from orchestrator.frontends.stdin import next_line, own_stdin
 from orchestrator.frontends.terminal.completion import LineCompleter
 from orchestrator.frontends.terminal.foreground import IN_A_PROCESS_OF_THEIR_OWN, refuse_if_pointless, run_apart
@@ -85,6 +87,7 @@ class Session:
             if isinstance(meaning, Invocation) and meaning.debug:
                 self.screen.aside(traceback.format_exc())
             reply = Reply.refusing(unexpected(error))
+        self.screen.end_line()
         self.screen.reply(reply, as_json=isinstance(meaning, Invocation) and meaning.as_json)
         return reply.exit_code
 
@@ -112,8 +115,6 @@ class Session:
         return await dispatch(commands()[invocation.name], invocation.arguments, self.context)
 
     async def _turn(self, prompt: str) -> Reply:
-        from orchestrator.agent.turn import run_turn
-
         self.screen.waiting("Thinking")
         return await run_turn(self.context, prompt, self.screen.event)
 
@@ -139,7 +140,6 @@ class LiveSession(Session):
         asyncio.get_running_loop().add_signal_handler(signal.SIGINT, self._interrupt)
         self._greet()
         while True:
-            self.screen.end_line()
             await self.status.refresh()
             typed = await self._keyboard.line()
             if typed is None or typed.strip().lower() in _LEAVING:
@@ -200,7 +200,7 @@ class LiveSession(Session):
         async with self._asking:
             self.screen.end_line()
             try:
-                return await self._keyboard.agrees(question)
+                return await agrees(question, InterruptedError)
             except InterruptedError:
                 self._interrupt()
                 await asyncio.sleep(0)
