@@ -12,8 +12,9 @@ from pathlib import Path
 
 from orchestrator import __version__
 from orchestrator.build.folders import manifest_prefix
+from orchestrator.commands.dispatch import unexpected
 from orchestrator.commands.registry import Command, Invocation, Parameter, Reply, commands
-from orchestrator.errors import UsageError
+from orchestrator.errors import Refusal, UsageError
 from orchestrator.frontends import help as manual
 from orchestrator.frontends.grammar import (
     Arguments,
@@ -51,8 +52,10 @@ def read_line(line: str, workspace: Path) -> Invocation | Prompt | Reply:
         return Reply("")
     try:
         meaning = _meaning(parts["name"].lower(), parts["rest"], parts["shared"], bool(parts["slash"]), workspace)
-    except UsageError as error:
-        return Reply.refusing(error)
+    except Refusal as refusal:
+        return Reply.refusing(refusal)
+    except OSError as error:
+        return Reply.refusing(unexpected(error))
     return meaning or Prompt(line)
 
 

@@ -34,7 +34,9 @@ def test_commands_help_and_completion_need_no_model(tmp_path):
         assert terminal.colour_of("checkpoints") == "cyan"
         assert "Did you mean `preview-open`?" in terminal.enter("preview-opn popup")
         assert terminal.colour_of("Did you mean") == "red"
-        assert all(word in terminal.enter("help") for word in ("preview-click", "/new"))
+        manual = terminal.enter("help")
+        assert "preview-click" in manual and "/new" in manual
+        assert max(map(len, manual.split("\n"))) < terminal.screen.columns
         assert "already" in terminal.enter("terminal")
         assert "MCP client" in terminal.enter("mcp")
         assert json.loads(terminal.enter("stop --json")) == {"schema": 1, "stopped": False}

@@ -20,7 +20,7 @@ from orchestrator.frontends.terminal.completion import LineCompleter
 from orchestrator.frontends.terminal.foreground import IN_A_PROCESS_OF_THEIR_OWN, refuse_if_pointless, run_apart
 from orchestrator.frontends.terminal.keyboard import Keyboard
 from orchestrator.frontends.terminal.recall import Recall
-from orchestrator.frontends.terminal.screen import LiveScreen, Screen, shortened
+from orchestrator.frontends.terminal.screen import LiveScreen, Screen, folded, shortened
 from orchestrator.frontends.terminal.status import Status
 from orchestrator.history.api import History
 from orchestrator.preview.client import await_preview
@@ -68,7 +68,7 @@ class Session:
         return Reply("", exit_code=exit_code)
 
     async def enter(self, line: str) -> int:
-        meaning: object = None
+        meaning: Invocation | Prompt | Reply | None = None
         try:
             first, _, rest = line.strip().partition(" ")
             if first.lower() == "/new":
@@ -98,8 +98,8 @@ class Session:
             return await self.attend(self._command(meaning))
         if "commands" in meaning.data:
             own = indent(columns([[f"{word:17}", about] for word, about in OWN_WORDS.items()]))
-            return replace(meaning, text=f"{meaning.text}\n\nAt this prompt\n{own}")
-        return meaning
+            meaning = replace(meaning, text=f"{meaning.text}\n\nAt this prompt\n{own}")
+        return replace(meaning, text=folded(meaning.text))
 
     async def attend(self, work: Work) -> Reply:
         return await work
@@ -165,8 +165,8 @@ class LiveSession(Session):
             last = turns[-1]
             answer = last.answer if last.state == "done" else f"({last.state}) {last.answer}"
             self.screen.aside(f"\nResuming a conversation of {counted(len(turns), 'turn')}. `/new` starts a fresh one.")
-            for label, text in (("  you:   ", last.prompt), ("  agent: ", answer)):
-                self.screen.aside(label + shortened(" ".join(text.split()), _LONGEST_RECAP))
+            for label, text in (("  you:    ", last.prompt), ("  agent:  ", answer)):
+                self.screen.aside(folded(label + shortened(" ".join(text.split()), _LONGEST_RECAP)))
         return None
 
     async def attend(self, work: Work) -> Reply:
