@@ -46,13 +46,16 @@ def test_commands_help_and_completion_need_no_model(tmp_path):
             ("preview-navigate pro", "preview-navigate product"),
             ("verify --eng", "verify --engine"),
             ("verify --engine f", "verify --engine firefox"),
-            ("restore ", "restore 1"),
             ("/ne", "/new"),
         ]:
             terminal.press(start + TAB)
             terminal.until(lambda whole=whole: terminal.typed == f"> {whole}")
             terminal.press(CTRL_C)
             terminal.until(terminal.at_prompt)
+        terminal.press("restore " + TAB)
+        terminal.until(lambda: re.search(r"\d +it's working", terminal.text.rpartition("> restore")[2]))
+        terminal.press(CTRL_C)
+        terminal.until(terminal.at_prompt)
         terminal.press(CTRL_D)
         assert terminal.exit_status() == 0
 
