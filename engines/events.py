@@ -54,13 +54,18 @@ class Problem:
 
 @dataclass(frozen=True)
 class Call:
-    """One finished `chrome.*` call. `time` is its start."""
+    """One finished `chrome.*` call. `time` is its start. `emulated`: one of the adapter's stand-ins answered it."""
 
     time: float
     place: Place
     name: str
     seconds: float
     error: str | None = None
+    emulated: bool = False
+
+    @property
+    def lane(self) -> str:
+        return "emulated" if self.emulated else "real"
 
 
 @dataclass(frozen=True)

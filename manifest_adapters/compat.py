@@ -1,13 +1,14 @@
 """Why an extension would not find an API in a browser, from the table that tools/compat_table.py writes."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
 from importlib.resources import files as package_files
 from typing import Any, Literal
 
+from manifest_adapters.firefox.stand_ins.arguments import CONSTANTS
 from manifest_adapters.permission_names import CHROMIUM_ONLY_APIS
 from manifest_adapters.records import Browser, Manifest
 from manifest_adapters.shapes import select, strings_in
@@ -32,9 +33,29 @@ _IN_VERSION_3 = {
 }
 
 
-def stand_in_namespaces(browser: Browser) -> frozenset[str]:
-    """The namespaces that this browser lacks and the adapter provides."""
-    return frozenset()
+# What each rule's stand-in provides.
+_STAND_INS: dict[Browser, dict[str, str]] = {
+    "chromium": {"sidebar-action": "sidebarAction"},
+    "firefox": {
+        "side-panel": "sidePanel",
+        "offscreen": "offscreen",
+        "declarative-content": "declarativeContent",
+        "request-feedback": "declarativeNetRequest.onRuleMatchedDebug declarativeNetRequest.getMatchedRules "
+        "declarativeNetRequest.setExtensionActionOptions",
+        "api-arguments": " ".join(CONSTANTS),
+        "notification-updates": "notifications.update",
+    },
+}
+_LEFT_OUT_OF_STAND_INS = frozenset(
+    {"sidePanel.getLayout", "declarativeContent.RequestContentScript"}
+    | {f"sidebarAction.{name}" for name in ("setTitle", "getTitle", "setIcon")}
+)
+
+
+def stand_in_apis(browser: Browser, disabled_rules: Collection[str] = ()) -> frozenset[str]:
+    """The namespaces and members that this browser lacks and the adapter provides."""
+    provided = (apis for rule, apis in _STAND_INS[browser].items() if rule not in disabled_rules)
+    return frozenset(" ".join(provided).split())
 
 
 @dataclass(frozen=True)
@@ -54,13 +75,13 @@ class Support:
     manifest: Manifest
     adapting: bool = True
     in_content_script: bool = False
+    disabled_rules: tuple[str, ...] = ()
 
     def gap(self, names: Sequence[str]) -> Gap | None:
         """For the names after `chrome.` or `browser.`. None when nothing is known against them."""
         apis = [tuple(names[:depth]) for depth in range(1, min(len(names), 3) + 1)]
-        if apis and self.adapting and names[0] in stand_in_namespaces(self.browser):
-            sentence = f"In {self._title}, chrome.{names[0]} is provided by a stand-in, in the adapted package only."
-            return self._ungranted(apis[0]) or Gap("stand-in", apis[0], sentence)
+        if stood_in := next(filter(self._has_stand_in, apis), None):
+            return self._out_of_reach(apis[0]) or self._ungranted(apis[0]) or self._stand_in(stood_in, apis[:2][-1])
         checks = (self._unsupported, self._out_of_reach, self._wrong_version, self._ungranted)
         gaps = (check(api) for api in apis for check in checks)
         return next(filter(None, gaps), None)
@@ -77,6 +98,16 @@ class Support:
     @property
     def _title(self) -> str:
         return _TITLES[self.browser]
+
+    def _has_stand_in(self, api: tuple[str, ...]) -> bool:
+        is_adapted = self.adapting and self.manifest.get("manifest_version") == 3
+        return is_adapted and ".".join(api) in stand_in_apis(self.browser, self.disabled_rules)
+
+    def _stand_in(self, api: tuple[str, ...], member: tuple[str, ...]) -> Gap:
+        if (name := ".".join(member)) in _LEFT_OUT_OF_STAND_INS:
+            return Gap("unsupported", member, f"{self._title} has no chrome.{name}, and nor has the stand-in.")
+        sentence = f"In {self._title}, chrome.{'.'.join(api)} is provided by a stand-in, in the adapted package only."
+        return Gap("stand-in", api, sentence)
 
     def _unsupported(self, api: tuple[str, ...]) -> Gap | None:
         name = ".".join(api)
@@ -121,7 +152,8 @@ class Support:
         if not need.startswith(_KEY):
             return need in self._permissions
         key = need.removeprefix(_KEY)
-        is_adapted = self.adapting and key == "sidebar_action" and "side_panel" in self.manifest
+        converts = self.adapting and "side-panel" not in self.disabled_rules
+        is_adapted = converts and key == "sidebar_action" and "side_panel" in self.manifest
         return is_adapted or bool(select(self.manifest, key))
 
     @cached_property

@@ -2,23 +2,75 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
-from manifest_adapters.records import Effect, Files, Manifest
+from manifest_adapters.code import Code
+from manifest_adapters.paths import free_name
+from manifest_adapters.records import Browser, Effect, Files, Manifest
+from manifest_adapters.shapes import strings_in
+
+Realms = Literal["background", "pages", "everywhere"]
 
 
 @dataclass
 class Draft:
-    """Rules edit `manifest` and add to `files`. The author's files, `source`, are only read."""
+    """Rules edit `manifest` and add to `files`. The author's files, `source`, are only read.
+
+    `granted_anyway` holds the permissions that Firefox cannot be asked for, and whose APIs the package has;
+    `lacking`, those that were dropped with their APIs.
+    """
 
     source: Files
     manifest: Manifest
+    browser: Browser
     files: dict[str, bytes] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)
     converted_worker: str | None = None
+    stand_ins: dict[str, Realms] = field(default_factory=dict)
+    stand_in_settings: dict[str, object] = field(default_factory=dict)
+    needs_background: bool = False
+    granted_anyway: set[str] = field(default_factory=set)
+    lacking: set[str] = field(default_factory=set)
+
+    @cached_property
+    def code(self) -> Code:
+        return Code.of(self.source)
+
+    @cached_property
+    def stand_in_folder(self) -> str:
+        return free_name(f"{self.browser}-stand-ins", self.source)
+
+    def add_stand_in(
+        self, script: str, realms: Realms = "everywhere", *, needs_background: bool = False, **settings: object
+    ) -> None:
+        """`script` is a file of shims/, which reads the `settings` from its kit."""
+        self.stand_ins[script] = realms
+        self.stand_in_settings |= settings
+        self.needs_background |= needs_background
+
+    def ships(self, script: str) -> bool:
+        """Whether the extension is an adapted package that has this stand-in already."""
+        return any(path.startswith(f"{self.browser}-stand-ins") and path.endswith(f"/{script}") for path in self.source)
+
+    def strings(self, key: str) -> tuple[str, ...]:
+        return strings_in(self.manifest.get(key))
+
+    def require(self, key: str, name: str) -> bool:
+        """Adds a permission to the list under `key`, and says whether it was missing."""
+        listed = self.manifest.setdefault(key, [])
+        if is_missing := isinstance(listed, list) and name not in listed:
+            listed.append(name)
+        return is_missing
 
     @property
     def is_v3(self) -> bool:
         return self.manifest.get("manifest_version") == 3
+
+    @property
+    def takes_stand_ins(self) -> bool:
+        """Chromium runs no other extension, and only in version 3 is Firefox's `chrome` the same as its `browser`."""
+        return self.is_v3 and not self.is_theme
 
     @property
     def is_theme(self) -> bool:

@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
+from itertools import count
 from urllib.parse import unquote
 
 _REMOTE = re.compile(r"\s*([a-z][a-z0-9+.-]+:|//)", re.IGNORECASE)
@@ -26,3 +28,10 @@ def split_url(url: str) -> tuple[str, str]:
 def url_path(url: str) -> str:
     """The file that a URL relative to the extension's root names."""
     return file_path(unquote(split_url(url.strip())[0]))
+
+
+def free_name(stem: str, paths: Iterable[str], suffix: str = "") -> str:
+    """A name for the package's top level that none of its files or folders has."""
+    used = {path.partition("/")[0].lower() for path in paths}
+    names = (f"{stem}{suffix}" if number == 1 else f"{stem}-{number}{suffix}" for number in count(1))
+    return next(name for name in names if name not in used)

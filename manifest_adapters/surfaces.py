@@ -1,10 +1,13 @@
 """What a manifest declares: its pages, its background and its permissions."""
 
+import re
+
 from manifest_adapters.match_patterns import looks_like_pattern
 from manifest_adapters.paths import file_path, is_remote, split_url
 from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_object, strings_at, strings_in
 
+_NO_PANEL = re.compile(r"firefox-stand-ins(-\d+)?/no-panel\.html")
 _SURFACES = {
     "popup": ("action.default_popup", "browser_action.default_popup", "page_action.default_popup"),
     "options": ("options_ui.page", "options_page"),
@@ -23,7 +26,8 @@ def declared_surfaces(manifest: Manifest) -> dict[str, str]:
         for selector in selectors:
             for _, url in strings_at(manifest, selector):
                 path, query = split_url(url.strip())
-                if path:
+                # The stand-in's page for a panel that the extension sets later is none of its own.
+                if path and not _NO_PANEL.fullmatch(path):
                     surfaces.setdefault(name, url if is_remote(url) else file_path(path) + query)
     return surfaces
 

@@ -299,8 +299,13 @@ class ChromiumEngine:
         await self.close_surface()
         async with deadline(self.patience, "The toolbar button"):
             await self._show_host()
-            shown = await self._opener().button(lambda: calls_finished(self))
+            shown = await self._opener().button(self._after_click)
             return Opened(await self._adopt_surface(shown), self._running.opened or "popup") if shown else None
+
+    async def _after_click(self) -> None:
+        """A click listener may set the side panel's page as it opens it."""
+        await calls_finished(self)
+        await self.surfaces()
 
     async def press_shortcut(self, command: str) -> bool:
         async with deadline(self.patience, "The extension"):

@@ -27,10 +27,12 @@ def prelude() -> str:
         [
             "(function run() {",
             script("engines", "activity.js"),
+            script("engines", "stand-ins.js"),
             script("engines.chromium", "console.js"),
             script("engines.chromium", "trace.js"),
             "const activity = watchActivity();",
-            f"const prelude = {{run, limitConsole, file: {json.dumps(PRELUDE_FILE)}, marker: {json.dumps(MARKER)}}};",
+            f"const names = {json.dumps({'file': PRELUDE_FILE, 'marker': MARKER})};",
+            "const prelude = {run, limitConsole, watchStandIns, ...names};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",

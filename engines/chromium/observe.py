@@ -113,7 +113,8 @@ class Observer:
         place = self._place(target, source, list(_text_frames(row.get("stack") or "")))
         if "name" in row:
             seconds = (row["ended"] - row["started"]) / 1000
-            self.journal.add_call(Call(row["started"] / 1000, place, row["name"], seconds, row.get("error")))
+            call = Call(row["started"] / 1000, place, row["name"], seconds, row.get("error"), "emulated" in row)
+            self.journal.add_call(call)
         elif "held" in row:
             self.journal.logs_seen += row["skipped"]
             for held in row["held"]:

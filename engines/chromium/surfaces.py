@@ -14,6 +14,7 @@ from engines.errors import NotInteractable, SurfaceUnreachable
 
 # A popup's target exists within milliseconds of the click, long before it has loaded anything.
 _CLICK_SECONDS = 1.0
+_DISABLED = "The extension has disabled its toolbar button on this page."
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Opener:
         async with extension_page(self._connection, self._observer.origin) as helper:
             opens = await helper.call("buttonOpens")
         if opens == "disabled":
-            raise NotInteractable("The extension has disabled its toolbar button on this page.")
+            raise NotInteractable(_DISABLED)
         self._before = set(self._connection.targets)
         await self.press_button()
         if not opens:
@@ -113,6 +114,12 @@ class Opener:
             )
             self._observer.opened = "side-panel"
             return self._closable(panel) if panel else None
+        if opens == "popup-if-enabled":
+            self._observer.opened = "popup"
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_CLICK_SECONDS):
+                    return self._closable(await self._new_target(self._is_widget))
+            raise NotInteractable(_DISABLED)
         self._observer.opened = opens
         return self._closable(await self._new_target(self._is_widget))
 

@@ -114,8 +114,12 @@ class FirefoxEngine:
     async def surfaces(self) -> list[str]:
         assert self._observer.package is not None
         surfaces = self._observer.package.surfaces
-        if "popup" not in surfaces and (url := await self._ask("popupSet", subject="Firefox")):
-            surfaces["popup"] = file_of(url)
+        manifest = self._observer.package.manifest
+        settable = {"popup": {"action", "browser_action", "page_action"}, "side-panel": {"sidebar_action"}}
+        if any(name not in surfaces and keys & manifest.keys() for name, keys in settable.items()):
+            for name, url in (await self._ask("surfacesSet", subject="Firefox")).items():
+                if url:
+                    surfaces.setdefault(name, file_of(url))
         return list(surfaces)
 
     async def host_url(self) -> str:

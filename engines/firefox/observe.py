@@ -36,9 +36,8 @@ class Observer:
             case "log":
                 self._journal.add_log(LogRow(when, self._place(event), event["level"], event["text"]))
             case "call":
-                call = Call(
-                    when, self._place(event), f"chrome.{event['name']}", event["took"] / 1000, event.get("error")
-                )
+                name, seconds = f"chrome.{event['name']}", event["took"] / 1000
+                call = Call(when, self._place(event), name, seconds, event.get("error"), event["emulated"])
                 self._journal.add_call(call)
             case "handled":
                 self._journal.retract_rejection(self._place(event).source, event["reason"])

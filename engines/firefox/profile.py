@@ -50,6 +50,8 @@ PREFERENCES: dict[str, str | int | bool] = {
     "browser.download.folderList": 2,
     "browser.download.alwaysOpenPanel": False,
     "browser.sessionhistory.max_total_viewers": 0,
+    # With no desktop to show it, a system notification closes as it is made.
+    "alerts.useSystemBackend": False,
     "ui.prefersReducedMotion": 1,
     "sidebar.animation.enabled": False,
     # A script that spins is reported after a second, so that we can stop it and keep its page.
@@ -60,6 +62,8 @@ PREFERENCES: dict[str, str | int | bool] = {
     "dom.max_ext_content_script_run_time": 1,
     # Gives a line to errors that arise later, such as a failed fetch's.
     "javascript.options.asyncstack_capture_debuggee_only": False,
+    # Chromium gives an unpacked extension declarativeNetRequest.testMatchOutcome, and Firefox asks for this.
+    "extensions.dnr.feedback": True,
     # Chromium keeps a background that is being watched alive; this is as near as Firefox goes.
     "extensions.background.idle.timeout": 300_000,
 }
@@ -99,6 +103,9 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
     with as_file(files("engines.firefox") / "js") as source:
         shutil.copytree(source, modules)
     (modules / "activity.js").write_text(f"(() => {{{script('engines', 'activity.js')}watchActivity();}})();")
+    (modules / "stand-ins.js").write_text(
+        f"(() => {{{script('engines', 'stand-ins.js')}{script('engines.firefox', 'stand-ins.js')}}})();"
+    )
     (modules / "page.js").write_text(f"export {{ pageHelpers }};\n{script('engines', 'page.js')}")
     write_preferences(profile, {**PREFERENCES, **extra})
 

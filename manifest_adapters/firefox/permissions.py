@@ -20,11 +20,13 @@ def fit_permissions(draft: Draft) -> Iterator[Change]:
     manifest = draft.manifest
     for key in ("permissions", "optional_permissions"):
         for name in _take(manifest, key, _LACKING.keys()):
+            draft.lacking.add(name)
             yield Change(f'Dropped "{name}" from {key}: Firefox has no {_LACKING[name]}.', "reduced")
     for name in _move(manifest, "optional_permissions", "permissions", _NEVER_OPTIONAL):
+        draft.granted_anyway.add(name)
         yield Change(
             f'Moved "{name}" to permissions: Firefox cannot grant it later, so it is granted at install, '
-            "and permissions.request refuses the name.",
+            "and permissions.remove refuses the name.",
             "reduced",
         )
     for name in _move(manifest, "permissions", "optional_permissions", _ONLY_OPTIONAL):
@@ -33,6 +35,13 @@ def fit_permissions(draft: Draft) -> Iterator[Change]:
             "until the user grants it or the extension asks with permissions.request.",
             "reduced",
         )
+
+
+def take_permission(draft: Draft, name: str) -> bool:
+    """Removes a permission whose API a stand-in can provide, and says whether it was there."""
+    taken = [each for key in ("permissions", "optional_permissions") for each in _take(draft.manifest, key, {name})]
+    draft.granted_anyway.update(taken)
+    return bool(taken)
 
 
 def _take(manifest: Manifest, key: str, names: Set[str]) -> list[str]:

@@ -16,6 +16,7 @@ from manifest_adapters.firefox import (
     themes,
     values,
 )
+from manifest_adapters.firefox.stand_ins import arguments, offscreen, page_rules, request_rules, side_panel, worker
 from manifest_adapters.prefixes import apply_prefixes
 
 RULES: Mapping[str, Rule] = {
@@ -23,18 +24,26 @@ RULES: Mapping[str, Rule] = {
     "browser-prefixes": partial(apply_prefixes, browser="firefox"),
     "background-scripts": background.worker_to_scripts,
     "import-scripts": background.provide_import_scripts,
+    "worker-globals": worker.provide_worker_globals,
     "gecko-id": gecko_id.ensure_gecko_id,
     "default-csp": csp.carry_default_policy,
     "csp-script-src": csp.spell_out_script_sources,
-    "side-panel": values.side_panel_to_sidebar,
+    "side-panel": side_panel.side_panel_to_sidebar,
+    "offscreen": offscreen.provide_offscreen,
+    "declarative-content": page_rules.provide_declarative_content,
+    "request-feedback": request_rules.provide_feedback,
+    "request-rules": request_rules.rename_conditions,
+    "api-arguments": arguments.fit_arguments,
+    "notification-updates": arguments.provide_notification_updates,
     "incognito": values.forbid_split_incognito,
     "credits": values.fit_credits,
-    "action-state": values.drop_action_state,
+    "action-state": page_rules.keep_action_state,
     "omnibox-keyword": values.fit_omnibox_keyword,
     "search-provider": values.fit_search_provider,
     "web-accessible-resources": values.fit_web_accessible_resources,
     "commands": shortcuts.fit_commands,
     "permissions": permissions.fit_permissions,
+    "permission-names": arguments.answer_for_permissions,
     "content-script-ports": hosts.keep_ports_with_globs,
     "match-patterns": hosts.fit_patterns,
     # The rules above read some of the keys that these drop, and may leave a list empty.

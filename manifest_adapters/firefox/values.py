@@ -56,34 +56,6 @@ def forbid_split_incognito(draft: Draft) -> Iterator[Change]:
         )
 
 
-def drop_action_state(draft: Draft) -> Iterator[Change]:
-    action = as_object(draft.manifest.get("action"))
-    if "default_state" not in action:
-        return
-    if action.pop("default_state") == "disabled":
-        yield Change("Dropped action.default_state: in Firefox the toolbar button starts enabled.", "reduced")
-    else:
-        yield Change("Dropped action.default_state: Firefox's toolbar button starts enabled anyway.")
-
-
-def side_panel_to_sidebar(draft: Draft) -> Iterator[Change]:
-    manifest = draft.manifest
-    if "side_panel" not in manifest:
-        return
-    page = as_object(manifest.pop("side_panel")).get("default_path")
-    if "sidebar_action" in manifest:
-        yield Change("Dropped side_panel: Firefox uses the manifest's own sidebar_action.")
-    elif isinstance(page, str) and page:
-        manifest["sidebar_action"] = {"default_panel": page, "open_at_install": False}
-        yield Change(
-            "side_panel became sidebar_action: the user can open the page from Firefox's sidebar menu, "
-            "but the extension cannot open or change it through chrome.sidePanel.",
-            "reduced",
-        )
-    else:
-        yield Change("Dropped side_panel: it names no page, so Firefox shows no sidebar.", "reduced")
-
-
 def fit_web_accessible_resources(draft: Draft) -> Iterator[Change]:
     for path, entry in objects_at(draft.manifest, "web_accessible_resources.[]"):
         identifiers = as_list(entry.get("extension_ids"))

@@ -12,9 +12,16 @@ from orchestrator.errors import BuildError
 
 
 class Builder:
-    """Its methods block, and may be called from several threads."""
+    """Its methods block, and may be called from several threads. `disabled_rules` may change between builds."""
 
-    def __init__(self, path: Path, env: Mapping[str, str], progress: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        env: Mapping[str, str],
+        progress: Callable[[str], None] = lambda _: None,
+        disabled_rules: tuple[str, ...] = (),
+    ) -> None:
+        self.disabled_rules = disabled_rules
         self._path = path
         self._env = env
         self._progress = progress
@@ -34,8 +41,8 @@ class Builder:
                 self._compilers[location] = Compiler(location, self._env, self._progress)
             compiled = self._compilers[location].compile()
             known = self._latest.get((browser, adapting))
-            if known is None or known.compiled is not compiled:
-                known = self._latest[browser, adapting] = build_for(compiled, browser, adapting)
+            if known is None or known.compiled is not compiled or known.disabled_rules != self.disabled_rules:
+                known = self._latest[browser, adapting] = build_for(compiled, browser, adapting, self.disabled_rules)
             return known
 
     def is_current(self, build: Build) -> bool:

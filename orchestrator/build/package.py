@@ -30,6 +30,7 @@ class Build:
     adaptations: tuple[Adaptation, ...]
     origins: Mapping[str, str]
     findings: tuple[Finding, ...]
+    disabled_rules: tuple[str, ...]
 
     @property
     def source(self) -> Source:
@@ -66,24 +67,28 @@ class Build:
     def source_place(self, packaged: str, line: int | None, column: int | None) -> Place:
         """Where the author wrote what a browser reports at this place. Lines and columns count from 1."""
         if original := self.origins.get(packaged):
-            column = column_in_original(self.files[packaged], self.files[original], line, column)
+            column = column_in_original(self.files[packaged], self.compiled.files[original], line, column)
         return self.compiled.place(original or packaged, line, column)
 
     def source_file(self, packaged: str) -> str:
         return self.compiled.place(self.origins.get(packaged, packaged), None, None)[0]
 
 
-def build_for(compiled: Compiled, browser: Browser, adapting: bool) -> Build:
+def build_for(compiled: Compiled, browser: Browser, adapting: bool, disabled_rules: tuple[str, ...] = ()) -> Build:
     source, files = compiled.source, compiled.files
     findings = [*(Finding(notice, "", None) for notice in source.notices), *compiled.findings]
     try:
         parsed = parse_manifest(source.files[MANIFEST_FILE])
-        package = adapt(files, browser) if adapting else Adapted(parse_manifest(files[MANIFEST_FILE]).data, {}, (), {})
+        package = (
+            adapt(files, browser, disabled_rules)
+            if adapting
+            else Adapted(parse_manifest(files[MANIFEST_FILE]).data, {}, (), {})
+        )
     except ManifestError as error:
         if adapting or error.code == "limit-exceeded":
             raise BuildError(error.code, error.message, source.prefix + error.file, error.line, error.column) from None
         findings.append(Finding(error.message, error.file, error.line))
-        return Build(compiled, browser, adapting, {}, {}, (), {}, tuple(findings))
+        return Build(compiled, browser, adapting, {}, {}, (), {}, tuple(findings), disabled_rules)
 
     findings += validate(parsed, files)
     for reference in references(package.manifest):
@@ -94,7 +99,15 @@ def build_for(compiled: Compiled, browser: Browser, adapting: bool) -> Build:
                 raise fault
             findings.append(Finding(fault.message, MANIFEST_FILE, fault.line))
     return Build(
-        compiled, browser, adapting, package.manifest, package.files, package.adaptations, package.origins, (*findings,)
+        compiled,
+        browser,
+        adapting,
+        package.manifest,
+        package.files,
+        package.adaptations,
+        package.origins,
+        (*findings,),
+        disabled_rules,
     )
 
 

@@ -24,7 +24,7 @@ async def lint(
 
     settings = context.settings(engine=engine, strict=strict)
     located = locate(context, path)
-    findings = lint_extension(located, settings.engines)
+    findings = lint_extension(located, settings.engines, settings.disable_rules)
     if sarif is not None:
         folder = located.parent if located.name == "manifest.json" and located.is_file() else located
         log = json.dumps(sarif_log(findings, folder, context.workspace), indent=2)

@@ -92,7 +92,9 @@ async def adapt(
     from orchestrator.build.builder import Builder
     from orchestrator.reports.builds import adapted_reply
 
-    with closing(Builder(locate(context, path), context.env, context.progress)) as builder:
+    with closing(
+        Builder(locate(context, path), context.env, context.progress, context.settings().disable_rules)
+    ) as builder:
         return adapted_reply(builder.build("firefox", True))
 
 

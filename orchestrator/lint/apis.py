@@ -30,7 +30,9 @@ def api_faults(extension: Extension) -> Iterator[Finding]:
     only_content = _only_content_scripts(extension)
     for file, script, names, uses in read:
         is_adapted = not extension.project.source.is_archive
-        support = Support(extension.browser, extension.manifest, is_adapted, file in only_content)
+        support = Support(
+            extension.browser, extension.manifest, is_adapted, file in only_content, extension.disabled_rules
+        )
         guards = Guards(names, support)
         reported = set(filled_in)
         for use in sorted(uses, key=lambda use: use.node.start_byte):

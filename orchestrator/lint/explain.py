@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from engines.events import GUEST, Problem
 from manifest_adapters.compat import Support
 from manifest_adapters.parse import resolve_prefixes
+from manifest_adapters.paths import file_path
+from manifest_adapters.shapes import strings_at
 from orchestrator.build.package import Build
 
 _API = r"(?<![\w$])(?:chrome|browser)\??\.([\w.?]+)"
@@ -13,6 +16,10 @@ _NAMED = re.compile(_API + r" is (?:undefined|not a function)")
 # Chromium names only the property that it could not read, so the rest comes from the script.
 _UNNAMED = re.compile(r"Cannot read properties of undefined \(reading '(\w+)'\)")
 _CHAIN = re.compile(r"(?<![\w$])(?:chrome|browser)((?:\s*\??\.\s*\w+)+)")
+_WEB_API = re.compile(
+    r"\b(navigator\.(?:hid|usb|bluetooth|userAgentData)|registration\.(?:pushManager|sync|periodicSync)) is undefined"
+    r"|\b(LanguageModel|Summarizer|Translator|LanguageDetector|EyeDropper|show\w+Picker) is not (?:defined|a function)"
+)
 _LINES_BEFORE = 3
 _NEAR = 300
 
@@ -20,9 +27,19 @@ _NEAR = 300
 def explain(problem: Problem, build: Build) -> str | None:
     for names in _undefined_apis(problem, build):
         manifest = resolve_prefixes(build.manifest, build.browser)
-        gap = Support(build.browser, manifest, build.adapting, problem.place.source == GUEST).gap(names)
+        is_guest = problem.place.source == GUEST
+        gap = Support(build.browser, manifest, build.adapting, is_guest, build.disabled_rules).gap(names)
         if gap and gap.cause != "stand-in":
             return gap.sentence
+    return _lacking_in_firefox(problem, build) if build.browser == "firefox" else None
+
+
+def _lacking_in_firefox(problem: Problem, build: Build) -> str | None:
+    if found := _WEB_API.search(problem.message):
+        return f"Firefox gives an extension no {found[1] or found[2]}."
+    sandboxed = [file_path(page) for _, page in strings_at(build.manifest, "sandbox.pages.[]")]
+    if problem.kind == "csp" and any(fnmatchcase(problem.place.file or "", page) for page in sandboxed):
+        return "This Firefox has no sandbox key, so a sandboxed page runs under the extension's own policy."
     return None
 
 

@@ -22,6 +22,7 @@ from orchestrator.lint.findings import Finding, Level
 class Extension:
     project: Project
     browser: Browser
+    disabled_rules: tuple[str, ...] = ()
 
     @cached_property
     def parsed(self) -> ParsedManifest:

@@ -17,7 +17,7 @@ from orchestrator.lint.stores import store_faults
 _CHECKS = (manifest_faults, missing_from_manifest, missing_from_pages, api_faults, store_faults)
 
 
-def lint_extension(path: Path, browsers: Sequence[Browser]) -> list[Finding]:
+def lint_extension(path: Path, browsers: Sequence[Browser], disabled_rules: tuple[str, ...] = ()) -> list[Finding]:
     """In the order of files and lines. Raises BuildError when there is no extension to read."""
     projects: dict[Location, Project] = {}
     engines: dict[Finding, dict[Browser, None]] = {}
@@ -25,7 +25,7 @@ def lint_extension(path: Path, browsers: Sequence[Browser]) -> list[Finding]:
         location = locate(path, browser)
         if location not in projects:
             projects[location] = Project(location, Memory())
-        extension = Extension(projects[location], browser)
+        extension = Extension(projects[location], browser, disabled_rules)
         for finding in _findings(extension):
             engines.setdefault(replace(finding, file=extension.shown(finding.file)), {})[browser] = None
     merged = (replace(finding, engines=tuple(found_in)) for finding, found_in in engines.items())

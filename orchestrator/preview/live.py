@@ -82,6 +82,7 @@ class Preview:
         self.headed = self.headed or headed
 
     async def builds(self, settings: Settings) -> dict[EngineName, Build]:
+        self.builder.disabled_rules = settings.disable_rules
         return await asyncio.to_thread(
             lambda: {name: self.builder.build(name, settings.adapt) for name in settings.engines}
         )

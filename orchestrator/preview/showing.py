@@ -26,8 +26,10 @@ from orchestrator.workspace.settings import Settings
 
 async def open_surface(context: Context, settings: Settings, surface: str) -> Reply:
     async def act(live: LiveLane) -> Reply:
-        require_declared(surface, live.build)
-        if surface not in declared_surfaces(live.build.manifest):
+        is_declared = surface in declared_surfaces(live.build.manifest)
+        # A popup or a side panel may be set at run time.
+        if not is_declared and not (live.running and surface in await live.lane.engine.surfaces()):
+            require_declared(surface, live.build)
             reasons = [change.message for change in live.build.adaptations if surface in change.message]
             raise Refusal(
                 "surface-unreachable", " ".join([f"{ENGINE_TITLES[live.name]} has no {surface} surface.", *reasons])

@@ -116,8 +116,7 @@ async def trace(context: Context, settings: Settings, selection: Selection, lane
     async def act(live: LiveLane) -> Reply:
         await _catch_up(live)
         journal = live.lane.engine.journal
-        # No stand-in answers a call yet, so every call is the browser's own.
-        calls = [call for call in journal.calls if selection.takes(call.place) and lane != "emulated"]
+        calls = [call for call in journal.calls if selection.takes(call.place) and lane in (None, call.lane)]
         calls.sort(key=lambda call: call.time)
         return report.trace_reply(selection.latest(calls), calls, journal.began, any_at_all=bool(journal.calls))
 

@@ -13,7 +13,9 @@ from orchestrator.reports.text import hanging
 @contextmanager
 def building(context: Context, engines: Sequence[EngineName], adapt: bool | None) -> Iterator[dict[EngineName, Build]]:
     """The very builds that `verify` judges. All are made first, so that a fault in any leaves `.out/` as it was."""
-    with closing(Builder(context.workspace, context.env, context.progress)) as builder:
+    with closing(
+        Builder(context.workspace, context.env, context.progress, context.settings().disable_rules)
+    ) as builder:
         yield {engine: builder.build(engine, adapt) for engine in engines}
 
 

@@ -78,7 +78,8 @@ def trace_reply(shown: Sequence[Call], kept: Sequence[Call], began: float, any_a
             "at_ms": max(round((call.time - began) * 1000), 0),
             "realm": call.place.realm,
             "name": call.name,
-            "lane": "real",
+            "lane": call.lane,
+            "downgraded": call.emulated,
             "refused": call.error is not None,
             "duration_ms": round(call.seconds * 1000),
             "error": call.error,
@@ -96,6 +97,7 @@ def _trace_row(row: Mapping[str, Any]) -> str:
         (" refused=yes", f" error={json.dumps(row['error'], ensure_ascii=False)}") if row["refused"] else ("", "")
     )
     call = f"t+{row['at_ms']}ms {row['realm']} {row['name']} lane={row['lane']}"
+    call += " downgraded=yes" if row["downgraded"] else ""
     return f"  {call}{refused} dur={row['duration_ms']}ms{error}"
 
 

@@ -54,6 +54,7 @@ class Browsers:
         env = self._surroundings.env
         settings = load_settings(workspace, env)
         builder = self._builders[path] = self._builders.get(path) or Builder(path, env)
+        builder.disabled_rules = settings.disable_rules
         lane = self._lanes[engine] = self._lanes.get(engine) or SharedLane(engine, self._surroundings)
         build = await asyncio.to_thread(builder.build, engine, settings.adapt)
         await lane.clean_for(build)

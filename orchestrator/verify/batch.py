@@ -28,7 +28,7 @@ async def verify_all(
     """`paths` pairs each path as the user wrote it with where it is. `on_result` hears of each as it is judged."""
     extras = Extras(scenario=scenario, screenshots=screenshots)
     workers = [Worker(name, settings, surroundings, extras) for name in settings.engines]
-    builders = [Builder(path, surroundings.env, progress) for _, path in paths]
+    builders = [Builder(path, surroundings.env, progress, settings.disable_rules) for _, path in paths]
     lanes: list[dict[EngineName, EngineResult]] = [{} for _ in paths]
     results: dict[int, ExtensionResult] = {}
     to_confirm: list[int] = []

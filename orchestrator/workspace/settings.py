@@ -26,6 +26,7 @@ _WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false":
 class Settings:
     engine: EngineChoice = "both"
     adapt: bool | None = None
+    disable_rules: tuple[str, ...] = ()
     open: tuple[str, ...] = OPENABLE
     strict: bool = False
     settle: float = 3.0
@@ -107,6 +108,20 @@ def _surfaces(value: object) -> tuple[str, ...]:
     return names
 
 
+def _rules(value: object) -> tuple[str, ...]:
+    # Imported here, so that only those who use the setting pay for loading the adapter.
+    from manifest_adapters.adapt import RULE_NAMES
+
+    listed = value if isinstance(value, list) else str(value).split(",")
+    names = tuple(filter(None, (str(name).strip().lower() for name in listed)))
+    for name in names:
+        if name not in RULE_NAMES:
+            close = difflib.get_close_matches(name, RULE_NAMES, n=1)
+            advice = f"for {name}, did you mean {close[0]}?" if close else ", ".join(RULE_NAMES)
+            raise ValueError(f"names of the adapter's rules ({advice})")
+    return names
+
+
 def _patterns(value: object) -> tuple[str, ...]:
     patterns = value.splitlines() if isinstance(value, str) else value
     if not isinstance(patterns, list) or not all(isinstance(pattern, str) and pattern for pattern in patterns):
@@ -117,6 +132,7 @@ def _patterns(value: object) -> tuple[str, ...]:
 _READERS: dict[str, Callable[[object], Any]] = {
     "engine": _engine,
     "adapt": _switch,
+    "disable_rules": _rules,
     "open": _surfaces,
     "strict": _switch,
     "settle": _seconds,

@@ -1,100 +1,15 @@
 """One suite for every browser: Chromium, the Firefox that is found first, and the current Firefox release."""
 
-import asyncio
 import json
 import struct
 
 import pytest
 
-from engines import discover, errors
+from engines import errors
 from engines.base import Locator
-from engines.snapshot import rows_of
-from orchestrator.build.builder import Builder
-from orchestrator.preview import expressions
-from orchestrator.preview.network import Network
 from orchestrator.preview.site import HOME
-from orchestrator.verify.lane import Lane, Surroundings
-from orchestrator.verify.settle import Settler
 from tests.sampler import write_sampler
-from tests.support import CASES, environment, write_extension
-
-
-class Browser:
-    """A lane whose calls block, so that tests read from top to bottom."""
-
-    def __init__(self, runner, lane):
-        self.wait = runner.run
-        self.lane = lane
-        self.engine = lane.engine
-        self.journal = lane.engine.journal
-
-    def install(self, folder, adapting=None):
-        return self.wait(self.lane.install(Builder(folder, {}).build(self.lane.name, adapting)))
-
-    def load(self, folder):
-        assert self.install(folder).refusal is None
-        self.wait(self.engine.background())
-        self.settle()
-        return self.visit(HOME)
-
-    def settle(self):
-        self.wait(Settler(self.engine, 5).settle())
-
-    def visit(self, url):
-        page = self.wait(self.engine.visit(url))
-        self.settle()
-        return page
-
-    def open(self, surface):
-        page = self.wait(self.engine.open(surface)).page
-        self.settle()
-        return page
-
-    def click(self, page, selector=None, ref=None):
-        self.wait(page.click(Locator(selector, ref, ref and "1_1")))
-        self.settle()
-
-    def type(self, page, selector, text):
-        if self.wait(page.call_on(Locator(selector), "prepareTyping", text))["needsKeys"]:
-            self.wait(page.press_keys(Locator(selector), text))
-
-    def text(self, page, selector="#out"):
-        return self.wait(page.call_on(Locator(selector), "text"))
-
-    def rows(self, page):
-        return list(rows_of(self.wait(page.snapshot())))
-
-    def value(self, where, source):
-        code = expressions.wrap(source)
-        running = self.engine.evaluate(where, code) if isinstance(where, str) else where.evaluate(code)
-        return expressions.unwrap(self.wait(running))
-
-    def stored(self):
-        self.settle()
-        return self.wait(self.engine.storage())["local"]
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox", "current-firefox"])
-def running(request):
-    env = environment()
-    if request.param == "current-firefox":
-        current = discover.cached("firefox")
-        assert current, "The current Firefox is missing: run `orchestrator setup --current-firefox`."
-        env["ORCHESTRATOR_FIREFOX"] = str(current)
-    with asyncio.Runner() as runner:
-        lane = Lane(request.param.removeprefix("current-"), patience=15)
-        try:
-            runner.run(lane.start(Surroundings(env, Network(), headed=False)))
-            yield Browser(runner, lane)
-        finally:
-            runner.run(lane.close())
-
-
-@pytest.fixture
-def browser(running):
-    running.engine.patience = 15
-    running.wait(running.engine.reset())
-    return running
+from tests.support import CASES, write_extension
 
 
 @pytest.fixture(scope="module")

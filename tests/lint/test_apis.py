@@ -1,7 +1,5 @@
 import pytest
 
-from manifest_adapters import compat
-
 USE = "chrome.debugger.attach(tab)"
 GRANTED = {"permissions": ["debugger", "storage"]}
 
@@ -167,11 +165,14 @@ def test_tests_and_type_declarations_are_not_read(lint):
     assert lint(files={"tests/a.js": USE, "a.test.ts": USE, "a.d.ts": USE}) == []
 
 
-def test_a_stand_in_is_a_note(lint, monkeypatch):
-    monkeypatch.setattr(compat, "stand_in_namespaces", lambda browser: {"debugger"} if browser == "firefox" else set())
-    [found] = lint(USE, **GRANTED)
-    assert (found.rule, found.level) == ("api-stand-in", "note")
-    assert "provided by a stand-in" in found.message
+def test_a_stand_in_is_a_note_but_for_what_it_leaves_out(lint):
+    code = "chrome.sidePanel.open({});\nchrome.sidePanel.getLayout();\nchrome.declarativeNetRequest.getMatchedRules();"
+    found = lint(code, permissions=["sidePanel", "declarativeNetRequest"], engines=["firefox"])
+    assert [(each.rule, each.level) for each in found] == [
+        ("api-stand-in", "note"),
+        ("unsupported-api", "warning"),
+        ("api-stand-in", "note"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ CASES = {
     ),
     "permission": ({"background": "chrome.alarms\n  .create({when: 1});"}, [NO_ALARMS], [NO_ALARMS]),
     "content": ({"content": "chrome.tabs.query({});"}, [NO_TABS], [NO_TABS]),
+    "web": ({"popup": "navigator.hid.getDevices();"}, [], ["Firefox gives an extension no navigator.hid."]),
     "other": ({"popup": "window.nothing.create(chrome.runtime.id);"}, [None], [None]),
 }
 

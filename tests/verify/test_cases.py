@@ -8,6 +8,14 @@ import pytest
 from tests.support import CASES, ENGINES, ROOT, verify_each
 
 EXPECTED = {path.parent.name: json.loads(path.read_text("utf-8")) for path in sorted(CASES.glob("*/expected.json"))}
+NEED_STAND_INS = {
+    "declarative-content",
+    "import-scripts-after-setup",
+    "notification-buttons",
+    "offscreen-document",
+    "side-panel-unguarded",
+    "webrequest-extra-headers",
+}
 IMPORT_CASES = sorted((ROOT / "tests" / "manifest_adapters" / "import_cases").iterdir())
 
 
@@ -57,12 +65,12 @@ def test_untouched_it_does_what_was_measured(as_is, name, engine):
 def test_adapted_it_passes_only_with_the_right_result(adapted, name, engine):
     case, lane = EXPECTED[name], adapted[name][engine]
     if engine == "chromium":
-        can_run = case["chromium"]["verdict"] == "PASS"
+        can_run = case["chromium"]["verdict"] == "PASS" or name == "scripts-only-background"
     else:
-        can_run = case["adaptable"] or case["diverges"] or name == "import-scripts-after-setup"
+        can_run = case["adaptable"] or case["diverges"] or name in NEED_STAND_INS
     assert lane["verdict"] == ("PASS" if can_run else "FAIL"), lane["errors"]
     if can_run:
-        own_way = engine == "firefox" and (case["diverges"] or case["chromium"]["verdict"] == "FAIL")
+        own_way = (engine == "firefox" and case["diverges"]) or case["chromium"]["verdict"] == "FAIL"
         assert_result(lane, case["firefox_naive" if own_way else "chromium"], case)
     else:
         assert lane["refusal"] or lane["errors"]

@@ -47,8 +47,15 @@ function browserHelpers() {
 
     async buttonOpens() {
       const tabId = (await activeTab()).id;
-      if (!(await chrome.action.isEnabled(tabId)) || !(await chrome.action.isEnabled())) return "disabled";
-      if ((await chrome.sidePanel?.getPanelBehavior())?.openPanelOnActionClick) return "side-panel";
+      // A page rule may have enabled it, which no API tells.
+      if (!(await chrome.action.isEnabled(tabId))) {
+        if (!chrome.declarativeContent) return "disabled";
+        return (await chrome.action.getPopup({ tabId })) ? "popup-if-enabled" : null;
+      }
+      if ((await chrome.sidePanel?.getPanelBehavior())?.openPanelOnActionClick) {
+        const panel = await chrome.sidePanel.getOptions({ tabId });
+        if (panel.enabled && panel.path) return "side-panel";
+      }
       return (await chrome.action.getPopup({ tabId })) ? "popup" : null;
     },
     shortcutOf: async (name) => (await chrome.commands.getAll()).find((command) => command.name === name)?.shortcut,

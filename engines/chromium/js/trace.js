@@ -50,6 +50,18 @@ function traceCalls({ begin, intercept }, prelude) {
     }
   }
 
+  const byStandIn = (stack) =>
+    /\/chromium-stand-ins/.test(
+      stack.split("\n").find((frame) => /-extension:/.test(frame) && !frame.includes(prelude.file)),
+    );
+
+  const startEmulated = (method) => {
+    const name = `chrome.${method}`;
+    const started = now();
+    return (error) => report({ name, started, ended: now(), error, emulated: true });
+  };
+  prelude.watchStandIns(startEmulated, () => {});
+
   function traced(name, takesCallback) {
     return (call, self, args) => {
       const { stack } = new Error();
@@ -57,7 +69,8 @@ function traceCalls({ begin, intercept }, prelude) {
       const end = begin(name);
       const finish = (error) => {
         end();
-        report({ name, started, ended: now(), error, stack: error && stack });
+        // A stand-in's own calls are waited for, but are not the extension's.
+        if (!byStandIn(stack)) report({ name, started, ended: now(), error, stack: error && stack });
       };
       const callback = takesCallback && typeof args.at(-1) === "function" ? args.at(-1) : null;
       if (callback) {

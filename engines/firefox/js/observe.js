@@ -2,7 +2,7 @@
 import { watchConsole } from "./console.js";
 import { begin, placeIn, realmFor, realms, report, watch } from "./realms.js";
 import { gecko } from "./support.js";
-import { traceCalls } from "./trace.js";
+import { traceCalls, traceStandIns } from "./trace.js";
 
 const isOurs = (extension) => WebExtensionPolicy.getByID(extension.id)?.temporarilyInstalled;
 
@@ -13,7 +13,13 @@ function watchPages() {
     initExtensionContext.call(this, extension, window);
     if (!isOurs(extension)) return;
     const context = this.extensionContexts.get(window.windowGlobalChild.innerWindowId);
-    watch(realmFor(window, extension, context.isBackgroundContext ? "background" : "page"), window);
+    const realm = realmFor(
+      window,
+      extension,
+      context.isBackgroundContext && window === window.top ? "background" : "page",
+    );
+    watch(realm, window);
+    traceStandIns(realm, window);
   };
 }
 

@@ -1,5 +1,5 @@
 // The extension's realms in this child process: what each is waiting for, and where its rows come from.
-import { EventQueue, setTimeout } from "./support.js";
+import { EventQueue, isStandIn, setTimeout } from "./support.js";
 
 const ACTIVITY = Symbol.for("orchestrator.activity");
 const INJECTED_CODE = /^(<anonymous code>|sandbox eval code)/;
@@ -60,18 +60,20 @@ export function begin(realm, what) {
   };
 }
 
-// The innermost frame that is the extension's own.
+// The innermost frame that is the extension's own. A stand-in's counts only when there is no other.
 export function placeIn(realm, stack) {
+  let inStandIn = null;
   for (let frame = stack; frame; frame = frame.parent ?? frame.asyncParent) {
     const { source, line, column } = frame;
-    if (source?.startsWith(realm.base)) return { url: source, line, column };
+    if (isStandIn(source)) inStandIn ??= { url: source, line, column };
+    else if (source?.startsWith(realm.base)) return { url: source, line, column };
     // Firefox hides the names of scripts that run in the page's own world.
     if (INJECTED_CODE.test(source)) {
       const files = source.startsWith("<") ? new Set(realm.mainWorldFiles) : new Set();
       return files.size === 1 ? { url: [...files][0], line, column } : {};
     }
   }
-  return null;
+  return inStandIn;
 }
 
 export function realmOf(windowId, source) {

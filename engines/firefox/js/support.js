@@ -3,6 +3,9 @@ export const { setTimeout, clearTimeout } = ChromeUtils.importESModule("resource
 
 export const gecko = (name) => ChromeUtils.importESModule(`resource://gre/modules/${name}.sys.mjs`);
 
+// Where the adapter puts its stand-ins.
+export const isStandIn = (url) => /^moz-extension:\/\/[^/]+\/firefox-stand-ins(-\d+)?\//.test(url);
+
 // The codes are those of engines/errors.py.
 export class Refusal extends Error {
   constructor(code, message = "") {

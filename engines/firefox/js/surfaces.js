@@ -1,6 +1,6 @@
 // Opens the extension's surfaces the way that a user does.
 import { extension, until } from "./session.js";
-import { Refusal, gecko } from "./support.js";
+import { Refusal, gecko, isStandIn } from "./support.js";
 import { closeTab, handleFor, loaded, openTab, showHost, windowOf } from "./tabs.js";
 
 let closeShown = null;
@@ -66,10 +66,17 @@ const openers = {
     return { browser, close, forced };
   },
 
-  async "side-panel"(running, tab) {
+  async "side-panel"(running, tab, page) {
     const window = windowOf(tab);
-    await browserUi().sidebarActionFor(running).open(window);
-    return { browser: await until(() => viewOf(running, "sidebar")), close: () => window.SidebarController.hide() };
+    const sidebar = browserUi().sidebarActionFor(running);
+    const shown = sidebar.getProperty(tab, "panel");
+    // The stand-in's page for a disabled panel names the panel's own.
+    const forced = Boolean(page) && isStandIn(shown);
+    if (forced)
+      sidebar.setProperty(tab, "panel", running.baseURI.resolve(new URL(shown).searchParams.get("path") ?? page));
+    if (!sidebar.isOpen(window)) sidebar.open(window);
+    const browser = await until(() => viewOf(running, "sidebar"));
+    return { browser, close: () => window.SidebarController.hide(), forced };
   },
 
   async devtools(_running, tab) {
@@ -101,7 +108,7 @@ export async function open(surface, page) {
   const { browser, close, forced = false } = await openers[surface](running, await showHost(), page);
   closeShown = close;
   const { failed } = await loaded(browser);
-  if (failed) throw new Refusal("navigation-failed", `${page} did not load.`);
+  if (failed) throw new Refusal("navigation-failed", `${page ?? `The ${surface}`} did not load.`);
   return { handle: handleFor(browser), forced };
 }
 
@@ -122,10 +129,16 @@ export async function showPanels() {
   return browser && handleFor(browser);
 }
 
-export async function popupSet() {
-  const { action, browser_action, page_action } = extension().manifest;
-  if (!(action ?? browser_action ?? page_action)) return null;
-  return toolbarButton(extension()).action.getPopupUrl(await showHost()) ?? null;
+// The pages that the extension has set for the host page's tab.
+export async function surfacesSet() {
+  const running = extension();
+  const { action, browser_action, page_action, sidebar_action } = running.manifest;
+  const tab = await showHost();
+  const panel = sidebar_action && browserUi().sidebarActionFor(running).getProperty(tab, "panel");
+  return {
+    popup: (action ?? browser_action ?? page_action) && toolbarButton(running).action.getPopupUrl(tab),
+    "side-panel": !isStandIn(panel) && panel,
+  };
 }
 
 export async function pressButton() {
@@ -136,6 +149,8 @@ export async function pressButton() {
   }
   if (button.action.getPopupUrl(tab)) return (await open("popup", "The popup")).handle;
   button.triggerAction(windowOf(tab));
+  // The click is not over until the background that it wakes has heard it.
+  if (extension().backgroundState === "stopped") await extension().wakeupBackground();
   return null;
 }
 
@@ -147,5 +162,5 @@ export async function shownSidebar() {
     browserUi()
       .sidebarActionFor(extension())
       .isOpen(windowOf(await showHost()));
-  return isOpen ? (await open("side-panel", "The side-panel")).handle : null;
+  return isOpen ? (await open("side-panel", null)).handle : null;
 }

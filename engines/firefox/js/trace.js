@@ -1,6 +1,41 @@
 // Traces API calls below the extension's own objects, so that it can see no difference.
 import { begin, placeIn, realms, report } from "./realms.js";
-import { gecko } from "./support.js";
+import { gecko, isStandIn } from "./support.js";
+
+// Whether a stand-in is passing the extension's own call on, unchanged.
+let forwarding = false;
+
+function startCall(realm, name, caller, { emulated = false, hidden = false }) {
+  const time = Date.now();
+  const started = ChromeUtils.now();
+  const end = begin(realm, `chrome.${name}`);
+  return (error) => {
+    end();
+    const took = ChromeUtils.now() - started;
+    if (!hidden) report(realm, { type: "call", time, name, took, error, emulated, ...placeIn(realm, caller) });
+  };
+}
+
+function wholeStack(frame = Components.stack) {
+  if (!frame) return null;
+  const { filename: source, lineNumber: line, columnNumber: column } = frame;
+  return { source, line, column, parent: wholeStack(frame.caller ?? null) };
+}
+
+// The stand-ins carry no tracing. The script that watches them takes these two functions off the window again.
+export function traceStandIns(realm, window) {
+  const starting = (name) => {
+    const caller = wholeStack();
+    const hidden = isStandIn(placeIn(realm, caller)?.url);
+    return Cu.exportFunction(startCall(realm, name, caller, { emulated: true, hidden }), window);
+  };
+  const setForwarding = (value) => {
+    forwarding = value;
+  };
+  Cu.exportFunction(starting, window, { defineAs: "orchestratorStart" });
+  Cu.exportFunction(setForwarding, window, { defineAs: "orchestratorForwarding" });
+  Services.scriptloader.loadSubScript("resource://orchestrator/stand-ins.js", window);
+}
 
 export function traceCalls() {
   const { BaseContext } = gecko("ExtensionCommon").ExtensionCommon;
@@ -23,21 +58,10 @@ export function traceCalls() {
   const traced =
     (realm, context, name, call) =>
     (...args) => {
-      const time = Date.now();
-      const started = ChromeUtils.now();
       const caller = context.getCaller();
-      const end = begin(realm, `chrome.${name}`);
-      const finish = (error) => {
-        end();
-        report(realm, {
-          type: "call",
-          time,
-          name,
-          took: ChromeUtils.now() - started,
-          error,
-          ...placeIn(realm, caller),
-        });
-      };
+      const byStandIn = isStandIn(caller?.source);
+      // A stand-in's own calls are waited for, but are not the extension's.
+      const finish = startCall(realm, name, byStandIn ? wholeStack() : caller, { hidden: byStandIn && !forwarding });
       const outer = current;
       current = finish;
       let failure;

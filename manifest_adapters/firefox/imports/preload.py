@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from importlib.resources import files as package_files
-from itertools import count
 from urllib.parse import quote
 
 from manifest_adapters.draft import Change, Draft
@@ -11,7 +9,8 @@ from manifest_adapters.firefox.imports.declarations import Declarations, assigne
 from manifest_adapters.firefox.imports.deferred import FIXED_IN_A_PAGE, deferred_copy, describe
 from manifest_adapters.firefox.imports.graph import ImportGraph, follow_imports
 from manifest_adapters.firefox.imports.syntax import Script
-from manifest_adapters.records import Files
+from manifest_adapters.paths import free_name
+from manifest_adapters.shipping import shim
 from manifest_adapters.wording import listing
 
 _FOLDER = "firefox-imports"
@@ -23,11 +22,11 @@ def preload_imports(draft: Draft, worker_path: str) -> Iterator[Change]:
     graph = follow_imports(worker_path, worker, draft.source)
     if not graph:
         return
-    folder = _free_folder(draft.source)
+    folder = free_name(_FOLDER, draft.source)
     in_worker = declarations_in(worker)
     declared = {path: declarations_in(script) for path, script in graph.imported.items()}
     generated = {
-        f"{folder}/{_SHIM}": package_files("manifest_adapters").joinpath("shims", _SHIM).read_bytes(),
+        f"{folder}/{_SHIM}": shim(_SHIM),
         f"{folder}/worker.js": f"importScripts.startWorker({describe(worker_path, in_worker)});\n".encode(),
     }
     replaceable = _replaceable_names([worker, *graph.imported.values()], [in_worker, *declared.values()])
@@ -50,12 +49,6 @@ def preload_imports(draft: Draft, worker_path: str) -> Iterator[Change]:
 def _replaceable_names(scripts: list[Script], declarations: list[Declarations]) -> set[str]:
     declarers = Counter(name for each in declarations for name in each.var_names)
     return {name for name, number in declarers.items() if number > 1}.union(*map(assigned_names, scripts))
-
-
-def _free_folder(files: Files) -> str:
-    used = {path.partition("/")[0].lower() for path in files}
-    names = (_FOLDER if number == 1 else f"{_FOLDER}-{number}" for number in count(1))
-    return next(name for name in names if name not in used)
 
 
 def _changes(graph: ImportGraph, declared: dict[str, Declarations], folder: str) -> Iterator[Change]:

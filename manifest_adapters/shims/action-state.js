@@ -1,0 +1,17 @@
+// action.default_state "disabled": the button is switched off whenever Firefox has forgotten its state.
+globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+  "use strict";
+
+  if (!kit.isBackground) return;
+  const { action, runtime } = kit.chrome;
+  const { enable, disable } = action;
+  // The extension's top-level code runs before either event.
+  let isEnabledByExtension = false;
+  action.enable = (...args) => {
+    isEnabledByExtension ||= typeof args[0] !== "number";
+    return kit.located(() => kit.forward(enable, args));
+  };
+  for (const event of [runtime.onInstalled, runtime.onStartup]) {
+    event.addListener(() => void (isEnabledByExtension || disable()));
+  }
+});

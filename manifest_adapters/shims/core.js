@@ -1,0 +1,172 @@
+// What the stand-ins share: Chrome's calling conventions, and state that the extension's own code does not see.
+(() => {
+  "use strict";
+
+  const KIT = Symbol.for("stand-ins");
+  // The extension's code may replace any global.
+  const { chrome, Error, Promise, indexedDB, reportError } = globalThis;
+  if (!chrome?.runtime?.id || globalThis[KIT]) return;
+
+  const FRAME = /((?:moz|chrome)-extension:\/\/[^\s)]+):(\d+):(\d+)/g;
+  const framesOf = (error) => [...String(error.stack).matchAll(FRAME)];
+  const OWN_FILE = /^[^/]+\/\/[^/]+\/(firefox|chromium)-stand-ins(-\d+)?\//;
+
+  // The console should show the author's line, not one of ours. `site` is an error made during the call.
+  function atCaller(error, site) {
+    const [, fileName, line, column] = framesOf(site).find((frame) => !OWN_FILE.test(frame[1])) ?? [];
+    if (!fileName || !(error instanceof Error)) return error;
+    return Object.assign(error, { fileName, lineNumber: Number(line), columnNumber: Number(column) });
+  }
+
+  function located(run) {
+    const site = new Error();
+    const rethrow = (error) => {
+      throw atCaller(error, site);
+    };
+    try {
+      const result = run();
+      return result instanceof Promise ? result.catch(rethrow) : result;
+    } catch (error) {
+      rethrow(error);
+    }
+  }
+
+  function callWithLastError(callback, error) {
+    const usual = Object.getOwnPropertyDescriptor(chrome.runtime, "lastError");
+    let checked = false;
+    const get = () => {
+      checked = true;
+      return error;
+    };
+    Object.defineProperty(chrome.runtime, "lastError", { get, configurable: true, enumerable: true });
+    try {
+      callback();
+    } finally {
+      delete chrome.runtime.lastError;
+      if (usual) Object.defineProperty(chrome.runtime, "lastError", usual);
+      if (!checked) reportError(Object.assign(error, { message: `Unchecked runtime.lastError: ${error.message}` }));
+    }
+  }
+
+  const settled = (request) =>
+    new Promise((resolve, reject) => {
+      request.onsuccess = request.oncomplete = () => resolve(request.result);
+      request.onerror = request.onabort = () => reject(request.error);
+    });
+
+  let database;
+  async function transaction(mode) {
+    database ??= settled(
+      Object.assign(indexedDB.open("stand-ins", 1), {
+        onupgradeneeded: ({ target }) => target.result.createObjectStore("state"),
+      }),
+    );
+    return (await database).transaction("state", mode);
+  }
+
+  const kit = {
+    chrome,
+    settings: {},
+    isBackground: !globalThis.document || (window === top && chrome.extension?.getBackgroundPage?.() === window),
+    use: (provide) => provide(kit),
+
+    // Each call of the extension's is either answered by a stand-in, or forwarded as it is to the browser.
+    answer: (_name, run) => run(),
+    forward: (call, args) => call(...args),
+    located,
+
+    // A function with Chrome's two forms: it returns a promise, or takes a callback and sets lastError.
+    method:
+      (name, implementation) =>
+      (...args) => {
+        const callback = typeof args.at(-1) === "function" ? args.pop() : null;
+        const outcome = located(() => kit.answer(name, () => implementation(...args)));
+        if (!callback) return outcome;
+        outcome.then(
+          (value) => (value === undefined ? callback() : callback(value)),
+          (error) => callWithLastError(callback, error),
+        );
+      },
+
+    methods: (namespace, implementations) =>
+      Object.fromEntries(
+        Object.entries(implementations).map(([name, run]) => [name, kit.method(`${namespace}.${name}`, run)]),
+      ),
+
+    // `shape` gives each property's `typeof`, with a `!` for one that is required.
+    expect(name, value, shape) {
+      const refuse = (fault) => {
+        throw new TypeError(`Error in invocation of ${name}: ${fault}`);
+      };
+      if (typeof value !== "object" || value === null) refuse("No matching signature.");
+      for (const key of Object.keys(value)) if (!(key in shape)) refuse(`Unexpected property: '${key}'.`);
+      for (const [key, written] of Object.entries(shape)) {
+        const type = written.replace("!", "");
+        if (value[key] == null && type !== written) refuse(`Missing required property '${key}'.`);
+        if (value[key] != null && typeof value[key] !== type) refuse(`Property '${key}' must be of type ${type}.`);
+      }
+    },
+
+    constants: (...values) =>
+      Object.fromEntries(values.map((value) => [value.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toUpperCase(), value])),
+
+    // The event for the extension, and the function that fires it.
+    event(name) {
+      const listeners = new Set();
+      const event = {
+        addListener: (listener) => kit.answer(`${name}.addListener`, () => void listeners.add(listener)),
+        removeListener: (listener) => kit.answer(`${name}.removeListener`, () => void listeners.delete(listener)),
+        hasListener: (listener) => listeners.has(listener),
+        hasListeners: () => listeners.size > 0,
+      };
+      const fire = (...args) => {
+        for (const listener of listeners) queueMicrotask(() => listener(...args));
+      };
+      return [event, fire];
+    },
+
+    // From now on `guard(listener, args)` decides whether, and when, a listener of the browser's event runs.
+    gate(event, guard) {
+      const { addListener, removeListener, hasListener } = event;
+      const gated = new WeakMap();
+      const inPlaceOf = (listener) => {
+        if (typeof listener !== "function") return listener;
+        if (!gated.has(listener)) gated.set(listener, (...args) => guard(listener, args));
+        return gated.get(listener);
+      };
+      for (const [name, call] of Object.entries({ addListener, removeListener, hasListener })) {
+        event[name] = (listener, ...rest) => located(() => kit.forward(call, [inPlaceOf(listener), ...rest]));
+      }
+    },
+
+    // What needs one owner lives in the background, which a page wakes. Values are copied: a page's die with it.
+    services: {},
+    async inBackground(service, ...args) {
+      const page = kit.isBackground ? globalThis : await chrome.runtime.getBackgroundPage();
+      if (!page) throw new Error("A private window cannot reach the extension's background in Firefox.");
+      try {
+        return structuredClone(await page[KIT].services[service](...page.structuredClone(args)));
+      } catch (error) {
+        throw new Error(error.message);
+      }
+    },
+
+    // Runs tasks one at a time, in order.
+    queue(first = Promise.resolve()) {
+      let last = first;
+      return (task) => {
+        const outcome = last.then(task);
+        last = outcome.catch(() => {});
+        return outcome;
+      };
+    },
+
+    recall: async (key) => settled((await transaction("readonly")).objectStore("state").get(key)),
+    async remember(key, value) {
+      const writing = await transaction("readwrite");
+      writing.objectStore("state").put(value, key);
+      await settled(writing);
+    },
+  };
+  globalThis[KIT] = kit;
+})();

@@ -1,0 +1,13 @@
+// chrome.notifications.update. Firefox replaces a notification that is created again under its id.
+globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+  "use strict";
+
+  const { notifications } = kit.chrome;
+  if (!notifications) return;
+  notifications.update ??= kit.method("notifications.update", async (id, options) => {
+    const shown = (await notifications.getAll())[id];
+    if (!shown) return false;
+    await notifications.create(id, { ...shown, ...options });
+    return true;
+  });
+});

@@ -1,0 +1,124 @@
+// What a service worker has and an event page lacks: its address, its globals, and the install and activate events.
+globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+  "use strict";
+
+  if (!kit.isBackground) return;
+  const { runtime, extension, tabs, windows } = kit.chrome;
+  const scriptURL = new URL(kit.settings.worker, runtime.getURL("")).href;
+  const scope = runtime.getURL("");
+  // Relative URLs, and `location`, now start from the worker's file.
+  history.replaceState(null, "", scriptURL);
+
+  // Chrome reads an icon's path from the worker's folder, and Firefox from the address that the page had at first.
+  if (kit.chrome.action && new URL(".", scriptURL).href !== scope) {
+    const { setIcon } = kit.chrome.action;
+    const resolve = (path) =>
+      typeof path === "string"
+        ? new URL(path, scriptURL).href
+        : Object.fromEntries(Object.entries(path).map(([size, each]) => [size, resolve(each)]));
+    kit.chrome.action.setIcon = kit.method("action.setIcon", (details) =>
+      setIcon(details?.path ? { ...details, path: resolve(details.path) } : details),
+    );
+  }
+
+  function dispatch(event) {
+    const waits = [];
+    event.waitUntil = (promise) => void waits.push(promise);
+    // A page calls `onmessage` by itself.
+    if (!(`on${event.type}` in HTMLBodyElement.prototype)) globalThis[`on${event.type}`]?.(event);
+    dispatchEvent(event);
+    return (async () => {
+      while (waits.length) await waits.shift();
+    })();
+  }
+
+  function messageIn(view, data, options, source) {
+    const transfer = (Array.isArray(options) ? options : options?.transfer) ?? [];
+    const ports = transfer.filter((each) => each.constructor.name === "MessagePort");
+    const copy = view.structuredClone({ data, ports }, { transfer });
+    const event = new view.MessageEvent("message", { ...copy, origin: location.origin });
+    return Object.defineProperty(event, "source", { value: source });
+  }
+
+  const ids = new WeakMap();
+  function clientOf(view) {
+    if (!ids.has(view.document)) ids.set(view.document, crypto.randomUUID());
+    const client = {
+      id: ids.get(view.document),
+      url: view.location.href,
+      type: "window",
+      frameType: view === view.top || view === kit.offscreenView?.() ? "top-level" : "nested",
+      visibilityState: view.document.visibilityState,
+      focused: view.document.hasFocus(),
+      postMessage(data, options) {
+        const container = view.navigator.serviceWorker;
+        const event = messageIn(view, data, options, container?.controller);
+        setTimeout(() => container?.dispatchEvent(event));
+      },
+      async focus() {
+        const tab = await view.browser.tabs.getCurrent();
+        if (!tab) throw new TypeError("Only a page in a tab can be given the focus.");
+        await Promise.all([tabs.update(tab.id, { active: true }), windows.update(tab.windowId, { focused: true })]);
+        return client;
+      },
+    };
+    return client;
+  }
+  function allClients() {
+    const views = new Set([...extension.getViews(), kit.offscreenView?.()]);
+    return [...views].filter((view) => view && view !== window && view.location.href !== "about:blank").map(clientOf);
+  }
+  kit.postToWorker = (view, data, options) => {
+    const event = messageIn(window, data, options, clientOf(view));
+    setTimeout(() => dispatch(event));
+  };
+
+  const serviceWorker = Object.assign(new EventTarget(), { scriptURL, state: "activated" });
+  Object.assign(globalThis, {
+    serviceWorker,
+    ServiceWorkerGlobalScope: { [Symbol.hasInstance]: (value) => value === globalThis },
+    // An event page never waits for an older one, and every page is already its client.
+    skipWaiting: async () => {},
+    clients: {
+      claim: async () => {},
+      matchAll: async ({ type = "window" } = {}) => (["window", "all"].includes(type) ? allClients() : []),
+      get: async (id) => allClients().find((client) => client.id === id),
+      async openWindow(url) {
+        await tabs.create({ url: new URL(url, scriptURL).href });
+        return null;
+      },
+    },
+    registration: Object.assign(new EventTarget(), {
+      scope,
+      active: serviceWorker,
+      installing: null,
+      waiting: null,
+      async showNotification(title, options) {
+        const notification = new Notification(title, options);
+        for (const type of ["click", "close"]) {
+          const event = () => Object.assign(new Event(`notification${type}`), { notification, action: "" });
+          notification.addEventListener(type, () => dispatch(event()));
+        }
+      },
+    }),
+  });
+
+  // Chrome finishes both events before it fires runtime.onInstalled.
+  let activated;
+  async function install() {
+    for (const [type, state] of Object.entries({ install: "installing", activate: "activating" })) {
+      serviceWorker.state = state;
+      await dispatch(new Event(type));
+    }
+    serviceWorker.state = "activated";
+  }
+  const installed = ({ reason }) => {
+    if (reason !== "browser_update") activated ??= install();
+    return activated;
+  };
+  runtime.onInstalled.addListener((details) => void installed(details));
+  kit.gate(runtime.onInstalled, async (listener, [details]) => {
+    await installed(details)?.catch(() => {});
+    return listener(details);
+  });
+});

@@ -1,0 +1,29 @@
+// navigator.serviceWorker in the extension's pages, for messages to and from the worker that became an event page.
+globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+  "use strict";
+
+  const { runtime } = kit.chrome;
+  if (kit.isBackground || !runtime.getBackgroundPage) return;
+  const scriptURL = new URL(kit.settings.worker, runtime.getURL("")).href;
+  const inTurn = kit.queue();
+  const controller = Object.assign(new EventTarget(), {
+    scriptURL,
+    state: "activated",
+    postMessage(data, options) {
+      inTurn(async () => {
+        const background = await runtime.getBackgroundPage();
+        background[Symbol.for("stand-ins")].postToWorker(window, data, options);
+      }).catch(reportError);
+    },
+  });
+  const registration = Object.assign(new EventTarget(), { scope: runtime.getURL(""), active: controller });
+  const container = Object.assign(new EventTarget(), {
+    controller,
+    onmessage: null,
+    ready: Promise.resolve(registration),
+    getRegistration: async () => registration,
+    getRegistrations: async () => [registration],
+  });
+  container.addEventListener("message", (event) => container.onmessage?.(event));
+  Object.defineProperty(navigator, "serviceWorker", { value: container, configurable: true });
+});
