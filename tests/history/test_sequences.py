@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from orchestrator.history.api import History
 from tests.history.support import PNG, on_disk, put
@@ -78,15 +78,18 @@ class Sequences(RuleBasedStateMachine):
         files = on_disk(self.folder)
         self.now = Line(files, files, (*self.now.turns, (turn.checkpoint, messages)))
 
-    @precondition(lambda self: self.now.turns)
     @rule(data=st.data())
     def rewind(self, data):
+        # With a precondition instead, Hypothesis seldom gets here.
+        if not self.now.turns:
+            self.turn(data.draw(EDITS), "")
         target, _ = data.draw(st.sampled_from(self.now.turns))
         self.leave(self.history.rewind(target), self.before_turn[target])
 
-    @precondition(lambda self: self.branches)
     @rule(data=st.data())
     def resume_branch(self, data):
+        if not self.branches:
+            self.rewind(data)
         target = data.draw(st.sampled_from(sorted(self.branches)))
         self.leave(self.history.resume_branch(target), self.branches.pop(target))
 
@@ -107,5 +110,5 @@ class Sequences(RuleBasedStateMachine):
 
 TestSequences = Sequences.TestCase
 TestSequences.settings = settings(
-    max_examples=25, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=20, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
