@@ -1,5 +1,6 @@
 """Creates or updates .venv. environment.sh calls it, with the standard library alone, when the stamp is stale."""
 
+import compileall
 import fcntl
 import os
 import subprocess
@@ -32,6 +33,9 @@ def main(purpose: str, inputs: bytes) -> None:
         pip = [PYTHON, "-I", "-m", "pip", "install", "-qq", "--disable-pip-version-check"]
         command = [*pip, "--constraint", "constraints.txt", "--editable", project]
         step("Installing the Python packages", command, "see pip's message above", lock.fileno())
+        # pip does this for any install but an editable one.
+        for package in ("orchestrator", "engines", "manifest_adapters"):
+            compileall.compile_dir(ROOT / package, quiet=2)
         STAMP.write_bytes(stamp)
 
 

@@ -2,6 +2,8 @@
 
 root=$(CDPATH= cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 venv=$root/.venv
+# Or every command would compile the checkout's sources anew, which takes longer than most commands do.
+unset PYTHONDONTWRITEBYTECODE
 
 prepare() {
   local inputs stamp=$venv/installed-from installed= python

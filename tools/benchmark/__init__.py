@@ -1,0 +1,1 @@
+"""Our speed and memory, as ratios to baselines from the same run."""

@@ -1,0 +1,105 @@
+"""Prints a Markdown table. Arguments name the parts to run; the default is all."""
+
+import os
+import platform
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark import baselines
+from benchmark.project import Project
+from benchmark.timing import medians
+from engines.base import ENGINE_NAMES
+
+FEW, MANY = 3, 30
+WARM_RELOADS, RELOADS = 50, 500
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    figure: float
+    against: str
+    baseline: float
+    target: float | None = None
+    unit: str = "s"
+
+    def __str__(self) -> str:
+        ratio, digits = self.figure / self.baseline, 2 if self.unit == "s" else 0
+        figure, baseline = (f"{value:.{digits}f} {self.unit}" for value in (self.figure, self.baseline))
+        target = f"{self.target:g}{', missed' * (ratio > self.target)}" if self.target else ""
+        return f"| {self.work} | {figure} | {self.against}, {baseline} | {ratio:.2f} | {target} |"
+
+
+def verdicts(scratch: Path) -> Iterator[Row]:
+    project = Project(scratch / "counter")
+    bare, cold = medians(baselines.launching(scratch), project.command("verify"))
+    yield Row("`verify`, no browser running", cold, "Bare launch", bare, 1.3)
+    few, many = medians(*(project.command("verify", *["."] * count) for count in (FEW, MANY)), runs=3)
+    yield Row("Each further extension", (many - few) / (MANY - FEW), "Bare launch", bare, 0.35)
+    yield Row(f"`verify` of {MANY} extensions", many, f"Of {FEW}", few, 10)
+    with project.previewing():
+        yield Row("`preview-verify`", medians(project.command("preview-verify"))[0], "Bare launch", bare, 0.3)
+        for words in ("preview-open popup", "preview-click #add", "preview-describe", "preview-errors"):
+            yield Row(f"`{words}`", medians(project.command(*words.split()))[0], "Bare launch", bare)
+
+
+def reloads(scratch: Path) -> Iterator[Row]:
+    project = Project(scratch / "counter")
+    for engine in ENGINE_NAMES:
+        with baselines.web_ext_reloading(engine, scratch) as web_ext:
+            (theirs,) = medians(web_ext)
+        with project.previewing(engine):
+            (ours,) = medians(project.reloading(engine))
+        yield Row(f"`build` until the worker runs, {engine.title()}", ours, "web-ext's reload", theirs, 0.5)
+
+
+def lint(scratch: Path) -> Iterator[Row]:
+    project = Project(scratch / "counter")
+    ours, theirs = medians(project.command("lint"), baselines.web_ext_linting(project.folder))
+    yield Row("`lint`", ours, "`web-ext lint`", theirs, 0.3)
+
+
+def files(scratch: Path) -> Iterator[Row]:
+    small, large = (Project(scratch / str(count), files=count) for count in (300, 3000))
+    for command in ("verify", "lint"):
+        before, after = medians(small.command(command), large.command(command), runs=3)
+        yield Row(f"`{command}` of 3,000 files", after, "Of 300", before, 10)
+    with small.previewing("firefox"), large.previewing("firefox"):
+        before, after = medians(small.reloading("firefox"), large.reloading("firefox"))
+    yield Row("A one-file edit among 3,000, Firefox", after, "Among 300", before)
+
+
+def memory(scratch: Path) -> Iterator[Row]:
+    project = Project(scratch / "counter")
+    megabytes = []
+    with project.previewing():
+        for count in (WARM_RELOADS, RELOADS):
+            for _ in range(count):
+                project.edit()
+                project.run("build")
+            megabytes.append(project.own_megabytes())
+    yield Row("Our processes' memory", megabytes[1], "The limit", 200, 1, "MB")
+    yield Row(f"After {RELOADS} more reloads", megabytes[1], f"After {WARM_RELOADS}", megabytes[0], unit="MB")
+
+
+PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
+    part.__name__: part for part in (verdicts, reloads, lint, files, memory)
+}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= PARTS.keys():
+        sys.exit(f"The parts are {', '.join(PARTS)}.")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | Median | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |")
+    for name in names or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            for row in PARTS[name](Path(scratch)):
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,71 @@
+"""A workspace made from a template, driven by whole `orchestrator` processes as a user drives it."""
+
+import itertools
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmark.timing import Measure, timed
+
+_PROGRAM = Path(sys.executable).with_name("orchestrator")
+_FILES_IN_A_FOLDER = 100
+
+
+class Project:
+    def __init__(self, folder: Path, template: str = "counter", files: int = 0) -> None:
+        self.folder = folder
+        self._editions = itertools.count()
+        folder.mkdir()
+        self.run("template", template)
+        for number in range(files):
+            path = folder / "library" / str(number // _FILES_IN_A_FOLDER) / f"module-{number}.js"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"export const value = {number};\n")
+        # Keeps the watcher out of it, so that `build` does all the work that is timed.
+        (folder / "orchestrator.toml").write_text("debounce = 600\ndebounce_burst = 600\n")
+
+    def run(self, *arguments: str) -> Any:
+        """Anything but exit status 0 ends the benchmark: a FAIL may be quick for the wrong reason."""
+        done = subprocess.run([_PROGRAM, "-C", self.folder, *arguments, "--json"], capture_output=True, check=True)
+        return json.loads(done.stdout)
+
+    def command(self, *arguments: str) -> Measure:
+        return lambda: timed(lambda: self.run(*arguments))
+
+    @contextmanager
+    def previewing(self, engine: str = "both") -> Iterator[None]:
+        try:
+            self.run("preview-text", "--engine", engine)
+            yield
+        finally:
+            self.run("stop")
+
+    def edit(self) -> str:
+        """Change the worker, and return what it now logs first."""
+        worker, edition = self.folder / "background.js", f"edition {next(self._editions)}"
+        worker.write_text(f"console.log({edition!r});\n" + worker.read_text().partition("\n")[2])
+        return edition
+
+    def reloading(self, engine: str) -> Measure:
+        """From a write, through `build`, until the edited worker's first line has run."""
+
+        def measure() -> float:
+            began, edition = time.time(), self.edit()
+            self.run("build", "--engine", engine)
+            rows = self.run("preview-logs", "--engine", engine)["engines"][engine]["entries"]
+            return float(next(row["timestamp"] for row in rows if row["text"] == edition)) - began
+
+        return measure
+
+    def own_megabytes(self) -> float:
+        """Resident memory of the preview and of the Python processes that it has started."""
+        preview = psutil.Process(json.loads((self.folder / ".orchestrator" / "preview.json").read_text())["pid"])
+        ours = [one for one in (preview, *preview.children(recursive=True)) if one.exe() == preview.exe()]
+        return sum(one.memory_info().rss for one in ours) / 1e6
