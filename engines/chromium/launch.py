@@ -13,6 +13,30 @@ from engines.errors import LaunchFailed
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
 
+# Chromium heeds only the last --disable-features, so ours replaces Playwright's and has to cover its needs too.
+_FEATURES_OFF = (
+    # These would change what a test sees: where an http URL leads, and whether early input arrives.
+    "HttpsUpgrades",
+    "HttpsFirstBalancedModeAutoEnable",
+    "PaintHolding",
+    "DestroyProfileOnBrowserClose",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "ThirdPartyStoragePartitioning",
+    # Chromium's own traffic.
+    "AimEnabled",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PreconnectToSearch",
+    # Parts of the window that are web pages, loaded ahead of a use that never comes: a third of a start's work.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "PreloadTopChromeWebUI",
+)
+
 
 async def launch_chromium(playwright: Playwright, program: Path, launch: Launch, scratch: Path) -> BrowserContext:
     profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}})
@@ -25,6 +49,9 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
             ignore_default_args=["--disable-extensions"],
             args=[
                 "--enable-unsafe-extension-debugging",
+                f"--disable-features={','.join(_FEATURES_OFF)}",
+                # Debian's launcher loads every extension that is installed for the whole system.
+                "--load-extension=",
                 *proxy_flags(launch),
                 "--window-size={},{}".format(*WINDOW_SIZE),
             ],

@@ -12,8 +12,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import AsyncFileLock
-
 from engines import discover
 from engines.base import WINDOW_SIZE, Launch
 from engines.errors import EngineError, LaunchFailed
@@ -54,6 +52,8 @@ async def launch_firefox(launch: Launch) -> Running:
 async def _make_warm_profile(program: Path, geckodriver: Path, launch: Launch, warm: Path) -> None:
     if warm.is_dir():
         return
+    from filelock import AsyncFileLock
+
     warm.parent.mkdir(parents=True, exist_ok=True)
     async with AsyncFileLock(warm.with_suffix(".lock")):
         if warm.is_dir():

@@ -4,18 +4,14 @@ import asyncio
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
-
-from selenium.common.exceptions import JavascriptException, WebDriverException
-from selenium.webdriver.common.proxy import Proxy
-from selenium.webdriver.firefox.options import Options
-from selenium.webdriver.firefox.remote_connection import FirefoxRemoteConnection
-from selenium.webdriver.remote.client_config import ClientConfig
-from selenium.webdriver.remote.webdriver import WebDriver
-from urllib3.exceptions import HTTPError
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from engines.base import script
-from engines.errors import BrowserDied, EngineError
+from engines.errors import BrowserDied
+
+if TYPE_CHECKING:
+    from engines.firefox.webdriver import Session
 
 T = TypeVar("T")
 
@@ -29,7 +25,9 @@ class Marionette:
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="selenium")
         self._turn = asyncio.Lock()
         self._death: str | None = None
-        self._driver: WebDriver
+        self._session: Session
+        # Selenium loads while Firefox starts.
+        self._thread.submit(import_module, "engines.firefox.webdriver")
 
     @property
     def alive(self) -> bool:
@@ -37,30 +35,19 @@ class Marionette:
 
     @property
     def capabilities(self) -> dict[str, Any]:
-        return dict(self._driver.capabilities)
+        return self._session.capabilities
 
     async def connect(self, port: int, seconds: float) -> None:
-        def attach() -> WebDriver:
-            options = Options()
-            options.accept_insecure_certs = True
-            options.unhandled_prompt_behavior = "ignore"
-            options.timeouts = {"script": 600_000}
-            address = f"http://127.0.0.1:{port}"
-            # The user's HTTP_PROXY must not come between us and geckodriver, and no command may be sent twice.
-            config = ClientConfig(
-                address,
-                proxy=Proxy({"proxyType": "DIRECT"}),
-                init_args_for_pool_manager={"init_args_for_pool_manager": {"retries": False}},
-            )
-            driver = WebDriver(FirefoxRemoteConnection(address, client_config=config), options=options)
-            driver.execute("SET_CONTEXT", {"context": "chrome"})
-            return driver
+        def attach() -> "Session":
+            from engines.firefox.webdriver import Session
 
-        self._driver = await self._on_thread(attach, seconds)
+            return Session(port)
+
+        self._session = await self._on_thread(attach, seconds)
 
     async def run(self, name: str, *args: object, seconds: float) -> Any:
         source = f"{script('engines.firefox', name)}return main(...arguments);"
-        return await self._on_thread(lambda: self._driver.execute_script(source, *args), seconds + _GRACE_SECONDS)
+        return await self._on_thread(lambda: self._session.run(source, *args), seconds + _GRACE_SECONDS)
 
     def die(self, reason: str) -> BrowserDied:
         self._death = self._death or reason
@@ -78,9 +65,5 @@ class Marionette:
                 return await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), seconds)
             except TimeoutError:
                 raise self.die("Firefox has stopped answering.") from None
-            except JavascriptException as error:
-                raise EngineError(f"Firefox refused our script: {error.msg}") from error
-            except WebDriverException as error:
-                raise self.die(f"Firefox has exited ({error.msg}).") from error
-            except (HTTPError, OSError) as error:
-                raise self.die("geckodriver has exited.") from error
+            except BrowserDied as error:
+                raise self.die(str(error)) from error

@@ -45,6 +45,14 @@ PREFERENCES: dict[str, str | int | bool] = {
     "browser.chrome.site_icons": False,
     "browser.shell.checkDefaultBrowser": False,
     "datareporting.policy.dataSubmissionEnabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "app.shield.optoutstudies.enabled": False,
+    "nimbus.rollouts.enabled": False,
+    "nimbus.telemetry.targetingContextEnabled": False,
+    "browser.backup.enabled": False,
+    "browser.ml.enable": False,
+    "browser.pagethumbnails.capturing_disabled": True,
+    "dom.ipc.processPrelaunch.fission.number": 1,
     # An extension may close the last tab, or the tab that its options page took over.
     "browser.tabs.closeWindowWithLastTab": False,
     "browser.download.folderList": 2,
@@ -91,7 +99,14 @@ _WARM_PARTS = (
 def warm_profile_for(program: Path) -> Path:
     """Where this exact Firefox's warm profile is kept. An upgrade changes the place."""
     real = program.resolve()
-    facts = [str(real), real.stat().st_mtime_ns, real.stat().st_size, PREFERENCES, _WARM_PARTS]
+    facts = [
+        str(real),
+        real.stat().st_mtime_ns,
+        real.stat().st_size,
+        PREFERENCES,
+        _WARM_PARTS,
+        script("engines.firefox", "warm-up.js"),
+    ]
     return discover.cache_dir() / "firefox-profiles" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 

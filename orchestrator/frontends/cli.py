@@ -1,5 +1,6 @@
 """The command line: read the words, run the command here or in the preview, print the reply."""
 
+import gc
 import json
 import os
 import signal
@@ -18,6 +19,8 @@ from orchestrator.reports.github.runner import for_log
 
 
 def main() -> None:
+    # Most of a command's objects are its imports, which the collector would search again and again.
+    gc.set_threshold(50_000)
     words = sys.argv[1:]
     as_json, debug = "--json" in words, "--debug" in words
     try:

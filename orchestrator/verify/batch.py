@@ -3,16 +3,19 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engines.base import EngineName
 from orchestrator.build.builder import Builder
-from orchestrator.scenarios.script import Scenario
 from orchestrator.verify.differences import may_differ, with_differences
 from orchestrator.verify.ladder import Extras
 from orchestrator.verify.lane import Surroundings
 from orchestrator.verify.result import EngineResult, ExtensionResult
 from orchestrator.verify.worker import Worker
 from orchestrator.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from orchestrator.scenarios.script import Scenario
 
 
 async def verify_all(
@@ -21,7 +24,7 @@ async def verify_all(
     surroundings: Surroundings,
     progress: Callable[[str], None],
     *,
-    scenario: Scenario | None = None,
+    scenario: "Scenario | None" = None,
     screenshots: bool = False,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
 ) -> list[ExtensionResult]:

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engines.base import EngineName, Install, Page, file_of
 from engines.errors import EngineError, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
@@ -12,7 +12,6 @@ from manifest_adapters.surfaces import declares_background, permissions
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, CannotJudge
-from orchestrator.scenarios.script import Scenario
 from orchestrator.verify.compare.confirm import uses_chance
 from orchestrator.verify.compare.observed import observed
 from orchestrator.verify.judge import dead_background, judge
@@ -21,6 +20,9 @@ from orchestrator.verify.result import RUNGS, EngineResult, Note, Observed, Rung
 from orchestrator.verify.settle import Settler
 from orchestrator.verify.visits import Visits, visits_in
 from orchestrator.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from orchestrator.scenarios.script import Scenario
 
 _CAN_STOP_PAGES = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess", "webRequestBlocking", "proxy"}
 # Firefox lists every permission that it knows, in some 2,000 characters.
@@ -62,16 +64,21 @@ class Extras:
     """`host_url` is a page that the user has chosen, in place of the one that the manifest suggests."""
 
     host_url: str | None = None
-    scenario: Scenario | None = None
+    already_running: bool = False
+    scenario: "Scenario | None" = None
     screenshots: bool = False
     second_visit: SecondVisit | None = None
 
 
 class Ladder:
-    """One climb. `hung` says afterwards whether the extension left the browser stuck."""
+    """One climb. `hung` says afterwards whether the extension left the browser stuck.
+
+    `host` is then the host page that it left on show, with its URL, if it loaded one.
+    """
 
     def __init__(self, lane: Lane, builder: Builder, build: Build, settings: Settings, extras: Extras) -> None:
         self.hung = False
+        self.host: tuple[Page, str] | None = None
         self._extras = extras
         self._lane = lane
         self._engine = lane.engine
@@ -133,7 +140,7 @@ class Ladder:
         if declares_background(manifest):
             self._background = "not responding"
             self._background = await self._engine.background()
-        await self._settler.settle()
+        await self._settler.settle(just_acted=not self._extras.already_running)
         if self._extras.scenario:
             await self._play(self._extras.scenario)
         self._storage = await self._tour(self._views)
@@ -145,7 +152,7 @@ class Ladder:
     async def _visits(self) -> Visits:
         return await visits_in(self._engine, self._build.manifest, self._extras.host_url)
 
-    async def _play(self, scenario: Scenario) -> None:
+    async def _play(self, scenario: "Scenario") -> None:
         """Before the tour, so that it meets the extension as a new preview would."""
         from orchestrator.scenarios.playing import play
 
@@ -202,9 +209,10 @@ class Ladder:
 
     async def _visit(self, url: str) -> Page | None:
         self._lane.proxy.site.stand_ins.add(url)
-        page = None
+        page = self.host = None
         try:
             page = await self._engine.visit(url)
+            self.host = page, url
         except NavigationFailed as error:
             if permissions(self._build.manifest) & _CAN_STOP_PAGES:
                 self._warnings.append(Note(f"The extension blocks or redirects the host page. {error}", "eyes"))

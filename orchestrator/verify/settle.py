@@ -25,10 +25,11 @@ class Settler:
     def unsettled(self) -> str | None:
         return next(iter(self._left_over.values()), None)
 
-    async def settle(self) -> None:
+    async def settle(self, *, just_acted: bool = True) -> None:
+        """Unless something was just set off, no event is on its way, and quiet need not last."""
         end = time.monotonic() + self._cap
         changes: dict[str, int] | None = None
-        quiet_since = 0.0
+        quiet_since, was_busy = 0.0, False
         while True:
             asked = time.monotonic()
             realms = await self._engine.activity()
@@ -39,8 +40,8 @@ class Settler:
             busy = {realm.context for realm in watched if any(_due_by(wait, horizon) for wait in realm.waits)}
             before, changes = changes, {realm.context: realm.changes for realm in watched}
             if busy or changes != before:
-                quiet_since = now
-            elif self._brisk or asked - quiet_since >= QUIET_SECONDS:
+                quiet_since, was_busy = now, was_busy or bool(busy) or before is not None
+            elif self._brisk or not (just_acted or was_busy) or asked - quiet_since >= QUIET_SECONDS:
                 break
             if now >= end:
                 self._restless |= busy | {key for key, count in changes.items() if before and before.get(key) != count}

@@ -13,8 +13,6 @@ from pathlib import Path
 
 from engines import discover
 from engines.errors import MissingProgram, SetupFailed
-from engines.install import install
-from engines.install.staging import locked, staged
 from engines.scratch import Scratch
 from orchestrator.build.compile import snippets
 
@@ -43,7 +41,7 @@ class Npm:
     def node(self) -> Path:
         found = discover.status("node", self.env)
         if found.problem:
-            install(["node"], self.env, system=False, progress=self._progress)
+            self._install_node(self.env)
             found = discover.status("node", self.env)
         if found.path is None or int((found.version or "0").partition(".")[0]) < _OLDEST_NODE:
             return self._our_node(f"Node.js {found.version} is older than {_OLDEST_NODE}")
@@ -65,6 +63,8 @@ class Npm:
         recipe = json.dumps([files, flag, os.uname().sysname, os.uname().machine], sort_keys=True)
         target = discover.cache_dir() / "packages" / hashlib.sha256(recipe.encode()).hexdigest()[:24]
         if not (target / "node_modules").is_dir():
+            from engines.install.staging import locked, staged
+
             with locked(target, self._progress, "the same npm packages"):
                 if not (target / "node_modules").is_dir():
                     self._progress(f"Installing {title}")
@@ -125,5 +125,10 @@ class Npm:
         variable = discover.PROGRAMS["node"].variable
         if self.env.get(variable):
             raise MissingProgram(f"{reason}: correct {variable}, or unset it.")
-        install(["node"], {**self.env, "PATH": ""}, system=False, progress=self._progress)
+        self._install_node({**self.env, "PATH": ""})
         return discover.find("node", {})
+
+    def _install_node(self, env: Mapping[str, str]) -> None:
+        from engines.install import install
+
+        install(["node"], env, system=False, progress=self._progress)
