@@ -140,8 +140,11 @@ async def dev(
 async def stop(context: Context) -> Reply:
     """End the workspace's preview and its browsers."""
     from orchestrator.preview.client import stop_preview
+    from orchestrator.share.store import shelves
 
     if context.live:
         context.live.stopping = True
     stopped = bool(context.live) or stop_preview(context.workspace)
-    return Reply("Stopped the preview." if stopped else "No preview is running.", {"stopped": stopped})
+    is_sharing = any(shelf.is_served for shelf in shelves(context.workspace))
+    notices = ("Shared links are still served: `share --revoke` ends them.",) if is_sharing else ()
+    return Reply("Stopped the preview." if stopped else "No preview is running.", {"stopped": stopped}, notices=notices)

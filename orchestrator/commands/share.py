@@ -1,1 +1,78 @@
-"""The command that freezes a report under a link."""
+"""The command that shows a build to someone else."""
+
+from typing import Annotated
+
+from orchestrator.commands import options
+from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.commands.workspace import GROUP
+from orchestrator.errors import UsageError
+from orchestrator.preview.network import read_network
+
+
+@command(GROUP, needs_confirmation=True)
+async def share(
+    context: Context,
+    link: Annotated[
+        str | None, Param("With --revoke: only this link, or the one with this id.", positional=True, metavar="[LINK]")
+    ] = None,
+    revoke: Annotated[bool, Param("End LINK, or every link of the workspace.")] = False,
+    list: Annotated[bool, Param("Show the links that still last.")] = False,
+    serve: Annotated[bool, Param("Serve the links again, as after a reboot.")] = False,
+    bind: Annotated[
+        str | None, Param("Serve at this IP address. Default: 127.0.0.1.", metavar="ADDRESS[:PORT]", user_only=True)
+    ] = None,
+    out: Annotated[
+        str | None, Param("Make no link: write the report here, for a static host.", metavar="DIR", path_in=str)
+    ] = None,
+    engine: options.Engine = None,
+    adapt: options.Adapt = None,
+    open: options.Open = None,
+    scenario: options.Scenario = None,
+    page: options.Page = None,
+    route: options.Route = None,
+    allow_host: options.AllowHost = None,
+    online: options.Online = False,
+) -> Reply:
+    """Freeze the build's verdicts, screenshots and packages under an unguessable link that lasts 30 days."""
+    import asyncio
+
+    from orchestrator.share import replies
+    from orchestrator.share.binding import Binding
+
+    modes = {"--revoke": revoke, "--list": list, "--serve": serve, "--out": out is not None}
+    _check_modes([flag for flag, given in modes.items() if given], link, bind)
+    asked = Binding() if bind is None else Binding.parse(bind)
+    if revoke:
+        return await asyncio.to_thread(replies.revoke_links, context.workspace, link, None if bind is None else asked)
+    if list:
+        return replies.list_links(context.workspace)
+    if serve:
+        return await asyncio.to_thread(replies.serve_again, context.workspace, asked)
+
+    from orchestrator.build.source import read_source
+    from orchestrator.scenarios.script import read_scenario
+    from orchestrator.share.export import Export
+    from orchestrator.share.freeze import freeze
+    from orchestrator.share.serving import check_servable
+    from orchestrator.share.store import make_shelf
+    from orchestrator.workspace.state import make_state_folder
+
+    settings = context.settings(engine=engine, adapt=adapt, open=open)
+    network = read_network(context.workspace, page, route, allow_host, online)
+    steps = read_scenario(context, scenario) if scenario else None
+    if out is not None:
+        export = Export(context.workspace, out)
+        return replies.write_out(export, await freeze(context, settings, network, steps))
+    read_source(context.workspace)  # A folder with no extension gets no state.
+    shelf = make_shelf(make_state_folder(context.workspace), asked.address)
+    check_servable(shelf, asked)
+    return await asyncio.to_thread(replies.make_link, shelf, asked, await freeze(context, settings, network, steps))
+
+
+def _check_modes(modes: list[str], link: str | None, bind: str | None) -> None:
+    if len(modes) > 1:
+        raise UsageError("bad-arguments", f"{' and '.join(modes)} do different things: give one.")
+    if link is not None and modes != ["--revoke"]:
+        raise UsageError("bad-arguments", f"A link goes with --revoke. To share a folder, use `-C {link} share`.")
+    if bind is not None and modes in (["--list"], ["--out"]):
+        raise UsageError("bad-arguments", f"{modes[0]} serves nothing: drop --bind.")

@@ -20,7 +20,7 @@ from orchestrator.verify.result import EngineResult, ExtensionResult, worst
 _FOLDER = Path(__file__).parent
 _STYLE = (_FOLDER / "page.css").read_text("utf-8")
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
-POLICY = f"default-src 'none'; img-src data:; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
+_POLICY = f"default-src 'none'; img-src data:; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
 
 _LONGEST_TEXT = 20_000
 _GRAVITY = ("FAIL", "UNJUDGED", "PASS")
@@ -67,7 +67,7 @@ def report_page(
         tally=tally(results),
         remark=remark,
         downloads=downloads,
-        policy=POLICY,
+        policy=_POLICY,
         style=Markup(_STYLE),
         version=__version__,
         made=datetime.now(UTC),

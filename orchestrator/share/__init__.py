@@ -1,0 +1,1 @@
+"""Frozen reports under unguessable links, served apart from the preview and its API."""

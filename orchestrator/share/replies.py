@@ -1,0 +1,115 @@
+"""What `share` does and says."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from orchestrator.commands.registry import Reply
+from orchestrator.errors import Refusal
+from orchestrator.release.out import OUT
+from orchestrator.reports.remarks import browser_title
+from orchestrator.reports.text import columns, counted
+from orchestrator.reports.verdict_json import verdicts_json
+from orchestrator.share.binding import LOOPBACK, Binding
+from orchestrator.share.export import Export
+from orchestrator.share.serving import await_end, serve
+from orchestrator.share.store import ID, PAGE, Share, Shelf, shelves
+
+if TYPE_CHECKING:
+    from orchestrator.share.freeze import Frozen
+
+_NO_LINKS = "This workspace has no links."
+
+
+def make_link(shelf: Shelf, asked: Binding, frozen: "Frozen") -> Reply:
+    with shelf.changing():
+        serve(shelf, asked)
+        share = shelf.add(frozen.files, frozen.result.build or "", frozen.result.verdict)
+    lines = [
+        shelf.url(share),
+        _contents(frozen),
+        shelf.binding.reach,
+        f"It lasts until {_day(share)}, or until `share --revoke`. After a reboot, run `{_serve_command(shelf)}`.",
+    ]
+    return Reply("\n".join(lines), {**_facts(shelf, share), **_frozen_json(frozen)})
+
+
+def write_out(export: Export, frozen: "Frozen") -> Reply:
+    export.write(frozen.files)
+    reach = "Nobody can open it until you put the folder on a host. There it neither expires nor can be revoked by us."
+    text = f"Wrote {Path(export.written, PAGE)}, with the packages beside it.\n{_contents(frozen)}\n{reach}"
+    caution = f"{export.written} is in the workspace, so later packages may hold it. {OUT}/share is a safe place."
+    data = {"out": export.written, "files": sorted(frozen.files), "reach": reach, **_frozen_json(frozen)}
+    return Reply(text, data, notices=(caution,) if export.is_among_sources else ())
+
+
+def list_links(workspace: Path) -> Reply:
+    links = [(shelf, share) for shelf in shelves(workspace) for share in shelf.shares()]
+    rows = [[shelf.url(share), share.verdict, f"build {share.build}", f"until {_day(share)}"] for shelf, share in links]
+    lines = [columns(rows) if rows else _NO_LINKS]
+    for shelf in dict.fromkeys(shelf for shelf, _ in links):
+        state = shelf.binding.reach if shelf.is_served else f"Not being served: run `{_serve_command(shelf)}`."
+        lines.append(f"At {shelf.address}: {state}")
+    return Reply("\n".join(lines), {"shares": [_facts(*link) for link in links]})
+
+
+def serve_again(workspace: Path, asked: Binding) -> Reply:
+    """Only the address asked for: what is on disk must never be enough to open a port to the network."""
+    for shelf in shelves(workspace):
+        with shelf.changing():
+            shelf.sweep()
+            if shelf.address == asked.address and shelf.shares():
+                serve(shelf, asked)
+    return list_links(workspace)
+
+
+def revoke_links(workspace: Path, link: str | None, only_at: Binding | None) -> Reply:
+    chosen = [shelf for shelf in shelves(workspace) if only_at is None or shelf.address == only_at.address]
+    revoked = []
+    for shelf in chosen:
+        with shelf.changing():
+            shelf.sweep()
+            for share in shelf.shares():
+                if link is None or share.id in ID.findall(link.lower()):
+                    revoked.append(shelf.url(share))
+                    shelf.remove(share.id)
+    for shelf in chosen:
+        await_end(shelf)
+    if link is not None and not revoked:
+        raise Refusal("no-such-share", f"{link} is not a link of this workspace, or has gone: see `share --list`.")
+    return Reply(_revoked_text(revoked), {"revoked": revoked})
+
+
+def _revoked_text(urls: Sequence[str]) -> str:
+    return "\n".join([f"Revoked {counted(len(urls), 'link')}:", *(f"  {url}" for url in urls)]) if urls else _NO_LINKS
+
+
+def _contents(frozen: "Frozen") -> str:
+    verdicts = ", ".join(f"{lane.verdict} in {browser_title(lane)}" for lane in frozen.result.engines)
+    return f"Build {frozen.result.build}: {verdicts}."
+
+
+def _frozen_json(frozen: "Frozen") -> dict[str, Any]:
+    packages = [asdict(download) for download in frozen.downloads]
+    return {"build": frozen.result.build, "packages": packages, **verdicts_json([frozen.result])}
+
+
+def _facts(shelf: Shelf, share: Share) -> dict[str, Any]:
+    return {
+        "url": shelf.url(share),
+        "id": share.id,
+        "expires": share.expires.isoformat(timespec="seconds"),
+        "build": share.build,
+        "verdict": share.verdict,
+        "served": shelf.is_served,
+        "reach": shelf.binding.reach,
+    }
+
+
+def _serve_command(shelf: Shelf) -> str:
+    return "share --serve" + ("" if shelf.address == LOOPBACK else f" --bind {shelf.address}")
+
+
+def _day(share: Share) -> str:
+    return f"{share.expires.astimezone():%Y-%m-%d}"

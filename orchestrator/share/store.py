@@ -1,0 +1,160 @@
+"""The shares on disk: `.orchestrator/shares/ADDRESS/ID/`. Each address has its own server, port and links."""
+
+import fcntl
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from orchestrator.errors import Refusal
+from orchestrator.preview.address import locked
+from orchestrator.share.binding import Address, Binding, address_in
+from orchestrator.workspace.state import state_folder, write_private
+
+FORMAT = 1
+LIFETIME = timedelta(days=30)
+PAGE = "index.html"
+ID = re.compile("[0-9a-f]{32}")
+
+_SHARES = "shares"
+_RECORD = "share.json"
+_SERVER = "server.json"
+_DAMAGED = (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError)
+
+
+@dataclass(frozen=True)
+class Share:
+    id: str
+    expires: datetime
+    build: str
+    verdict: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The shares that are served at one address. Whoever changes them holds `changing`."""
+
+    folder: Path
+    address: Address
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        with locked(self.folder / "shares.lock"):
+            yield
+
+    @property
+    def life_lock(self) -> Path:
+        """Held by the server for as long as it lives."""
+        return self.folder / "server.lock"
+
+    @property
+    def is_served(self) -> bool:
+        try:
+            with locked(self.life_lock, fcntl.LOCK_SH | fcntl.LOCK_NB):
+                return False
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            return False
+
+    @property
+    def binding(self) -> Binding:
+        try:
+            return Binding(self.address, int(_read(self.folder / _SERVER)["port"]) % 65536)
+        except _DAMAGED:
+            return Binding(self.address)
+
+    def record_server(self, port: int, pid: int) -> None:
+        write_private(self.folder / _SERVER, {"format": FORMAT, "port": port, "pid": pid})
+
+    def url(self, share: Share) -> str:
+        return f"{self.binding.origin}/{share.id}/"
+
+    def shares(self) -> list[Share]:
+        """Those that have not expired, oldest first."""
+        return sorted(filter(None, map(self.find, self._ids())), key=lambda share: share.expires)
+
+    def find(self, share_id: str) -> Share | None:
+        share = self._stored(share_id)
+        return share if share and datetime.now(UTC) < share.expires else None
+
+    def file(self, share: Share, name: str) -> Path | None:
+        """Never outside the share's folder, whatever its record says: a cloned project may have brought both."""
+        own = self.folder / share.id
+        return (
+            own / name
+            if name in share.files and (own / name).is_file() and (own / name).resolve().parent == own
+            else None
+        )
+
+    def add(self, files: Mapping[str, bytes], build: str, verdict: str) -> Share:
+        share = Share(secrets.token_hex(16), datetime.now(UTC) + LIFETIME, build, verdict, tuple(files))
+        folder = self.folder / share.id
+        folder.mkdir(mode=0o700)
+        try:
+            for name, content in files.items():
+                (folder / name).write_bytes(content)
+            # Last, since it is the record that makes a folder a share.
+            facts = {"expires": share.expires.isoformat(), "build": build, "verdict": verdict, "files": share.files}
+            write_private(folder / _RECORD, {"format": FORMAT, **facts})
+        except BaseException:
+            shutil.rmtree(folder)
+            raise
+        return share
+
+    def remove(self, share_id: str) -> None:
+        (self.folder / share_id / _RECORD).unlink(missing_ok=True)
+        shutil.rmtree(self.folder / share_id)
+
+    def sweep(self) -> None:
+        """Deletes what can never be served again."""
+        for share_id in self._ids():
+            if self.find(share_id) is None:
+                self.remove(share_id)
+
+    def _ids(self) -> list[str]:
+        return [entry.name for entry in _own_folders(self.folder) if ID.fullmatch(entry.name)]
+
+    def _stored(self, share_id: str) -> Share | None:
+        if not ID.fullmatch(share_id):
+            return None
+        try:
+            facts = _read(self.folder / share_id / _RECORD)
+            expires = datetime.fromisoformat(facts["expires"]).astimezone(UTC)
+            return Share(share_id, expires, str(facts["build"]), str(facts["verdict"]), tuple(facts["files"]))
+        except _DAMAGED:
+            return None
+
+
+def shelves(workspace: Path) -> list[Shelf]:
+    named = ((folder, address_in(folder.name)) for folder in _own_folders(state_folder(workspace).resolve() / _SHARES))
+    return [Shelf(folder, address) for folder, address in named if address]
+
+
+def make_shelf(state: Path, address: Address) -> Shelf:
+    folder = state.resolve() / _SHARES / str(address)
+    for part in (folder.parent, folder):
+        if part.is_symlink() or part.is_file():
+            raise Refusal("unsafe-path", f"{part} is not a folder of its own: remove it.")
+        part.mkdir(mode=0o700, exist_ok=True)
+    return Shelf(folder, address)
+
+
+def _own_folders(parent: Path) -> list[Path]:
+    if parent.is_symlink() or not parent.is_dir():
+        return []
+    return sorted(entry for entry in parent.iterdir() if entry.is_dir() and not entry.is_symlink())
+
+
+def _read(path: Path) -> Any:
+    stored = json.loads(path.read_bytes())
+    if stored["format"] > FORMAT:
+        raise Refusal("newer-format", f"{path} was written by a newer orchestrator: upgrade to use these shares.")
+    return stored
