@@ -63,7 +63,7 @@ def test_commands_help_and_completion_need_no_model(tmp_path):
 def test_history_is_private_and_holds_no_key_or_password(tmp_path):
     key = "0123456789abcdef-of-the-user"
     with Terminal(tmp_path, ORCHESTRATOR_MODEL_KEY=key) as terminal:
-        for line in ("preview-type #pw hunter2 --host", "preveiw-type #pw hunter3", "preview-type hunter4"):
+        for line in ("preview-type #pw hunter2 --host", "preveiw-type #pw hunter3", "previewtype hunter4"):
             terminal.enter(line)
         for line in (f"preview-eval '{key}'", " preview-eval 'hunter5'", "help stop"):
             terminal.enter(line)

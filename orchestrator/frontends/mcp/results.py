@@ -1,14 +1,17 @@
 """A command's reply as a tool's result."""
 
 import base64
-import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
 from orchestrator.commands.registry import Reply
 from orchestrator.commands.tools import images_of
 from orchestrator.reports.text import printable
+
+_DEEPEST = 100
 
 
 def tool_result(reply: Reply, workspace: Path) -> CallToolResult:
@@ -20,6 +23,15 @@ def tool_result(reply: Reply, workspace: Path) -> CallToolResult:
     ]
     # Some clients show a model only the structured part, so it holds the text too.
     document = {**reply.document, "output": reply.text, "notices": reply.notices, "exit_code": reply.exit_code}
-    # A page's text may hold half of a surrogate pair, which the SDK cannot send.
-    sendable = json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
-    return CallToolResult(content=content, structured_content=sendable, is_error=bool(reply.exit_code))
+    return CallToolResult(content=content, structured_content=_sendable(document), is_error=bool(reply.exit_code))
+
+
+def _sendable(value: Any, depth: int = 0) -> Any:
+    """A page's value may hold half of a surrogate pair, or nest deeply, and the SDK can send neither."""
+    if depth > _DEEPEST:
+        return "(nested too deeply: see `output`)"
+    if isinstance(value, Mapping):
+        return {_sendable(key): _sendable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_sendable(item, depth + 1) for item in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -8,7 +8,7 @@ from contextlib import suppress
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import UsageError
 
-# They run until Ctrl-C, replace the signal handlers, or ask for sudo's password.
+# They run until Ctrl-C, replace the signal handlers, ask for sudo's password, or may open a text-mode browser.
 IN_A_PROCESS_OF_THEIR_OWN = ("dev", "serve", "code", "setup")
 
 _POINTLESS_HERE = {

@@ -55,8 +55,8 @@ def _without_typed_text(line: str) -> str:
 
     That holds for a slip in its name as well.
     """
-    for name in re.finditer(r"\w+[- ]t\w+|\S+-\w+", line.lower()):
-        if nearest(name[0], commands()) == _TYPES:
+    for name in re.finditer(r"\bp\w+ t\w+|[\w-]{9,16}", line, re.IGNORECASE):
+        if nearest(name[0].lower(), commands()) == _TYPES:
             rest = line[name.end() :]
             arguments = read_arguments(commands()[_TYPES], rest)
             target = arguments.loose[0] if len(arguments.loose) == 2 else ""

@@ -13,6 +13,7 @@ from orchestrator.agent.turn import run_turn
 from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Exit, Refusal
+from orchestrator.frontends.colour import YELLOW
 from orchestrator.frontends.lines import Prompt, read_line
 from orchestrator.frontends.question import agrees
 from orchestrator.frontends.stdin import next_line, own_stdin
@@ -33,6 +34,7 @@ OWN_WORDS = {
     "exit": "Leave, as Ctrl-D does",
 }
 _LEAVING = ("exit", "quit", "/exit", "/quit")
+_INTERRUPTED = 128 + signal.SIGINT
 _LONGEST_RECAP = 240
 # A second Ctrl-C would cut short the closing of browsers, so it counts only once that has taken this long.
 _TIDYING_SECONDS = 5
@@ -181,13 +183,13 @@ class LiveSession(Session):
             if job.cancel():
                 await asyncio.wait([job])
         if self._interrupted_at is not None and (job.cancelled() or job.exception()):
-            return Reply("", exit_code=128 + signal.SIGINT, notices=("Stopped.",))
+            return Reply("", exit_code=_INTERRUPTED, notices=("Stopped.",))
         return job.result()
 
     async def apart(self, invocation: Invocation) -> Reply:
-        self.screen.aside("Ctrl-C comes back to the prompt.")
         reply = await run_apart(invocation, self.context, with_keyboard=True)
-        self.screen.aside("")
+        if reply.exit_code == _INTERRUPTED:
+            self.screen.aside("\nStopped.", YELLOW)
         return reply
 
     def _interrupt(self) -> None:
