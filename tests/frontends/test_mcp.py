@@ -106,7 +106,9 @@ def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
             odd = await client.call_tool("preview-eval", {"expression": "'é\\ud83d'"})
             assert odd.structured_content["engines"]["firefox"]["result"].startswith("é")
 
-            deep = await client.call_tool("preview-eval", {"expression": "JSON.parse('['.repeat(280) + ']'.repeat(280))"})
+            deep = await client.call_tool(
+                "preview-eval", {"expression": "JSON.parse('['.repeat(280) + ']'.repeat(280))"}
+            )
             assert deep.content[0].text.count("[") == 280 and "too deeply" in str(deep.structured_content)
 
             write_extension(counter.folder, "throw new Error('boom');")

@@ -7,11 +7,10 @@ from urllib.parse import unquote
 
 import pytest
 from lxml import etree
-from playwright.sync_api import sync_playwright
 
-from engines import discover
 from orchestrator.verify.result import RUNGS
-from tests.support import CASES, ENGINES, Ran, environment, run, write_extension
+from tests.support import CASES, ENGINES, Ran, run, write_extension
+from tests.viewer import viewer
 
 MARKUP = "<img src=x onerror=alert(1)></p>]]>&amp; {{ 7*7 }}"
 HOSTILE = f"{MARKUP} 100%0A\\n::error::forged\\r::add-mask::x ##[error]forged \\x00\\x1b\\uffff\\n```\\n# heading"
@@ -46,8 +45,7 @@ def job(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(job):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=discover.find("chromium", environment()))
+    with viewer() as browser:
         page = browser.new_page(offline=True)
         page.complaints, page.requests = [], []
         page.on("console", lambda message: page.complaints.append(message.text))

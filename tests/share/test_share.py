@@ -12,9 +12,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import sync_playwright
 
-from engines import discover
 from orchestrator.commands.dispatch import dispatch
 from orchestrator.commands.registry import Context, commands
 from orchestrator.share import freeze
@@ -23,6 +21,7 @@ from orchestrator.share.serving import serve
 from orchestrator.share.store import make_shelf, shelves
 from orchestrator.workspace.state import make_state_folder
 from tests.support import Workspace, environment, eventually, survivors, write_extension
+from tests.viewer import viewer
 
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
 
@@ -87,8 +86,8 @@ def shared(tmp_path_factory):
 
 
 def test_a_link_opens_in_a_browser_with_the_build_as_it_was(shared):
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=discover.find("chromium", environment())).new_page()
+    with viewer() as browser:
+        page = browser.new_page()
         complaints = []
         page.on("console", lambda message: complaints.append(message.text))
         page.goto(shared.made["url"].rstrip("/"))
