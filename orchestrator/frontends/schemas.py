@@ -32,5 +32,9 @@ def checked(model: type[Model], given: Mapping[str, Any]) -> Model:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise UsageError("bad-arguments", f"{faults}.") from None
+        raise bad_arguments(error) from None
+
+
+def bad_arguments(error: ValidationError) -> UsageError:
+    faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+    return UsageError("bad-arguments", f"{faults}.")

@@ -92,6 +92,15 @@ def _run(name: str, arguments: Mapping[str, Any], context: Context, debug: bool,
         raise CannotJudge("preview-died", "The preview ended during the command. Run it again.") from None
 
 
+def ask_preview(path: str, body: object, context: Context) -> Any:
+    """Starts one if need be, even for files that cannot be read as an extension."""
+    address = _start(context, _Call(), needs_source=False)
+    try:
+        return _post(address, path, body, _START_SECONDS, _Call())
+    except _NO_ANSWER:
+        raise CannotJudge("preview-died", "The preview did not answer. Run the command again.") from None
+
+
 def _post(address: Address, path: str, body: object, seconds: float | None, call: _Call) -> Any:
     """By hand, since importing `http.client` would be a quarter of a command's time. HTTP/1.0 ends by closing."""
     content = json.dumps(body).encode()
@@ -137,13 +146,13 @@ def stop_locked(folder: Path) -> bool:
     return address is not None
 
 
-def _start(context: Context, call: _Call) -> Address:
+def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Address:
     import subprocess
 
     from orchestrator.build.source import read_source
 
     folder = state_folder(context.workspace)
-    if not is_running(folder):
+    if needs_source and not is_running(folder):
         read_source(context.workspace)  # A folder with no extension gets no state and no preview.
     make_state_folder(context.workspace)
     with locked(folder / START_LOCK):

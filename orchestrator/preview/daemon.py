@@ -24,6 +24,9 @@ from orchestrator.preview.client import stop_preview
 from orchestrator.preview.live import Preview
 from orchestrator.preview.network import Network
 from orchestrator.preview.watcher import follow_edits
+from orchestrator.web.port import last_port
+from orchestrator.web.tab import CodeTab
+from orchestrator.workspace.settings import Settings
 from orchestrator.workspace.state import make_state_folder, write_private
 
 
@@ -43,13 +46,15 @@ async def run_preview(
     companion: Callable[[], Coroutine[Any, Any, None]] | None = None,
 ) -> None:
     """`companion` runs beside the server, and its failure ends the preview."""
-    preview.settings = replace(context.settings(), engine="both")
+    preview.settings = replace(_settings(context), engine="both")
     folder = make_state_folder(context.workspace)
     port = listener.getsockname()[1]
     tokens = Tokens(api=secrets.token_hex(24), user=secrets.token_hex(24))
     url = f"http://127.0.0.1:{port}/{tokens.api}"
     discovery_files = {folder / DISCOVERY_FILE, discovery_file or folder / DISCOVERY_FILE}
-    app = make_app(Context(context.workspace, context.env, "http", live=preview), tokens, port)
+    serving_context = Context(context.workspace, context.env, "http", live=preview)
+    tab = CodeTab(serving_context)
+    app = make_app(serving_context, tokens, port, tab)
     server = _Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
     with locked(folder / LIFE_LOCK):
         serving = asyncio.create_task(server.serve([listener]))
@@ -61,7 +66,7 @@ async def run_preview(
                 write_private(path, {"port": port, "url": url, "token": tokens.api})
             Address(os.getpid(), port, tokens.user).publish(folder)
             # With its folder deleted, nothing could find this preview to stop it.
-            while not (preview.stopping or serving.done() or preview.idle_for(idle_timeout)):
+            while not (preview.stopping or serving.done() or (preview.idle_for(idle_timeout) and not tab.is_open)):
                 if not (folder / ADDRESS_FILE).exists():
                     break
                 for done in (await asyncio.wait([beside], timeout=0.25))[0]:
@@ -73,9 +78,17 @@ async def run_preview(
             server.should_exit = server.force_exit = True
             unwatch.set()
             beside.cancel()
-            await asyncio.gather(watching, beside, return_exceptions=True)
+            await asyncio.gather(tab.close(), watching, beside, return_exceptions=True)
             await preview.close()
             await serving
+
+
+def _settings(context: Context) -> Settings:
+    """Commands refuse a bad setting themselves. The Code tab opens in spite of one, so that it can be mended there."""
+    try:
+        return context.settings()
+    except Refusal:
+        return Settings()
 
 
 def _content(path: Path) -> bytes:
@@ -89,7 +102,7 @@ def take_over(context: Context, network: Network, headed: bool, port: int = 0) -
     stop_preview(context.workspace)
     preview = Preview(context.workspace)
     preview.choose(network, headed)
-    return preview, _listen(port)
+    return preview, _listen(port) if port else _listen_as_before(context.workspace)
 
 
 def _listen(port: int = 0) -> socket.socket:
@@ -102,11 +115,18 @@ def _listen(port: int = 0) -> socket.socket:
     return listener
 
 
+def _listen_as_before(workspace: Path) -> socket.socket:
+    try:
+        return _listen(last_port(workspace))
+    except Refusal:
+        return _listen()
+
+
 def main() -> None:
     context = Context(Path(sys.argv[1]), os.environ)
-    run_until_signalled(
-        run_preview(context, Preview(context.workspace), _listen(), context.settings().idle_timeout), logging.WARNING
-    )
+    listener = _listen_as_before(context.workspace)
+    work = run_preview(context, Preview(context.workspace), listener, _settings(context).idle_timeout)
+    run_until_signalled(work, logging.WARNING)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,92 @@
+// One open file: what the disk held when it was last read, and what the editor holds now.
+
+import * as cm from "../vendor/codemirror.js";
+import { choosing, editing } from "./codemirror-setup.js";
+
+const asText = (text) => cm.Text.of(text.split("\n"));
+
+export class Buffer {
+  id = crypto.randomUUID();
+  /** Null until the file has been text. */
+  view = null;
+  #base = cm.Text.empty;
+  #choices = new cm.Compartment();
+  #onUpdate;
+
+  constructor(path, disk, onUpdate) {
+    this.path = path;
+    this.#onUpdate = onUpdate;
+    this.load(disk);
+  }
+
+  get text() {
+    return this.view?.state.doc.toString() ?? "";
+  }
+
+  get dirty() {
+    return this.view !== null && !this.view.state.doc.eq(this.#base);
+  }
+
+  get editable() {
+    return this.disk.kind === "text" || this.dirty;
+  }
+
+  /** Take `disk` as what the edit now stands on, leaving the editor as it is. */
+  rebase(disk) {
+    this.disk = disk;
+    this.#base = asText(disk.text ?? "");
+    this.view?.dispatch({ effects: this.#choices.reconfigure([]) });
+  }
+
+  load(disk) {
+    this.rebase(disk);
+    if (this.view || disk.kind === "text") this.write(disk.text ?? "");
+  }
+
+  /** By the smallest changes, so that the cursor and the scroll stay where they were. Undo takes it back. */
+  write(text) {
+    if (this.view) {
+      const found = cm.diff(this.text, text, { scanLimit: 500, timeout: 200 });
+      const changes = found.map(({ fromA, toA, fromB, toB }) => ({
+        from: fromA,
+        to: toA,
+        insert: text.slice(fromB, toB),
+      }));
+      this.view.dispatch({ changes, annotations: cm.isolateHistory.of("full") });
+      return;
+    }
+    const listener = cm.EditorView.updateListener.of((update) => {
+      if (update.docChanged || update.selectionSet) this.#onUpdate(update.docChanged);
+    });
+    this.view = new cm.EditorView({
+      doc: text,
+      extensions: [editing(this.path, text), this.#choices.of([]), listener],
+    });
+  }
+
+  offerChoices() {
+    if (this.disk.kind === "text") this.view.dispatch({ effects: this.#choices.reconfigure(choosing(this.#base)) });
+  }
+
+  goTo(line, column) {
+    const anchor = this.#offset(line, column);
+    this.view.dispatch({ selection: { anchor }, effects: cm.EditorView.scrollIntoView(anchor, { y: "center" }) });
+  }
+
+  /** Places are those of the saved file, so an edited one keeps the marks that have moved along with its text. */
+  underline(problems) {
+    if (!this.view || this.dirty) return;
+    const diagnostics = problems.map(({ line, column, level, message }) => {
+      const from = this.#offset(line, column);
+      const to = this.view.state.doc.lineAt(from).to;
+      return { from, to, message, severity: level === "note" ? "info" : level };
+    });
+    this.view.dispatch(cm.setDiagnostics(this.view.state, diagnostics));
+  }
+
+  #offset(number, column) {
+    const { doc } = this.view.state;
+    const line = doc.line(Math.max(1, Math.min(number, doc.lines)));
+    return Math.min(line.from + (column ? column - 1 : Math.max(line.text.search(/\S/), 0)), line.to);
+  }
+}

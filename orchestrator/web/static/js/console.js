@@ -1,0 +1,81 @@
+// The line for commands and prompts, and all that came of it.
+
+import { $, button, el, fill } from "./dom.js";
+import { showPanel, showView } from "./layout.js";
+import { call } from "./server.js";
+
+const ENTRIES_KEPT = 300;
+const NEAR_THE_END = 40;
+
+const entries = new Map();
+const typed = [];
+let recalled = 0;
+
+export async function runLine(line) {
+  showPanel("console");
+  await call("line", { line });
+}
+
+export function setUpConsole() {
+  const input = $("#line");
+  $("#stop").onclick = () => call("stop");
+  $("#prompt").onsubmit = async (event) => {
+    event.preventDefault();
+    const line = input.value;
+    if (!line.trim()) return;
+    input.value = "";
+    recalled = typed.push(line);
+    await runLine(line).catch((error) => {
+      input.value ||= line;
+      throw error;
+    });
+  };
+  input.onkeydown = (event) => {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (event.isComposing) return;
+    if (event.key === "Enter" && !event.shiftKey) $("#prompt").requestSubmit();
+    else if (event.key === "Escape" && !$("#stop").hidden) $("#stop").click();
+    else if (step && input.value === (typed[recalled] ?? "") && !input.value.includes("\n")) {
+      recalled = Math.max(0, Math.min(recalled + step, typed.length));
+      input.value = typed[recalled] ?? "";
+    } else return;
+    event.preventDefault();
+  };
+}
+
+export function drawBusy(busy) {
+  if (document.activeElement === $(busy ? "#send" : "#stop")) $("#line").focus();
+  $("#send").hidden = busy;
+  $("#stop").hidden = !busy;
+  $("#console").classList.toggle("busy", busy);
+}
+
+export function drawEntry(entry) {
+  const panel = $("#console");
+  const following = panel.scrollHeight - panel.scrollTop - panel.clientHeight < NEAR_THE_END;
+  if (!entries.has(entry.id)) {
+    // Sections arrive in the order that they were first published.
+    entries.set(entry.id, panel.lastElementChild.appendChild(el("div")));
+    entries.get(entry.id - ENTRIES_KEPT)?.remove();
+    entries.delete(entry.id - ENTRIES_KEPT);
+  }
+  const element = entries.get(entry.id);
+  element.className = `entry ${entry.kind} ${entry.state ?? ""}`;
+  if (element.contains(document.activeElement) && entry.kind === "question") $("#line").focus();
+  fill(element, content(entry));
+  if (entry.state === "asking") {
+    showView("side");
+    showPanel("console");
+    // Never from the editor, where the next key typed would answer the question.
+    if (document.activeElement === $("#line") && !$("#line").value) element.querySelector("button").focus();
+  }
+  if (following || entry.kind === "line" || entry.state === "asking") panel.scrollTop = panel.scrollHeight;
+}
+
+function content({ id, kind, text, detail, state }) {
+  if (kind === "tool") return el("details", {}, el("summary", {}, text), el("pre", {}, detail));
+  if (kind !== "question") return text;
+  const answer = (label, agreed) => button(agreed ? ".primary" : "", label, () => call("answer", { id, agreed }));
+  const outcome = { ok: "You allowed it.", failed: "Not allowed." }[state];
+  return [el("p", {}, text), outcome ? el("p.note", {}, outcome) : [answer("Refuse", false), answer("Allow", true)]];
+}

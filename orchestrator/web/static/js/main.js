@@ -1,0 +1,139 @@
+// Joins the parts of the page to what the preview sends.
+
+import { drawAttention } from "./attention.js";
+import { Buffers } from "./buffers.js";
+import { drawCheckpoints } from "./checkpoints.js";
+import { drawBusy, drawEntry, setUpConsole } from "./console.js";
+import { download, setUpDialog, showReview } from "./dialog.js";
+import { $, el, fill, showTrouble } from "./dom.js";
+import { Drafts } from "./drafts.js";
+import { editorPane } from "./editor-pane.js";
+import { setUpLayout, showView } from "./layout.js";
+import { drawPreviews } from "./previews.js";
+import { allProblems, drawDiagnostics } from "./problems.js";
+import { call, follow, Refusal } from "./server.js";
+import { Tree } from "./tree.js";
+
+const FIRST_FILES = ["manifest.json", "src/manifest.json"];
+
+const sent = { previews: { cards: [], surfaces: [] }, check: "checking", findings: [], marked: [] };
+const buffers = new Buffers();
+const tree = new Tree(openFile);
+let connected = true;
+let resumed;
+let begun = false;
+let problems = [];
+
+async function openFile(path, line, column) {
+  showView("editor");
+  await buffers.show(path);
+  underline();
+  if (buffers.current.editable) {
+    if (line) buffers.current.goTo(line, column);
+    buffers.current.view.focus();
+  }
+  if (sent.marked.includes(path)) await call("opened", { paths: [path] });
+}
+
+function save() {
+  showTrouble("");
+  return buffers.save();
+}
+
+function underline() {
+  const { current } = buffers;
+  current?.underline(problems.filter(({ file, line }) => file === current.path && line));
+}
+
+function drawFiles() {
+  const unsaved = buffers.unsaved.map(({ path }) => path);
+  const { marked, workspace } = sent;
+  const label = unsaved.length ? ["Save & rebuild ", el("span.count", {}, `${unsaved.length}`)] : "Saved";
+  fill($("#save"), label);
+  $("#save").disabled = !unsaved.length || buffers.saving || !connected;
+  $("#rescue").hidden = !unsaved.length && !buffers.setAside.length;
+  tree.setState({ current: buffers.current?.path, unsaved: new Set(unsaved), marked: new Set(marked) });
+  drawAttention(marked, buffers.setAside, openFile);
+  document.title = `${marked.length ? `(${marked.length}) ` : ""}Code · ${workspace?.name ?? ""}`;
+}
+
+function drawVerdicts() {
+  drawPreviews(sent.previews, connected ? sent.check : "gone", openFile);
+  problems = allProblems(sent.previews.cards, sent.findings);
+  drawDiagnostics(problems, openFile);
+  underline();
+}
+
+const ON_SECTION = {
+  workspace({ name, path }) {
+    Object.assign($("#workspace"), { textContent: name, title: path });
+    resumed ??= buffers.resume(new Drafts(path));
+  },
+  async files(list) {
+    tree.setFiles(list);
+    await resumed;
+    const first = FIRST_FILES.find((path) => list.paths.includes(path));
+    if (first && !begun && !buffers.current) await buffers.show(first).then(underline);
+    begun ||= Boolean(first);
+  },
+  changes: () => buffers.catchUp(),
+  marked: drawFiles,
+  previews: drawVerdicts,
+  check: drawVerdicts,
+  findings: drawVerdicts,
+  timeline: drawCheckpoints,
+  busy: drawBusy,
+};
+
+function focusOn(view, selector) {
+  showView(view);
+  $(selector).focus();
+}
+
+const SHORTCUTS = { s: save, p: () => focusOn("files", "#filter"), k: () => focusOn("side", "#line") };
+
+addEventListener("keydown", (event) => {
+  const action = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;
+  const shortcut = action && SHORTCUTS[event.key.toLowerCase()];
+  if (!shortcut || event.defaultPrevented) return;
+  event.preventDefault();
+  shortcut();
+});
+addEventListener("beforeunload", (event) => {
+  // Without the preview, this address cannot be loaded again.
+  if (!buffers.store() || (!connected && buffers.unsaved.length)) event.preventDefault();
+});
+addEventListener("pagehide", () => buffers.store());
+addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof Refusal)) return;
+  event.preventDefault();
+  if (connected) showTrouble(event.reason.message);
+});
+
+$("#save").onclick = save;
+$("#review").onclick = () => showReview(openFile);
+$("#surface").onchange = ({ target }) => call("surface", { surface: target.value });
+$("#recheck").onclick = () => call("check");
+$("#rescue").onclick = () => [...buffers.unsaved, ...buffers.setAside].forEach(download);
+$("#trouble button").onclick = () => showTrouble("");
+
+setUpLayout();
+setUpDialog();
+setUpConsole();
+editorPane(buffers, openFile);
+buffers.addEventListener("change", drawFiles);
+drawVerdicts();
+follow(
+  (name, value) => {
+    if (name.startsWith("entry ")) return drawEntry(value);
+    sent[name] = value;
+    ON_SECTION[name](value);
+  },
+  (open) => {
+    connected = open;
+    $("#gone").hidden = open;
+    if (!open) sent.check = "checking";
+    drawFiles();
+    drawVerdicts();
+  },
+);

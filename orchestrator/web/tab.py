@@ -1,0 +1,84 @@
+"""The Code tab inside the preview: who may open it, and the work that runs only while it is open."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from orchestrator.commands.registry import Context
+from orchestrator.web.board import Board
+from orchestrator.web.console import Console
+from orchestrator.web.files import Files
+from orchestrator.web.port import remember_port
+from orchestrator.web.previews import Previews
+from orchestrator.web.timeline import Timeline
+
+PAGE_PREFIX = "code"
+
+
+@dataclass(frozen=True)
+class Links:
+    """`once` leads to `url` one time. A browser is started with it, since anyone can read a command line."""
+
+    url: str
+    once: str
+
+
+class CodeTab:
+    """Its token is not the API's, which scripts and agents hold. Only `code` hands it out."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.token = secrets.token_hex(24)
+        self.tickets: set[str] = set()
+        self.board = Board()
+        self.previews = Previews(context.preview, self.board, lambda: self.context)
+        self.timeline = Timeline(context.workspace, self.board)
+        self.files = Files(self.board, lambda: self.context, self._files_changed)
+        self.console = Console(self.board, lambda: self.context, self.previews.hold)
+        self._pages = 0
+        self._closed = asyncio.Event()
+        self._work: list[asyncio.Task[None]] = []
+        self.board.publish("workspace", {"name": context.workspace.name, "path": str(context.workspace)})
+
+    @property
+    def is_open(self) -> bool:
+        return self._pages > 0 or self.console.busy
+
+    def admit(self, env: Mapping[str, str], port: int) -> Links:
+        self.context = replace(self.context, env=env)
+        remember_port(self.context.workspace, port)
+        self.tickets.add(ticket := secrets.token_hex(24))
+        root = f"http://127.0.0.1:{port}/{PAGE_PREFIX}"
+        return Links(f"{root}/{self.token}/", f"{root}/{ticket}/")
+
+    @asynccontextmanager
+    async def page_open(self) -> AsyncIterator[None]:
+        if not self._work:
+            watches = (self.files.watch(self._closed), self.files.keep_listed(), self.files.keep_linted())
+            self._work = list(map(asyncio.create_task, (*watches, self.timeline.follow(), self.previews.follow())))
+        self._set_pages(self._pages + 1)
+        try:
+            yield
+        finally:
+            self._set_pages(self._pages - 1)
+
+    async def close(self) -> None:
+        self.board.close()
+        self._closed.set()
+        # The watcher's thread ends by itself, and must not be left behind.
+        for task in self._work[1:]:
+            task.cancel()
+        await asyncio.gather(self.console.close(), *self._work, return_exceptions=True)
+
+    def _set_pages(self, count: int) -> None:
+        """With no page to show it to, nothing is judged, linted or listed."""
+        first, self._pages = count and not self._pages, count
+        self.previews.watched = self.timeline.watched = self.files.watched = count > 0
+        if first:
+            self.files.changed()
+
+    def _files_changed(self) -> None:
+        self.previews.files_changed()
+        self.timeline.files_changed()
