@@ -22,6 +22,7 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
         if context.live is None:
             return await _in_preview(command, arguments, context)
         async with context.preview.turn() as notices:
+            context.preview.commands_run += 1
             reply = await command.run(context, **arguments)
         return replace(reply, notices=(*notices, *reply.notices))
     except Refusal as refusal:

@@ -25,7 +25,12 @@ def with_endings_of(original: str, edited: str) -> str:
     usual = Counter(endings or ["\n"]).most_common(1)[0][0]
     *lines, last = _ENDING.split(edited)
     kept = _matches(_ENDING.split(original)[:-1], lines) if len(set(endings)) > 1 else {}
-    return "".join(line + (endings[kept[at]] if at in kept else usual) for at, line in enumerate(lines)) + last
+    written: list[str] = []
+    for at, line in enumerate(lines):
+        whole = line + (endings[kept[at]] if at in kept else usual)
+        # After a CR, a bare LF would be read as part of the same ending.
+        written.append("\r\n" if whole == "\n" and written and written[-1].endswith("\r") else whole)
+    return "".join(written) + last
 
 
 def _matches(old: list[str], new: list[str]) -> dict[int, int]:

@@ -41,7 +41,7 @@ class Previews:
         self._surface: str | None = None
         self._left_showing = HOST_PAGE
         self._edited = self._asked = self._picked = self._forced = False
-        self._turns_seen = 0
+        self._commands_seen = 0
         self._looked = 0.0
 
     def files_changed(self) -> None:
@@ -73,7 +73,7 @@ class Previews:
                 except Exception as error:
                     logging.exception("The Code tab's previews could not be updated")
                     self._give_up(unexpected(error))
-                self._turns_seen, self._looked = self._preview.turns, time.monotonic()
+                self._commands_seen, self._looked = self._preview.commands_run, time.monotonic()
 
     @property
     def _may_climb(self) -> bool:
@@ -83,13 +83,13 @@ class Previews:
         if self._picked or (self._edited and self._may_climb):
             return True
         quiet = time.monotonic() - self._looked
-        return bool(self._cards) and (self._preview.turns != self._turns_seen or quiet > _LISTEN_SECONDS)
+        return bool(self._cards) and (self._preview.commands_run != self._commands_seen or quiet > _LISTEN_SECONDS)
 
     async def _update(self) -> None:
         picked, self._picked = self._picked, False
         if not picked and (showing := self._on_show()) != self._left_showing:
             self._surface = showing
-        commanded = self._preview.turns != self._turns_seen + 1
+        commanded = self._preview.commands_run != self._commands_seen
         if commanded and not self._edited and self._basis != await self._basis_of(self._as_last_loaded()):
             self.files_changed()
             settings = self._as_last_loaded()
@@ -153,6 +153,6 @@ class Previews:
     def _publish(self, problem: str | None) -> None:
         cards = [card.as_json() for card in self._cards]
         shown = {"cards": cards, "surfaces": self._surfaces, "surface": self._surface, "problem": problem}
-        self._board.publish("previews", shown)
+        self._board.publish("previews", {**shown, "adapted": self._settings.adapt is not False})
         if not self._edited:
             self._board.publish("check", "done")

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
@@ -38,16 +39,17 @@ class CodeTab:
         self.files = Files(self.board, lambda: self.context, self._files_changed)
         self.console = Console(self.board, lambda: self.context, self.previews.hold)
         self._pages = 0
+        self._last_used = time.monotonic()
         self._closed = asyncio.Event()
         self._work: list[asyncio.Task[None]] = []
         self.board.publish("workspace", {"name": context.workspace.name, "path": str(context.workspace)})
 
-    @property
-    def is_open(self) -> bool:
-        return self._pages > 0 or self.console.busy
+    def idle_for(self, seconds: float | None) -> bool:
+        return not (self._pages or self.console.busy) and time.monotonic() - self._last_used > (seconds or 0)
 
     def admit(self, env: Mapping[str, str], port: int) -> Links:
         self.context = replace(self.context, env=env)
+        self._last_used = time.monotonic()
         remember_port(self.context.workspace, port)
         self.tickets.add(ticket := secrets.token_hex(24))
         root = f"http://127.0.0.1:{port}/{PAGE_PREFIX}"
@@ -75,6 +77,7 @@ class CodeTab:
     def _set_pages(self, count: int) -> None:
         """With no page to show it to, nothing is judged, linted or listed."""
         first, self._pages = count and not self._pages, count
+        self._last_used = time.monotonic()
         self.previews.watched = self.timeline.watched = self.files.watched = count > 0
         if first:
             self.files.changed()

@@ -117,7 +117,10 @@ export class Buffers extends EventTarget {
   }
 
   async #buffer(path) {
-    const disk = await call("read", { path });
+    const disk = await call("read", { path }).catch((error) => {
+      if (error.code !== "not-allowed") throw error;
+      return { kind: "other", version: error.code, about: error.message };
+    });
     const buffer = this.open.get(path);
     if (!buffer) {
       this.open.set(path, new Buffer(path, disk, (edited) => this.#updated(edited)));

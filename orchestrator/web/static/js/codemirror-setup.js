@@ -19,6 +19,7 @@ function reading(path) {
   return [
     cm.EditorView.cspNonce.of(NONCE),
     cm.EditorView.contentAttributes.of({ "aria-label": path }),
+    cm.EditorView.lineWrapping,
     cm.lineNumbers(),
     cm.highlightSpecialChars(),
     cm.syntaxHighlighting(cm.classHighlighter),
@@ -73,7 +74,6 @@ export function diffView(path, before, after) {
       reading(path),
       cm.EditorState.readOnly.of(true),
       cm.EditorView.editable.of(false),
-      cm.EditorView.lineWrapping,
       cm.unifiedMergeView({ ...DIFF, original: before, mergeControls: false, collapseUnchanged }),
     ],
   });

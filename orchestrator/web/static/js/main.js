@@ -122,7 +122,6 @@ setUpDialog();
 setUpConsole();
 editorPane(buffers, openFile);
 buffers.addEventListener("change", drawFiles);
-drawVerdicts();
 follow(
   (name, value) => {
     if (name.startsWith("entry ")) return drawEntry(value);

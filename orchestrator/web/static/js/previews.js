@@ -16,13 +16,13 @@ function setVerdict(element, verdict, check) {
   return element;
 }
 
-export function drawPreviews({ cards, surfaces, surface, problem }, check, openFile) {
+export function drawPreviews({ cards, surfaces, surface, problem, adapted }, check, openFile) {
   const worst = WORST_FIRST.find((verdict) => cards.some((card) => card.verdict === verdict)) ?? "UNJUDGED";
   setVerdict($("#overall"), worst, check);
   drawPicker(surfaces, surface);
   const build = cards.find((card) => card.build)?.build;
   const waiting = check === "waiting" ? "Checks when the agent has finished" : "";
-  $("#build").textContent = check === "done" && build ? `build ${build}` : waiting;
+  $("#build").textContent = check === "done" && build ? `build ${build}${adapted ? "" : ", not adapted"}` : waiting;
   $("#cards").ariaBusy = check !== "done";
   fill(
     $("#cards"),
@@ -66,7 +66,7 @@ function cardElement(card, surface, check, openFile) {
       "div.findings",
       {},
       [refusal, stopped].map((words) => words && el("p.refusal", {}, words)),
-      el("ul", {}, rows("error")),
+      card.verdict === "PASS" ? el("p.note", {}, "No errors") : el("ul", {}, rows("error")),
       folded(engine, "warning", rows("warning")),
       folded(engine, "adaptation", adaptations),
       card.ignored && el("p.note", {}, `ignore_errors hid ${counted(card.ignored, "error")}.`),

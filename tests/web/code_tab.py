@@ -1,0 +1,104 @@
+"""The Code tab, driven as its user drives it, in a Chromium that reaches only the loopback address."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from engines.discover import find
+from tests.support import environment
+
+# A guard against hanging, not a measure of speed.
+PATIENCE_MS = 90_000
+
+
+@contextmanager
+def users_browser():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=find("chromium", environment()),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
+        )
+
+
+class Tab:
+    """Leaving its `with` fails if the page threw, broke its CSP, or asked any other server for anything."""
+
+    def __init__(self, browser, url):
+        self.url = url
+        self.faults = []
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768})
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.context.on("weberror", lambda error: self.faults.append(error.error))
+        self.context.on("console", self._heard)
+        self.context.on("request", self._asked)
+        self.page = self.context.new_page()
+        self.page.goto(url)
+        self.find = self.page.locator
+        self.press = self.page.keyboard.press
+        self.editor = self.find("#sheet .cm-content")
+        self.console = self.find("#console")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.context.close()
+        assert self.faults == []
+
+    def _heard(self, message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            self.faults.append(message.text)
+
+    def _asked(self, request):
+        if not request.url.startswith(self.url.partition("/code/")[0]) or request.headers.get("referer"):
+            self.faults.append((request.url, request.headers))
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def open(self, path):
+        self.press("Control+p")
+        self.find("#filter").fill(path)
+        expect(self.find("#tree .row").first).to_have_attribute("title", path)
+        self.find("#tree .row").first.click()
+        expect(self.find("#where")).to_have_text(path)
+
+    def append(self, text):
+        self.editor.focus()
+        self.press("Control+End")
+        self.page.keyboard.insert_text(text)
+
+    def replace(self, text):
+        self.editor.focus()
+        self.press("Control+a")
+        self.page.keyboard.insert_text(text)
+
+    def save(self):
+        self.press("Control+s")
+        expect(self.find("#save")).to_have_text("Saved")
+
+    def send(self, line):
+        expect(self.find("#send")).to_be_visible()
+        self.press("Control+k")
+        self.page.keyboard.insert_text(line)
+        self.press("Enter")
+
+    def run(self, line, answer):
+        self.send(line)
+        expect(self.console).to_contain_text(answer)
+        expect(self.find("#send")).to_be_visible()
+
+    def expect_verdicts(self, chromium, firefox=None):
+        expect(self.find(".card .verdict")).to_have_text([chromium, firefox or chromium])
+
+    def pictures(self):
+        """For each browser, the colour at the foot of its screenshot."""
+        return self.find(".card img").evaluate_all(
+            """images => Promise.all(images.map(async image => {
+                await image.decode();
+                const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
+                canvas.drawImage(image, 0, 0);
+                return [...canvas.getImageData(image.naturalWidth / 2, image.naturalHeight - 4, 1, 1).data].slice(0, 3);
+            }))"""
+        )

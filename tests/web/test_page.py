@@ -1,0 +1,332 @@
+"""The real page, over one preview with both browsers and a scripted model."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.scripted_model import KEY, ScriptedModel, call, hang, say
+from tests.support import Workspace, eventually, page, write_extension
+from tests.web.code_tab import Tab, users_browser
+
+HTML = "<img src=x onerror=alert(1)>"
+RED, BLUE, GREEN = [255, 0, 0], [0, 0, 255], [0, 128, 0]
+POPUP = "const paint = (colour) => { document.documentElement.style.background = colour; };\npaint('red');\n"
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    files = {
+        "popup.html": page("popup.js", '<p style="width: 200px"><button id="go">Go</button></p>'),
+        "options.html": '<!doctype html><html style="background: green"><title>Options</title>Options',
+    }
+    folder = write_extension(
+        tmp_path_factory.mktemp("code") / "paint", popup=POPUP, files=files, options_page="options.html"
+    )
+    with Workspace(folder) as running:
+        # Started by a shell that has no model.
+        running("build")
+        yield running
+
+
+@pytest.fixture(scope="module")
+def link(workspace, model):
+    return Workspace(workspace.folder, **model.variables)("code", "--no-browser").out.strip()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with users_browser() as started:
+        yield started
+
+
+@pytest.fixture
+def tab(browser, link, workspace):
+    sources = {name: (workspace.folder / name).read_bytes() for name in ("manifest.json", "popup.js")}
+    with Tab(browser, link) as opened:
+        expect(opened.find("#where")).to_have_text("manifest.json")
+        yield opened
+    for name, content in sources.items():
+        (workspace.folder / name).write_bytes(content)
+
+
+@pytest.fixture
+def folder(workspace):
+    return workspace.folder
+
+
+def test_typing_writes_nothing_and_a_save_changes_both_previews(tab, folder, workspace):
+    tab.expect_verdicts("PASS")
+    assert tab.pictures() == [RED, RED]
+    workspace("changes")
+    tab.open("popup.js")
+    tab.append("paint('blue');\n")
+    tab.open("options.html")
+    tab.append(" and more")
+    expect(tab.find("#save")).to_have_text("Save & rebuild 2")
+    assert (folder / "popup.js").read_text() == POPUP
+
+    tab.find("#save").click()
+    expect(tab.find("#save")).to_have_text("Saved")
+    eventually(lambda: tab.pictures() == [BLUE, BLUE], 90)
+    tab.expect_verdicts("PASS")
+    assert "options.html, popup.js" in workspace("checkpoints").out.splitlines()[0]
+    assert "+paint('blue');" in workspace("changes").out
+
+    tab.find("#surface").select_option("options")
+    eventually(lambda: tab.pictures() == [GREEN, GREEN], 90)
+    workspace("preview-open", "popup")
+    expect(tab.find("#surface")).to_have_value("popup")
+    assert tab.pictures() == [BLUE, BLUE]
+
+
+def test_a_pass_never_stands_for_a_newer_build_and_errors_lead_to_their_line(tab, folder):
+    tab.expect_verdicts("PASS")
+    tab.find("#overall").evaluate(
+        "chip => new MutationObserver(() => (window.said ??= []).push(chip.textContent)).observe(chip, {childList: true})"
+    )
+    (folder / "popup.js").write_text(f"{POPUP}\nthrow new Error({json.dumps(HTML)});\n")
+    tab.expect_verdicts("FAIL")
+    said = tab.page.evaluate("said")
+    assert "PASS" not in said[said.index("Checking") :]
+    for engine in ("#chromium", "#firefox"):
+        expect(tab.find(f"{engine} .problem.error")).to_contain_text(HTML)
+    tab.find("#firefox").get_by_role("button", name="popup.js:4").click()
+    expect(tab.find("#cursor")).to_have_text("Line 4, column 7")
+    expect(tab.find(".cm-lintRange-error").first).to_be_visible()
+
+
+def test_an_error_after_the_ladder_ends_the_pass(tab, folder):
+    script = f"go.onclick = () => {{ console.log({json.dumps(HTML)}); missing(); }};\npaint('blue');\n"
+    (folder / "popup.js").write_text(POPUP + script)
+    eventually(lambda: tab.pictures() == [BLUE, BLUE], 90)
+    tab.expect_verdicts("PASS")
+    tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")
+    tab.expect_verdicts("FAIL")
+    tab.run("preview-logs", HTML)
+    expect(tab.find('img[src="x"]')).to_have_count(0)
+
+
+def test_geckos_refusal_is_word_for_word_and_a_build_error_is_a_diagnostic(tab, folder, workspace):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    tab.replace(json.dumps({**manifest, "browser_specific_settings": {"gecko": {"strict_min_version": "999.0"}}}))
+    tab.save()
+    tab.expect_verdicts("PASS", "FAIL")
+    refusal = workspace("preview-firefox", "--json", code=1).json["engines"]["firefox"]["refusal"]
+    assert tab.find("#firefox .refusal").text_content() == refusal
+    expect(tab.find("#firefox img")).to_have_count(0)
+
+    tab.replace('{\n  "name": oops\n}')
+    tab.save()
+    tab.expect_verdicts("FAIL")
+    expect(tab.find(".card img")).to_have_count(0)
+    tab.find("#tab-diagnostics").click()
+    tab.find("#diagnostics").get_by_role("button", name="manifest.json:2").first.click()
+    expect(tab.find("#cursor")).to_contain_text("Line 2,")
+
+
+def test_the_agents_edit_is_marked_reviewed_cleared_and_rewound(tab, folder, model):
+    model.script(
+        call("changes"),
+        say(f"Writing {HTML}") + call("write_file", path="notes/a.txt", content=f"{HTML}\n"),
+        call("write_file", path="notes/b.txt", content="b\n"),
+        say("Both are written."),
+    )
+    tab.run("Please write two notes", "Both are written.")
+    expect(tab.console).to_contain_text(f"Writing {HTML}")
+    expect(tab.find(".entry.tool.ok summary").last).to_have_text("write_file notes/b.txt")
+    expect(tab.find("#marked h2")).to_have_text("Changed by the agent 2")
+    expect(tab.page).to_have_title("(2) Code · paint")
+    assert not any(KEY.encode() in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+
+    tab.button("Review changes").click()
+    expect(tab.find("#dialog .added code")).to_have_text([f"+{HTML}", "+b"])
+    expect(tab.find('img[src="x"]')).to_have_count(0)
+    tab.press("Escape")
+    tab.find("#marked").get_by_role("button", name="notes/a.txt").click()
+    expect(tab.find("#marked li")).to_have_text(["notes/b.txt"])
+    tab.open("notes/b.txt")
+    expect(tab.find("#marked")).to_be_hidden()
+    expect(tab.page).to_have_title("Code · paint")
+
+    tab.find("#tab-checkpoints").click()
+    tab.find(".turn", has_text="Please write two notes").get_by_role("button", name="Rewind").click()
+    expect(tab.find("#sheet")).to_contain_text("There is no such file.")
+    assert not (folder / "notes").exists()
+    tab.find("#tab-checkpoints").click()
+    tab.find("#checkpoints").get_by_role("button", name="Resume").click()
+    expect(tab.editor).to_have_text("b")
+
+
+def test_the_agent_writes_over_an_unsaved_edit_and_neither_side_is_lost(tab, folder, model):
+    (folder / "shared.txt").write_text("first\n")
+    tab.open("shared.txt")
+    tab.append("mine")
+    model.script(call("changes"), call("write_file", path="shared.txt", content="the agent's\n"), say("Rewritten."))
+    tab.run("Please rewrite the shared note", "Rewritten.")
+    expect(tab.find("#marked li")).to_have_text("shared.txtover your edit")
+    expect(tab.editor).to_have_text("the agent's")
+
+    tab.page.reload()
+    tab.find("#marked").get_by_role("button", name="shared.txt").click()
+    expect(tab.find("#set-aside li")).to_contain_text("over your edit")
+    tab.button("Compare").click()
+    expect(tab.find("#dialog .cm-deletedChunk")).to_contain_text("the agent's")
+    tab.find("#dialog").get_by_role("button", name="Recover my edit").click()
+    expect(tab.find("#save")).to_have_text("Save & rebuild 1")
+    tab.save()
+    assert (folder / "shared.txt").read_text() == "first\nmine"
+
+    tab.find("#tab-checkpoints").click()
+    tab.find(".checkpoint", has_text="Wrote shared.txt").get_by_role("button", name="Restore").click()
+    expect(tab.editor).to_have_text("the agent's")
+
+
+def test_a_save_that_crosses_an_outside_write_replaces_nothing_and_both_can_be_kept(tab, folder):
+    middle = "\n" * 9
+    (folder / "crossed.txt").write_text(f"top{middle}")
+    tab.open("crossed.txt")
+    tab.append("mine")
+
+    def write_first(route):
+        (folder / "crossed.txt").write_text(f"theirs{middle}")
+        route.continue_()
+
+    tab.page.route("**/api/save", write_first, times=1)
+    tab.press("Control+s")
+    expect(tab.find("#trouble")).to_contain_text("crossed.txt has changed on disk")
+    assert (folder / "crossed.txt").read_text() == f"theirs{middle}"
+    tab.button("Recover my edit").click()
+    tab.button("Take theirs").first.click()
+    tab.save()
+    assert (folder / "crossed.txt").read_text() == f"theirs{middle}mine"
+
+
+def test_an_edit_outlives_a_reload_its_files_deletion_and_the_closing_of_its_tab(tab, folder):
+    (folder / "draft.txt").write_text("a")
+    tab.open("draft.txt")
+    tab.append("b")
+    tab.page.reload()
+    expect(tab.editor).to_have_text("ab")
+    tab.button("Close draft.txt").click()
+    tab.find("#set-aside").get_by_role("button", name="draft.txt").click()
+    tab.button("Recover my edit").click()
+    expect(tab.find("#save")).to_have_text("Save & rebuild 1")
+    (folder / "draft.txt").unlink()
+    tab.button("Recover my edit").click()
+    expect(tab.editor).to_have_text("ab")
+    tab.save()
+    assert (folder / "draft.txt").read_text() == "ab"
+
+
+def test_a_turn_streams_can_be_stopped_and_asks_before_it_publishes(tab, model):
+    model.script(hang("Thinking aloud "))
+    tab.send("Please take your time")
+    expect(tab.console).to_contain_text("Thinking aloud")
+    tab.button("Stop").click()
+    expect(tab.find(".entry").last).to_have_text("Stopped.")
+
+    publish = call("publish", store="chrome", path="absent", dry_run=True)
+    model.script(publish, publish, say("I asked twice."))
+    tab.send("Please ship it")
+    expect(tab.find(".question.asking")).to_contain_text("publish --store chrome")
+    tab.button("Refuse").click()
+    expect(tab.find(".question.failed")).to_be_visible()
+    tab.button("Allow").click()
+    expect(tab.console).to_contain_text("I asked twice.")
+    refused, allowed = model.requests[-1].results[-2:]
+    assert "not-confirmed" in refused and "absent" in allowed
+
+
+def test_the_line_refuses_what_reaches_beyond_the_workspace(tab):
+    tab.run("preview-verify --online", "Only the user may give --online")
+    tab.run("lint ../elsewhere", "outside the workspace")
+    tab.run("serve", "Only the user may run serve")
+
+
+def test_every_kind_of_file_opens_and_text_keeps_its_bytes(tab, folder, workspace):
+    name = f"é {HTML}.txt"
+    (folder / name).write_bytes("\ufeffé\r\n".encode())
+    (folder / "data.bin").write_bytes(b"\0\1")
+    workspace("preview-screenshot", "--engine", "chromium", "shot.png")
+    tab.open(name)
+    expect(tab.find("#format")).to_have_text("UTF-8 with BOM, CRLF")
+    tab.append("b\nc")
+    tab.save()
+    assert (folder / name).read_bytes() == "\ufeffé\r\nb\r\nc".encode()
+    expect(tab.find("#checkpoints")).to_contain_text(HTML)
+    expect(tab.find('img[src="x"]')).to_have_count(0)
+    tab.open("data.bin")
+    expect(tab.find("#sheet")).to_contain_text("A binary file of 2 bytes.")
+    expect(tab.editor).to_have_count(0)
+    tab.open("shot.png")
+    assert tab.find("#sheet img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+
+
+def test_a_tree_of_3000_files_works_by_keyboard_with_few_elements(tab, folder):
+    # Packages and checkpoints leave this folder out, which spares the other tests its weight.
+    many = folder / ".vscode"
+    many.mkdir()
+    for number in range(3000):
+        (many / f"n{number}.txt").write_text(f"note {number}")
+    tab.open(".vscode/n2999.txt")
+    assert tab.find("#tree .row").count() < 60
+    tab.find("#tree").focus()
+    for key in ("ArrowLeft", "ArrowLeft", "ArrowRight", "ArrowRight", "ArrowDown", "Enter"):
+        tab.press(key)
+    expect(tab.editor).to_have_text("note 1")
+    expect(tab.editor).to_be_focused()
+    tab.press("Escape")
+    tab.press("Tab")
+    expect(tab.editor).not_to_be_focused()
+    shutil.rmtree(many)
+
+
+def test_it_fits_a_narrow_window_and_follows_the_dark_setting(tab):
+    background = "getComputedStyle(document.documentElement).backgroundColor"
+    light = tab.page.evaluate(background)
+    tab.page.emulate_media(color_scheme="dark")
+    assert tab.page.evaluate(background) != light
+    tab.page.set_viewport_size({"width": 400, "height": 760})
+    for view, part in (("Files", "#tree"), ("Preview", "#line"), ("Editor", "#sheet")):
+        tab.find("#views").get_by_role("button", name=view).click()
+        expect(tab.find(part)).to_be_in_viewport(ratio=1)
+        expect(tab.find("#save")).to_be_in_viewport(ratio=1)
+
+
+def test_a_broken_workspace_opens_stays_awake_and_unsaved_text_outlives_its_preview(browser, tmp_path):
+    folder = write_extension(tmp_path / "broken", files={"manifest.json": "{", "orchestrator.toml": "engine ="})
+    with Workspace(folder) as workspace, Tab(browser, workspace("code", "--no-browser").out.strip()) as tab:
+        expect(tab.find("#cards")).to_contain_text("orchestrator.toml cannot be read")
+        tab.open("orchestrator.toml")
+        tab.replace("idle_timeout = 8\n")
+        tab.save()
+        tab.expect_verdicts("FAIL")
+        tab.open("manifest.json")
+        tab.append('"unsaved"')
+
+        workspace("stop")
+        expect(tab.find("#gone")).to_contain_text("The preview has stopped.")
+        expect(tab.find(".card .verdict")).to_have_text(["Stopped", "Stopped"])
+        with tab.page.expect_download() as download:
+            tab.button("Download unsaved text").click()
+        assert download.value.path().read_text() == '{"unsaved"'
+
+        tab.page.on("dialog", lambda dialog: dialog.accept())
+        tab.page.goto(workspace("code", "--no-browser").out.strip())
+        expect(tab.editor).to_have_text('{"unsaved"')
+        preview = workspace.process
+        # A preview with no tab, started later with the same setting, is the clock.
+        with Workspace(shutil.copytree(folder, tmp_path / "unwatched", ignore=shutil.ignore_patterns(".*"))) as other:
+            other("code", "--no-browser")
+            eventually(lambda: not (other.folder / ".orchestrator" / "preview.json").exists(), 90)
+        assert workspace.process == preview
+        tab.page.close()
+        eventually(lambda: not (folder / ".orchestrator" / "preview.json").exists(), 90)
