@@ -66,7 +66,9 @@ async def run_preview(
                 write_private(path, {"port": port, "url": url, "token": tokens.api})
             Address(os.getpid(), port, tokens.user).publish(folder)
             # With its folder deleted, nothing could find this preview to stop it.
-            while not (preview.stopping or serving.done() or (preview.idle_for(idle_timeout) and tab.idle_for(idle_timeout))):
+            while not (
+                preview.stopping or serving.done() or (preview.idle_for(idle_timeout) and tab.idle_for(idle_timeout))
+            ):
                 if not (folder / ADDRESS_FILE).exists():
                     break
                 for done in (await asyncio.wait([beside], timeout=0.25))[0]:

@@ -44,6 +44,7 @@ class Preview:
         self.network = Network()
         self.headed = False
         self.stopping = False
+        self.commands_run = 0
         self.lanes: dict[EngineName, LiveLane] = {}
         self.uids = Uids()
         self.cycles = Cycles()

@@ -15,6 +15,7 @@ from orchestrator.web.paths import is_listed, list_files
 
 _STEP_MILLISECONDS = 10
 _LINT_AFTER_SECONDS = 0.3
+_RETRY_SECONDS = 1
 
 
 class Files:
@@ -37,11 +38,15 @@ class Files:
         self._unlinted.set()
 
     async def watch(self, stop: asyncio.Event) -> None:
-        try:
-            await self._watch(stop, polling=None)
-        except OSError:
-            logging.exception("The workspace cannot be watched, so it is polled")
-            await self._watch(stop, polling=True)
+        polling = None
+        while not stop.is_set():
+            try:
+                await self._watch(stop, polling)
+            except (OSError, RuntimeError) as error:
+                # The system's limit on watches, or a name that is not UTF-8.
+                logging.exception("The Code tab's watch on the workspace starts again")
+                polling = polling or isinstance(error, OSError) or None
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def _watch(self, stop: asyncio.Event, polling: bool | None) -> None:
         workspace = self._context().workspace

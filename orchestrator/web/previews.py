@@ -90,7 +90,9 @@ class Previews:
         if not picked and (showing := self._on_show()) != self._left_showing:
             self._surface = showing
         commanded = self._preview.commands_run != self._commands_seen
-        if commanded and not self._edited and self._basis != await self._basis_of(self._as_last_loaded()):
+        # A PASS does not rest on the watcher alone, which cannot see every file that a build reads.
+        in_doubt = commanded or any(card.result.verdict == "PASS" for card in self._cards)
+        if in_doubt and not self._edited and self._basis != await self._basis_of(self._as_last_loaded()):
             self.files_changed()
             settings = self._as_last_loaded()
         else:

@@ -65,7 +65,12 @@ def test_only_the_pages_own_token_opens_it(link, workspace):
     root, token = link.rstrip("/").split("/code/")
     bearer = {"Authorization": f"Bearer {api['token']}"}
     assert act(link, "read", path=".env")["text"] == "A=1\n"
-    for url in (f"{root}/code/{api['token']}", f"{api['url']}/code", f"{api['url']}/code/{api['token']}", f"{root}/code"):
+    for url in (
+        f"{root}/code/{api['token']}",
+        f"{api['url']}/code",
+        f"{api['url']}/code/{api['token']}",
+        f"{root}/code",
+    ):
         assert ask(f"{url}/api/read", {"path": ".env"}, **bearer).status in (401, 404)
     assert ask(f"{api['url']}/user/code-tab", {"env": {}}, **bearer).status == 401
     for name, arguments in {"code": {}, "rewind": {"id": "1"}, "ask": {"prompt": ["hello"]}}.items():
@@ -113,7 +118,9 @@ def test_a_write_after_a_save_leaves_both_in_the_checkpoints(link, workspace):
 
 def test_the_browser_is_given_a_link_that_works_once(link, workspace, tmp_path):
     browser = tmp_path / "browser"
-    browser.write_text(f"#!{sys.executable}\nimport sys\nprint('noise')\nopen(sys.argv[0] + '.url', 'w').write(sys.argv[1])")
+    browser.write_text(
+        f"#!{sys.executable}\nimport sys\nprint('noise')\nopen(sys.argv[0] + '.url', 'w').write(sys.argv[1])"
+    )
     browser.chmod(0o700)
     assert Workspace(workspace.folder, BROWSER=browser)("code", "--json").json["opened"]
     given = browser.with_suffix(".url")

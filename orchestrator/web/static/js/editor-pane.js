@@ -32,10 +32,14 @@ export function editorPane(buffers, openFile) {
       "div.banner.warn",
       { role: "alert" },
       el("p", {}, WHY[edit.setAside], " ", el("time", {}, time)),
-el("div", {},button(".primary", "Recover my edit", recover),
-      button("", "Compare", compare),
-      button("", "Download", () => download(edit)),
-      button("", "Discard", () => buffers.discard(edit))),
+      el(
+        "div",
+        {},
+        button(".primary", "Recover my edit", recover),
+        button("", "Compare", compare),
+        button("", "Download", () => download(edit)),
+        button("", "Discard", () => buffers.discard(edit)),
+      ),
     );
   }
 
