@@ -98,6 +98,9 @@ class Previews:
         else:
             settings = self._context().settings() if self._edited else self._settings
         climbed = self._edited and self._may_climb and await self._climb(settings)
+        if self._edited:
+            # The cards may hold something of a build in between, so even an edit that is undone needs a climb.
+            self._basis = None
         lanes = self._preview.lanes
         if picked or climbed:
             await asyncio.gather(*(show_surface(lanes.get(card.engine), self._surface) for card in self._cards))
@@ -119,11 +122,8 @@ class Previews:
         basis = await self._basis_of(settings)
         if basis == self._basis and not forced:
             return False
-        self._basis = None
         result = await judge_live(self._context(), settings)
-        self._settings, self._cards = settings, list(map(Card, result.engines))
-        # After an edit during the climb, there is no knowing which of the two builds was judged.
-        self._basis = None if self._edited else basis
+        self._settings, self._basis, self._cards = settings, basis, list(map(Card, result.engines))
         builds = [live.offered for live in self._preview.lanes.values() if live.offered]
         declared = dict.fromkeys(name for build in builds for name in declared_surfaces(build.manifest))
         self._surfaces = [*declared, HOST_PAGE]

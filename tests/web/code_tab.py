@@ -44,7 +44,7 @@ class Tab:
 
     def __exit__(self, *_):
         self.context.close()
-        assert self.faults == []
+        assert not self.faults, self.faults
 
     def _heard(self, message):
         if message.type == "error" and "Failed to load resource" not in message.text:

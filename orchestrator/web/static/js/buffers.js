@@ -151,14 +151,15 @@ export class Buffers extends EventTarget {
   }
 
   /** One at a time, or a read that crossed our own save would look like a clash. */
-  #inTurn(work) {
+  async #inTurn(work) {
     const done = this.#queue.then(work).finally(() => {
       this.saving = false;
       this.store();
       this.#announce();
     });
     this.#queue = done.catch(() => {});
-    return done;
+    // A promise of its own, which the line above has not marked as handled.
+    await done;
   }
 
   #announce() {
