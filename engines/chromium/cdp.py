@@ -17,6 +17,7 @@ from engines.errors import BrowserDied, EngineError, ScriptFailed, SurfaceNotOpe
 Json = dict[str, Any]
 
 _RUNS_SCRIPTS = {"page", "iframe", "other", "background_page", "service_worker", "worker", "shared_worker"}
+_PULSE_SECONDS = 1.0
 
 
 class ProtocolError(EngineError):
@@ -141,6 +142,14 @@ class Connection:
         session.on("Target.detachedFromTarget", self._on_detached)
         session.on("Target.targetCrashed", self._on_crashed)
         session.on("Target.receivedMessageFromTarget", self._on_message)
+        self._pulse = asyncio.create_task(self._take_pulse())
+
+    async def _take_pulse(self) -> None:
+        """No event tells that Playwright's driver has gone, and a page's missing reply would look like its hang."""
+        with suppress(EngineError):
+            while True:
+                await asyncio.sleep(_PULSE_SECONDS)
+                await self.send("Browser.getVersion")
 
     async def send(self, method: str, **params: object) -> Json:
         self.check()
@@ -182,6 +191,7 @@ class Connection:
 
     async def close(self) -> None:
         self.die("Chromium was closed.")
+        self._pulse.cancel()
         await asyncio.gather(*self._tasks)
 
     def _on_target(self, params: Json) -> None:

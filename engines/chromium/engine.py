@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from playwright.async_api import Playwright, async_playwright
+from playwright.async_api import Error, Playwright
 
 from engines import discover
 from engines.base import (
@@ -33,7 +33,7 @@ from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
 from engines.chromium.instrument import PRELUDE_FILE, instrument
 from engines.chromium.keys import press_shortcut
-from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium
+from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium, start_driver
 from engines.chromium.loading import id_of, try_as_shipped
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS, ChromiumPage
@@ -76,12 +76,16 @@ class ChromiumEngine:
     async def start(self, launch: Launch) -> BrowserInfo:
         program = discover.find("chromium", launch.env)
         self._scratch = Scratch()
-        self._playwright = await async_playwright().start()
+        self._playwright = await start_driver()
         context = await launch_chromium(self._playwright, program, launch, self._scratch.folder)
         assert context.browser is not None
         # With no listener Playwright would answer dialogs before we had seen them.
         context.on("dialog", lambda _: None)
-        self._connection = connection = Connection(await context.browser.new_browser_cdp_session(), self._on_event)
+        try:
+            session = await context.browser.new_browser_cdp_session()
+        except Error as error:
+            raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
+        self._connection = connection = Connection(session, self._on_event)
         context.on("close", lambda _: connection.die("Chromium has exited."))
         self._started = True
         try:
@@ -98,8 +102,9 @@ class ChromiumEngine:
         return BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
 
     def _adopt(self, pid: int) -> None:
-        if (group := os.getpgid(pid)) != os.getpgrp():
-            self._scratch.adopt(group)
+        with suppress(ProcessLookupError):
+            if (group := os.getpgid(pid)) != os.getpgrp():
+                self._scratch.adopt(group)
 
     async def close(self) -> None:
         if hasattr(self, "_scratch"):
@@ -283,7 +288,7 @@ class ChromiumEngine:
             return Opened(await self._adopt_surface(shown), surface, shown.forced)
 
     def _opener(self) -> Opener:
-        return Opener(self._connection, self._running, self._host)
+        return Opener(self._connection, self._running, self._host, self.patience)
 
     def _page(self, target: Target, label: str, outer: Target | None = None) -> ChromiumPage:
         return ChromiumPage(self._connection, target, label, self.patience, outer)

@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from playwright.async_api import BrowserContext, Error, Playwright
+from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
 from engines.base import WINDOW_SIZE, Launch
 from engines.errors import LaunchFailed
@@ -36,6 +36,13 @@ _FEATURES_OFF = (
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
 )
+
+
+async def start_driver() -> Playwright:
+    try:
+        return await async_playwright().start()
+    except Exception as error:  # Playwright raises a bare Exception when its driver exits.
+        raise LaunchFailed(f"Playwright's driver did not start: {error}. Run the command again.") from error
 
 
 async def launch_chromium(playwright: Playwright, program: Path, launch: Launch, scratch: Path) -> BrowserContext:

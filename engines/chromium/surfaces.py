@@ -12,7 +12,7 @@ from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
 from engines.errors import NotInteractable, SurfaceUnreachable
 
-# A popup's target exists within milliseconds of the click, long before it has loaded anything.
+# A popup's target usually exists within milliseconds of the click, long before it has loaded anything.
 _CLICK_SECONDS = 1.0
 _DISABLED = "The extension has disabled its toolbar button on this page."
 
@@ -28,7 +28,8 @@ class Shown:
 
 
 class Opener:
-    def __init__(self, connection: Connection, observer: Observer, host: Target) -> None:
+    def __init__(self, connection: Connection, observer: Observer, host: Target, patience: float) -> None:
+        self._patience = patience
         self._connection = connection
         self._observer = observer
         self._host = host
@@ -57,15 +58,26 @@ class Opener:
         )
 
     async def _popup(self, page: str) -> Shown:
-        with suppress(TimeoutError, ProtocolError):
+        with suppress(ProtocolError):
             await self.press_button()
-            async with asyncio.timeout(_CLICK_SECONDS):
-                return self._closable(await self._new_target(self._is_widget))
+            if popup := await self._widget_within(_CLICK_SECONDS):
+                return self._closable(popup)
         async with extension_page(self._connection, self._observer.origin) as helper:
-            await helper.call("forcePopup", page)
-        self._before = set(self._connection.targets)
+            self._before.add(helper.target.id)
+            is_off = await helper.call("buttonOpens") != "popup"
+            if is_off:
+                await helper.call("forcePopup", page)
+        # A busy machine may still be opening it, and a second press would close it. Or it was switched on only now.
+        if popup := await self._widget_within(0 if is_off else self._patience / 2):
+            return self._closable(popup)
         await self.press_button()
-        return self._closable(await self._new_target(self._is_widget), forced=True)
+        return self._closable(await self._new_target(self._is_widget), forced=is_off)
+
+    async def _widget_within(self, seconds: float) -> Target | None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                return await self._new_target(self._is_widget)
+        return None
 
     async def _side_panel(self, page: str) -> Shown:
         manifest = self._observer.package.manifest

@@ -31,7 +31,14 @@ class Worker:
             if self._observer.owns(version["scriptURL"]) and int(version["versionId"]) > self._after_version:
                 self.version_id = max(self.version_id, int(version["versionId"]))
                 if version["status"] != "redundant":
+                    if self._has_crashed(version):
+                        self._connection.die("The process of the extension's worker in Chromium crashed.")
                     self._version = version
+
+    def _has_crashed(self, now: Json) -> bool:
+        """An orderly stop passes through `stopping`. Nothing else tells the two apart."""
+        was_running = self._version.get("versionId") == now["versionId"] and self._version["runningStatus"] == "running"
+        return bool(was_running and now["runningStatus"] == "stopped")
 
     async def state(self) -> BackgroundState:
         declared = self._observer.package.manifest.get("background")

@@ -44,9 +44,16 @@ class SharedLane(Lane):
             except EngineError:
                 pass
         try:
-            await self.start(self._surroundings)
+            await self._start_twice()
         except BrowserDied as error:
             raise LaunchFailed(str(error)) from error
         except BrowserUnavailable as error:
             self._cannot_start = error
             raise
+
+    async def _start_twice(self) -> None:
+        """One launch that was cut short must not leave the whole batch unjudged."""
+        try:
+            await self.start(self._surroundings)
+        except (BrowserDied, LaunchFailed):
+            await self.start(self._surroundings)
