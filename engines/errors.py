@@ -25,6 +25,10 @@ class BrowserDied(BrowserUnavailable):
     code = "browser-died"
 
 
+class DiskFull(BrowserUnavailable):
+    code = "disk-full"
+
+
 class NotResponding(EngineError):
     code = "surface-not-responding"
 

@@ -1,5 +1,6 @@
 """The one way to run a command, and the one place that decides who may."""
 
+import errno
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -44,6 +45,9 @@ def as_refusal(error: EngineError) -> Refusal:
 def unexpected(error: Exception) -> Refusal:
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        where = f" under {error.filename}" if error.filename else ""
+        return CannotJudge("disk-full", f"The disk{where} is full: free some space, and try again.")
     if isinstance(error, OSError):
         return CannotJudge("system-error", f"{error}. Run again with --debug for the traceback.")
     return CannotJudge(

@@ -180,4 +180,6 @@ def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Addre
                 return address
             time.sleep(0.02)
         daemon.kill()
+    if not os.statvfs(folder).f_bavail:  # Its log is then empty too.
+        raise CannotJudge("disk-full", f"The disk under {folder} is full: free some space, and try again.")
     raise CannotJudge("preview-died", f"The preview did not start. See {folder / LOG_FILE}.")

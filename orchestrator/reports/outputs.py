@@ -38,7 +38,7 @@ class Outputs:
         for flag, written in self._files.items():
             try:
                 with self._writing(flag) as file:
-                    file.write_bytes(self._content(flag, results, repository, remark))
+                    _write_whole(file, self._content(flag, results, repository, remark))
                 notices.append(f"Wrote {written}.")
             except UsageError as refusal:
                 refused = Reply.refusing(refusal)
@@ -82,6 +82,15 @@ def _try_writing(file: Path) -> None:
     file.open("ab").close()
     if not existed:
         file.unlink()
+
+
+def _write_whole(file: Path, content: bytes) -> None:
+    """Half a report, as a full disk leaves, could lack the very failures."""
+    try:
+        file.write_bytes(content)
+    except OSError:
+        _clear(file)
+        raise
 
 
 def _clear(file: Path) -> None:

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 from engines.base import EngineName
+from engines.disk import temporary_folder_is_full
 from engines.errors import BrowserDied, EngineError, NotResponding
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
@@ -36,11 +37,21 @@ class Worker:
     async def _run(self, builder: Builder, second_visit: SecondVisit | None) -> EngineResult:
         try:
             build = await asyncio.to_thread(builder.build, self.lane.name, self._settings.adapt)
-            return await self._judge(builder, build, replace(self._extras, second_visit=second_visit))
+            result = await self._judge(builder, build, replace(self._extras, second_visit=second_visit))
+            # On a full disk storage fails and browsers crash, through no fault of the extension's.
+            if result.verdict != "PASS" and (full := temporary_folder_is_full()):
+                return unavailable(self.lane, build, full)
+            return result
         except BuildError as error:
+            if "no space left" in error.message.lower() and (full := temporary_folder_is_full()):
+                return EngineResult(self.lane.name, stopped_by=as_refusal(full))
             return build_failed(self.lane.name, error)
         except EngineError as error:
-            return EngineResult(self.lane.name, stopped_by=as_refusal(error))
+            return EngineResult(self.lane.name, stopped_by=as_refusal(temporary_folder_is_full() or error))
+        except OSError:
+            if full := temporary_folder_is_full():
+                return EngineResult(self.lane.name, stopped_by=as_refusal(full))
+            raise
 
     async def _judge(self, builder: Builder, build: Build, extras: Extras) -> EngineResult:
         """A browser may die for reasons of its own. One that dies again, on a new profile, died of the extension."""
@@ -63,6 +74,9 @@ class Worker:
         await self.lane.clean_for(build)
         ladder = Ladder(self.lane, builder, build, self._settings, extras)
         result = await ladder.climb(await self.lane.install(build))
+        if result.verdict != "PASS" and not self.lane.engine.alive:
+            # A wait that the browser's death cut short looks like the extension's own silence.
+            raise BrowserDied("The browser has exited.")
         # After refusing an empty version, Firefox refuses every later extension with that id.
         poisoned = "must include an id" in (result.refusal or "")
         self.lane.reusable = not (ladder.hung or poisoned)

@@ -34,6 +34,10 @@ def write_private(path: Path, content: str | Mapping[str, object]) -> None:
     """Mode 0600, whole or not at all, and never through a link."""
     import tempfile
 
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        draft.write(content if isinstance(content, str) else json.dumps(content))
-    Path(draft.name).replace(path)
+    descriptor, name = tempfile.mkstemp(dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "w") as draft:
+            draft.write(content if isinstance(content, str) else json.dumps(content))
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
