@@ -14,6 +14,7 @@ from pathlib import Path
 
 from engines import discover
 from engines.base import WINDOW_SIZE, Launch
+from engines.disk import has_room
 from engines.errors import EngineError, LaunchFailed
 from engines.firefox import profile as profiles
 from engines.firefox.marionette import Marionette
@@ -43,9 +44,14 @@ async def launch_firefox(launch: Launch) -> Running:
         await _make_warm_profile(program, geckodriver, launch, warm)
     if warm.is_dir():
         try:
-            return await _start(program, geckodriver, launch, warm)
+            running = await _start(program, geckodriver, launch, warm)
         except (LaunchFailed, OSError):
-            shutil.rmtree(warm, ignore_errors=True)
+            pass
+        else:
+            if not profiles.was_made_by_another(running.scratch.folder / "profile"):
+                return running
+            await running.close()
+        shutil.rmtree(warm, ignore_errors=True)
     return await _start(program, geckodriver, launch, None)
 
 
@@ -55,6 +61,8 @@ async def _make_warm_profile(program: Path, geckodriver: Path, launch: Launch, w
     from filelock import AsyncFileLock
 
     warm.parent.mkdir(parents=True, exist_ok=True)
+    if not has_room(warm.parent):
+        return
     async with AsyncFileLock(warm.with_suffix(".lock")):
         if warm.is_dir():
             return
@@ -63,7 +71,8 @@ async def _make_warm_profile(program: Path, geckodriver: Path, launch: Launch, w
             with suppress(EngineError):
                 await running.marionette.run("warm-up.js", seconds=LAUNCH_SECONDS)
             with suppress(subprocess.TimeoutExpired):
-                if await asyncio.to_thread(running.process.wait, LAUNCH_SECONDS) == 0:
+                status = await asyncio.to_thread(running.process.wait, LAUNCH_SECONDS)
+                if status == 0 and has_room(running.scratch.folder):
                     profiles.keep_warm(running.scratch.folder / "profile", warm)
         finally:
             await running.close()
@@ -88,6 +97,8 @@ async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepar
             "TMPDIR": str(scratch.folder),
             "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",
             "MOZ_CRASHREPORTER_DISABLE": "1",
+            # Or a profile from a later version would hold it at a dialog that nobody can answer.
+            "MOZ_ALLOW_DOWNGRADE": "1",
             "MOZ_HEADLESS_WIDTH": str(WINDOW_SIZE[0]),
             "MOZ_HEADLESS_HEIGHT": str(WINDOW_SIZE[1]),
         }

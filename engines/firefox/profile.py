@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import zlib
 from collections.abc import Mapping
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -94,6 +95,7 @@ _WARM_PARTS = (
     "xulstore.json",
     "times.json",
 )
+_SEAL = "checksums.json"
 
 
 def warm_profile_for(program: Path) -> Path:
@@ -105,14 +107,19 @@ def warm_profile_for(program: Path) -> Path:
         real.stat().st_size,
         PREFERENCES,
         _WARM_PARTS,
+        _SEAL,
         script("engines.firefox", "warm-up.js"),
     ]
     return discover.cache_dir() / "firefox-profiles" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
 def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bool]) -> None:
+    """Raises OSError for a warm profile that is not as it was made."""
     if warm:
         shutil.copytree(warm, profile)
+        # Firefox starts on many a damaged profile, and then fails the extension.
+        if (profile / _SEAL).read_bytes() != _seal_of(profile):
+            raise OSError(f"{warm} is damaged")
     # Firefox lets its sandboxed processes read `chrome/`, but only if it exists at launch.
     modules = profile / "chrome" / "orchestrator"
     with as_file(files("engines.firefox") / "js") as source:
@@ -138,7 +145,22 @@ def keep_warm(profile: Path, warm: Path) -> None:
     """Publish a cleanly closed profile in one step, so that no reader sees half of it."""
     draft = warm.with_suffix(".draft")
     shutil.rmtree(draft, ignore_errors=True)
-    shutil.copytree(
-        profile, draft, ignore=lambda folder, names: set(names) - set(_WARM_PARTS) if folder == str(profile) else ()
-    )
-    draft.rename(warm)
+    try:
+        shutil.copytree(
+            profile, draft, ignore=lambda folder, names: set(names) - set(_WARM_PARTS) if folder == str(profile) else ()
+        )
+        (draft / _SEAL).write_bytes(_seal_of(draft))
+        draft.rename(warm)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def was_made_by_another(started: Path) -> bool:
+    """A launcher script may stay as it is across an upgrade, but the new Firefox rewrites this file as it starts."""
+    stamp = "compatibility.ini"
+    return bool(json.loads((started / _SEAL).read_bytes()).get(stamp) != zlib.crc32((started / stamp).read_bytes()))
+
+
+def _seal_of(profile: Path) -> bytes:
+    parts = sorted(path for path in profile.rglob("*") if path.is_file() and path.name != _SEAL)
+    return json.dumps({str(path.relative_to(profile)): zlib.crc32(path.read_bytes()) for path in parts}).encode()
