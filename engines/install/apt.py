@@ -34,7 +34,7 @@ class Apt:
         else:
             self._progress("Installing Chromium's libraries with `playwright install-deps`, which runs apt as root")
             command = [*PYTHON, "-m", "playwright", "install-deps", "chromium"]
-            run_installer("playwright install-deps", command, self._env, self._progress)
+            run_installer("playwright install-deps", command, self._env, self._progress, system=True)
 
     def _update(self) -> None:
         if self._updated:
@@ -62,4 +62,4 @@ class Apt:
         # Through env, because sudo drops the caller's variables.
         unattended = ["/usr/bin/env", "DEBIAN_FRONTEND=noninteractive"]
         command = [*sudo, *unattended, "apt-get", "--yes", "-o", "DPkg::Lock::Timeout=300", *arguments]
-        run_installer(f"apt-get {arguments[0]}", command, self._env, self._progress)
+        run_installer(f"apt-get {arguments[0]}", command, self._env, self._progress, system=True)

@@ -5,12 +5,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 
 from engines.errors import SetupFailed
+from engines.scratch import Scratch
 
 Progress = Callable[[str], None]
 
@@ -19,15 +20,32 @@ HEARTBEAT = 15.0
 
 
 def run_installer(
-    title: str, command: Sequence[str | Path], env: Mapping[str, str], progress: Progress, cwd: Path | None = None
+    title: str,
+    command: Sequence[str | Path],
+    env: Mapping[str, str],
+    progress: Progress,
+    cwd: Path | None = None,
+    *,
+    system: bool = False,
 ) -> None:
+    """It ends with us even if we are killed, but not a `system` one: sudo needs our terminal, and apt must finish."""
     # A file and not a pipe: a service that a package starts would hold a pipe open for ever.
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with tempfile.TemporaryFile("w+", errors="replace") as log, closing(Scratch()) as scratch:
         try:
-            process = subprocess.Popen(command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            process = subprocess.Popen(
+                command,
+                env=env,
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=not system,
+            )
         except OSError as error:
             raise SetupFailed(f"{title} could not start: {error.strerror}") from error
         try:
+            if not system:
+                scratch.adopt(process.pid)
             _wait(title, process, progress)
         finally:
             if process.poll() is None:
