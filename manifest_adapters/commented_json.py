@@ -9,6 +9,7 @@ from manifest_adapters.records import KeyPath, ManifestError
 
 MAX_DEPTH = 64
 MAX_MANIFEST_BYTES = 1024 * 1024
+MANIFEST_TOO_LARGE = "manifest.json is larger than the limit of 1 MB."
 
 # An unclosed string or comment runs to the end, so that no text is scanned twice.
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'

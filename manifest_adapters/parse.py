@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from manifest_adapters.commented_json import MAX_MANIFEST_BYTES, lines_by_key_path, read_object
+from manifest_adapters.commented_json import MANIFEST_TOO_LARGE, MAX_MANIFEST_BYTES, lines_by_key_path, read_object
 from manifest_adapters.locales import PLACEHOLDER, default_messages
 from manifest_adapters.records import BROWSERS, MANIFEST_FILE, Browser, Files, KeyPath, Manifest, ManifestError
 
@@ -43,7 +43,7 @@ class ParsedManifest:
 def parse_manifest(data: bytes) -> ParsedManifest:
     """Raises ManifestError, with the code `invalid-manifest` or `limit-exceeded`."""
     if len(data) > MAX_MANIFEST_BYTES:
-        raise ManifestError("limit-exceeded", f"{MANIFEST_FILE} is larger than the limit of 1 MB.")
+        raise ManifestError("limit-exceeded", MANIFEST_TOO_LARGE)
     return ParsedManifest(*read_object(data, MANIFEST_FILE))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from manifest_adapters.commented_json import MANIFEST_TOO_LARGE, MAX_MANIFEST_BYTES
 from manifest_adapters.records import Browser
 from orchestrator.build.archives import SUFFIXES, list_archive
 from orchestrator.build.blobs import Blob, BlobCache, Tree
@@ -68,6 +69,8 @@ def read_located(location: Location, cache: BlobCache | None, known: KnownFolder
     """Reads each file that `cache` does not know, which also brings out any that is corrupt or unreadable."""
     with reading(location.root):
         listing = list_archive(location.root) if location.is_archive else list_folder(location.root, known)
+    if listing.stamps.get(MANIFEST, (0,))[0] > MAX_MANIFEST_BYTES:
+        raise BuildError("limit-exceeded", MANIFEST_TOO_LARGE, location.engine_folder + listing.prefix + MANIFEST)
     if cache:
         files = cache.take(listing.readers, listing.stamps)
     else:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from orchestrator.errors import UsageError
 
 SETTINGS_FILE = "orchestrator.toml"
 VARIABLE_PREFIX = "ORCHESTRATOR_"
+_SIZE_LIMIT = 1_000_000
 
 EngineChoice = Literal["chromium", "firefox", "both"]
 Surface = Literal["popup", "options", "side-panel", "devtools", "newtab", "history", "bookmarks"]
@@ -61,11 +63,22 @@ def load_settings(workspace: Path, env: Mapping[str, str], **flags: object) -> S
 def _read_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
+    if path.stat().st_size > _SIZE_LIMIT:
+        raise UsageError("limit-exceeded", f"{SETTINGS_FILE} is larger than the limit of 1 MB.")
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError:
         raise UsageError("bad-setting", f"{SETTINGS_FILE} is not UTF-8 text: save it as UTF-8.") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except RecursionError:
+        raise UsageError("bad-setting", f"{SETTINGS_FILE} nests its values too deeply to be read.") from None
+    except tomllib.TOMLDecodeError as error:
+        # Quoted with escapes, since the cause may be a character that cannot be seen, such as a no-break space.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1][:100] if place else ""
+        shown = f": {line!r}" if line else ""
+        raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot be read: {error}{shown}.") from None
+    except OSError as error:
         raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot be read: {error}.") from None
     table = {name.replace("-", "_"): value for name, value in table.items()}
     for name in table.keys() - _READERS.keys():
