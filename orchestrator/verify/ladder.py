@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from orchestrator.scenarios.script import Scenario
 
 _CAN_STOP_PAGES = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess", "webRequestBlocking", "proxy"}
+_TO_RUN_IT = "Add https://example.com/* to its matches to try it there, or leave `content` out of --open."
 # Firefox lists every permission that it knows, in some 2,000 characters.
 _LIST_OF_CHOICES = re.compile(r"(?<= must either:) .{200,}", re.DOTALL)
 
@@ -171,7 +172,11 @@ class Ladder:
                     views["content"] = await self._look(page, "content")
             for script in visits.unreachable:
                 names, matches = ", ".join(script.js + script.css), ", ".join(script.matches)
-                self._warnings.append(Note(f"{names} was not run: no http or https page matches {matches}.", "eyes"))
+                note = Note(f"{names} was not run: no http or https page matches {matches}.", "eyes")
+                if set(script.js) <= visits.scripts_run:
+                    self._warnings.append(note)
+                else:
+                    self._errors.append(replace(note, doubt=_TO_RUN_IT))
         elif await self._surfaces():
             await self._visit(visits.main)
         for surface in await self._surfaces():

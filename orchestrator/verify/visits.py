@@ -14,6 +14,7 @@ class Visits:
 
     urls: tuple[str, ...]
     unreachable: tuple[ContentScript, ...]
+    scripts_run: frozenset[str]
 
     @property
     def main(self) -> str:
@@ -36,4 +37,5 @@ def plan_visits(manifest: Manifest, chosen: str | None = None) -> Visits:
             else:
                 unreachable.append(script)
     main = chosen or next((url for url in urls if any(script.runs_on(url) for script in scripts)), HOME)
-    return Visits((*(url for url in urls if url != main), main), tuple(unreachable))
+    scripts_run = frozenset(file for script in scripts if script not in unreachable for file in script.js)
+    return Visits((*(url for url in urls if url != main), main), tuple(unreachable), scripts_run)

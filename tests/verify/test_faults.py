@@ -5,6 +5,7 @@ import pytest
 from tests.support import ENGINES, page, verify_each, write_extension
 
 ON_INSTALL = "chrome.runtime.onInstalled.addListener("
+SILENCES = "addEventListener('unhandledrejection', (e) => e.preventDefault());\n"
 SCRIPTING = {"permissions": ["scripting"], "host_permissions": ["*://example.com/*"]}
 ON_LOADED = (
     "chrome.tabs.onUpdated.addListener((tabId, change, tab) => {"
@@ -20,6 +21,10 @@ FAULTS = {
         "boom", "background", "background.js", 2,
     ),
     "background-rejects-a-string": ({"background": "Promise.reject('boom');"}, "boom", "background", ..., ...),
+    "rejects-beside-a-silenced-one": (
+        {"background": SILENCES.replace("e.preventDefault()", "e.promise === p && e.preventDefault()") + "const p = Promise.reject(new Error('boom'));\nPromise.reject(new Error('boom'));"},
+        "boom", "background", "background.js", 3,
+    ),
     "background-timer": (
         {"background": "setTimeout(() => {\n  throw new Error('boom');\n}, 2000);"},
         "boom", "background", "background.js", 2,
@@ -190,6 +195,11 @@ HARMLESS = {
     "caught": {"background": "try { null.x } catch {}\nchrome.tabs.get(987654).catch(() => {});"},
     "checked-last-error": {"background": "chrome.tabs.get(987654, () => void chrome.runtime.lastError.message);"},
     "handled-late": {"background": "const p = Promise.reject(new Error('late'));\nsetTimeout(() => p.catch(() => {}), 300);"},
+    "rejection-silenced": {"background": SILENCES + "Promise.reject(new Error('boom'));", "popup": SILENCES + "Promise.reject('boom'); Promise.reject({});"},
+    "content-for-files-too": {
+        "files": {"c.js": "", "c.css": ""},
+        "content_scripts": [{"matches": ["*://example.com/*"], "js": ["c.js"]}, {"matches": ["file:///*"], "js": ["c.js"], "css": ["c.css"]}],
+    },
     "caught-blocked-fetch": {"background": "fetch('https://api.test/').catch(() => {});"},
     "caught-eval-probe": {"popup": "try { new Function('return this')() } catch {}"},
     "cleared-timer": {"content": "clearTimeout(setTimeout(() => null.boom, 1000));"},
@@ -245,6 +255,7 @@ DOUBTED = {
         {"popup": "new WebSocket('wss://api.test/').onerror = () => null.boom; setTimeout(() => {}, 800);"},
         "--online",
     ),
+    "content-only-for-files": ({"content": "null.boom;", "matches": ["file:///*"]}, "matches"),
     "stand-in-page": (
         {"content": "document.querySelector('#cart').click();", "matches": ["https://*.shop.test/cart/*"]},
         "--page",

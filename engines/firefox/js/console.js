@@ -43,8 +43,27 @@ function comesFromPage(stack) {
   return false;
 }
 
+// Firefox reports a rejection even when a listener has silenced it. The events come first, in the reports' order.
+export function watchSilencing(realm, window) {
+  realm.rejections = [];
+  const note = ({ reason, defaultPrevented }) => {
+    const text = typeof reason === "string" ? reason : reason?.message;
+    realm.rejections.push({ text: typeof text === "string" ? text : "", silenced: defaultPrevented });
+    if (realm.rejections.length > 1000) realm.rejections.shift();
+  };
+  window.addEventListener("unhandledrejection", note, { mozSystemGroup: true });
+}
+
+function wasSilenced(row) {
+  const rejections = (row.isPromiseRejection && realms.get(row.innerWindowID)?.rejections) || [];
+  const message = row.errorMessage;
+  const tellsOf = ({ text }) => (text ? message.endsWith(text) : message.startsWith("uncaught exception: "));
+  const index = rejections.findIndex(tellsOf);
+  return index >= 0 && rejections.splice(0, index + 1).at(-1).silenced;
+}
+
 function onMessage(row) {
-  if (!(row instanceof Ci.nsIScriptError)) return;
+  if (!(row instanceof Ci.nsIScriptError) || wasSilenced(row)) return;
   const { errorMessage: message, sourceName: source, category, stack } = row;
   const realm = realmOf(row.innerWindowID, `${source} ${stack?.source} ${message}`);
   if (!realm) return;

@@ -1,5 +1,5 @@
 // Hooks each way in which the extension's code comes to run in a child process.
-import { watchConsole } from "./console.js";
+import { watchConsole, watchSilencing } from "./console.js";
 import { begin, placeIn, realmFor, realms, report, watch } from "./realms.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
@@ -20,6 +20,7 @@ function watchPages() {
     );
     watch(realm, window);
     traceStandIns(realm, window);
+    watchSilencing(realm, window);
   };
 }
 
