@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -116,3 +118,26 @@ def test_two_globs_of_one_text_have_a_common_text_no_longer_than_it(text, data):
     common = shortest_common_text(pattern, glob)
     assert glob_matches(pattern, common) and glob_matches(glob, common)
     assert len(common) <= len(text)
+
+
+hosts = st.lists(st.sampled_from(["a", "ba"]), min_size=1, max_size=3).map(".".join)
+
+
+@seeded
+@given(st.sampled_from(["*", "http", "https"]), st.booleans(), hosts, st.text("a.*", max_size=3), st.data())
+def test_a_pattern_matches_what_its_regular_expression_does(scheme, subdomains, host, path, data):
+    pattern = f"{scheme}://{'*.' * subdomains}{host}/x{path}"
+    expression = (
+        scheme.replace("*", "https?")
+        + "://"
+        + r"([a-z]+\.)*" * subdomains
+        + re.escape(f"{host}/x{path}").replace(r"\*", ".*")
+    )
+    before = data.draw(st.sampled_from(["http://", "https://", "https://b", "https://b.", "ftp://"]))
+    url = (
+        before
+        + data.draw(st.just(host) | hosts)
+        + "/x"
+        + data.draw(st.just(path.replace("*", "")) | st.text("a.", max_size=3))
+    )
+    assert parse_pattern(pattern).matches(url) == bool(re.fullmatch(expression, url))

@@ -90,6 +90,20 @@ def test_any_text_gives_steps_on_its_own_lines_or_a_refusal(tmp_path_factory, co
         assert steps and all(name in lines[number - 1].lower() for number, name, _ in steps)
 
 
+@seed(5)
+@settings(deadline=None, max_examples=50)
+@given(
+    st.lists(st.tuples(st.sampled_from(["", "  ", "# a"]), st.text("aé #\u2028", max_size=4)), min_size=1, max_size=3),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_quoted_text_comes_back_whole_and_on_its_line(tmp_path_factory, rows, line_end):
+    content = "".join(f'{between}{line_end}preview-type #name "<{text}>"{line_end}' for between, text in rows)
+    steps = steps_of(tmp_path_factory.getbasetemp(), content)
+    assert [(line, given["text"]) for line, _, given in steps] == [
+        (2 * number, f"<{text}>") for number, (_, text) in enumerate(rows, 1)
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "shown", "is_in"),
     [

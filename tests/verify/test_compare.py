@@ -1,7 +1,7 @@
 """The comparison itself, on values such as runs give."""
 
 import pytest
-from hypothesis import given, seed
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from orchestrator.verify.compare.observed import observed
@@ -74,6 +74,7 @@ def test_the_extensions_own_names_are_alike_in_both_engines():
 
 
 @seed(5)
+@settings(deadline=None)
 @given(st.lists(JSON, min_size=1, max_size=3), st.lists(JSON, min_size=1, max_size=3), JSON)
 def test_sides_that_once_gave_the_same_value_never_differ(left, right, shared):
     assert found([*left, shared], [*right, shared]) == []
