@@ -200,6 +200,7 @@ HARMLESS = {
         "files": {"c.js": "", "c.css": ""},
         "content_scripts": [{"matches": ["*://example.com/*"], "js": ["c.js"]}, {"matches": ["file:///*"], "js": ["c.js"], "css": ["c.css"]}],
     },
+    "reloads-itself-once": {"background": "chrome.storage.local.get(async ({done}) => { if (done) return; await chrome.storage.local.set({done: true}); setTimeout(() => chrome.runtime.reload(), 300); });"},
     "caught-blocked-fetch": {"background": "fetch('https://api.test/').catch(() => {});"},
     "caught-eval-probe": {"popup": "try { new Function('return this')() } catch {}"},
     "cleared-timer": {"content": "clearTimeout(setTimeout(() => null.boom, 1000));"},

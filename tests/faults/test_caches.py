@@ -1,0 +1,123 @@
+"""What earlier runs leave for later ones (the warm profile, downloads, a preview's address) when it is not as it should be."""
+
+import json
+import shutil
+import signal
+import socket
+
+import psutil
+import pytest
+
+from engines import discover
+from orchestrator.preview.address import THIS_VERSION
+from tests.faults.trial import Trial, assert_both_judged, guilty, innocent
+from tests.servers import own_server
+from tests.support import environment, eventually, survivors
+
+
+def point(launcher, program):
+    """As with Debian's /usr/bin/firefox, an upgrade leaves the file that we start as it was."""
+    real = launcher.with_name("real")
+    real.unlink(missing_ok=True)
+    real.symlink_to(program)
+
+
+def warm_profile(trial):
+    (profile,) = (path for path in (trial.folder / "cache" / "firefox-profiles").iterdir() if path.is_dir())
+    return profile
+
+
+@pytest.fixture(scope="module")
+def first_runs(tmp_path_factory):
+    """Four at once, on an empty cache."""
+    trial = Trial(tmp_path_factory.mktemp("first-runs"))
+    launcher = trial.folder / "launcher"
+    launcher.write_text(f'#!/bin/sh\nexec "$(readlink "{trial.folder}/real")" "$@"\n')
+    launcher.chmod(0o755)
+    point(launcher, discover.find("firefox", environment()))
+    trial.variables |= {**trial.own_cache(), "ORCHESTRATOR_FIREFOX": launcher}
+    innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
+    children = [trial.start("verify", "innocent", "guilty", "--json") for _ in range(4)]
+    runs = [trial.finish(child) for child in children]
+    shutil.copytree(trial.folder / "cache", trial.folder / "sound-cache")
+    yield trial, runs
+    trial.close()
+
+
+@pytest.fixture
+def warmed(first_runs):
+    trial, _ = first_runs
+    shutil.rmtree(trial.folder / "cache")
+    shutil.copytree(trial.folder / "sound-cache", trial.folder / "cache")
+    point(trial.folder / "launcher", discover.find("firefox", environment()))
+    return trial
+
+
+def test_four_runs_at_once_on_an_empty_cache_agree_and_share_one_profile(first_runs, warmed):
+    for ran in first_runs[1]:
+        assert_both_judged(ran)
+    assert (warm_profile(warmed) / "compatibility.ini").is_file()
+    warmed.assert_nothing_is_left()
+
+
+def test_a_damaged_profile_that_still_starts_is_not_used(warmed):
+    # With this Firefox starts, and installs, and then cannot store.
+    harmful = 'user_pref("dom.quotaManager.temporaryStorage.fixedLimit", 0);\nuser_pref("javascript.enabled", false);\n'
+    with (warm_profile(warmed) / "prefs.js").open("a") as preferences:
+        preferences.write(harmful)
+    for part in (warm_profile(warmed) / "startupCache").iterdir():
+        part.write_bytes(part.read_bytes()[:1000])
+    assert_both_judged(warmed.run("firefox", "innocent", "guilty", "--json"), ["firefox"])
+    assert not any(harmful in path.read_text() for path in warmed.folder.glob("cache/firefox-profiles/*/prefs.js"))
+
+
+def test_a_browser_replaced_under_its_profile_drops_it(warmed):
+    current = discover.cached("firefox")
+    assert current, "The current Firefox is missing: run `orchestrator setup --current-firefox`."
+    point(warmed.folder / "launcher", current)
+    older = warm_profile(warmed)
+    made_by = (older / "compatibility.ini").read_text()
+    ran = warmed.run("firefox", "innocent", "guilty", "--json")
+    assert_both_judged(ran, ["firefox"])
+    assert ran.lanes["firefox"]["browser_build"] not in made_by
+    assert not older.exists()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
+def test_a_setup_ended_in_mid_download_leaves_no_program_and_no_process(trial, ending):
+    with socket.create_server(("127.0.0.1", 0)) as channel:
+        channel.settimeout(120)
+        setup = trial.start(
+            *("setup", "--engine", "firefox"),
+            CONDA_CHANNEL_ALIAS=f"http://127.0.0.1:{channel.getsockname()[1]}",
+            NO_PROXY="127.0.0.1",
+            no_proxy="127.0.0.1",
+            PATH="",
+            ORCHESTRATOR_FIREFOX=discover.cached("firefox"),
+            ORCHESTRATOR_GECKODRIVER="",
+            ORCHESTRATOR_CACHE=trial.folder / "cache",
+        )
+        with channel.accept()[0]:
+            downloaders = psutil.Process(setup.pid).children(recursive=True)
+            trial.watch(setup)
+            setup.send_signal(ending)
+            assert downloaders and trial.finish(setup).code == {signal.SIGINT: 130, signal.SIGKILL: -9}[ending]
+            eventually(lambda: not survivors(downloaders))
+    assert not (trial.folder / "cache" / "programs" / "geckodriver").exists()
+
+
+def test_a_stale_discovery_file_is_neither_called_nor_kept(trial):
+    state = innocent(trial.folder / "x") / ".orchestrator"
+    state.mkdir()
+    with own_server() as other:
+        # The dead preview's port and process id have both gone to others.
+        stale = {"format": 1, "pid": psutil.Process().pid, "port": int(other.host.partition(":")[2]), "token": "old"}
+        for name in ("devtools.json", "preview.json"):
+            (state / name).write_text(json.dumps({**stale, "url": other.url, "version": THIS_VERSION}))
+        try:
+            assert trial.run("-C", "x", "build").code == 0
+            fresh = json.loads((state / "devtools.json").read_text())
+        finally:
+            assert trial.run("-C", "x", "stop").out == "Stopped the preview.\n"
+        assert fresh["port"] != stale["port"] and fresh["token"] != "old" and other.seen == []
+    assert not (state / "devtools.json").exists()

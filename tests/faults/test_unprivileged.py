@@ -1,0 +1,86 @@
+"""A user who is not root gets the same verdicts, from a Chromium whose sandbox is on."""
+
+import os
+import pwd
+import shutil
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from engines import discover
+from tests.faults.trial import Trial, assert_both_judged, guilty, innocent
+from tests.support import PROGRAM, ROOT, environment, eventually
+
+
+def open_to_all(path):
+    return all(part.stat().st_mode & 0o005 == 0o005 for part in (path.resolve(), *path.resolve().parents))
+
+
+def within_reach(path, copy, *left_out):
+    """A folder under /root, say, is copied."""
+    return path if open_to_all(path) else shutil.copytree(path, copy, ignore=shutil.ignore_patterns(*left_out))
+
+
+def as_nobody(trial):
+    """The command line of a run by `nobody`, who is given a home and a copy of whatever only root may read."""
+    home, nobody = trial.folder, pwd.getpwnam("nobody")
+    for folder in (home, trial.temporary):
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    base = Path(sys.base_prefix)
+    python = within_reach(base, home / "python", "site-packages", "test", "config-*", "*.opt-?.pyc", "include", "share")
+    packages = within_reach(Path(sysconfig.get_path("purelib")), home / "packages")
+    code = within_reach(ROOT, home / "code", ".*", "tests")
+    for name in ("chromium", "firefox", "geckodriver"):
+        program = discover.find(name, environment()).resolve()
+        trial.variables[f"ORCHESTRATOR_{name.upper()}"] = within_reach(program.parent, home / name) / program.name
+    trial.variables |= {
+        "HOME": home,
+        "PATH": os.defpath,
+        "ORCHESTRATOR_CACHE": home / "cache",
+        "PYTHONPATH": os.pathsep.join(map(str, [code, packages])),
+        "LD_LIBRARY_PATH": python / "lib",
+    }
+    drop = ["setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
+    return [*drop, python / Path(sys.executable).resolve().relative_to(base), *PROGRAM[1:]]
+
+
+@pytest.fixture
+def trial():
+    # pytest's own folders are closed to other users.
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Trial(Path(folder))
+        yield trial
+        trial.close()
+
+
+def confined_renderer(child):
+    """One that has a seccomp filter beyond those that we run under, and cannot see other processes."""
+
+    def confinement(pid):
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+        return int(status["Seccomp_filters"]), len(status["NSpid"].split())
+
+    for process in psutil.Process(child.pid).children(recursive=True):
+        with suppress(psutil.Error, OSError):
+            if "--extension-process" in (line := " ".join(process.cmdline())):
+                assert "--no-sandbox" not in line and process.uids().real != 0
+                if all(its > ours for its, ours in zip(confinement(process.pid), confinement(child.pid), strict=True)):
+                    return process
+    return None
+
+
+def test_a_user_who_is_not_root_is_judged_alike_in_a_sandboxed_chromium(trial):
+    program = as_nobody(trial) if os.geteuid() == 0 else PROGRAM
+    folders = innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
+    child = trial.start("verify", *folders, "--json", program=program)
+    try:
+        found = eventually(lambda: child.poll() is not None or confined_renderer(child), 300)
+    finally:
+        ran = trial.finish(child)
+    assert_both_judged(ran)
+    assert isinstance(found, psutil.Process)

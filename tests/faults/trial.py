@@ -1,0 +1,105 @@
+"""Runs of the command line that are checked for what they leave behind."""
+
+import os
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from engines import discover
+from tests.support import ENGINES, PROGRAM, ROOT, Ran, environment, eventually, survivors, write_extension
+
+PLANTED = {("background.js", 2), ("content.js", 2), ("popup.js", 2)}
+_THROWS = "setTimeout(() => {\n  null.boom;\n}, 200);"
+_STORES = "chrome.storage.local.set({ran: true});"
+
+
+def guilty(folder, **manifest):
+    """One error in each realm: one fewer is on the way to a wrong PASS, and one more to a wrong FAIL."""
+    return write_extension(folder, _THROWS, _THROWS, _THROWS, **manifest)
+
+
+def innocent(folder, **manifest):
+    return write_extension(folder, _STORES, _STORES, _STORES, **manifest)
+
+
+def places(lane):
+    return {(error["file"], error["line"]) for error in lane["errors"]}
+
+
+def assert_both_judged(ran, engines=ENGINES):
+    """Of a run on an innocent extension and then a guilty one."""
+    clean, faulty = (row["engines"] for row in ran.json["extensions"])
+    for engine in engines:
+        assert (clean[engine]["verdict"], clean[engine]["storage"].get("local")) == ("PASS", {"ran": True}), ran
+        assert places(faulty[engine]) == PLANTED, ran
+
+
+class Trial:
+    """Its runs share a temporary folder, by which their processes are known even once they are orphans."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.temporary = Path(tempfile.mkdtemp(prefix="faults-"))
+        self.variables = {"TMPDIR": self.temporary}
+        self.processes = set()
+
+    def sabotage(self, early_orders=""):
+        """See saboteur.py. It is loaded at start-up, so that it reaches a preview's process too."""
+        hooks = self.folder / "hooks"
+        hooks.mkdir(exist_ok=True)
+        (hooks / "sitecustomize.py").write_text(
+            f"from tests.faults.saboteur import arm\narm({str(self.folder / 'kills')!r}, {early_orders!r})\n"
+        )
+        self.variables["PYTHONPATH"] = os.pathsep.join([str(hooks), str(ROOT)])
+
+    def own_cache(self):
+        """An empty one, with the programs still found where they are."""
+        programs = {
+            f"ORCHESTRATOR_{name.upper()}": discover.find(name, environment()) for name in (*ENGINES, "geckodriver")
+        }
+        return {**programs, "ORCHESTRATOR_CACHE": self.folder / "cache"}
+
+    @property
+    def kills(self):
+        return (self.folder / "kills").read_text().splitlines()
+
+    def start(self, *arguments, through=(), program=PROGRAM, **variables):
+        return subprocess.Popen(
+            list(map(str, [*through, *program, *arguments])),
+            cwd=self.folder,
+            env=environment(**self.variables | variables),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def watch(self, child):
+        with suppress(psutil.NoSuchProcess):
+            self.processes.update(psutil.Process(child.pid).children(recursive=True))
+
+    def finish(self, child):
+        while True:
+            self.watch(child)
+            with suppress(subprocess.TimeoutExpired):
+                out, err = child.communicate(timeout=0.3)
+                assert "Traceback" not in err and "internal-error" not in err, err
+                return Ran(child.returncode, out, err)
+
+    def run(self, *arguments, **how):
+        return self.finish(self.start(*arguments, **how))
+
+    def left_behind(self):
+        named = [p for p in psutil.process_iter(["cmdline"]) if str(self.temporary) in str(p.info["cmdline"])]
+        return [*survivors({*self.processes, *named}), *self.temporary.iterdir()]
+
+    def assert_nothing_is_left(self):
+        with suppress(AssertionError):
+            eventually(lambda: not self.left_behind())
+        assert self.left_behind() == []
+
+    def close(self):
+        self.assert_nothing_is_left()
+        self.temporary.rmdir()
