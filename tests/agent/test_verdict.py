@@ -1,0 +1,33 @@
+"""Which replies count as a verdict on the workspace."""
+
+import pytest
+
+from orchestrator.agent.verdict import verdict_of
+from orchestrator.commands.registry import Context, Reply, commands
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "settings", "counts"),
+    [
+        ("verify", {"paths": ["./"], "strict": True, "settle": 9.0, "adapt": False}, "", True),
+        ("preview-verify", {"engine": "both"}, 'engine = "firefox"', True),
+        ("preview-verify", {"engine": "firefox"}, 'engine = "firefox"', True),
+        ("preview-verify", {"engine": "chromium"}, "", False),
+        ("preview-verify", {"surface": "popup"}, "", False),
+        ("preview-verify", {"settle": 0.0}, "", False),
+        ("preview-verify", {"strict": False}, "strict = true", False),
+        ("preview-firefox", {}, "", False),
+        ("firefox", {}, "", False),
+        ("verify", {"open": "content"}, "", False),
+        ("verify", {"adapt": True}, "adapt = false", False),
+        ("verify", {"paths": ["easy"]}, "", False),
+    ],
+)
+def test_a_pass_counts_only_when_it_was_no_easier(tmp_path, name, arguments, settings, counts):
+    (tmp_path / "orchestrator.toml").write_text(settings)
+
+    def heard(verdict):
+        return verdict_of(commands()[name], arguments, Reply("", {"verdict": verdict}), Context(tmp_path, {}))
+
+    assert heard("PASS") == ("PASS" if counts else None)
+    assert heard("FAIL") == (None if arguments.get("paths") == ["easy"] else "FAIL")
