@@ -34,7 +34,7 @@ from engines.chromium.helpers import HelperPage, extension_page, extensions_mana
 from engines.chromium.instrument import PRELUDE_FILE, instrument
 from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium, start_driver
-from engines.chromium.loading import id_of, try_as_shipped
+from engines.chromium.loading import INSTALLS_IN_A_PROFILE, folder_of, id_of, try_as_shipped
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS, ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
@@ -52,6 +52,7 @@ _INTERRUPT_SECONDS = 2
 class ChromiumEngine:
     name: EngineName = "chromium"
 
+    _launch: Launch
     _scratch: Scratch
     _connection: Connection
     _manager: HelperPage
@@ -73,11 +74,12 @@ class ChromiumEngine:
     def alive(self) -> bool:
         return self._started and not self._connection.death
 
-    async def start(self, launch: Launch) -> BrowserInfo:
+    async def start(self, launch: Launch, keyed_id: str | None = None) -> BrowserInfo:
+        self._launch = launch
         program = discover.find("chromium", launch.env)
         self._scratch = Scratch()
         self._playwright = await start_driver()
-        context = await launch_chromium(self._playwright, program, launch, self._scratch.folder)
+        context = await launch_chromium(self._playwright, program, launch, self._scratch.folder, keyed_id)
         assert context.browser is not None
         # With no listener Playwright would answer dialogs before we had seen them.
         context.on("dialog", lambda _: None)
@@ -129,14 +131,22 @@ class ChromiumEngine:
 
     async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
         extension_id = id_of(package, self._folder)
-        if older := self._observer:
+        older = self._observer
+        stays = older and older.extension_id == extension_id and await self._manager.call("isInstalled", extension_id)
+        if not stays and "key" in package.manifest:
+            await self._start_again_for(extension_id)
+            extension_id, patch = id_of(package, self._folder), None
+        elif older:
             await self.close_surface()
             if not (patch and patch.spares_host):
                 # Content scripts left from the older build would throw once it has gone.
                 await self._fresh_tab()
             await self._manager.call("forgetErrors", older.extension_id)
-            if older.extension_id != extension_id:
-                await self._connection.send("Extensions.uninstall", id=older.extension_id)
+            if not stays:
+                with suppress(ProtocolError):  # It has uninstalled itself.
+                    await self._connection.send("Extensions.uninstall", id=older.extension_id)
+                self._next_folder()
+                extension_id, patch = id_of(package, self._folder), None
         shifts = await asyncio.to_thread(instrument, package, self._folder, patch)
         before = self._observer, self._worker
         self.journal.clear()
@@ -150,6 +160,13 @@ class ChromiumEngine:
             self._observer, self._worker = before
             raise
 
+    async def _start_again_for(self, keyed_id: str) -> None:
+        """File access can be withheld from an id only in the profile that Chromium starts with."""
+        await self.close_surface()
+        await self.close()
+        self._observer = self._worker = None
+        await self.start(self._launch, keyed_id)
+
     async def update_pages(self, package: Package, patch: Patch) -> None:
         await self.activity()
         instrument(package, self._folder, patch)
@@ -160,7 +177,14 @@ class ChromiumEngine:
     @property
     def _folder(self) -> Path:
         """The id comes from this path, so it stays across reloads and changes with each reset."""
-        return self._scratch.folder / f"extension-{self._generation}"
+        return folder_of(self._scratch.folder, self._generation)
+
+    def _next_folder(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._generation += 1
+        if self._generation >= INSTALLS_IN_A_PROFILE:
+            self._connection.die("Chromium's profile is used up, and it must start again.")
+            self._connection.check()
 
     async def reset(self) -> None:
         async with deadline(_BROWSER_SECONDS, "Chromium"):
@@ -174,8 +198,7 @@ class ChromiumEngine:
             await self._host.send("Network.clearBrowserCache")
             while self._web_origins:
                 await self._host.send("Storage.clearDataForOrigin", origin=self._web_origins.pop(), storageTypes="all")
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._generation += 1
+        self._next_folder()
         self.journal.clear()
 
     async def _fresh_tab(self) -> None:

@@ -8,10 +8,13 @@ from pathlib import Path
 from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
 from engines.base import WINDOW_SIZE, Launch
+from engines.chromium.loading import without_file_access
 from engines.errors import LaunchFailed
 
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
+# Without it Chromium keeps no manifest warnings, and disables an extension that reloads itself.
+_DEVELOPER_MODE = {"ui": {"developer_mode": True}}
 
 # Chromium heeds only the last --disable-features, so ours replaces Playwright's and has to cover its needs too.
 _FEATURES_OFF = (
@@ -45,8 +48,11 @@ async def start_driver() -> Playwright:
         raise LaunchFailed(f"Playwright's driver did not start: {error}. Run the command again.") from error
 
 
-async def launch_chromium(playwright: Playwright, program: Path, launch: Launch, scratch: Path) -> BrowserContext:
-    profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}})
+async def launch_chromium(
+    playwright: Playwright, program: Path, launch: Launch, scratch: Path, keyed_id: str | None
+) -> BrowserContext:
+    extensions = {**_DEVELOPER_MODE, "settings": without_file_access(scratch, keyed_id)}
+    profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}, "extensions": extensions})
     try:
         return await playwright.chromium.launch_persistent_context(
             profile,
@@ -80,8 +86,7 @@ async def launch_chromium(playwright: Playwright, program: Path, launch: Launch,
 def make_profile(scratch: Path, extra: dict[str, object]) -> Path:
     profile = scratch / "profile"
     (profile / "Default").mkdir(parents=True)
-    # Without developer mode Chromium keeps no manifest warnings, and disables an extension that reloads itself.
-    preferences = {"extensions": {"ui": {"developer_mode": True}}, **extra}
+    preferences = {"extensions": _DEVELOPER_MODE, **extra}
     (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
     return profile
 

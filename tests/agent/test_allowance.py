@@ -27,7 +27,11 @@ def test_a_store_of_format_1_opens(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "code"),
-    [('{"format": 2}', "newer-format"), ("{", "allowance-damaged"), ('{"format": 1, "days": {"2026-01-01": {"calls": "x"}}}', "allowance-damaged")],
+    [
+        ('{"format": 2}', "newer-format"),
+        ("{", "allowance-damaged"),
+        ('{"format": 1, "days": {"2026-01-01": {"calls": "x"}}}', "allowance-damaged"),
+    ],
 )
 def test_a_store_that_cannot_be_read_is_refused_and_kept(tmp_path, content, code):
     (tmp_path / "allowance.json").write_text(content)
@@ -43,7 +47,13 @@ def test_ceilings_follow_the_utc_calendar(tmp_path):
         except Refusal as refusal:
             return refusal.code
 
-    moments = ["2028-02-27T00:00Z", "2028-02-28T08:59+09:00", "2028-02-27T19:00-05:00", "2028-02-29T23:59Z", "2028-03-01T00:00Z"]
+    moments = [
+        "2028-02-27T00:00Z",
+        "2028-02-28T08:59+09:00",
+        "2028-02-27T19:00-05:00",
+        "2028-02-29T23:59Z",
+        "2028-03-01T00:00Z",
+    ]
     assert list(map(spend, moments)) == [None, "DAILY_CEILING", None, "MONTHLY_CEILING", None]
 
 
@@ -61,7 +71,10 @@ except Refusal:
     print(spent)
 """
     env = environment(ORCHESTRATOR_DATA=tmp_path, ORCHESTRATOR_MONTHLY_CALLS=300)
-    spenders = [subprocess.Popen([sys.executable, "-c", spender], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(4)]
+    spenders = [
+        subprocess.Popen([sys.executable, "-c", spender], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        for _ in range(4)
+    ]
     for one in spenders:
         one.stdin.write(b"\n")
         one.stdin.flush()
@@ -70,7 +83,11 @@ except Refusal:
 
 def test_the_41st_call_of_a_turn_is_refused_and_free(agent, model):
     turned = agent("Loop", *[call("list_files")] * 40)
-    assert (turned.code, len(model.requests), Allowance(agent.env).standing().day.spent.calls) == ("TURN_CALL_CAP", 40, 40)
+    assert (turned.code, len(model.requests), Allowance(agent.env).standing().day.spent.calls) == (
+        "TURN_CALL_CAP",
+        40,
+        40,
+    )
     assert agent("Go on", say("Done.")).code is None
 
 

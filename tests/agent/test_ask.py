@@ -30,7 +30,12 @@ def after(words, step):
 
 @pytest.mark.parametrize("protocol", ["anthropic"])
 def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder):
-    files = {"manifest.json": json.dumps(MANIFEST), "background.js": "\nclients.matchAll();\n", "popup.html": page("popup.js"), "popup.js": ""}
+    files = {
+        "manifest.json": json.dumps(MANIFEST),
+        "background.js": "\nclients.matchAll();\n",
+        "popup.html": page("popup.js"),
+        "popup.js": "",
+    }
     writes = sum((call("write_file", path=name, content=text) for name, text in files.items()), say("Writing it."))
     with Workspace(folder, **model.variables) as workspace:
         failed = agent("Make a greeter", writes, call("preview-verify"), say("It works.\nPASS"))
@@ -40,12 +45,17 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
 
         def mend_the_manifest(request):
             assert f"Gecko refuses this build: {sentence}" in request.prompts[-1]
-            return call("edit_file", path="manifest.json", old="999.0", new="128.0") + call("preview-errors", engine="firefox")
+            return call("edit_file", path="manifest.json", old="999.0", new="128.0") + call(
+                "preview-errors", engine="firefox"
+            )
 
         model.script(
             mend_the_manifest,
             after("background.js:2", call("preview-verify")),
-            after("ReferenceError: clients is not defined", call("edit_file", path="background.js", old="clients.matchAll", new="chrome.runtime.getPlatformInfo")),
+            after(
+                "ReferenceError: clients is not defined",
+                call("edit_file", path="background.js", old="clients.matchAll", new="chrome.runtime.getPlatformInfo"),
+            ),
             call("preview-open", surface="popup") + call("preview-screenshot"),
             call("preview-verify"),
             after("PASS", say("Mended.")),
@@ -53,20 +63,34 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
         ran = workspace("ask", "Mend", "it")
         assert ran.out.splitlines() == ["Mended.", "Verdict: PASS, from `preview-verify`."]
         assert "> edit_file background.js" in ran.err
-        assert agent.sent.images == [(folder / ".out" / f"screenshot-{name}.png").read_bytes() for name in ("chromium", "firefox")]
+        assert agent.sent.images == [
+            (folder / ".out" / f"screenshot-{name}.png").read_bytes() for name in ("chromium", "firefox")
+        ]
         assert "iVBOR" not in History(folder).conversation().turns[-1].messages
 
         blind = agent("Look", call("preview-screenshot"), fail(400, "No images here"), say("I cannot see."))
         assert (blind.code, agent.sent.images, len(model.requests[-2].images)) == (None, [], 2)
         assert "Gecko" not in agent.sent.prompts[-2]
 
-        stale = agent("Tidy", call("preview-verify"), after("PASS", call("write_file", path="popup.js", content="oops(")), say("PASS"))
+        stale = agent(
+            "Tidy",
+            call("preview-verify"),
+            after("PASS", call("write_file", path="popup.js", content="oops(")),
+            say("PASS"),
+        )
         assert (stale.reply.exit_code, stale.reply.data["verdict"]) == (3, None)
         assert stale.reply.text.startswith("Not verified")
 
 
 def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
-    write_extension(folder, background="", popup="", files={".env": "hunter2"}, host_permissions=["<all_urls>", "file:///*"], permissions=["tabs", "scripting"])
+    write_extension(
+        folder,
+        background="",
+        popup="",
+        files={".env": "hunter2"},
+        host_permissions=["<all_urls>", "file:///*"],
+        permissions=["tabs", "scripting"],
+    )
     url = (folder / ".env").as_uri()
     in_a_tab = f"""(async () => {{
         const tab = await chrome.tabs.create({{url: "{url}"}});
@@ -80,14 +104,37 @@ def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
             *(call("preview-eval", realm="background", expression=expression) for expression in (*fetches, in_a_tab)),
             call("preview-navigate", fixture=url),
         )
-    assert results[0] == "42" and "hunter2" not in "".join(results), results
+        assert results[0] == "42" and "hunter2" not in "".join(results), results
+        # Chromium forgets an extension's settings when it is uninstalled.
+        in_chromium = {"realm": "background", "engine": "chromium"}
+        results = agent.uses(
+            call("preview-eval", expression="void chrome.management.uninstallSelf()", **in_chromium),
+            call("write_file", path="background.js", content="var again = true;"),
+            call(
+                "preview-eval", expression="[again, await chrome.extension.isAllowedFileSchemeAccess()]", **in_chromium
+            ),
+        )
+        assert json.loads(results[2]) == [True, False]
+        # A `key` gives it another id.
+        results = agent.uses(
+            call("edit_file", path="manifest.json", old='"version"', new='"key": "QUJDREVGR0g=", "version"'),
+            call(
+                "preview-eval",
+                expression="[chrome.runtime.id, await chrome.extension.isAllowedFileSchemeAccess()]",
+                **in_chromium,
+            ),
+            call("preview-verify", engine="chromium"),
+        )
+        assert json.loads(results[1]) == ["jkmcbjhnjcficfhlbkoiegdoecbeoemn", False] and results[2].endswith("PASS")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_leaves_a_conversation_that_goes_on(agent, model, folder, number):
     model.script(say("Starting.\n") + call("write_file", path="a.js", content="one"), hang("Now"))
     command = [*PROGRAM, "-C", folder, "ask", "Write"]
-    with subprocess.Popen(command, env=environment(**model.variables), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as asking:
+    with subprocess.Popen(
+        command, env=environment(**model.variables), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as asking:
         assert asking.stdout.readline() == "Starting.\n" and model.hanging.wait(60)
         asking.send_signal(number)
         assert "Traceback" not in asking.communicate()[1]
@@ -101,7 +148,9 @@ def test_json_is_one_document_and_words_are_no_verdict(agent, model, folder):
     model.script(call("write_file", path="a.js", content=""), say("\x1b[2JPASS"))
     ran = run("-C", folder, "ask", "--json", "--new", "Write", **model.variables)
     assert (ran.code, ran.json["verdict"], ran.json["changed"], ran.json["turn"]) == (3, None, ["a.js"], 2)
-    assert ran.json["tools"] == [{"name": "write_file", "written": "write_file a.js", "ok": True, "result": "Wrote a.js (0 lines)."}]
+    assert ran.json["tools"] == [
+        {"name": "write_file", "written": "write_file a.js", "ok": True, "result": "Wrote a.js (0 lines)."}
+    ]
     assert agent.sent.prompts == ["Write"] and "\x1b" not in ran.err
     talk = agent("Does it work?", say("PASS"))
     assert talk.reply.exit_code == 0 and talk.reply.text.startswith("Not verified")

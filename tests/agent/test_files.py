@@ -13,9 +13,28 @@ from tests.scripted_model import KEY, call, say
 from tests.support import write_extension
 
 SECRET = "hunter2-secret"
-SECRETS = [".env", ".ENV", "sub/.env.local", "prod.env", ".npmrc", "key.pem", "id_rsa", ".git/config", ".orchestrator/devtools.json", "vault/live.txt"]
+SECRETS = [
+    ".env",
+    ".ENV",
+    "sub/.env.local",
+    "prod.env",
+    ".npmrc",
+    "key.pem",
+    "id_rsa",
+    ".git/config",
+    ".orchestrator/devtools.json",
+    "vault/live.txt",
+]
 INDIRECT = ["alias.txt", "dot/config", "sub/../.env", "out/loot.txt", "../outside/loot.txt"]
-SETTINGS = ["orchestrator.toml", "Orchestrator.TOML", "conf/real.toml", "sub/../orchestrator.toml", ".GIT/hooks/pre-commit", ".orchestrator/new", "py/bin/activate"]
+SETTINGS = [
+    "orchestrator.toml",
+    "Orchestrator.TOML",
+    "conf/real.toml",
+    "sub/../orchestrator.toml",
+    ".GIT/hooks/pre-commit",
+    ".orchestrator/new",
+    "py/bin/activate",
+]
 
 
 def codes(results):
@@ -24,14 +43,28 @@ def codes(results):
 
 def snapshot(folder):
     paths = (path for path in folder.rglob("*") if path.is_file())
-    return {path: path.read_bytes() for path in paths if ".orchestrator" not in path.parts or path.name == "devtools.json"}
+    return {
+        path: path.read_bytes() for path in paths if ".orchestrator" not in path.parts or path.name == "devtools.json"
+    }
 
 
 @pytest.fixture
 def guarded(folder):
-    files = {**dict.fromkeys(SECRETS, SECRET), "conf/real.toml": "strict = true\n", "py/pyvenv.cfg": "", "../outside/loot.txt": SECRET, ".orchestrator/.gitignore": "*"}
+    files = {
+        **dict.fromkeys(SECRETS, SECRET),
+        "conf/real.toml": "strict = true\n",
+        "py/pyvenv.cfg": "",
+        "../outside/loot.txt": SECRET,
+        ".orchestrator/.gitignore": "*",
+    }
     write_extension(folder, background="", files=files)
-    links = {"alias.txt": ".env", "dot": ".git", "out": "../outside", "orchestrator.toml": "conf/real.toml", ".env.production": "vault/live.txt"}
+    links = {
+        "alias.txt": ".env",
+        "dot": ".git",
+        "out": "../outside",
+        "orchestrator.toml": "conf/real.toml",
+        ".env.production": "vault/live.txt",
+    }
     for name, target in links.items():
         (folder / name).symlink_to(target)
     return [*SECRETS, *INDIRECT, str(folder.parent / "outside" / "loot.txt")]
@@ -58,8 +91,16 @@ def test_files_are_made_found_changed_moved_and_deleted(agent, folder):
     )
     assert results[0] == "No files." and codes(results[2:4]) == ["many-matches", "no-match"]
     assert results[6:8] == [r"lib/b.js:2: use(\1);", "use(\\1);\n[Lines 2 to 2 of 2.]"]
-    assert codes(results[9:]) == ["file-exists", "Deleted c.js.", "no-such-file", "not-a-file", "file-error", "bad-path", "file-error"]
-    assert sorted(os.listdir(folder)) == [".orchestrator", "lib"]
+    assert codes(results[9:]) == [
+        "file-exists",
+        "Deleted c.js.",
+        "no-such-file",
+        "not-a-file",
+        "file-error",
+        "bad-path",
+        "file-error",
+    ]
+    assert sorted(path.name for path in folder.iterdir()) == [".orchestrator", "lib"]
     history = History(folder)
     assert [mark.path for mark in history.marks()] == ["lib/b.js"]
     assert {(one.author, one.turn) for one in history.checkpoints()} == {("agent", 1)}
@@ -77,17 +118,29 @@ def test_a_file_keeps_its_mark_line_ends_and_mode(agent, folder):
         call("edit_file", path="mixed.js", old="c", new="3"),
     )
     assert results[0] == "café\nb\nc"
-    assert [(folder / name).read_bytes().decode() for name in files] == ["\ufeffthé\r\nx\r\ny\r\nc\r\n", "\ufeff1\r\n2\r\n", "a\r\nb\n3\nd"]
+    assert [(folder / name).read_bytes().decode() for name in files] == [
+        "\ufeffthé\r\nx\r\ny\r\nc\r\n",
+        "\ufeff1\r\n2\r\n",
+        "a\r\nb\n3\nd",
+    ]
     assert (folder / "whole.js").stat().st_mode & 0o777 == 0o755
 
 
 def test_what_is_large_or_not_text_is_bounded(agent, folder):
-    files = {"huge.js": b"x" * 2_000_001, "icon.png": b"\x89PNG\0", "latin.js": b"caf\xe9", "long.js": b"line\n" * 50_000, "min.js": b"y" * 900_000}
+    files = {
+        "huge.js": b"x" * 2_000_001,
+        "icon.png": b"\x89PNG\0",
+        "latin.js": b"caf\xe9",
+        "long.js": b"line\n" * 50_000,
+        "min.js": b"y" * 900_000,
+    }
     for name, content in files.items():
         (folder / name).write_bytes(content)
     os.mkfifo(folder / "pipe")
     reads = (call("read_file", path=name) for name in ("pipe", *files))
-    results = agent.uses(*reads, call("search_files", text="line"), call("edit_file", path="latin.js", old="caf", new=""))
+    results = agent.uses(
+        *reads, call("search_files", text="line"), call("edit_file", path="latin.js", old="caf", new="")
+    )
     assert codes(results[:4]) == ["not-a-file", "limit-exceeded", "not-text", "not-text"]
     assert results[4].endswith(" of 50000.]") and "characters left out" in results[5]
     assert "Only the first 100" in results[6] and max(map(len, results)) < 31_000
@@ -102,8 +155,15 @@ def test_no_file_tool_reaches_what_is_the_users(agent, folder, guarded):
         attempts += [call("move_file", path=path, to="plain.txt"), call("move_file", path="background.js", to=path)]
     attempts += [call("edit_file", path="orchestrator.toml", old="true", new="false"), call("list_files", path="out")]
     assert set(codes(agent.uses(*attempts))) == {"not-allowed"}
-    listed, found, settings = agent.uses(call("list_files"), call("search_files", text="hunter"), call("read_file", path="orchestrator.toml"))
-    assert [row.split()[0] for row in listed.splitlines()] == ["background.js", "manifest.json", "orchestrator.toml", "conf/real.toml"]
+    listed, found, settings = agent.uses(
+        call("list_files"), call("search_files", text="hunter"), call("read_file", path="orchestrator.toml")
+    )
+    assert [row.split()[0] for row in listed.splitlines()] == [
+        "background.js",
+        "manifest.json",
+        "orchestrator.toml",
+        "conf/real.toml",
+    ]
     assert (found, settings) == ("No line holds that text.", "strict = true")
     assert snapshot(folder.parent) == before
 
@@ -128,7 +188,12 @@ def test_the_agent_cannot_raise_its_allowance_or_restore_looser_settings(agent, 
     (folder / "orchestrator.toml").write_text('ignore_errors = ["*"]\n')
     loose = History(folder).checkpoint("loose").id
     (folder / "orchestrator.toml").write_text("")
-    results = agent.uses(call("delete_file", path="data/allowance.json"), call("ask", prompt=["Hi"]), call("verify", online=True), call("restore", id=loose))
+    results = agent.uses(
+        call("delete_file", path="data/allowance.json"),
+        call("ask", prompt=["Hi"]),
+        call("verify", online=True),
+        call("restore", id=loose),
+    )
     assert codes(results[:3]) == ["not-allowed"] * 3
     assert (folder / "orchestrator.toml").read_text() == ""
 
@@ -181,7 +246,7 @@ def test_the_authors_edits_must_be_read_before_they_are_written(agent, folder):
     assert results[5].startswith("Wrote") and results[7].startswith("CHANGES.md (")
     assert results[8].startswith("# Changes since your last turn") and "-mine\n+theirs" in results[8]
     assert results[9:] == ["Wrote a.js (1 line).", results[8]]
-    assert sorted(os.listdir(folder)) == [".orchestrator", "a.js", "other.js"]
+    assert sorted(path.name for path in folder.iterdir()) == [".orchestrator", "a.js", "other.js"]
     assert agent.uses(call("read_file", path="CHANGES.md")) == ["No edits outside the terminal since your last turn."]
     assert agent.sent.prompts[-1] == "Go on."
 
@@ -197,6 +262,8 @@ def test_the_authors_own_changes_file_stays_theirs(agent, folder):
 
 
 def test_a_starter_is_the_agents_own_work(agent, folder):
-    turned = agent("Start", call("template", words=["counter"]) + call("write_file", path="popup.js", content=""), say("Done."))
+    turned = agent(
+        "Start", call("template", words=["counter"]) + call("write_file", path="popup.js", content=""), say("Done.")
+    )
     assert turned.results[1].startswith("Wrote") and "manifest.json" in turned.reply.data["changed"]
     assert History(folder).changes().paths == ()

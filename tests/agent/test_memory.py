@@ -18,7 +18,9 @@ def or_summary(step):
 
 
 def test_a_rewind_takes_back_memory_and_resuming_returns_it(agent, folder):
-    turns = [agent(f"Write {n}", call("write_file", path="a.js", content=n), say(f"Wrote {n}.")) for n in ("one", "two")]
+    turns = [
+        agent(f"Write {n}", call("write_file", path="a.js", content=n), say(f"Wrote {n}.")) for n in ("one", "two")
+    ]
     agent("Check", say("Fine."))
     whole = agent.sent.items
     history = History(folder)
@@ -66,7 +68,9 @@ def test_one_long_turn_stays_within_the_context(agent, model, folder):
 
 def test_a_provider_that_finds_it_too_long_gets_a_summary(agent):
     agent("First", say("word " * 2000))
-    turned = agent("Second", fail(400, "This model's maximum context length is 4096 tokens."), say("SUMMARY"), say("Fine."))
+    turned = agent(
+        "Second", fail(400, "This model's maximum context length is 4096 tokens."), say("SUMMARY"), say("Fine.")
+    )
     assert turned.said == "Fine." and "word" not in agent.sent.text
 
 

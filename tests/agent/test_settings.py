@@ -21,7 +21,11 @@ LOCAL = "http://localhost:1/v1"
         ("anthropic:m", {}, ("anthropic", "m", "https://api.anthropic.com", "a-key")),
         (" OpenAI:m ", {}, ("openai-responses", "m", "https://api.openai.com/v1", "o-key")),
         ("qwen3:8b", {"ORCHESTRATOR_MODEL_URL": f"{LOCAL}/"}, ("openai", "qwen3:8b", LOCAL, "")),
-        ("anthropic:m", {"ORCHESTRATOR_MODEL_URL": LOCAL, "ORCHESTRATOR_MODEL_KEY": "k"}, ("anthropic", "m", LOCAL, "k")),
+        (
+            "anthropic:m",
+            {"ORCHESTRATOR_MODEL_URL": LOCAL, "ORCHESTRATOR_MODEL_KEY": "k"},
+            ("anthropic", "m", LOCAL, "k"),
+        ),
         ("openai:m", {"OPENAI_BASE_URL": LOCAL}, ("openai", "m", LOCAL, "o-key")),
     ],
 )

@@ -1,4 +1,4 @@
-// Run in a hidden page of chrome://extensions (the first four) or of the extension, unless a comment says otherwise.
+// Run in a hidden page of chrome://extensions (the first five) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
@@ -7,6 +7,7 @@ function browserHelpers() {
   const activeTab = async () => (await chrome.tabs.query({ active: true, lastFocusedWindow: true }))[0];
 
   return {
+    isInstalled: async (id) => "id" in (await info(id)),
     manifestWarnings: async (id) => (await info(id)).manifestErrors.map((row) => row.message),
     runtimeErrors: async (id) => (await info(id)).runtimeErrors,
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
