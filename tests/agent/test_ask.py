@@ -32,7 +32,7 @@ def after(words, step):
 def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder):
     files = {
         "manifest.json": json.dumps(MANIFEST),
-        "background.js": "\nclients.matchAll();\n",
+        "background.js": "\nnavigator.userAgentData.brands.at(0);\n",
         "popup.html": page("popup.js"),
         "popup.js": "",
     }
@@ -53,8 +53,8 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
             mend_the_manifest,
             after("background.js:2", call("preview-verify")),
             after(
-                "ReferenceError: clients is not defined",
-                call("edit_file", path="background.js", old="clients.matchAll", new="chrome.runtime.getPlatformInfo"),
+                "navigator.userAgentData is undefined",
+                call("edit_file", path="background.js", old="userAgentData.", new="userAgentData?."),
             ),
             call("preview-open", surface="popup") + call("preview-screenshot"),
             call("preview-verify"),
