@@ -1,8 +1,10 @@
 """Start Chromium on a new profile that can reach only our proxy."""
 
+import asyncio
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
@@ -42,8 +44,14 @@ _FEATURES_OFF = (
 
 
 async def start_driver() -> Playwright:
+    starting = asyncio.create_task(async_playwright().start())
     try:
-        return await async_playwright().start()
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        # A driver cut off while it starts would last as long as we do, and a terminal lasts long.
+        with suppress(Exception):
+            await (await starting).stop()
+        raise
     except Exception as error:  # Playwright raises a bare Exception when its driver exits.
         raise LaunchFailed(f"Playwright's driver did not start: {error}. Run the command again.") from error
 

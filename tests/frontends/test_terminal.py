@@ -125,12 +125,14 @@ def test_ctrl_c_ends_a_command_and_its_browser_but_not_the_terminal(tmp_path):
     write_extension(tmp_path, "setTimeout(function again() { setTimeout(again, 50); }, 50);")
     with Workspace(tmp_path), Terminal(tmp_path) as terminal:
         process = psutil.Process(terminal.child.pid)
-        terminal.press("verify --engine chromium --settle 600\r")
-        terminal.until(lambda: first_named(process.children(recursive=True), "chromium"))
-        started = process.children(recursive=True)
-        terminal.press("thrown away" + CTRL_C)
-        terminal.until(lambda: "Stopped." in terminal.text and terminal.at_prompt())
-        eventually(lambda: not survivors(started))
+        # Playwright's driver starts first, and then the browser.
+        for stops, program in enumerate(("node", "chromium"), 1):
+            terminal.press("verify --engine chromium --settle 600\r")
+            terminal.until(lambda program=program: first_named(process.children(recursive=True), program))
+            started = process.children(recursive=True)
+            terminal.press("thrown away" + CTRL_C)
+            terminal.until(lambda stops=stops: terminal.text.count("Stopped.") == stops and terminal.at_prompt())
+            eventually(lambda started=started: not survivors(started))
 
         terminal.press("serve\r")
         terminal.until(lambda: (tmp_path / ".orchestrator" / "preview.json").exists())
@@ -152,7 +154,7 @@ def test_the_prompt_keeps_no_idle_preview_alive(counter):
 
 
 def test_a_pipe_is_read_line_by_line(tmp_path):
-    ran = piped(tmp_path, "\ufefftemplate counter\r\n\r\nbiuld\r\ncheckpoint café\r\ncheckpoints")
+    ran = piped(tmp_path, "\ufefftemplate counter\r\n\r\nbiuld\r\ncheckpoint café\r\ncheckpoints --last 1")
     assert ran.returncode == 0 and "café" in ran.stdout.decode().splitlines()[-1]
     assert b"Did you mean `build`?" in ran.stderr and b"\x1b" not in ran.stdout + ran.stderr
     ran = piped(tmp_path, "restore 99\nexit\ncheckpoints\n")
