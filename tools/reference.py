@@ -2,9 +2,9 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, get_args, get_origin
 
 from orchestrator.commands.registry import Command, Parameter, commands, routes
+from orchestrator.frontends.grammar import choices_of
 
 REFERENCE = Path(__file__).parent.parent / "docs" / "commands.md"
 
@@ -15,8 +15,9 @@ _HEAD = """# Commands
     orchestrator [-C DIR] COMMAND ... [--json] [--debug]
 
 `-C` names the workspace, from which paths start. `--json` prints one JSON document, and `--debug` shows tracebacks.
-What is marked *user only* is refused over HTTP.
+What is marked *user only* is refused for the agent, over MCP and HTTP, and in a scenario.
 """
+_CONFIRMED = " *Any other caller needs the user's confirmation.*"
 
 
 def reference() -> str:
@@ -29,15 +30,14 @@ def reference() -> str:
 def _command(command: Command) -> str:
     positionals = [p.about.metavar or p.name.upper() for p in command.parameters if p.about.positional]
     title = " ".join(command.route or [command.name, *positionals])
-    text = f"### `{title}`\n\n{command.help}{' *User only.*' * command.user_only}\n"
+    text = f"### `{title}`\n\n{command.help}{' *User only.*' * command.user_only}{_CONFIRMED * command.needs_confirmation}\n"
     rows = [_row(parameter, over_http=bool(command.route)) for parameter in command.parameters]
     return text + ("\n| Argument | Meaning |\n| --- | --- |\n" + "".join(rows) if rows else "")
 
 
 def _row(parameter: Parameter, over_http: bool) -> str:
     about = parameter.about
-    kinds = [kind for kind in (parameter.type, *get_args(parameter.type)) if get_origin(kind) is Literal]
-    choices = "|".join(choice for kind in kinds for choice in get_args(kind))
+    choices = "|".join(choices_of(parameter))
     if over_http:
         name = parameter.name
     elif about.positional:
