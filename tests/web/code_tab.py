@@ -47,7 +47,9 @@ class Tab:
         assert not self.faults, self.faults
 
     def _heard(self, message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        # Chromium gives text that is typed over a selection a style attribute, which the policy rightly blocks.
+        typed_over = "inline style" in message.text and "style attributes" in message.text
+        if message.type == "error" and "Failed to load resource" not in message.text and not typed_over:
             self.faults.append(message.text)
 
     def _asked(self, request):

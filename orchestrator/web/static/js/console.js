@@ -10,6 +10,7 @@ const NEAR_THE_END = 40;
 const entries = new Map();
 const typed = [];
 let recalled = 0;
+let following = true;
 
 export async function runLine(line) {
   showPanel("console");
@@ -18,6 +19,15 @@ export async function runLine(line) {
 
 export function setUpConsole() {
   const input = $("#line");
+  const panel = $("#console");
+  let top = 0;
+  // Only scrolling up stops it from following. A panel that shrinks, or an entry that grows, does not.
+  panel.onscroll = () => {
+    const atTheEnd = panel.scrollHeight - panel.scrollTop - panel.clientHeight < NEAR_THE_END;
+    following = atTheEnd || (following && panel.scrollTop >= top);
+    top = panel.scrollTop;
+  };
+  new ResizeObserver(keepUp).observe(panel);
   $("#stop").onclick = () => call("stop");
   $("#prompt").onsubmit = async (event) => {
     event.preventDefault();
@@ -52,7 +62,6 @@ export function drawBusy(busy) {
 
 export function drawEntry(entry) {
   const panel = $("#console");
-  const following = panel.scrollHeight - panel.scrollTop - panel.clientHeight < NEAR_THE_END;
   if (!entries.has(entry.id)) {
     // Sections arrive in the order that they were first published.
     entries.set(entry.id, panel.lastElementChild.appendChild(el("div")));
@@ -69,7 +78,12 @@ export function drawEntry(entry) {
     // Never from the editor, where the next key typed would answer the question.
     if (document.activeElement === $("#line") && !$("#line").value) element.querySelector("button").focus();
   }
-  if (following || entry.kind === "line" || entry.state === "asking") panel.scrollTop = panel.scrollHeight;
+  following ||= entry.kind === "line" || entry.state === "asking";
+  keepUp();
+}
+
+function keepUp() {
+  if (following) $("#console").scrollTop = $("#console").scrollHeight;
 }
 
 function content({ id, kind, text, detail, state }) {

@@ -25,7 +25,7 @@ export function editorPane(buffers, openFile) {
   }
 
   function clash(edit) {
-    const recover = () => buffers.recover(edit).then(() => buffers.current.view.focus());
+    const recover = () => buffers.recover(edit).then(() => openFile(edit.path));
     const compare = () => showComparison(edit, buffers.current.disk.text ?? "", recover);
     const time = new Date(edit.time).toLocaleTimeString([], { timeStyle: "short" });
     return el(

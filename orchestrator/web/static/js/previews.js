@@ -21,7 +21,7 @@ export function drawPreviews({ cards, surfaces, surface, problem, adapted }, che
   setVerdict($("#overall"), worst, check);
   drawPicker(surfaces, surface);
   const build = cards.find((card) => card.build)?.build;
-  const waiting = check === "waiting" ? "Checks when the agent has finished" : "";
+  const waiting = check === "waiting" ? "The agent is at work" : "";
   $("#build").textContent = check === "done" && build ? `build ${build}${adapted ? "" : ", not adapted"}` : waiting;
   $("#cards").ariaBusy = check !== "done";
   fill(
@@ -66,7 +66,7 @@ function cardElement(card, surface, check, openFile) {
       "div.findings",
       {},
       [refusal, stopped].map((words) => words && el("p.refusal", {}, words)),
-      card.verdict === "PASS" ? el("p.note", {}, "No errors") : el("ul", {}, rows("error")),
+      card.verdict === "PASS" ? el("p.note", {}, check === "done" ? "No errors" : "…") : el("ul", {}, rows("error")),
       folded(engine, "warning", rows("warning")),
       folded(engine, "adaptation", adaptations),
       card.ignored && el("p.note", {}, `ignore_errors hid ${counted(card.ignored, "error")}.`),
