@@ -4,7 +4,7 @@ import { showPicture } from "./dialog.js";
 import { $, button, counted, el, fill } from "./dom.js";
 import { notesOf, problemRow } from "./problems.js";
 
-const NOT_CURRENT = { checking: "Checking", waiting: "Out of date", gone: "Stopped" };
+const NOT_CURRENT = { checking: "Checking", waiting: "Outdated", gone: "Stopped" };
 const WORST_FIRST = ["FAIL", "UNJUDGED", "PASS"];
 const unfolded = new Set();
 
