@@ -40,6 +40,6 @@ def _import_agent(choice: ModelChoice) -> None:
     except ImportError:
         raise Refusal(
             "no-agent",
-            "Prompts need the agent: run `pip install 'extension-orchestrator[agent]'`. Commands work without it.",
+            "Prompts need the agent: in orchestrator's clone, run `pip install '.[agent]'`. Commands work without it.",
         ) from None
     import_module("orchestrator.agent.loop")

@@ -63,7 +63,7 @@ def test_a_workspaces_files_set_no_model(agent, model, folder):
 
 def test_without_the_extra_a_prompt_says_how_to_get_it(agent, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_ai.models.openai", None)
-    assert "extension-orchestrator[agent]" in agent("Hi").reply.notices[0]
+    assert "pip install '.[agent]'" in agent("Hi").reply.notices[0]
 
 
 @given(st.lists(st.sampled_from([KEY, " sk-proj-" + "Ab1" * 12 + " ", " s", "k", "scr", "é\n"])), st.integers(1, 40))

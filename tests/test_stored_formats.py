@@ -1,0 +1,37 @@
+"""Records as format 1 wrote them, which every later release must read whole. Never edit the records."""
+
+from datetime import UTC, datetime
+
+from orchestrator.publish.journal import Attempt, Journal
+from orchestrator.share.store import shelves
+
+SHARE_ID = "5c0e1f6b9d2a47c8b3e07a91d4f6c258"
+
+
+def test_a_share(tmp_path):
+    shelf = tmp_path / ".orchestrator" / "shares" / "127.0.0.1"
+    (shelf / SHARE_ID).mkdir(parents=True)
+    (shelf / "server.json").write_text('{"format": 1, "port": 41873, "pid": 1}')
+    (shelf / SHARE_ID / "index.html").write_text("report")
+    (shelf / SHARE_ID / "share.json").write_text(
+        '{"format": 1, "expires": "2999-01-24T10:00:00+00:00", "build": "6d06b6086e08", "verdict": "PASS",'
+        ' "files": ["index.html"]}'
+    )
+    (found,) = shelves(tmp_path)
+    (share,) = found.shares()
+    assert found.url(share) == f"http://127.0.0.1:41873/{SHARE_ID}/"
+    assert (share.expires, share.build, share.verdict) == (
+        datetime(2999, 1, 24, 10, tzinfo=UTC),
+        "6d06b6086e08",
+        "PASS",
+    )
+    assert found.file(share, "index.html").read_text() == "report"
+
+
+def test_an_upload_that_was_begun(tmp_path):
+    (tmp_path / ".orchestrator").mkdir()
+    (tmp_path / ".orchestrator" / "publish.json").write_text(
+        '{"format": 1, "attempts": {"store": {"package": "abc", "stage": "received", "before": ["u1"],'
+        ' "upload": "u2", "inferred": false}}}'
+    )
+    assert Journal(tmp_path, "store").last("abc") == Attempt("abc", "received", ("u1",), "u2", False)
