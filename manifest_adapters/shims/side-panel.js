@@ -21,13 +21,34 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     return `${NO_PANEL}?${new URLSearchParams({ ...(!enabled && { disabled: "" }), ...(path && { path }) })}`;
   }
 
-  // The sidebar opens only while a click is being handled, which leaves no time to ask anything.
-  const known = { opensOnClick: false, pages: new Map() };
+  // The sidebar opens only while a click is being handled, which leaves no time to ask anything. A click that wakes
+  // the background comes before any answer could, so what it depends on is copied to the one store that is read at once.
+  const COPY = "stand-ins side panel";
+  const known = readCopy();
+  function readCopy() {
+    try {
+      const pages = localStorage.getItem(COPY);
+      return { opensOnClick: pages !== null, pages: new Map(JSON.parse(pages)) };
+    } catch {
+      return { opensOnClick: false, pages: new Map() };
+    }
+  }
+  function writeCopy() {
+    try {
+      if (known.opensOnClick) localStorage.setItem(COPY, JSON.stringify([...known.pages]));
+      else localStorage.removeItem(COPY);
+    } catch {
+      // The store is full or switched off, which costs only the click that wakes the background.
+    }
+  }
   const hasPanel = (tabId) => !(known.pages.get(tabId) ?? known.pages.get(GLOBAL))?.startsWith(NO_PANEL);
   const [onOpened, opened] = kit.event("sidePanel.onOpened");
   const [onClosed, closed] = kit.event("sidePanel.onClosed");
+  const heardWhileLoading = new Map();
   const hearers = {
-    page: (tabId, url) => known.pages.set(tabId, url),
+    page(tabId, url) {
+      for (const pages of [known.pages, heardWhileLoading]) pages.set(tabId, url);
+    },
     behavior: (opensOnClick) => Object.assign(known, { opensOnClick }),
     opened,
     closed,
@@ -37,6 +58,7 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
   function tell(news, ...args) {
     hearers[news](...args);
     channel.postMessage([news, ...args]);
+    if (news === "page" || news === "behavior") writeCopy();
   }
 
   async function pageOf(tabId) {
@@ -49,13 +71,14 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
 
   async function load() {
     const [opensOnClick, page, all] = await Promise.all([kit.recall("opensOnClick"), pageOf(), tabs.query({})]);
-    known.opensOnClick = Boolean(opensOnClick);
-    known.pages.set(GLOBAL, page);
+    const pages = new Map([[GLOBAL, page]]);
     const note = async ({ id }) => {
       const own = await pageOf(id).catch(() => page);
-      if (own !== page) known.pages.set(id, own);
+      if (own !== page) pages.set(id, own);
     };
     await Promise.all(all.map(note));
+    Object.assign(known, { opensOnClick: Boolean(opensOnClick), pages: new Map([...pages, ...heardWhileLoading]) });
+    if (kit.isBackground) writeCopy();
   }
   const loaded = load().catch(reportError);
   const inTurn = kit.queue(loaded);
@@ -156,19 +179,8 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
       const restore = () => inTurn(() => known.opensOnClick && yieldPopup(true));
       runtime.onStartup.addListener(restore);
       runtime.onInstalled.addListener(restore);
-      holdEventsUntil(loaded);
     }
     kit.gate(action.onClicked, (listener, [tab, ...rest]) => (takesClick(tab) ? undefined : listener(tab, ...rest)));
-  }
-
-  // Firefox hands over the event that woke the page once the page has loaded, and an open frame delays that.
-  function holdEventsUntil(ready) {
-    const frame = document.documentElement.appendChild(document.createElement("iframe"));
-    frame.contentDocument.open();
-    ready.then(() => {
-      frame.contentDocument.close();
-      frame.remove();
-    });
   }
 
   if (window === top && extension.getViews({ type: "sidebar" }).includes(window)) {

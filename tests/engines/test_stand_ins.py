@@ -226,6 +226,22 @@ def test_a_css_condition_follows_the_page(browser, tmp_path):
     assert browser.stored() == {}
 
 
+def test_a_page_rule_sets_the_icon(browser, tmp_path):
+    code = """
+        const api = chrome.declarativeContent;
+        const conditions = [new api.PageStateMatcher({pageUrl: {pathEquals: "/"}})];
+        api.onPageChanged.addRules([{conditions, actions: [new api.SetIcon({imageData: new ImageData(16, 16)})]}]);
+    """
+    browser.load(write_extension(tmp_path, code, permissions=["declarativeContent"], action={}))
+    # No API reads an icon back, so the test listens to what the stand-in asks of Firefox.
+    if is_firefox(browser):
+        spy = "(details) => { self.width = details.imageData?.width ?? 0; return set(details); }"
+        browser.value("background", f"const set = chrome.action.setIcon; chrome.action.setIcon = {spy}; null")
+        for url, width in ((f"{HOME}article", 0), (HOME, 16)):
+            browser.visit(url)
+            eventually(lambda width=width: browser.value("background", "self.width") == width)
+
+
 def test_a_worker_in_a_folder_has_its_events_globals_and_urls(browser, tmp_path):
     worker = """
         const seen = [];
