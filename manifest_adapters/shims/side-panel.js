@@ -90,6 +90,8 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     for (const view of extension.getViews({ type: "sidebar", windowId })) view.close();
   }
 
+  const asWritten = async (path) => (await kit.recall(`panel ${path}`)) ?? path;
+
   async function setOptions({ tabId, path, enabled }) {
     const before = optionsOf(await pageOf(tabId));
     // In Chrome a tab's first options are enabled, whatever the global ones say.
@@ -100,6 +102,9 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
       for (const tab of await tabs.query({ active: true })) if (!hasPanel(tab.id)) closeIn(tab.windowId);
     }
     await sidebar.setPanel(tabId == null ? { panel } : { tabId, panel });
+    // Chrome gives a path back as it was written.
+    const given = optionsOf(panel).path;
+    if (path && path !== (await asWritten(given))) await kit.remember(`panel ${given}`, path);
   }
 
   // In Chrome the panel takes the click from a popup too.
@@ -129,7 +134,9 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
         const { tabId } = options;
         return inTurn(async () => {
           const page = await pageOf(tabId).catch(() => pageOf());
-          return page === NO_PANEL ? {} : { ...optionsOf(page), ...(known.pages.has(tabId) && { tabId }) };
+          if (page === NO_PANEL) return {};
+          const { enabled, path } = optionsOf(page);
+          return { enabled, ...(path && { path: await asWritten(path) }), ...(known.pages.has(tabId) && { tabId }) };
         });
       },
 

@@ -113,12 +113,11 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     serviceWorker.state = "activated";
   }
   const installed = ({ reason }) => {
-    if (reason !== "browser_update") activated ??= install();
+    if (reason !== "browser_update") activated ??= install().catch(reportError);
     return activated;
   };
   runtime.onInstalled.addListener((details) => void installed(details));
-  kit.gate(runtime.onInstalled, async (listener, [details]) => {
-    await installed(details)?.catch(() => {});
-    return listener(details);
+  kit.gate(runtime.onInstalled, (listener, [details]) => {
+    Promise.resolve(installed(details)).then(() => listener(details));
   });
 });

@@ -62,7 +62,9 @@ class Build:
 
     @cached_property
     def users(self) -> Mapping[str, set[User]]:
-        return users_of(self.manifest, self.files.blobs, self.compiled.bundled, self.added_files)
+        # The adapter's own scripts are in its folders. A worker that it wrote or changed does load others.
+        own = {name for name in self.added_files if "/" in name and name not in self.compiled.files}
+        return users_of(self.manifest, self.files.blobs, self.compiled.bundled, own)
 
     def source_place(self, packaged: str, line: int | None, column: int | None) -> Place:
         """Where the author wrote what a browser reports at this place. Lines and columns count from 1."""

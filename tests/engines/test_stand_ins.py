@@ -68,10 +68,10 @@ def test_the_button_opens_the_panel_even_after_the_background_has_stopped(browse
 def test_a_tab_has_options_of_its_own(browser, tmp_path):
     browser.load(panels(tmp_path, OPENS_ON_CLICK))
     tab = browser.value("background", ACTIVE_TAB)
-    browser.value("background", f"await chrome.sidePanel.setOptions({{tabId: {tab}, path: 'second.html'}})")
+    browser.value("background", f"await chrome.sidePanel.setOptions({{tabId: {tab}, path: '/second.html'}})")
     browser.wait(browser.engine.suspend())
     read = f"[await chrome.sidePanel.getOptions({{}}), await chrome.sidePanel.getOptions({{tabId: {tab}}})]"
-    own = {"enabled": True, "path": "second.html", "tabId": tab}
+    own = {"enabled": True, "path": "/second.html", "tabId": tab}
     assert browser.value("background", read) == [{"enabled": True, "path": "first.html"}, own]
     panel = browser.open("side-panel")
     assert browser.text(panel) == "second"
@@ -276,6 +276,16 @@ def test_a_worker_in_a_folder_has_its_events_globals_and_urls(browser, tmp_path)
     browser.value(shown, "await send()")
     eventually(lambda: browser.text(shown) == "there and back")
     assert browser.value("background", "seen") == []
+
+
+def test_an_error_while_installing_is_not_swallowed(browser, tmp_path):
+    code = """self.addEventListener("install", (event) => event.waitUntil(Promise.resolve()));
+        chrome.runtime.onInstalled.addListener(() => null.installed);
+        self.addEventListener("activate", (event) => event.waitUntil((async () => null.activated)()));
+    """
+    browser.load(write_extension(tmp_path, code))
+    lines = {problem.place.line for problem in browser.journal.problems}
+    assert lines >= ({2, 3} if is_firefox(browser) else {2})
 
 
 def test_rejected_arguments_are_fitted_and_the_call_does_its_job(browser, tmp_path):
