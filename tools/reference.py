@@ -30,7 +30,8 @@ def reference() -> str:
 def _command(command: Command) -> str:
     positionals = [p.about.metavar or p.name.upper() for p in command.parameters if p.about.positional]
     title = " ".join(command.route or [command.name, *positionals])
-    text = f"### `{title}`\n\n{command.help}{' *User only.*' * command.user_only}{_CONFIRMED * command.needs_confirmation}\n"
+    limits = " *User only.*" * command.user_only + _CONFIRMED * command.needs_confirmation
+    text = f"### `{title}`\n\n{command.help}{limits}\n"
     rows = [_row(parameter, over_http=bool(command.route)) for parameter in command.parameters]
     return text + ("\n| Argument | Meaning |\n| --- | --- |\n" + "".join(rows) if rows else "")
 

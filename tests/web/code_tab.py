@@ -2,10 +2,9 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from engines.discover import find
-from tests.support import environment
+from tests.viewer import viewer
 
 # A guard against hanging, not a measure of speed.
 PATIENCE_MS = 90_000
@@ -14,11 +13,8 @@ PATIENCE_MS = 90_000
 @contextmanager
 def users_browser():
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=find("chromium", environment()),
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
-        )
+    with viewer() as browser:
+        yield browser
 
 
 class Tab:
