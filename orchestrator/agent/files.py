@@ -67,7 +67,7 @@ class Files:
             real = self._access.writable(str(given.parent)) / given.name
         if reason := next(filter(None, map(exclusions.reason_for_name, real.relative_to(self.root).parts)), None):
             raise Refusal("not-allowed", f"{shown(written)} is not part of the project's source: {reason}.")
-        if real.name in exclusions.VIRTUAL_ENVIRONMENT_MARKERS or shown(written) != written:
+        if shown(written) != written:
             raise Refusal("bad-path", f"No file of the project can be named {shown(written)}.")
         with trying(written):
             if written.endswith("/") or (os.path.lexists(real) and not real.is_symlink()):

@@ -18,6 +18,7 @@ _SECRET = {
 _STATE = "orchestrator's own state is the user's alone"
 _SETTINGS = f"{SETTINGS_FILE} decides what passes, so only the user changes it"
 _PROGRAMS = "a virtual environment holds programs that the user runs"
+_MARKER = "that name marks a virtual environment, whose whole folder packages and checkpoints leave out"
 _KEY_BYTES = 1 << 20
 
 
@@ -53,6 +54,8 @@ class Access:
         for name in self._names(written, real):
             if name == SETTINGS_FILE:
                 raise _refused(written, _SETTINGS)
+            if name in exclusions.VIRTUAL_ENVIRONMENT_MARKERS:
+                raise _refused(written, _MARKER)
         folders = [folder for folder in real.parents if self.workspace in folder.parents]
         if any(os.path.lexists(one / marker) for one in folders for marker in exclusions.VIRTUAL_ENVIRONMENT_MARKERS):
             raise _refused(written, _PROGRAMS)

@@ -267,3 +267,14 @@ def test_a_starter_is_the_agents_own_work(agent, folder):
     )
     assert turned.results[1].startswith("Wrote") and "manifest.json" in turned.reply.data["changed"]
     assert History(folder).changes().paths == ()
+
+
+def test_no_folder_can_be_made_to_look_like_a_virtual_environment(agent, folder):
+    write_extension(folder, background="", files={"lib/a.js": "1"})
+    results = agent.uses(
+        call("write_file", path="lib/conda-meta/x", content=""),
+        call("write_file", path="lib/pyvenv.cfg", content=""),
+        call("lint", sarif="lib/pyvenv.cfg"),
+    )
+    assert codes(results) == ["not-allowed"] * 3
+    assert "lib/a.js" in History(folder).files()
