@@ -57,7 +57,9 @@ def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, con
     if judged != {context.workspace.resolve()}:
         return None
     verdict: Verdict = reply.data["verdict"]
-    return verdict if verdict != "PASS" or _is_whole(command, arguments, context) else None
+    # A blank page, or a made-up answer, can keep a fault from ever being reached.
+    is_staged = arguments.get("page") or arguments.get("route") or reply.data.get("answered_from")
+    return verdict if verdict != "PASS" or (not is_staged and _is_whole(command, arguments, context)) else None
 
 
 def _is_whole(command: Command, arguments: Mapping[str, Any], context: Context) -> bool:

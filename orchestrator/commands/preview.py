@@ -1,6 +1,7 @@
 """Commands that build, judge, serve and stop the live preview."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from orchestrator.commands import options
@@ -86,7 +87,10 @@ async def preview_verify(
     result = await judge_live(context, settings)
     if surface and surface != "content" and not context.preview.build_error:
         require_declared(surface, *(await context.preview.compile(settings)).values())
-    return verdicts_reply([result])
+    reply, files = verdicts_reply([result]), [str(file) for file in context.preview.network.files]
+    # The preview keeps them from any earlier command, which may have been the agent's.
+    caution = [f"This verdict rests on --page or --route: {', '.join(files)}. `verify` starts afresh."] if files else []
+    return replace(reply, data={**reply.data, "answered_from": files}, notices=(*reply.notices, *caution))
 
 
 @command(GROUP, user_only=True)

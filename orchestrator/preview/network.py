@@ -28,6 +28,10 @@ class Network:
     allowed_hosts: tuple[str, ...] = ()
     online: bool = False
 
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (self.page, *(route.file for route in self.routes)) if file]
+
     def names(self, url: str) -> bool:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)

@@ -4,6 +4,7 @@ import pytest
 
 from orchestrator.agent.verdict import verdict_of
 from orchestrator.commands.registry import Context, Reply, commands
+from tests.support import Workspace, write_extension
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,8 @@ from orchestrator.commands.registry import Context, Reply, commands
         ("verify", {"open": "content"}, "", False),
         ("verify", {"adapt": True}, "adapt = false", False),
         ("verify", {"paths": ["easy"]}, "", False),
+        ("verify", {"page": "blank.html"}, "", False),
+        ("verify", {"route": ["*=blank.html"]}, "", False),
     ],
 )
 def test_a_pass_counts_only_when_it_was_no_easier(tmp_path, name, arguments, settings, counts):
@@ -31,3 +34,19 @@ def test_a_pass_counts_only_when_it_was_no_easier(tmp_path, name, arguments, set
 
     assert heard("PASS") == ("PASS" if counts else None)
     assert heard("FAIL") == (None if arguments.get("paths") == ["easy"] else "FAIL")
+
+
+def test_a_pass_on_a_page_from_an_earlier_command_does_not_count(tmp_path):
+    """The manifest is broken, so that no browser starts."""
+    write_extension(tmp_path, files={"blank.html": ""})
+    (tmp_path / "manifest.json").write_text("{")
+
+    def heard(ran):
+        reply = Reply("", {**ran.json, "verdict": "PASS"})
+        return verdict_of(commands()["preview-verify"], {}, reply, Context(tmp_path, {}))
+
+    with Workspace(tmp_path) as shell:
+        assert heard(shell("preview-verify", "--json", code=1)) == "PASS"
+        shell("preview-firefox", "--page", "blank.html", code=1)
+        later = shell("preview-verify", "--json", code=1)
+    assert heard(later) is None and "blank.html" in later.err
