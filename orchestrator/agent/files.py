@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.build import exclusions
 from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
-from orchestrator.release.out import replacing
+from orchestrator.release.out import rewrite_source
 from orchestrator.workspace.access import Access
 
 MAX_FILE_BYTES = 2_000_000
@@ -81,11 +81,7 @@ class Files:
         with trying(name):
             if path.exists() and not os.access(path, os.W_OK):
                 raise Refusal("read-only", f"{name} is read-only: ask the user to change that.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                if path.exists():
-                    os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
-                file.write(content)
+            rewrite_source(path, content)
 
     def delete(self, path: Path) -> None:
         with trying(self.name_of(path)):

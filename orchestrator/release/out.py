@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,8 +35,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """The file appears whole or not at all. A link in its place is replaced, not followed."""
     if path.is_dir() and not path.is_symlink():
         raise Refusal("unsafe-path", f"{shown(path)} is a folder, where a file is to go: remove it.")
-    # Not `tempfile`, whose files only their owner may read.
-    draft = path.with_name(f".draft-{secrets.token_hex(8)}")
+    # Not `tempfile`, whose files only their owner may read. Builds, the watcher and checkpoints pass over a tilde.
+    draft = path.with_name(f".draft-{secrets.token_hex(8)}~")
     try:
         with draft.open("xb") as file:
             yield file
@@ -44,6 +45,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def rewrite_source(path: Path, content: bytes) -> None:
+    """For a file of the author's, which keeps its mode."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        if path.exists():
+            os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+        file.write(content)
 
 
 def write_unpacked(workspace: Path, name: str, files: Mapping[str, bytes]) -> Path:

@@ -3,8 +3,6 @@
 import hashlib
 import mimetypes
 import os
-import secrets
-import shutil
 import stat
 from base64 import b64encode
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
@@ -14,6 +12,7 @@ from typing import Literal
 
 from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
+from orchestrator.release.out import rewrite_source
 from orchestrator.web.line_endings import ending_name, with_endings_of, with_newlines
 from orchestrator.web.paths import reach
 
@@ -58,7 +57,7 @@ def save_document(workspace: Path, name: str, text: str, version: str | None) ->
     if before.version and not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
         raise Refusal("cannot-write", f"{shown(name)} is read-only: change its permissions, and save again.")
     try:
-        _replace(path, content)
+        rewrite_source(path, content)
     except OSError as error:
         raise Refusal("cannot-write", f"{shown(name)} cannot be written: {error.strerror}.") from error
     return _described(path, content)
@@ -109,17 +108,3 @@ def _size(count: int) -> str:
     if count < 1000:
         return f"{count} bytes"
     return f"{count / 1e3:.0f} kB" if count < 1e6 else f"{round(count / 1e6, 1):g} MB"
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Whole or not at all. Builds and watchers pass over a name that ends in a tilde."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(6)}~")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -11,6 +11,8 @@ import pytest
 
 from orchestrator.build import limits
 from orchestrator.history import files as files_module
+from orchestrator.history.api import History
+from orchestrator.release.out import replacing
 from tests.history.support import PNG, on_disk, put, refused
 from tests.support import eventually
 
@@ -155,3 +157,9 @@ def test_a_workspace_past_the_limit_is_refused_before_it_is_read(history, folder
     with refused("limit-exceeded", "500 MB"):
         history.checkpoint("huge")
     assert history.checkpoints() == []
+
+
+def test_a_write_that_is_under_way_is_in_no_checkpoint(tmp_path):
+    with replacing(tmp_path / "a.js"):
+        assert len(list(tmp_path.iterdir())) == 1
+        assert not History(tmp_path).files()
