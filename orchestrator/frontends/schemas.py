@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from orchestrator.commands.registry import Command
 from orchestrator.errors import UsageError
+from orchestrator.frontends.grammar import repeats
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -25,6 +26,9 @@ def arguments_model(command: Command) -> type[BaseModel]:
 
 
 def validated(command: Command, given: Mapping[str, Any]) -> dict[str, Any]:
+    """One string stands for a list of one, as in `{"message": "popup works"}`."""
+    lists = {parameter.name for parameter in command.parameters if repeats(parameter)}
+    given = {name: [value] if name in lists and isinstance(value, str) else value for name, value in given.items()}
     return dict(checked(arguments_model(command), given))
 
 

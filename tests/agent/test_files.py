@@ -278,3 +278,8 @@ def test_no_folder_can_be_made_to_look_like_a_virtual_environment(agent, folder)
     )
     assert codes(results) == ["not-allowed"] * 3
     assert "lib/a.js" in History(folder).files()
+
+
+def test_one_string_stands_for_a_list_and_its_path_is_still_checked(agent):
+    taken, outside = agent.uses(call("checkpoint", message="popup works"), call("verify", paths=".."))
+    assert ": popup works (" in taken and outside.startswith("not-allowed")
