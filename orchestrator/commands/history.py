@@ -36,9 +36,10 @@ async def checkpoint(
     message: Annotated[list[str], Param("What to call it. Quotes are optional.", positional=True, metavar="MESSAGE")],
 ) -> Reply:
     """Record the workspace's files as they are now."""
+    from orchestrator.agent.keys import Keys
     from orchestrator.history import replies
 
-    if not (text := " ".join(message).strip()):
+    if not (text := Keys(context.env).hide(" ".join(message).strip())):
         raise UsageError("usage", "A checkpoint needs a message, such as `orchestrator checkpoint popup works`.")
     return await _from_history(context, lambda history: replies.taken(history.checkpoint(text, context.caller)))
 

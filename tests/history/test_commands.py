@@ -110,3 +110,9 @@ def test_the_preview_takes_a_checkpoint_at_each_edit_cycle(history, folder):
 
         put(folder, {".orchestrator/history.db": "damaged" * 99, "manifest.json": manifest})
         assert "No checkpoint was taken of the latest edit. history-damaged: " in shell("build").err
+
+
+def test_a_key_pasted_into_a_message_is_not_stored(folder):
+    key = "0123456789abcdefghij"
+    assert "[key hidden]" in Workspace(folder, OPENAI_API_KEY=key)("checkpoint", "with", key).out
+    assert key.encode() not in (folder / ".orchestrator" / "history.db").read_bytes()
