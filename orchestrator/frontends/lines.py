@@ -59,6 +59,12 @@ def read_line(line: str, workspace: Path) -> Invocation | Prompt | Reply:
     return meaning or Prompt(line)
 
 
+def after_new(line: str) -> str | None:
+    """What follows `/new`, which may be the fresh conversation's first request. None for any other line."""
+    first, *rest = line.split(maxsplit=1) or [""]
+    return "".join(rest) if first.lower() == "/new" else None
+
+
 def _meaning(name: str, rest: str, shared: str, forced: bool, workspace: Path) -> Invocation | Prompt | Reply | None:
     """None when the line is English."""
     if name in ("help", "?", "--help", "-h"):
@@ -151,7 +157,7 @@ def _refuse_slip(name: str, rest: str, forced: bool, workspace: Path) -> None:
 
 
 def _unknown(name: str, meant: str | None) -> UsageError:
-    advice = f"Did you mean `{meant}`?" if meant else "`help` lists them."
+    advice = f"Did you mean `{meant}`?" if meant and meant != name else "`help` lists them."
     return UsageError("usage", f"There is no command `{name}`. {advice}")
 
 

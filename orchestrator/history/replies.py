@@ -73,6 +73,11 @@ def resumed(moved: Moved) -> Reply:
     return _moved(moved, f"Resumed the files and the conversation of branch {moved.checkpoint}.", _way_back(moved))
 
 
+def started_afresh(left: Branch | None) -> Reply:
+    way_back = f" `resume-branch {left.id}` brings back the last one, with its files." if left else ""
+    return Reply(f"Started a fresh conversation.{way_back}")
+
+
 def _way_back(moved: Moved) -> str:
     return f"What you left is branch {moved.saved}: `orchestrator resume-branch {moved.saved}` returns to it."
 

@@ -11,9 +11,10 @@ from orchestrator.agent.events import Event, ToolCall
 from orchestrator.commands.dispatch import unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Refusal
-from orchestrator.frontends.lines import Prompt, read_line
+from orchestrator.frontends.lines import Prompt, after_new, read_line
 from orchestrator.frontends.wire import run_given
 from orchestrator.history.api import History
+from orchestrator.history.replies import started_afresh
 from orchestrator.web.board import Board
 from orchestrator.web.transcript import Transcript
 
@@ -91,9 +92,9 @@ class Console:
             loop.call_soon_threadsafe(partial(self._transcript.add, "notice", text))
 
         context = replace(self._context(), progress=progress, stream=progress, confirm=self._confirm)
-        if line.strip().lower() == "/new":
-            await asyncio.to_thread(History(context.workspace).new_conversation)
-            return Reply("Started a fresh conversation. `branches --conversations` lists the earlier ones.")
+        if (rest := after_new(line)) is not None:
+            self._transcript.reply(started_afresh(await asyncio.to_thread(History(context.workspace).new_conversation)))
+            line = rest
         match read_line(line, context.workspace):
             case Prompt(text):
                 return await self._turn(context, text)

@@ -142,3 +142,7 @@ def test_help_covers_every_command(read):
 )
 def test_any_line_has_a_reading(read, name, words):
     assert isinstance(read(" ".join([name, *words])), Invocation | Prompt | Reply)
+
+
+def test_no_word_is_offered_in_place_of_itself(read):
+    assert read("exit").notices == ("usage: There is no command `exit`. `help` lists them.",)

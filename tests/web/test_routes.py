@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from orchestrator.history.api import History
+from tests.scripted_model import ScriptedModel, say
 from tests.support import ROOT, Workspace, eventually, write_extension
 
 SECRET = "outside the workspace's reach"
@@ -136,3 +138,11 @@ def test_an_empty_folder_opens_and_one_with_no_extension_is_left_alone(tmp_path)
         assert ask(empty("code", "--no-browser").out.strip()).status == 200
     Workspace(tmp_path).refused("no-manifest", "code", "--no-browser")
     assert not (tmp_path / ".orchestrator").exists()
+
+
+def test_new_with_a_request_after_it_starts_afresh(tmp_path):
+    with ScriptedModel(say("One."), say("Two.")) as model, Workspace(tmp_path, **model.variables) as workspace:
+        workspace("ask", "Make it red")
+        act(workspace("code", "--no-browser").out.strip(), "line", line="/new Make it blue")
+        eventually(lambda: len(model.requests) == 2)
+        assert [turn.prompt for turn in History(tmp_path).conversation().turns] == ["Make it blue"]

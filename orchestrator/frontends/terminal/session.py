@@ -14,7 +14,7 @@ from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Exit, Refusal
 from orchestrator.frontends.colour import YELLOW
-from orchestrator.frontends.lines import Prompt, read_line
+from orchestrator.frontends.lines import Prompt, after_new, read_line
 from orchestrator.frontends.question import agrees
 from orchestrator.frontends.stdin import next_line, own_stdin
 from orchestrator.frontends.terminal.completion import LineCompleter
@@ -24,6 +24,7 @@ from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.frontends.terminal.screen import LiveScreen, Screen, folded, shortened
 from orchestrator.frontends.terminal.status import Status
 from orchestrator.history.api import History
+from orchestrator.history.replies import started_afresh
 from orchestrator.preview.client import await_preview
 from orchestrator.reports.text import columns, counted, indent
 
@@ -72,11 +73,10 @@ class Session:
     async def enter(self, line: str) -> int:
         meaning: Invocation | Prompt | Reply | None = None
         try:
-            first, _, rest = line.strip().partition(" ")
-            if first.lower() == "/new":
-                self.screen.reply(await asyncio.to_thread(self._new_conversation))
+            if (rest := after_new(line)) is not None:
+                self.screen.reply(started_afresh(await asyncio.to_thread(self.history.new_conversation)))
                 line = rest
-            elif first.lower() in ("clear", "/clear") and not rest:
+            elif line.strip().lower() in ("clear", "/clear"):
                 self.screen.clear()
                 line = ""
             meaning = read_line(line, self.context.workspace)
@@ -119,11 +119,6 @@ class Session:
     async def _turn(self, prompt: str) -> Reply:
         self.screen.waiting("Thinking")
         return await run_turn(self.context, prompt, self.screen.event)
-
-    def _new_conversation(self) -> Reply:
-        left = self.history.new_conversation()
-        way_back = f" `resume-branch {left.id}` brings back the last one, with its files." if left else ""
-        return Reply(f"Started a fresh conversation.{way_back}")
 
 
 class LiveSession(Session):
