@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.errors import BuildError, UsageError
+from orchestrator.errors import BuildError, Refusal, UsageError
 from orchestrator.preview.network import read_network
 from orchestrator.workspace.settings import Surface
 
@@ -146,6 +146,8 @@ async def stop(context: Context) -> Reply:
     from orchestrator.preview.client import stop_preview
     from orchestrator.share.store import shelves
 
+    if context.live and context.caller == "agent":
+        raise Refusal("not-allowed", "This preview serves the user's Code tab, and this turn: leave it running.")
     if context.live:
         context.live.stopping = True
     stopped = bool(context.live) or stop_preview(context.workspace)

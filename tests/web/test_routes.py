@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from orchestrator.history.api import History
-from tests.scripted_model import ScriptedModel, say
+from tests.scripted_model import ScriptedModel, call, say
 from tests.support import ROOT, Workspace, eventually, write_extension
 
 SECRET = "outside the workspace's reach"
@@ -146,3 +146,11 @@ def test_new_with_a_request_after_it_starts_afresh(tmp_path):
         act(workspace("code", "--no-browser").out.strip(), "line", line="/new Make it blue")
         eventually(lambda: len(model.requests) == 2)
         assert [turn.prompt for turn in History(tmp_path).conversation().turns] == ["Make it blue"]
+
+
+def test_the_pages_agent_cannot_stop_the_page(tmp_path):
+    with ScriptedModel(call("stop"), say("Done.")) as model, Workspace(tmp_path, **model.variables) as workspace:
+        link = workspace("code", "--no-browser").out.strip()
+        act(link, "line", line="Tidy up")
+        eventually(lambda: len(model.requests) == 2)
+        assert model.requests[1].results[-1].startswith("not-allowed") and ask(link).status == 200
