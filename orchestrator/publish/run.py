@@ -77,7 +77,8 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
 
 
 def prepare(store: Store, context: Context, path: Path, adapt: bool | None) -> Shipment:
-    with closing(Builder(path, without_credentials(context.env), context.progress)) as builder:
+    disabled_rules = context.settings().disable_rules
+    with closing(Builder(path, without_credentials(context.env), context.progress, disabled_rules)) as builder:
         return store.prepare(builder.build(store.engine, adapt))
 
 
