@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from engines.base import Engine
 from manifest_adapters.content_scripts import ContentScript, content_scripts
 from manifest_adapters.records import Manifest
+from manifest_adapters.shapes import as_list
 from orchestrator.preview.site import HOME
 
 
@@ -23,7 +24,7 @@ class Visits:
 
 async def visits_in(engine: Engine, manifest: Manifest, chosen: str | None = None) -> Visits:
     """With the content scripts that the running extension has registered."""
-    scripts = [*manifest.get("content_scripts", []), *await engine.registered_scripts()]
+    scripts = [*as_list(manifest.get("content_scripts")), *await engine.registered_scripts()]
     return plan_visits({"content_scripts": scripts}, chosen)
 
 

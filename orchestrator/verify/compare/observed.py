@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from manifest_adapters.records import Manifest
+from manifest_adapters.shapes import as_object
 from orchestrator.verify.result import Observed, View
 
 _OWN_ADDRESS = re.compile(r"(?:chrome|moz)-extension(:|%3A)(//|%2F%2F)[\w-]+")
@@ -23,8 +24,8 @@ def observed(
         for name, view in views.items()
         if not view.closed
     }
-    settings = manifest.get("browser_specific_settings") or manifest.get("applications") or {}
-    gecko_id = settings.get("gecko", {}).get("id") if isinstance(settings, dict) else None
+    settings = manifest.get("browser_specific_settings") or manifest.get("applications")
+    gecko_id = as_object(as_object(settings).get("gecko")).get("id")
     own_id = re.compile(f"{_OWN_ID}|{re.escape(gecko_id)}" if gecko_id and isinstance(gecko_id, str) else _OWN_ID)
 
     def anywhere(value: Any, depth: int) -> Any:
