@@ -78,8 +78,9 @@ def _details(lanes: Sequence[EngineResult]) -> Iterator[str]:
     for kind, rows_of in kinds.items():
         rows = {lane.engine: rows_of(lane) for lane in lanes}
         first, *others = rows.values()
-        shared = [row for row in first if others and all(row in other for other in others)]
-        groups = {"both": shared} | {name: [row for row in own if row not in shared] for name, own in rows.items()}
+        shared = set(first).intersection(*others) if others else set()
+        groups = {"both": [row for row in first if row in shared]}
+        groups |= {name: [row for row in own if row not in shared] for name, own in rows.items()}
         for name, group in groups.items():
             shown = group if kind == "changed" else group[:_ROWS_SHOWN]
             more = [f"and {len(group) - len(shown)} more; --json lists them all"] if shown != group else []

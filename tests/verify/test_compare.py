@@ -1,9 +1,14 @@
 """The comparison itself, on values such as runs give."""
 
+import asyncio
+import random
+
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from orchestrator.verify.compare.alignment import changes
+from orchestrator.verify.compare.confirm import confirmed
 from orchestrator.verify.compare.observed import observed
 from orchestrator.verify.compare.texts import differing_lines
 from orchestrator.verify.compare.values import ABSENT, mismatches
@@ -78,3 +83,48 @@ def test_the_extensions_own_names_are_alike_in_both_engines():
 @given(st.lists(JSON, min_size=1, max_size=3), st.lists(JSON, min_size=1, max_size=3), JSON)
 def test_sides_that_once_gave_the_same_value_never_differ(left, right, shared):
     assert found([*left, shared], [*right, shared]) == []
+
+
+@pytest.mark.parametrize("gecko", [None, "an id", ["an id"], {"id": 7}])
+def test_gecko_settings_may_be_anything_that_chromium_ignores(gecko):
+    seen = observed({"browser_specific_settings": {"gecko": gecko}}, {"local": {"a": "an id"}}, {}, {})
+    assert seen["storage"] == {"local": {"a": "an id"}}
+
+
+@pytest.mark.parametrize("beside", [("", ""), ("2024", "NaN")])
+def test_dice_and_shuffles_are_no_difference_and_hide_none(beside):
+    chance = random.Random(5)
+
+    def run(word):
+        dice = ", ".join(str(chance.randint(1, 6)) for _ in range(5))
+        answers = "\n".join(chance.sample(["Paris", "Rome", "Oslo", "Bern", "Riga", "Lima"], 6))
+        return {"storage": {"local": {"dice": f"Due {word} then {dice} done", "quiz": f"Pick\n{answers}\nNext"}}}
+
+    async def again():
+        return run(beside[0]), run(beside[1])
+
+    async def verdicts():
+        return {tuple(one.where for one in await confirmed(True, *await again(), again)) for _ in range(60)}
+
+    assert asyncio.run(verdicts()) == {("storage.local.dice",) if beside[0] else ()}
+
+
+def test_a_large_page_is_compared_word_by_word():
+    rows = [f'div class="row" data-id="{n}" data-at="@{n}"' for n in range(3000)]
+    left, right = "\n".join(rows), "\n".join([*rows[:2000], "aside", *rows[2000:]])
+    runs = [left.replace("@", "a"), left.replace("@", "b")], [right.replace("@", "c"), right.replace("@", "d")]
+    assert differing_lines(*runs) == ("", "aside")
+
+
+@seed(5)
+@settings(deadline=None, max_examples=30)
+@given(st.randoms(use_true_random=True), st.sampled_from([3, 500, 5000]), st.integers(0, 1500))
+def test_the_changes_turn_one_text_into_the_other(chance, vocabulary, length):
+    first = [str(chance.randrange(vocabulary)) for _ in range(length)]
+    second = list(first)
+    for _ in range(chance.randrange(20)):
+        at = chance.randint(0, len(second))
+        second[at : at + chance.randrange(4)] = chance.choices("012", k=chance.randrange(4))
+    for here, there in reversed(list(changes(first, second))):
+        first[here.start : here.stop] = second[there.start : there.stop]
+    assert first == second

@@ -1,9 +1,10 @@
 """Two texts, word by word, without the words that change from run to run."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+
+from orchestrator.verify.compare.alignment import changes
 
 VARIES = "…"
 
@@ -25,7 +26,7 @@ class _Text:
     def of(cls, runs: Sequence[str]) -> "_Text":
         first = cls(runs[0], list(_WORD.finditer(runs[0])), set(), set())
         for other in runs[1:]:
-            for here, _ in _changes(first.spelling, _WORD.findall(other)):
+            for here, _ in changes(first.spelling, _WORD.findall(other)):
                 first.varying.update(here)
                 first.gaps.update([] if here else [here.start])
         return first
@@ -40,17 +41,18 @@ class _Text:
     def quote(self, spans: Sequence[range]) -> str:
         """The lines that hold those words, or stand where they are missing from a line."""
         wanted = {index for span in spans for index in span}
-        lines: list[tuple[str, bool]] = [("", False)]
+        lines: list[list[str]] = [[]]
+        wanted_lines = set()
         end = 0
         for index, word in enumerate(self.words):
             space, end = self.text[end : word.start()], word.end()
             if "\n" in space:
-                lines.append(("", False))
+                lines.append([])
                 space = ""
-            line, is_wanted = lines[-1]
-            shown = VARIES if index in self.varying else word[0]
-            lines[-1] = (line + space + shown, is_wanted or index in wanted)
-        kept = [line for line, is_wanted in lines if is_wanted or len(lines) == 1]
+            lines[-1] += space, VARIES if index in self.varying else word[0]
+            if index in wanted:
+                wanted_lines.add(len(lines) - 1)
+        kept = ["".join(line) for number, line in enumerate(lines) if number in wanted_lines or len(lines) == 1]
         return "\n".join(kept[:_LINES_QUOTED] + [VARIES] * (len(kept) > _LINES_QUOTED))
 
 
@@ -59,17 +61,22 @@ def differing_lines(left_runs: Sequence[str], right_runs: Sequence[str]) -> tupl
     if set(left_runs) & set(right_runs):
         return None
     left, right = _Text.of(left_runs), _Text.of(right_runs)
-    lasting = [
-        (here, there)
-        for here, there in _changes(left.spelling, right.spelling)
-        if not (left.varies_at(here) or right.varies_at(there))
-    ]
-    if not lasting:
+    if not (lasting := _lasting(left, right)):
+        return None
+    # Dice and shuffles can line up so that a word seems to be one side's own. They seldom do so in the latest run too.
+    if len(set(left_runs)) + len(set(right_runs)) > 2 and not _lasting(
+        _Text.of(left_runs[::-1]), _Text.of(right_runs[::-1])
+    ):
         return None
     return (
         left.quote([here or _beside(here, there, right) for here, there in lasting]),
         right.quote([there or _beside(there, here, left) for here, there in lasting]),
     )
+
+
+def _lasting(left: _Text, right: _Text) -> list[tuple[range, range]]:
+    spans = changes(left.spelling, right.spelling)
+    return [(here, there) for here, there in spans if not (left.varies_at(here) or right.varies_at(there))]
 
 
 def _beside(gap: range, extra: range, other: _Text) -> range:
@@ -82,12 +89,3 @@ def _beside(gap: range, extra: range, other: _Text) -> range:
     if on_one_line(extra.start):
         return range(gap.start - 1, gap.start)
     return range(gap.start, gap.start + 1) if on_one_line(extra.stop) else gap
-
-
-def _changes(first: Sequence[str], second: Sequence[str]) -> Iterator[tuple[range, range]]:
-    for tag, start, end, other, other_end in SequenceMatcher(None, first, second).get_opcodes():
-        if tag == "replace" and end - start == other_end - other:
-            pairs = zip(range(start, end), range(other, other_end), strict=True)
-            yield from ((range(a, a + 1), range(b, b + 1)) for a, b in pairs if first[a] != second[b])
-        elif tag != "equal":
-            yield range(start, end), range(other, other_end)
