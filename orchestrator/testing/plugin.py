@@ -1,7 +1,7 @@
 """The pytest plugin. Every pytest run imports this, so whatever is heavy waits for the first `preview`."""
 
 import os
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,20 +58,13 @@ def preview(
     """The extension, newly installed in a real browser. The test runs once for each engine."""
     from orchestrator.preview.network import read_network
 
+    __tracebackhide__ = True
     config = request.config
-
-    def chosen(
-        path: str | Path | None = None, page: str | Path | None = None, routes: Sequence[str] = ()
-    ) -> "Installed":
-        __tracebackhide__ = True
-        extension = (config.rootpath / path).resolve() if path else _default_path(config)
-        hosts = config.getoption("extension_allow_host")
-        network = read_network(config.rootpath, str(page) if page else None, list(routes), hosts, False)
-        work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
-        return _extension_browsers.wait_for(work)
-
-    marker = request.node.get_closest_marker("extension")
-    installed = request.node.stash[_INSTALLED] = chosen(*marker.args, **marker.kwargs) if marker else chosen()
+    path, page, routes = _chosen_by(request.node.iter_markers("extension"))
+    extension = (config.rootpath / path).resolve() if path else _default_path(config)
+    network = read_network(config.rootpath, page, routes, config.getoption("extension_allow_host"), False)
+    work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
+    installed = request.node.stash[_INSTALLED] = _extension_browsers.wait_for(work)
     return Preview(_extension_engine, installed.run)
 
 
@@ -88,6 +81,21 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         raise
     if installed and (errors := _errors_or_hang(installed)):
         pytest.fail(errors, pytrace=False)
+
+
+def _chosen_by(markers: Iterable[pytest.Mark]) -> tuple[str | None, str | None, list[str]]:
+    """The path, page and routes. A test's marker changes what it names, and keeps the rest of its module's."""
+
+    def extension(
+        path: str | Path | None = None, page: str | Path | None = None, routes: str | Sequence[str] = ()
+    ) -> tuple[str, str, list[str]]:
+        return str(path or ""), str(page or ""), [routes] if isinstance(routes, str) else list(routes)
+
+    path, page, routes = "", "", list[str]()
+    for marker in markers:
+        further = extension(*marker.args, **marker.kwargs)
+        path, page, routes = path or further[0], page or further[1], routes or further[2]
+    return path or None, page or None, routes
 
 
 def _errors_or_hang(installed: "Installed") -> str:
