@@ -52,7 +52,7 @@ async def verify(
     part = None if shard is None else Shard.parse(shard)
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle, suspend=suspend)
     network = read_network(context.workspace, page, route, allow_host, online)
-    steps = read_scenario(context, scenario) if scenario else None
+    steps = None if scenario is None else read_scenario(context, scenario)
     given = [(path, locate(context, path)) for path in paths or ["."]]
     located = part.pick(given, context.workspace) if part else given
     for written, path in located:

@@ -20,6 +20,7 @@ from orchestrator.workspace.settings import Settings
 
 _POLL_SECONDS = 0.03
 _LONGEST_WAIT = 600
+_NEWER_TAGS = {"dialog", "main", "picture", "search", "slot", "template"}
 # Scripts from U+0E00 on, such as Thai and Chinese, put no space between words.
 _LETTER = r"(?=\w)[\x00-\u0dff\u1e00-\u1fff]"
 
@@ -37,6 +38,9 @@ class Text:
         target, text = (words[0], " ".join(words[1:])) if len(words) > 1 else (None, "".join(words))
         if not text.strip() and not exact:
             raise UsageError("bad-arguments", "Every page holds an empty text: give some, or add --exact.")
+        if absent and target and _is_prose(target):
+            # No element has that name, so the expectation could never fail.
+            raise UsageError("bad-arguments", f"{target!r} names no element: put the whole text in quotes.")
         return cls(target, " ".join(text.split()), exact, absent)
 
     def is_in(self, shown: str) -> bool:
@@ -71,7 +75,11 @@ class Stored:
 
     def found_in(self, storage: Mapping[str, Any]) -> list[Any]:
         values = (_at(storage[area], self.key) for area in STORAGE_AREAS if self.area in (None, area))
-        return [value for value in values if value is not ABSENT]
+        if found := [value for value in values if value is not ABSENT]:
+            return found
+        # As our own reports spell it: storage.local.count.
+        by_area = ABSENT if self.area else _at(dict(storage), self.key.removeprefix("storage."))
+        return [] if by_area is ABSENT or "." not in self.key else [by_area]
 
 
 async def text(context: Context, settings: Settings, host: bool, wanted: Text, timeout: float) -> Reply:
@@ -128,6 +136,12 @@ async def _until_true(
         return Reply(success, {"met": True})
 
     return await in_each(context, settings, act)
+
+
+def _is_prose(target: str) -> bool:
+    from lxml.html.defs import tags
+
+    return target.isalpha() and target not in tags | _NEWER_TAGS
 
 
 def _without_gaps(given: Sequence[str | None]) -> list[str]:

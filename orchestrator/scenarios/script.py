@@ -84,7 +84,7 @@ def _check_expectation(name: str, given: Mapping[str, Any]) -> None:
 def _text(workspace: Path, name: str) -> str:
     path = workspace / name
     if not path.is_file():
-        raise UsageError("no-such-path", f"--scenario names {name}, which is not a file.")
+        raise UsageError("no-such-path", f"--scenario names {name or 'nothing'}, which is not a file.")
     if path.stat().st_size > SIZE_LIMIT:
         raise UsageError("limit-exceeded", f"{name} is larger than the 1 MB that a scenario may be.")
     try:

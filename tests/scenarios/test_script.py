@@ -51,6 +51,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
         ("publish --store firefox --yes", "steps.txt:1: 'publish' is not a step"),
         ("preview-open pop-up", "steps.txt:1: "),
         ("\nexpect-storage count", "steps.txt:2: Give a key and its value"),
+        ("expect-text --absent Something went wrong", "steps.txt:1: 'Something' names no element"),
         ("expect-text", "steps.txt:1: "),
         ("preview-navigate --online", "steps.txt:1: Only the user may give --online"),
         ("preview-screenshot ../outside.png", "outside the workspace"),
@@ -69,6 +70,16 @@ def test_the_refusal_comes_before_any_browser(tmp_path):
     (tmp_path / "steps.txt").write_text("preview-clik #add")
     ran = run("verify", COUNTER, "--scenario", tmp_path / "steps.txt", ORCHESTRATOR_FIREFOX="/none")
     assert (ran.code, ran.err.partition(":")[0]) == (2, "bad-scenario")
+
+
+def test_an_empty_name_is_not_the_same_as_no_scenario():
+    ran = run("verify", COUNTER, "--scenario", "", ORCHESTRATOR_FIREFOX="/none", ORCHESTRATOR_CHROMIUM="/none")
+    assert (ran.code, ran.err.partition(":")[0]) == (2, "no-such-path")
+
+
+@pytest.mark.parametrize("target", ["dialog", "p", "#status", "my-toast"])
+def test_a_text_may_be_absent_from_an_element(target):
+    assert Text.of([target, "went wrong"], False, True).target == target
 
 
 WORDS = st.sampled_from([*step_commands(), "--host", "--timeout", "--", "'", '"', "\\", "#a", "1"]) | st.text(
@@ -133,6 +144,9 @@ def test_text_counts_as_whole_words(text, shown, is_in):
         (["todos.0.done", "true"], [True]),
         (["a.b.c", "1"], [3]),
         (["todos.1", "1"], []),
+        (["sync.count", "1"], [2]),
+        (["storage.local.todos.0.done", "true"], [True]),
+        (["session", "{}"], []),
     ],
 )
 def test_a_key_is_found_by_area_and_path(words, held):
