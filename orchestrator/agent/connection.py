@@ -10,12 +10,12 @@ import httpx2
 from pydantic_ai.models import Model
 
 from orchestrator.agent.settings import KEY, ModelChoice
+from orchestrator.loopback import is_loopback
 
 _CONNECT_SECONDS = 20
 _MOST_GENERATED = 32_000
 # The SDKs insist on a key, even for a local server that has none.
 _NO_KEY = "none"
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @asynccontextmanager
@@ -25,7 +25,7 @@ async def connect(choice: ModelChoice, on_request: Callable[[object], Awaitable[
         timeout=httpx2.Timeout(choice.timeout, connect=min(choice.timeout, _CONNECT_SECONDS)),
         # A redirect would carry the key to an address that the user did not set.
         follow_redirects=False,
-        trust_env=urlsplit(choice.url).hostname not in _LOOPBACK,
+        trust_env=not is_loopback(urlsplit(choice.url).hostname or ""),
         event_hooks={"request": [on_request]},
     ) as client:
         options = {"api_key": choice.key or _NO_KEY, "base_url": choice.url, "http_client": client, "max_retries": 0}

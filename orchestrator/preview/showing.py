@@ -1,6 +1,5 @@
 """Choosing what is on show: a surface, and the host page under it."""
 
-import ipaddress
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -16,6 +15,7 @@ from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.build.package import Build
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal
+from orchestrator.loopback import is_loopback
 from orchestrator.preview.acting import in_each, still_open, users_action
 from orchestrator.preview.live_lane import LiveLane
 from orchestrator.preview.site import GENERIC, HOME, Elsewhere, fixture_pages
@@ -114,7 +114,7 @@ def _permitted(live: LiveLane, written: str) -> str:
         raise Refusal("not-allowed", f"The host page must be at a plain http or https URL, and {written} is not.")
     url = parts._replace(netloc=parts.netloc.lower(), path=parts.path or "/").geturl()
     site = live.lane.proxy.site
-    if _is_loopback(host):
+    if is_loopback(host):
         site.own_apps.add(parts.netloc.lower())
     stands_in = any(script.runs_on(url) for script in content_scripts(live.build.manifest)) or site.network.page
     if site.answer(url) is Elsewhere.BLOCK and not stands_in:
@@ -123,13 +123,6 @@ def _permitted(live: LiveLane, written: str) -> str:
             f"{host} is not reachable: the user can allow it with `preview-navigate --allow-host {host}`.",
         )
     return url
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 async def reload(context: Context, settings: Settings, host: bool) -> Reply:

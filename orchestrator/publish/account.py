@@ -1,6 +1,5 @@
 """What the user's variables say: credentials, ids, and where the stores are. Nothing here reads a file."""
 
-import ipaddress
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from urllib.parse import quote, quote_plus
 from httpx2 import URL, InvalidURL
 
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.loopback import is_loopback
 
 AMO_KEY = "ORCHESTRATOR_AMO_KEY"
 AMO_SECRET = "ORCHESTRATOR_AMO_SECRET"
@@ -48,20 +48,13 @@ def unset(env: Mapping[str, str], names: Iterable[str], code: str, advice: str) 
 def read_address(env: Mapping[str, str], name: str, default: str) -> str:
     with suppress(InvalidURL, UnicodeError):
         url = URL(value_of(env, name) or default)
-        is_private = url.scheme == "https" or (url.scheme == "http" and is_loopback(url))
+        is_private = url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host))
         if is_private and url.host and (url.port or 0) < 1 << 16 and not (url.userinfo or url.query or url.fragment):
             return str(url).rstrip("/")
     # The value is not repeated, since it may hold a password.
     raise UsageError(
         "bad-setting", f"{name} must be an https address (http only on loopback), with no password or query."
     )
-
-
-def is_loopback(url: URL) -> bool:
-    try:
-        return ipaddress.ip_address(url.host).is_loopback
-    except ValueError:
-        return url.host == "localhost"
 
 
 @dataclass(frozen=True)

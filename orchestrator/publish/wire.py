@@ -11,7 +11,8 @@ import httpx2
 
 from orchestrator import __version__
 from orchestrator.errors import Refusal
-from orchestrator.publish.account import Secrets, is_loopback
+from orchestrator.loopback import is_loopback
+from orchestrator.publish.account import Secrets
 from orchestrator.publish.answers import GO_ON, Answer, Unanswered
 from orchestrator.reports.text import counted
 
@@ -146,7 +147,7 @@ async def open_wire(secrets: Secrets, patience: Patience, progress: Callable[[st
 def next_hop(store: httpx2.URL, current: httpx2.URL, link: str) -> httpx2.URL:
     try:
         url = current.join(link)
-        if url.scheme == "https" or (url.scheme == "http" and is_loopback(url) and is_loopback(store)):
+        if url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host) and is_loopback(store.host)):
             return url
     except (httpx2.InvalidURL, ValueError):
         pass
