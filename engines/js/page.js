@@ -70,7 +70,9 @@ function pageHelpers(window) {
 
   // A line for each element. The browsers spell one style in different ways, so only its presence shows.
   function markup() {
-    const written = ({ name, value }) => (name === "style" ? name : `${name}=${JSON.stringify(value.slice(0, 200))}`);
+    // The extension's address has another length in each browser, and would move the cut.
+    const start = (value) => value.replace(/\w+-extension:\/\/[\w-]+/g, "extension://self").slice(0, 200);
+    const written = ({ name, value }) => (name === "style" ? name : `${name}=${JSON.stringify(start(value))}`);
     return [...matches(document, "*")]
       .slice(0, 5000)
       .map((element) => [element.localName, ...[...element.attributes].map(written).sort()].join(" "))

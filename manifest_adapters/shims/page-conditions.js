@@ -10,7 +10,11 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     Equals: (text, part) => text === part,
     Prefix: (text, part) => text.startsWith(part),
     Suffix: (text, part) => text.endsWith(part),
-    Matches: (text, pattern) => new RegExp(pattern).test(text),
+    // Chrome's patterns are RE2's, which gives its flags inside the pattern.
+    Matches(text, pattern) {
+      const [, flags, source] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(pattern);
+      return new RegExp(source, flags).test(text);
+    },
   };
 
   function urlMatches(address, { schemes, ports, ...criteria }) {

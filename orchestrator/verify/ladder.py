@@ -95,6 +95,7 @@ class Ladder:
         self._storage: dict[str, dict[str, Any]] = {}
         self._readings: Mapping[str, Any] = {}
         self._revisited: Observed | None = None
+        self._restarted: Observed = {}
 
     async def climb(self, install: Install) -> EngineResult:
         built = built_result(self._lane, self._build)
@@ -129,6 +130,7 @@ class Ladder:
             climbed=climbed,
             observed=observed(self._build.manifest, self._storage, self._views, self._readings),
             revisited=self._revisited,
+            restarted=self._restarted,
             tosses_coins=uses_chance(self._build),
         )
 
@@ -149,6 +151,8 @@ class Ladder:
             views: dict[str, View] = {}
             storage = await self._tour(views)
             self._revisited = observed(manifest, storage, views, {})
+            if self._extras.second_visit == "stopped":
+                self._restarted = observed(manifest, await self._restart_background(), views, {})
 
     async def _visits(self) -> Visits:
         return await visits_in(self._engine, self._build.manifest, self._extras.host_url)
@@ -199,6 +203,14 @@ class Ladder:
             except SurfaceUnreachable:
                 return False
         return True
+
+    async def _restart_background(self) -> dict[str, dict[str, Any]]:
+        """What is stored after a stop and a start with no visit."""
+        await self._settler.settle()
+        await self._engine.suspend()
+        await self._engine.evaluate("background", '""')
+        await self._settler.settle()
+        return await self._engine.storage()
 
     async def _surfaces(self) -> list[str]:
         return [name for name in await self._engine.surfaces() if name in self._settings.open]

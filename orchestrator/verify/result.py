@@ -96,6 +96,8 @@ class EngineResult:
     observed: Observed = field(default_factory=dict)
     revisited: Observed | None = None
     """What a second visit found, if there was one."""
+    restarted: Observed = field(default_factory=dict)
+    """The same, after the background was then stopped and started once more."""
     tosses_coins: bool = False
 
     def with_notes(self, errors: Iterable[Note] = (), warnings: Iterable[Note] = ()) -> "EngineResult":

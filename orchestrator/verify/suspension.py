@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from orchestrator.verify.compare.confirm import confirmed, quoted
-from orchestrator.verify.compare.values import ABSENT, Mismatch
+from orchestrator.verify.compare.values import ABSENT, Mismatch, mismatches
 from orchestrator.verify.result import EngineResult, Note, Observed, SecondVisit
 
 _ADVICE = "The browser stops an idle background, and its variables go with it. Keep such state in chrome.storage."
@@ -31,18 +31,21 @@ async def with_lost_state(result: EngineResult, run: Callable[[SecondVisit], Awa
     found = await confirmed(result.tosses_coins, control, result.revisited, again) if control else []
     if failed:
         return failed[0]
-    gains = [one for one in found if _only_grew(one.left, one.right)]
+    moved_by_a_start = {one.where for one in mismatches([result.revisited], [result.restarted])}
+    gains = [
+        one for one in found if one.left is ABSENT or (one.where in moved_by_a_start and _grew(one.left, one.right))
+    ]
     return result.with_notes(
         errors=[_note("State was lost when the background stopped", one, _ADVICE) for one in found if one not in gains],
         warnings=[_note("Stopping the background adds to what is stored", one, None) for one in gains],
     )
 
 
-def _only_grew(awake: Any, stopped: Any) -> bool:
+def _grew(awake: Any, stopped: Any) -> bool:
     """A background may count or log its own starts."""
     if type(awake) is type(stopped) is int:
         return bool(stopped == awake + 1)
-    return awake is ABSENT or (isinstance(awake, list) and isinstance(stopped, list) and len(stopped) > len(awake))
+    return isinstance(awake, list) and isinstance(stopped, list) and len(stopped) > len(awake)
 
 
 def _note(lead: str, found: Mismatch, advice: str | None) -> Note:

@@ -152,7 +152,7 @@ def test_an_offscreen_document_lives_talks_and_closes(browser, tmp_path):
         popup="",
         files={"off.html": page("off.js"), "off.js": offscreen, "more.js": ""},
         permissions=["storage", "offscreen"],
-        content_security_policy={"extension_pages": "default-src 'none'; script-src 'self'"},
+        content_security_policy={"extension_pages": "default-src 'none'; script-src 'self'; frame-ancestors 'none'"},
         manifest={"background": {"service_worker": "background.js", "type": "module"}},
     )
     browser.load(folder)
@@ -201,7 +201,12 @@ def button_works(browser):
 
 
 def test_a_page_rule_enables_the_button_on_a_matching_page_and_no_other(browser, tmp_path):
-    browser.load(page_rule(tmp_path, "{pageUrl: {hostSuffix: '.example.com', schemes: ['https'], ports: [[1, 443]]}}"))
+    browser.load(
+        page_rule(
+            tmp_path,
+            "{pageUrl: {hostSuffix: '.example.com', urlMatches: '(?i)^HTTPS:', schemes: ['https'], ports: [[1, 443]]}}",
+        )
+    )
     assert button_works(browser)
     browser.visit(ELSEWHERE)
     assert not button_works(browser)

@@ -21,6 +21,9 @@ def compared(tmp_path_factory):
         write_extension(top / "one-sided", ON_INSTALL % f"{IS_FIREFOX} ? {{}} : {{ at: Date.now() }}"),
         write_extension(top / "markup", content=f'document.body.className = {IS_FIREFOX} ? "light" : "dark";'),
         write_extension(top / "styled", content='document.body.style.cssText = "border: none; background: red";'),
+        write_extension(
+            top / "long-url", content='document.body.dataset.to = chrome.runtime.getURL("abc".repeat(99));'
+        ),
         write_extension(top / "dice", ON_INSTALL % "{ die: Math.floor(Math.random() * 6), [crypto.randomUUID()]: 1 }"),
         write_extension(
             top / "sender",
@@ -39,6 +42,7 @@ def compared(tmp_path_factory):
         ("one-sided", [("storage.local.at", "…", None)]),
         ("markup", [("surfaces.content.markup", 'body class="dark"', 'body class="light"')]),
         ("styled", []),
+        ("long-url", []),
         ("dice", []),
         ("sender", []),
     ],
@@ -76,6 +80,12 @@ def suspended(tmp_path_factory):
             "chrome.runtime.onMessage.addListener(() => { settings.seen = true; });",
             "chrome.runtime.sendMessage(0).catch(() => {});",
         ),
+        write_extension(
+            top / "forgets-what-it-has-seen",
+            "const seen = new Set(); chrome.runtime.onMessage.addListener((url) => {"
+            " if (seen.has(url)) return; seen.add(url);" + add_one % (("pages",) * 3) + "});",
+            "chrome.runtime.sendMessage(location.href);",
+        ),
         write_extension(top / "no-background", popup="out.textContent = 'hello';"),
     ]
     return by_name(run("verify", CASES / "state-lost-on-suspend", COUNTER, *folders, "--suspend", "--json"))
@@ -89,6 +99,8 @@ def test_lost_state_fails_with_both_values(suspended, engine):
     assert 'storage.local.done is then "forgotten", but "hello"' in error["message"]
     (error,) = suspended["count-in-memory"]["engines"][engine]["errors"]
     assert 'surfaces.popup.text is then "Seen 1", but "Seen 2"' in error["message"]
+    (error,) = suspended["forgets-what-it-has-seen"]["engines"][engine]["errors"]
+    assert "storage.local.pages is then 2, but 1" in error["message"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

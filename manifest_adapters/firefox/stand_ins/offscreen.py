@@ -24,7 +24,8 @@ def provide_offscreen(draft: Draft) -> Iterator[Change]:
         'A stand-in provides chrome.offscreen, in place of the "offscreen" permission: '
         "the document is a frame of the background page, which stays awake until the document is closed."
     )
-    yield from allow_own_files(draft, ("frame-src", "child-src", "default-src"), "the offscreen document is a frame")
+    for directives in (("frame-src", "child-src", "default-src"), ("frame-ancestors",)):
+        yield from allow_own_files(draft, directives, "the offscreen document is a frame")
     if reasons := [reason for reason in _NEED_A_PROMPT if users.mentioning(reason)]:
         yield Change(
             f"Firefox cannot ask for a camera, microphone or screen from a hidden page, so an offscreen document "
