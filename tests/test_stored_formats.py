@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.publish.journal import Attempt, Journal
 from orchestrator.share.store import shelves
 
@@ -35,3 +36,9 @@ def test_an_upload_that_was_begun(tmp_path):
         ' "upload": "u2", "inferred": false}}}'
     )
     assert Journal(tmp_path, "store").last("abc") == Attempt("abc", "received", ("u1",), "u2", False)
+
+
+def test_the_terminals_lines(tmp_path):
+    (tmp_path / ".orchestrator").mkdir()
+    (tmp_path / ".orchestrator" / "terminal-history.json").write_text('{"format": 1, "lines": ["build", "verify"]}')
+    assert list(Recall(tmp_path, {}).load_history_strings()) == ["verify", "build"]

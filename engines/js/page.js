@@ -7,6 +7,7 @@ function pageHelpers(window) {
   const hasShadow = (element) => element.shadowRoot || [...element.querySelectorAll("*")].some((e) => e.shadowRoot);
 
   function shownChildren(node) {
+    if (node.localName === "details" && !node.open) return node.querySelectorAll(":scope > summary");
     const assigned = node.assignedNodes?.({ flatten: true });
     return assigned?.length ? assigned : (node.shadowRoot ?? node).childNodes;
   }
@@ -15,10 +16,17 @@ function pageHelpers(window) {
   function visibleText(node) {
     if (node.nodeType === node.TEXT_NODE) return node.data.replace(/\s+/g, " ");
     if (node.nodeType !== node.ELEMENT_NODE) return "";
-    const { display } = window.getComputedStyle(node);
+    const { display, visibility } = window.getComputedStyle(node);
     if (display === "none") return "";
-    const composed = hasShadow(node) || node.localName === "slot" || node.querySelector("slot");
-    const text = composed ? [...shownChildren(node)].map(visibleText).join("") : (node.innerText ?? node.textContent);
+    // Chromium's `innerText` has every option of a closed drop-down, and Firefox's has none.
+    if (node.localName === "select" && visibility === "visible") {
+      const shown = node.multiple || node.size > 1 ? node.options : node.selectedOptions;
+      return ` ${[...shown].map((option) => option.label).join("\n")} `;
+    }
+    const composed = hasShadow(node) || node.localName === "slot" || node.querySelector("slot, select");
+    const drawn = (child) => visibility === "visible" || child.nodeType !== child.TEXT_NODE;
+    const parts = () => [...shownChildren(node)].filter(drawn).map(visibleText).join("");
+    const text = composed ? parts() : (node.innerText ?? node.textContent);
     if (node.localName === "br") return "\n";
     return display.startsWith("inline") || display === "contents" ? text : `\n${text}\n`;
   }

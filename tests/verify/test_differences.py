@@ -2,11 +2,16 @@
 
 import pytest
 
-from tests.support import CASES, COUNTER, ENGINES, run, write_extension
+from tests.support import CASES, COUNTER, ENGINES, page, run, write_extension
 
 IS_FIREFOX = 'navigator.userAgent.includes("Firefox")'
 ON_INSTALL = "chrome.runtime.onInstalled.addListener(() => chrome.storage.local.set(%s));"
 ASK = "chrome.runtime.sendMessage('ask').then((answer) => %s);"
+SELECT = "<select><option>hour</option><option selected>day</option></select>"
+DROP_DOWNS = (
+    f'<p>Past {SELECT} only</p><p style="visibility: hidden">Hidden {SELECT}</p>'
+    f"<details><summary>More</summary>Closed {SELECT}</details>"
+)
 
 
 def by_name(ran):
@@ -24,6 +29,7 @@ def compared(tmp_path_factory):
         write_extension(
             top / "long-url", content='document.body.dataset.to = chrome.runtime.getURL("abc".repeat(99));'
         ),
+        write_extension(top / "drop-down", popup="", files={"popup.html": page("popup.js", DROP_DOWNS)}),
         write_extension(top / "dice", ON_INSTALL % "{ die: Math.floor(Math.random() * 6), [crypto.randomUUID()]: 1 }"),
         write_extension(
             top / "sender",
@@ -42,6 +48,7 @@ def compared(tmp_path_factory):
         ("one-sided", [("storage.local.at", "…", None)]),
         ("markup", [("surfaces.content.markup", 'body class="dark"', 'body class="light"')]),
         ("styled", []),
+        ("drop-down", []),
         ("long-url", []),
         ("dice", []),
         ("sender", []),
@@ -53,6 +60,11 @@ def test_only_what_repeats_is_a_difference(compared, name, wanted):
     assert [(one["where"], one["chromium"], one["firefox"]) for one in row["differences"]] == wanted
     for lane in row["engines"].values():
         assert [note["kind"] for note in lane["warnings"]] == ["difference"] * len(wanted)
+
+
+def test_a_drop_down_shows_its_choice_and_nothing_hidden(compared):
+    for lane in compared["drop-down"]["engines"].values():
+        assert lane["surfaces"]["popup"]["text"].split() == ["Past", "day", "only", "More"]
 
 
 def test_strict_fails_on_a_difference():
