@@ -19,7 +19,8 @@ function pageHelpers(window) {
     const { display, visibility } = window.getComputedStyle(node);
     if (display === "none") return "";
     // Chromium's `innerText` has every option of a closed drop-down, and Firefox's has none.
-    if (node.localName === "select" && visibility === "visible") {
+    if (node.localName === "select") {
+      if (visibility !== "visible") return "";
       const shown = node.multiple || node.size > 1 ? node.options : node.selectedOptions;
       return ` ${[...shown].map((option) => option.label).join("\n")} `;
     }

@@ -37,6 +37,8 @@ def found(left, right):
         (["one\ttwo\nthree"] * 2, ["one two three"] * 2, None),
         (["Tip: drink more water", "Tip: walk"], ["Tip: sleep well", "Tip: go and read a book"], None),
         (["text"] * 2, [""] * 2, ("text", "")),
+        (["Title\nA row"] * 2, ["Title"] * 2, ("A row", "")),
+        (["hello"] * 2, ["hello world"] * 2, ("hello", "hello world")),
     ],
 )
 def test_texts_differ_only_in_words_that_each_side_repeats(left, right, wanted):

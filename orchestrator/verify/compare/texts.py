@@ -52,7 +52,7 @@ class _Text:
             lines[-1] += space, VARIES if index in self.varying else word[0]
             if index in wanted:
                 wanted_lines.add(len(lines) - 1)
-        kept = ["".join(line) for number, line in enumerate(lines) if number in wanted_lines or len(lines) == 1]
+        kept = ["".join(line) for number, line in enumerate(lines) if number in wanted_lines]
         return "\n".join(kept[:_LINES_QUOTED] + [VARIES] * (len(kept) > _LINES_QUOTED))
 
 
