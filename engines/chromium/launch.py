@@ -73,6 +73,8 @@ async def launch_chromium(
                 f"--disable-features={','.join(_FEATURES_OFF)}",
                 # Debian's launcher loads every extension that is installed for the whole system.
                 "--load-extension=",
+                # The window's own animations, which a popup waits for. A page's are untouched.
+                "--animation-duration-scale=0",
                 *proxy_flags(launch),
                 "--window-size={},{}".format(*WINDOW_SIZE),
             ],
@@ -118,9 +120,10 @@ def temporary_folder(scratch: Path) -> str:
 
 
 def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:
-    """Each uninstall runs a slow shell script that edits the user's own desktop menu."""
+    """Each uninstall runs slow shell scripts that edit the user's own desktop menu and icons."""
     (scratch / "bin").mkdir()
-    (scratch / "bin" / "xdg-desktop-menu").symlink_to(shutil.which("true") or "/usr/bin/true")
+    for tool in ("xdg-desktop-menu", "xdg-icon-resource"):
+        (scratch / "bin" / tool).symlink_to(shutil.which("true") or "/usr/bin/true")
     return os.pathsep.join([str(scratch / "bin"), launch.env.get("PATH", os.defpath)])
 
 
