@@ -1,4 +1,7 @@
-"""All that touches Selenium, which is slow to import. These calls block, and belong on the browser's own thread."""
+"""All that touches Selenium. These calls block, and belong on the browser's own thread.
+
+We need three commands, so we use Selenium's connection alone: its `WebDriver` takes a quarter of a second to import.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,21 +9,24 @@ from typing import Any
 
 from selenium.common.exceptions import JavascriptException, WebDriverException
 from selenium.webdriver.common.proxy import Proxy
-from selenium.webdriver.firefox.options import Options
 from selenium.webdriver.firefox.remote_connection import FirefoxRemoteConnection
 from selenium.webdriver.remote.client_config import ClientConfig
-from selenium.webdriver.remote.webdriver import WebDriver
+from selenium.webdriver.remote.command import Command
+from selenium.webdriver.remote.errorhandler import ErrorHandler
 from urllib3.exceptions import HTTPError
 
 from engines.errors import BrowserDied, EngineError
 
+_CAPABILITIES = {
+    "browserName": "firefox",
+    "acceptInsecureCerts": True,
+    "unhandledPromptBehavior": "ignore",
+    "timeouts": {"script": 600_000},
+}
+
 
 class Session:
     def __init__(self, port: int) -> None:
-        options = Options()
-        options.accept_insecure_certs = True
-        options.unhandled_prompt_behavior = "ignore"
-        options.timeouts = {"script": 600_000}
         address = f"http://127.0.0.1:{port}"
         # The user's HTTP_PROXY must not come between us and geckodriver, and no command may be sent twice.
         config = ClientConfig(
@@ -28,14 +34,20 @@ class Session:
             proxy=Proxy({"proxyType": "DIRECT"}),
             init_args_for_pool_manager={"init_args_for_pool_manager": {"retries": False}},
         )
-        with _our_errors():
-            self._driver = WebDriver(FirefoxRemoteConnection(address, client_config=config), options=options)
-            self._driver.execute("SET_CONTEXT", {"context": "chrome"})
-        self.capabilities: dict[str, Any] = dict(self._driver.capabilities)
+        self._connection = FirefoxRemoteConnection(address, client_config=config)
+        session = self._send(Command.NEW_SESSION, capabilities={"alwaysMatch": _CAPABILITIES})
+        self._id = session["sessionId"]
+        self.capabilities: dict[str, Any] = session["capabilities"]
+        self._send("SET_CONTEXT", sessionId=self._id, context="chrome")
 
     def run(self, source: str, *args: object) -> Any:
+        return self._send(Command.W3C_EXECUTE_SCRIPT, sessionId=self._id, script=source, args=args)
+
+    def _send(self, command: str, **parameters: object) -> Any:
         with _our_errors():
-            return self._driver.execute_script(source, *args)
+            response = self._connection.execute(command, parameters)  # type: ignore[no-untyped-call]
+            ErrorHandler().check_response(response)
+        return response["value"]
 
 
 @contextmanager

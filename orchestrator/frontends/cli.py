@@ -37,6 +37,8 @@ def main() -> None:
         if debug:
             raise
         reply = Reply.refusing(unexpected(error))
+    # Python would otherwise search all of those once more as it exits.
+    gc.freeze()
     sys.exit(_show(reply, as_json))
 
 

@@ -6,10 +6,6 @@ import ssl
 from dataclasses import dataclass
 from functools import cache
 
-import trustme
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-
 
 @dataclass(frozen=True)
 class Certificate:
@@ -19,6 +15,10 @@ class Certificate:
 
 @cache
 def proxy_certificate() -> Certificate:
+    import trustme
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
     leaf = trustme.CA().issue_cert("example.com")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     leaf.configure_cert(context)

@@ -51,7 +51,8 @@ async def verify_all(
 
     try:
         async with asyncio.TaskGroup() as group:
-            for worker in workers:
+            # Firefox first: it is the slower to start.
+            for worker in reversed(workers):
                 group.create_task(work_through(worker))
         # These wait for the end, where both engines are free to run them at the same moment.
         for index in to_confirm:

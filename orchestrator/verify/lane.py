@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from engines.base import BrowserInfo, EngineName, Install, Launch, Package, Patch
+from engines.base import BrowserInfo, Engine, EngineName, Install, Launch, Package, Patch
 from engines.create import create_engine
 from engines.errors import LaunchFailed
 from engines.scratch import Scratch
@@ -32,19 +32,29 @@ class Surroundings:
 class Lane:
     def __init__(self, name: EngineName, patience: float) -> None:
         self.name = name
-        self.engine = create_engine(name, patience)
+        self._patience = patience
+        self._engine: Engine | None = None
         self.proxy = Proxy()
         self.browser: BrowserInfo | None = None
         self._staging: Scratch | None = None
 
+    @property
+    def engine(self) -> Engine:
+        """Made on first use, so that one driver's import does not hold up the other browser's start."""
+        self._engine = self._engine or create_engine(self.name, self._patience)
+        return self._engine
+
     async def start(self, surroundings: Surroundings) -> None:
         """Start a browser on a new profile, ending any before it."""
-        await self.engine.close()
-        self.engine = create_engine(self.name, self.engine.patience)
+        if self._engine:
+            await self._engine.close()
+            self._engine = None
         if surroundings.headed and sys.platform == "linux" and not any(map(surroundings.env.get, _DISPLAYS)):
             raise LaunchFailed("--headed needs a screen, and DISPLAY is not set: drop it, or use xvfb-run.")
         port = await self.proxy.start()
-        launch = Launch(surroundings.env, port, proxy_certificate().key_digest, surroundings.headed)
+        # Firefox accepts any certificate, and so need not wait for ours to be made.
+        key_digest = proxy_certificate().key_digest if self.name == "chromium" else ""
+        launch = Launch(surroundings.env, port, key_digest, surroundings.headed)
         try:
             self.browser = await self.engine.start(launch)
         except BaseException:
@@ -69,7 +79,8 @@ class Lane:
         return Package(folder, build.manifest, declared_surfaces(build.manifest))
 
     async def close(self) -> None:
-        await self.engine.close()
+        if self._engine:
+            await self._engine.close()
         await self.proxy.close()
         if self._staging:
             self._staging.close()
