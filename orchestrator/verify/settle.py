@@ -46,9 +46,17 @@ class Settler:
             if now >= end:
                 self._restless |= busy | {key for key, count in changes.items() if before and before.get(key) != count}
                 break
-            await asyncio.sleep(POLL_SECONDS / 3 if self._brisk else POLL_SECONDS)
+            await asyncio.sleep(self._pause(bool(busy), quiet_since, lasting=just_acted or was_busy))
         for realm in realms:
             self._note_left_over(realm)
+
+    def _pause(self, busy: bool, quiet_since: float, lasting: bool) -> float:
+        """The realms count what happens between two looks, so a quiet that has to last needs few of them."""
+        if self._brisk:
+            return POLL_SECONDS / 3
+        if busy or not lasting:
+            return POLL_SECONDS
+        return min(QUIET_SECONDS / 2, quiet_since + QUIET_SECONDS - time.monotonic())
 
     def _note_left_over(self, realm: Activity) -> None:
         self._left_over.pop(realm.context, None)
