@@ -34,10 +34,11 @@ from engines.chromium.helpers import HelperPage, extension_page, extensions_mana
 from engines.chromium.instrument import PRELUDE_FILE, instrument
 from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium, start_driver
-from engines.chromium.loading import INSTALLS_IN_A_PROFILE, folder_of, id_of, try_as_shipped
+from engines.chromium.loading import INSTALLS_IN_A_PROFILE, folder_of, id_of
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS, ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
+from engines.chromium.trial import Trials
 from engines.chromium.worker import REGISTRATION_FAILED, Worker
 from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, GUEST, Dialog, Journal
@@ -57,6 +58,7 @@ class ChromiumEngine:
     _connection: Connection
     _manager: HelperPage
     _host: Target
+    _trials: Trials
 
     def __init__(self, patience: float) -> None:
         self.patience = patience
@@ -89,6 +91,7 @@ class ChromiumEngine:
             raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
         self._connection = connection = Connection(session, self._on_event)
         context.on("close", lambda _: connection.die("Chromium has exited."))
+        self._trials = Trials(connection, self._scratch.folder)
         self._started = True
         try:
             async with deadline(LAUNCH_SECONDS, "Chromium"):
@@ -121,8 +124,7 @@ class ChromiumEngine:
         async with deadline(_BROWSER_SECONDS, "Installing"):
             try:
                 if not patch:
-                    trial = self._scratch.folder / "as-shipped"
-                    await try_as_shipped(self._connection, package, trial, beside_running=self._observer is not None)
+                    await self._trials.run(package, beside_running=self._observer is not None)
                 await self._load_instrumented(package, patch)
             except ProtocolError as refusal:
                 return Install(refusal=str(refusal))
@@ -194,10 +196,13 @@ class ChromiumEngine:
                 with suppress(ProtocolError):
                     await self._connection.send("Extensions.uninstall", id=installed.extension_id)
             await self._fresh_tab()
-            await self._host.send("Network.clearBrowserCookies")
-            await self._host.send("Network.clearBrowserCache")
-            while self._web_origins:
-                await self._host.send("Storage.clearDataForOrigin", origin=self._web_origins.pop(), storageTypes="all")
+            origins, self._web_origins = self._web_origins, set()
+            send = self._manager.target.send
+            await asyncio.gather(
+                send("Network.clearBrowserCookies"),
+                send("Network.clearBrowserCache"),
+                *(send("Storage.clearDataForOrigin", origin=origin, storageTypes="all") for origin in origins),
+            )
         self._next_folder()
         self.journal.clear()
 

@@ -9,12 +9,14 @@ from pathlib import Path
 
 from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
+from engines import discover
 from engines.base import WINDOW_SIZE, Launch
-from engines.chromium.loading import without_file_access
+from engines.chromium.loading import waiting_settings
 from engines.errors import LaunchFailed
 
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
+_NODE_CACHE = "NODE_COMPILE_CACHE"
 # Without it Chromium keeps no manifest warnings, and disables an extension that reloads itself.
 _DEVELOPER_MODE = {"ui": {"developer_mode": True}}
 
@@ -43,8 +45,19 @@ _FEATURES_OFF = (
 )
 
 
+async def _start_with_compile_cache() -> Playwright:
+    """Node then compiles the driver only once. Playwright gives its driver our own environment, and takes no other."""
+    if _NODE_CACHE in os.environ:
+        return await async_playwright().start()
+    os.environ[_NODE_CACHE] = str(discover.cache_dir() / "node")
+    try:
+        return await async_playwright().start()
+    finally:
+        del os.environ[_NODE_CACHE]
+
+
 async def start_driver() -> Playwright:
-    starting = asyncio.create_task(async_playwright().start())
+    starting = asyncio.create_task(_start_with_compile_cache())
     try:
         return await asyncio.shield(starting)
     except asyncio.CancelledError:
@@ -59,7 +72,7 @@ async def start_driver() -> Playwright:
 async def launch_chromium(
     playwright: Playwright, program: Path, launch: Launch, scratch: Path, keyed_id: str | None
 ) -> BrowserContext:
-    extensions = {**_DEVELOPER_MODE, "settings": without_file_access(scratch, keyed_id)}
+    extensions = {**_DEVELOPER_MODE, "settings": waiting_settings(scratch, keyed_id)}
     profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}, "extensions": extensions})
     try:
         return await playwright.chromium.launch_persistent_context(
