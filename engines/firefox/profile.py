@@ -54,6 +54,8 @@ PREFERENCES: dict[str, str | int | bool] = {
     "browser.ml.enable": False,
     "browser.pagethumbnails.capturing_disabled": True,
     "dom.ipc.processPrelaunch.fission.number": 1,
+    # The host page's process then serves the next visit too.
+    "dom.ipc.processReuse.unusedGraceMs": 5000,
     # An extension may close the last tab, or the tab that its options page took over.
     "browser.tabs.closeWindowWithLastTab": False,
     "browser.download.folderList": 2,
@@ -69,8 +71,6 @@ PREFERENCES: dict[str, str | int | bool] = {
     "dom.max_script_run_time.require_critical_input": False,
     "dom.global_stop_script": False,
     "dom.max_ext_content_script_run_time": 1,
-    # Gives a line to errors that arise later, such as a failed fetch's.
-    "javascript.options.asyncstack_capture_debuggee_only": False,
     # Chromium gives an unpacked extension declarativeNetRequest.testMatchOutcome, and Firefox asks for this.
     "extensions.dnr.feedback": True,
     # Chromium keeps a background that is being watched alive; this is as near as Firefox goes.

@@ -1,6 +1,6 @@
 // Hooks each way in which the extension's code comes to run in a child process.
 import { watchConsole, watchSilencing } from "./console.js";
-import { begin, placeIn, realmFor, realms, report, watch } from "./realms.js";
+import { begin, keepAsyncStacks, placeIn, realmFor, realms, report, watch } from "./realms.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
 
@@ -87,6 +87,8 @@ function reportThrown(realm, error) {
 }
 
 export function observe() {
+  // The host page too: its stacks tell its errors from a content script's.
+  Services.obs.addObserver(keepAsyncStacks, "content-document-global-created");
   watchPages();
   watchContentScripts();
   watchListeners();

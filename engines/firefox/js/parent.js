@@ -83,6 +83,8 @@ async function reset() {
   await surfaces.closeSurface();
   await addon.uninstall();
   await tabs.forgetBrowsing();
+  // The next extension inherits these processes, and must not be blamed for one that is stuck.
+  await activity();
   session.events.drain();
 }
 

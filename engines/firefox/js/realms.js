@@ -1,5 +1,5 @@
 // The extension's realms in this child process: what each is waiting for, and where its rows come from.
-import { EventQueue, isStandIn, setTimeout } from "./support.js";
+import { EventQueue, gecko, isStandIn, setTimeout } from "./support.js";
 
 const ACTIVITY = Symbol.for("orchestrator.activity");
 const INJECTED_CODE = /^(<anonymous code>|sandbox eval code)/;
@@ -44,8 +44,15 @@ export function realmFor(window, extension, view) {
   return realms.get(id);
 }
 
+gecko("jsdebugger").addDebuggerToGlobal(globalThis);
+const inspector = new globalThis.Debugger();
+
+// Gives a line to errors that arise later, such as a failed fetch's. The preference for it would slow all of Firefox.
+export const keepAsyncStacks = (global) => inspector.enableAsyncStack(global);
+
 export function watch(realm, global) {
   if (realm.globals.has(global)) return;
+  keepAsyncStacks(global);
   realm.globals.add(global);
   Services.scriptloader.loadSubScript("resource://orchestrator/activity.js", global);
 }
