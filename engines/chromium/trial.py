@@ -13,7 +13,7 @@ from engines.chromium.loading import trial_folder_of
 
 
 class Trials:
-    """A trial's copy finds itself disabled, so it never runs. It stays for the next trial to replace, which is quicker."""
+    """A trial's copy finds itself disabled, and never runs. To save an uninstall, the next trial replaces it."""
 
     def __init__(self, connection: Connection, scratch: Path) -> None:
         self._connection = connection
