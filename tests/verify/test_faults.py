@@ -1,8 +1,11 @@
 """Each kind of fault, in each realm, gets the right verdict at the right line; its harmless twin passes."""
 
+import json
+
 import pytest
 
 from tests.support import ENGINES, page, verify_each, write_extension
+from tests.verify.joining import joined, lines_ahead_of
 
 ON_INSTALL = "chrome.runtime.onInstalled.addListener("
 SILENCES = "addEventListener('unhandledrejection', (e) => e.preventDefault());\n"
@@ -264,29 +267,89 @@ DOUBTED = {
 }
 
 
+# Each row is one extension. A script that throws at once comes last in its realm. A fault that has to be waited for
+# shares with no other wait and no later step, either of which would give it the time unasked. An injected script
+# shares with no declared one, whose hooks it would borrow.
+TOGETHER = [
+    ["background-throws", "content-throws", "popup-throws"],
+    ["unchecked-last-error", "missing-api-on-a-stand-in", "popup-set-at-run-time", "devtools-throws"],
+    ["background-rejects", "listener-throws", "refused-call", "callback-throws", "background-timer"],
+    ["background-rejects-a-string", "async-listener-throws", "async-storage-listener-throws", "background-interval"],
+    ["background-syntax", "content-window-timer"],
+    ["background-strict-mode", "content-main-world"],
+    ["rejects-beside-a-silenced-one", "injected-file-timer"],
+    ["listener-cannot-clone", "after-indexeddb", "registered-script-timer"],
+    ["bad-argument", "content-syntax", "popup-timer"],
+    ["injected-function-throws", "error-beside-a-blocked-image"],
+    ["missing-module", "content-at-document-start", "popup-throws-and-closes"],
+    ["imported-script-throws", "content-rejects-a-string", "script-put-into-the-page", "popup-worker-missing", "popup-worker-throws", "popup-eval"],
+    ["imported-script-missing", "content-syntax-on-a-stand-in", "popup-inline-handler", "options-throws"],
+    ["content-refused-call", "script-not-web-accessible", "popup-script-missing", "side-panel-throws"],
+    ["welcome-page-missing", "content-unchecked", "popup-remote-script", "newtab-throws"],
+    ["message-listener-throws", "popup-set-to-a-missing-page"],
+    ["registered-for-a-named-site", "devtools-panel-missing"],
+    # The harmless. What silences rejections, or ends a page early, shares with nothing that it would hide.
+    [
+        "caught", "checked-last-error", "handled-late", "caught-blocked-fetch", "console-error", "listener-returns-a-function",
+        "cleared-timer", "sees-its-own-manifest", "content-alerts",
+        "caught-eval-probe", "synchronous-request", "popup-alerts", "fetches-its-own-html",
+    ],
+    ["rejection-silenced", "content-for-files-too", "popup-image-missing"],
+    ["reloads-itself-once", "popup-closes-itself"],
+    ["popup-switched-off", "redirects-the-host-page", "policy-remark"],
+    # The doubted. Only the first request that is blocked is named.
+    ["blocked-fetch", "content-only-for-files"],
+    ["blocked-http-fetch", "stand-in-page"],
+]  # fmt: skip
+
+
+def with_own_word(name, value):
+    """No fault can pass on the error of another in its extension."""
+    return json.loads(json.dumps(value).replace("boom", f"boom{list(FAULTS).index(name):02}"))
+
+
+PARTS = {
+    **{name: with_own_word(name, row[0]) for name, row in FAULTS.items()},
+    **HARMLESS,
+    **{name: row[0] for name, row in DOUBTED.items()},
+}
+SHARERS = {name: next((names for names in TOGETHER if name in names), [name]) for name in PARTS}
+
+
+def extension_with(name):
+    return joined(PARTS[sharer] for sharer in SHARERS[name])
+
+
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     root = tmp_path_factory.mktemp("faults")
-    parts = {name: row[0] for name, row in {**FAULTS, **DOUBTED}.items()} | HARMLESS
-    return verify_each([write_extension(root / name, **extension) for name, extension in parts.items()])
+    folders = [write_extension(root / name, **extension_with(name)) for name in PARTS if name == SHARERS[name][0]]
+    # On a busy machine, opening a window can outlast the default cap.
+    lanes = verify_each(folders, "--settle", 30)
+    return {name: lanes[SHARERS[name][0]] for name in PARTS}
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_fails_at_its_line(results, name, engine):
     _, words, realm, file, line = FAULTS[name]
+    if line is not ...:
+        line += lines_ahead_of(PARTS[name], extension_with(name), file)
+    # An error without a doubt would fail the extension alone.
+    wanted = {"realm": realm, "file": file, "line": line, "doubt": None}
     lane = results[name][engine]
     assert lane["verdict"] == "FAIL", lane["errors"]
-    found = [(e["realm"], e["file"], e["line"]) for e in lane["errors"] if words in e["message"]]
     assert any(
-        place == (realm, place[1] if file is ... else file, place[2] if line is ... else line) for place in found
+        all(value in (..., error[key]) for key, value in wanted.items())
+        for error in lane["errors"]
+        if with_own_word(name, words) in error["message"]
     ), lane["errors"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", ["background-throws", "content-throws", "popup-throws", "unchecked-last-error"])
 def test_one_fault_is_one_row(results, name, engine):
-    assert len(results[name][engine]["errors"]) == 1, results[name][engine]["errors"]
+    assert len(results[name][engine]["errors"]) == len(SHARERS[name]), results[name][engine]["errors"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -302,7 +365,7 @@ def test_what_is_harmless_passes(results, name, engine):
 def test_an_error_that_we_may_have_caused_is_unjudged(results, name, engine):
     lane = results[name][engine]
     assert lane["verdict"] == "UNJUDGED", lane["errors"]
-    assert DOUBTED[name][1] in lane["errors"][0]["doubt"]
+    assert any(DOUBTED[name][1] in error["doubt"] for error in lane["errors"]), lane["errors"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
