@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,16 +17,20 @@ _CONNECT_SECONDS = 20
 _MOST_GENERATED = 32_000
 # The SDKs insist on a key, even for a local server that has none.
 _NO_KEY = "none"
+# Or each turn would read all the system's certificates again.
+_tls_context = cache(httpx2.create_ssl_context)
 
 
 @asynccontextmanager
 async def connect(choice: ModelChoice, on_request: Callable[[object], Awaitable[None]]) -> AsyncIterator[Model]:
     """`on_request` sees every request, one that a library makes of its own accord included."""
+    remote = not is_loopback(urlsplit(choice.url).hostname or "")
     async with httpx2.AsyncClient(
         timeout=httpx2.Timeout(choice.timeout, connect=min(choice.timeout, _CONNECT_SECONDS)),
         # A redirect would carry the key to an address that the user did not set.
         follow_redirects=False,
-        trust_env=not is_loopback(urlsplit(choice.url).hostname or ""),
+        trust_env=remote,
+        verify=_tls_context(trust_env=remote),
         event_hooks={"request": [on_request]},
     ) as client:
         options = {"api_key": choice.key or _NO_KEY, "base_url": choice.url, "http_client": client, "max_retries": 0}

@@ -1,5 +1,6 @@
 """The commands as tools for a model: ours, or one that comes through MCP."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ def offered_commands() -> list[Command]:
     return [command for command in commands().values() if not command.user_only]
 
 
+@cache
 def tool_schema(command: Command) -> dict[str, Any]:
     """JSON Schema for the arguments that a model may give. Dispatch refuses the others."""
     from orchestrator.frontends.schemas import arguments_model
