@@ -35,7 +35,12 @@ class Terminal:
 
     @property
     def rows(self):
-        return [row.rstrip() for row in self.screen.display]
+        return [self._row(y).rstrip() for y in range(self.screen.lines)]
+
+    def _row(self, y, end=None):
+        """pyte's own `display` measures every cell of the screen, which costs more than the terminal under test."""
+        cells = self.screen.buffer[y]
+        return "".join(cells[x].data for x in range(max(cells, default=-1) + 1 if end is None else end))
 
     @property
     def text(self):
@@ -44,7 +49,7 @@ class Terminal:
     @property
     def typed(self):
         """The cursor's row up to the cursor, which leaves out a grey suggestion."""
-        return self.screen.display[self.screen.cursor.y][: self.screen.cursor.x]
+        return self._row(self.screen.cursor.y, self.screen.cursor.x)
 
     def at_prompt(self):
         return self.typed == "> "

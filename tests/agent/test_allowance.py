@@ -8,8 +8,9 @@ import pytest
 
 from orchestrator.agent.allowance import Allowance, Spent
 from orchestrator.errors import Refusal
+from tests.in_process import run_in_process
 from tests.scripted_model import call, say
-from tests.support import environment, run
+from tests.support import environment
 
 
 def at(moment, folder, **variables):
@@ -95,11 +96,11 @@ def test_past_the_token_ceiling_only_generation_locks(agent, model, folder):
     agent("Talk", say("A lot.", tokens=2_000_000))
     turned = agent("Write", call("write_file", path="a.js", content=""))
     assert turned.code == agent("Again").code == "TOKEN_CEILING" and (folder / "a.js").exists()
-    usage = run("-C", folder, "usage", "--json", **model.variables).json
+    usage = run_in_process("-C", folder, "usage", "--json", **model.variables).json
     assert (usage["locked"], usage["day"]["calls"], usage["day"]["generated_tokens"]) == ("TOKEN_CEILING", 2, 2_000_007)
-    shown = run("-C", folder, "usage", **model.variables, ORCHESTRATOR_DAILY_CALLS="1,000")
+    shown = run_in_process("-C", folder, "usage", **model.variables, ORCHESTRATOR_DAILY_CALLS="1,000")
     assert shown.code == 0 and "2 of 1,000" in shown.out and f"{usage['month']['resets'][:10]} 00:00 UTC" in shown.out
-    assert run("-C", folder, "checkpoint", "still works", **model.variables).code == 0
+    assert run_in_process("-C", folder, "checkpoint", "still works", **model.variables).code == 0
 
 
 def test_a_server_that_reports_no_usage_is_estimated(agent):

@@ -7,8 +7,9 @@ import subprocess
 import pytest
 
 from orchestrator.history.api import History
+from tests.in_process import InProcessWorkspace, run_in_process
 from tests.scripted_model import call, fail, hang, say
-from tests.support import PROGRAM, Workspace, environment, page, run, write_extension
+from tests.support import PROGRAM, environment, page, write_extension
 
 MANIFEST = {
     "manifest_version": 3,
@@ -37,7 +38,7 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
         "popup.js": "",
     }
     writes = sum((call("write_file", path=name, content=text) for name, text in files.items()), say("Writing it."))
-    with Workspace(folder, **model.variables) as workspace:
+    with InProcessWorkspace(folder, **model.variables) as workspace:
         failed = agent("Make a greeter", writes, call("preview-verify"), say("It works.\nPASS"))
         assert (failed.reply.exit_code, failed.reply.text) == (1, "Verdict: FAIL, from `preview-verify`.")
         sentence = workspace("preview-firefox", "--json", code=1).json["engines"]["firefox"]["refusal"]
@@ -98,7 +99,7 @@ def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
         return chrome.scripting.executeScript({{target: {{tabId: tab.id}}, func: () => document.body.innerText}});
     }})()"""
     fetches = [f"(await fetch('{address}')).text()" for address in (url, "/.env")]
-    with Workspace(folder):
+    with InProcessWorkspace(folder):
         results = agent.uses(
             call("preview-eval", realm="background", expression="6 * 7"),
             *(call("preview-eval", realm="background", expression=expression) for expression in (*fetches, in_a_tab)),
@@ -146,7 +147,7 @@ def test_a_signal_leaves_a_conversation_that_goes_on(agent, model, folder, numbe
 def test_json_is_one_document_and_words_are_no_verdict(agent, model, folder):
     agent("Earlier", say("Yes."))
     model.script(call("write_file", path="a.js", content=""), say("\x1b[2JPASS"))
-    ran = run("-C", folder, "ask", "--json", "--new", "Write", **model.variables)
+    ran = run_in_process("-C", folder, "ask", "--json", "--new", "Write", **model.variables)
     assert (ran.code, ran.json["verdict"], ran.json["changed"], ran.json["turn"]) == (3, None, ["a.js"], 2)
     assert ran.json["tools"] == [
         {"name": "write_file", "written": "write_file a.js", "ok": True, "result": "Wrote a.js (0 lines)."}
@@ -157,6 +158,6 @@ def test_json_is_one_document_and_words_are_no_verdict(agent, model, folder):
 
 
 def test_with_no_model_or_no_prompt_ask_says_so(folder):
-    ran = run("-C", folder, "ask", "Hi")
+    ran = run_in_process("-C", folder, "ask", "Hi")
     assert ran.code == 1 and ran.err.startswith("no-model: ")
-    assert run("-C", folder, "ask", " ").code == 2
+    assert run_in_process("-C", folder, "ask", " ").code == 2

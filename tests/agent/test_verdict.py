@@ -4,7 +4,8 @@ import pytest
 
 from orchestrator.agent.verdict import verdict_of
 from orchestrator.commands.registry import Context, Reply, commands
-from tests.support import Workspace, write_extension
+from tests.in_process import InProcessWorkspace
+from tests.support import write_extension
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_a_pass_on_a_page_from_an_earlier_command_does_not_count(tmp_path):
         reply = Reply("", {**ran.json, "verdict": "PASS"})
         return verdict_of(commands()["preview-verify"], {}, reply, Context(tmp_path, {}))
 
-    with Workspace(tmp_path) as shell:
+    with InProcessWorkspace(tmp_path) as shell:
         assert heard(shell("preview-verify", "--json", code=1)) == "PASS"
         shell("preview-firefox", "--page", "blank.html", code=1)
         later = shell("preview-verify", "--json", code=1)

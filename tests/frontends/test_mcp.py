@@ -11,19 +11,19 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import ElicitResult
 
 from orchestrator.commands.registry import commands
+from tests.in_process import InProcessWorkspace, run_in_process
 from tests.support import (
     COUNTER,
     PROGRAM,
-    Workspace,
     environment,
     eventually,
     first_named,
-    run,
     survivors,
     write_extension,
 )
 
 ERAS = ("legacy", "auto")
+DRY_RUN = {"store": "firefox", "dry_run": True}
 
 
 def connect(folder, **options):
@@ -42,7 +42,7 @@ def server_for(folder):
 
 @pytest.fixture
 def counter(tmp_path):
-    with Workspace(shutil.copytree(COUNTER, tmp_path / "my café")) as workspace:
+    with InProcessWorkspace(shutil.copytree(COUNTER, tmp_path / "my café")) as workspace:
         yield workspace
 
 
@@ -67,6 +67,8 @@ def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
                 ("preview-screenshot", {"file": "../shot.png"}),
             ]:
                 assert code_of(await client.call_tool(name, arguments)) == "not-allowed"
+            # This client cannot ask its user.
+            assert code_of(await client.call_tool("publish", DRY_RUN)) == "needs-confirmation"
             assert code_of(await client.call_tool("preview-open", {"surface": 3})) == "bad-arguments"
             with pytest.raises(MCPError, match="no tool"):
                 await client.call_tool("shell", {})
@@ -77,7 +79,6 @@ def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
 @pytest.mark.parametrize("era", ERAS)
 def test_the_user_is_asked_to_confirm_where_the_client_can_ask(tmp_path, era):
     questions, answers = [], ["decline", "cancel", "accept"]
-    order = {"store": "firefox", "dry_run": True}
 
     async def answer(_context, form):
         questions.append(form.message)
@@ -85,12 +86,12 @@ def test_the_user_is_asked_to_confirm_where_the_client_can_ask(tmp_path, era):
         return ElicitResult(action=action, content={} if action == "accept" else None)
 
     async def session():
-        async with connect(tmp_path, mode=era) as client:
-            assert code_of(await client.call_tool("publish", order)) == "needs-confirmation"
         async with connect(tmp_path, mode=era, elicitation_callback=answer) as client:
-            return [code_of(await client.call_tool("publish", order)) for _ in range(3)]
+            return [code_of(await client.call_tool("publish", DRY_RUN)) for _ in range(3)]
 
-    as_the_user = run("-C", tmp_path, "publish", "--store", "firefox", "--dry-run", "--json").json["error"]["code"]
+    as_the_user = run_in_process("-C", tmp_path, "publish", "--store", "firefox", "--dry-run", "--json").json["error"][
+        "code"
+    ]
     assert asyncio.run(session()) == ["not-confirmed", "not-confirmed", as_the_user]
     assert questions == ["Run `publish --store firefox --dry-run`?"] * 3
 
@@ -136,7 +137,7 @@ def test_a_cancelled_call_closes_its_browser_and_the_users_preview_is_spared(tmp
             await asyncio.to_thread(eventually, lambda: not survivors(started))
             assert not (await client.call_tool("adapt", {})).is_error
 
-    with Workspace(tmp_path) as workspace:
+    with InProcessWorkspace(tmp_path) as workspace:
         workspace("build")
         users = workspace.process
         asyncio.run(session())

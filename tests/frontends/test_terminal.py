@@ -8,8 +8,9 @@ import subprocess
 import psutil
 import pytest
 
+from tests.in_process import InProcessWorkspace
 from tests.pseudo_terminal import CTRL_C, CTRL_D, CTRL_U, TAB, UP, Terminal
-from tests.support import COUNTER, PROGRAM, Workspace, environment, eventually, first_named, survivors, write_extension
+from tests.support import COUNTER, PROGRAM, environment, eventually, first_named, survivors, write_extension
 
 REFUSES = "Firefox refuses this build:"
 GECKO_SENTENCE = "background.service_worker is currently disabled. Add background.scripts."
@@ -17,7 +18,7 @@ GECKO_SENTENCE = "background.service_worker is currently disabled. Add backgroun
 
 @pytest.fixture
 def counter(tmp_path):
-    with Workspace(shutil.copytree(COUNTER, tmp_path / "my café")) as workspace:
+    with InProcessWorkspace(shutil.copytree(COUNTER, tmp_path / "my café")) as workspace:
         yield workspace
 
 
@@ -90,7 +91,7 @@ def test_geckos_refusal_stays_above_the_prompt_until_an_outside_edit_mends_it(tm
         manifest = json.loads((folder / "manifest.json").read_text())
         (folder / "manifest.json").write_text(json.dumps({**manifest, "background": background}, indent=2))
 
-    with Workspace(folder) as workspace, Terminal(folder) as terminal:
+    with InProcessWorkspace(folder) as workspace, Terminal(folder) as terminal:
 
         def on_show():
             return terminal.rows[: terminal.screen.cursor.y][-2:] == [REFUSES, GECKO_SENTENCE]
@@ -123,7 +124,7 @@ def test_geckos_refusal_stays_above_the_prompt_until_an_outside_edit_mends_it(tm
 
 def test_ctrl_c_ends_a_command_and_its_browser_but_not_the_terminal(tmp_path):
     write_extension(tmp_path, "setTimeout(function again() { setTimeout(again, 50); }, 50);")
-    with Workspace(tmp_path), Terminal(tmp_path) as terminal:
+    with InProcessWorkspace(tmp_path), Terminal(tmp_path) as terminal:
         process = psutil.Process(terminal.child.pid)
         # Playwright's driver starts first, and then the browser.
         for stops, program in enumerate(("node", "chromium"), 1):

@@ -7,12 +7,13 @@ import pytest
 from orchestrator.commands.dispatch import dispatch
 from orchestrator.commands.registry import Context, commands
 from tests.history.support import put, take_turn
+from tests.in_process import InProcessWorkspace
 from tests.support import Workspace, eventually, write_extension
 
 
 @pytest.fixture
 def shell(folder):
-    return Workspace(folder)
+    return InProcessWorkspace(folder)
 
 
 def as_agent(folder, name, **arguments):
@@ -23,7 +24,7 @@ def test_checkpoint_list_and_restore_with_no_manifest(shell, folder):
     assert (shell("checkpoints").out, list(folder.iterdir())) == ("", [])
     put(folder, {"a.js": "1", "orchestrator.toml": "not toml"})
     assert shell("checkpoint", "popup", "works").out == "Checkpoint 1: popup works (2 files changed)\n"
-    assert shell("checkpoint", "two\nlines \udce9", "--json").json["id"] == "2"
+    assert Workspace(folder)("checkpoint", "two\nlines \udce9", "--json").json["id"] == "2"
     put(folder, {"a.js": "2"})
     assert "`orchestrator restore 3` undoes this" in shell("restore", "1").out
     assert (folder / "a.js").read_text() == "1"
@@ -90,7 +91,7 @@ def test_the_preview_takes_a_checkpoint_at_each_edit_cycle(history, folder):
         return [one.message for one in reversed(history.checkpoints())]
 
     write_extension(folder, "1")
-    with Workspace(folder) as shell:
+    with InProcessWorkspace(folder) as shell:
         shell("build")
         shell("build")
         put(folder, {"background.js": "2"})
@@ -114,5 +115,5 @@ def test_the_preview_takes_a_checkpoint_at_each_edit_cycle(history, folder):
 
 def test_a_key_pasted_into_a_message_is_not_stored(folder):
     key = "0123456789abcdefghij"
-    assert "[key hidden]" in Workspace(folder, OPENAI_API_KEY=key)("checkpoint", "with", key).out
+    assert "[key hidden]" in InProcessWorkspace(folder, OPENAI_API_KEY=key)("checkpoint", "with", key).out
     assert key.encode() not in (folder / ".orchestrator" / "history.db").read_bytes()

@@ -10,6 +10,7 @@ import pytest
 from orchestrator.commands.dispatch import dispatch
 from orchestrator.commands.registry import Context, commands
 from orchestrator.publish.account import CREDENTIALS
+from tests.in_process import InProcessWorkspace
 from tests.publish.author import GECKO, LISTING, extension
 from tests.publish.fake_amo import SECRET, unzipped
 from tests.publish.fake_chrome import ITEM
@@ -78,7 +79,7 @@ def test_bad_metadata(folder, no_browser, text, words):
 
 def test_the_derived_id_is_refused_before_any_browser(folder, no_browser):
     extension(folder, gecko={})
-    ran = Workspace(folder, **no_browser).refused("no-gecko-id", *FIREFOX, "--dry-run")
+    ran = InProcessWorkspace(folder, **no_browser).refused("no-gecko-id", *FIREFOX, "--dry-run")
     assert "data_collection_permissions" in ran.err
 
 
@@ -120,9 +121,8 @@ class TestVerified:
         extension(folder / "src", None, files={"main.ts": "const n: number = 1;\nconsole.log(n);"}, manifest=worker)
         (folder / "amo.json").write_text(json.dumps(LISTING, indent=1, ensure_ascii=False), "utf-8-sig", newline="\r\n")
         amo.looks = 0
-        workspace = Workspace(folder, **variables)
-        ran = workspace(*FIREFOX, "--yes", "--metadata", "amo.json", "--json")
-        [written] = workspace("download", "--engine", "firefox", "--json").json["files"]
+        ran = Workspace(folder, **variables)(*FIREFOX, "--yes", "--metadata", "amo.json", "--json")
+        [written] = InProcessWorkspace(folder)("download", "--engine", "firefox", "--json").json["files"]
         version = amo.versions["1.0"]
         assert version.upload.content == (folder / written["path"]).read_bytes()
         assert "src/main.ts" in unzipped(version.source)
@@ -162,7 +162,7 @@ class TestVerified:
 
     def test_a_failing_build_is_not_sent(self, folder, variables, chrome):
         extension(folder, "throw new Error('broken at start')")
-        ran = Workspace(folder, **variables)(*CHROME, "--yes", code=1)
+        ran = InProcessWorkspace(folder, **variables)(*CHROME, "--yes", code=1)
         assert "broken at start" in ran.out and "not-verified: The build fails in Chromium" in ran.err
         assert not chrome.requests
 
@@ -175,7 +175,7 @@ class TestVerified:
     def test_a_dry_run_takes_routes_and_needs_no_credentials(self, folder, variables, chrome):
         script = "fetch('https://api.test/n').then((answer) => answer.json())"
         extension(folder, script, files={"n.json": "1"}, host_permissions=["https://api.test/*"])
-        workspace = Workspace(folder, **variables | {"ORCHESTRATOR_CWS_REFRESH_TOKEN": ""})
+        workspace = InProcessWorkspace(folder, **variables | {"ORCHESTRATOR_CWS_REFRESH_TOKEN": ""})
         ran = workspace(*CHROME, "--dry-run", "--route", "https://api.test/n=n.json")
         assert "tally-1.0-chromium.zip: 3 files" in ran.out and ran.last_line == "Dry run: nothing was sent."
         assert "Set ORCHESTRATOR_CWS_REFRESH_TOKEN" in ran.err

@@ -17,6 +17,7 @@ from orchestrator.reports.junit import junit_xml
 from orchestrator.reports.places import Place, Repository
 from orchestrator.verify.result import EngineResult, ExtensionResult, Note
 from orchestrator.verify.shards import Shard
+from tests.in_process import run_in_process
 from tests.support import PROGRAM, ROOT, environment, run, write_extension
 
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
@@ -28,7 +29,7 @@ ANY_TEXT = st.text(st.characters(exclude_categories=()) | st.sampled_from("\x00\
 def verify(tmp_path):
     for name in "abc":
         write_extension(tmp_path / name)
-    return lambda *words, **variables: run("verify", *words, cwd=tmp_path, **NO_BROWSER | variables)
+    return lambda *words, **variables: run_in_process("verify", *words, cwd=tmp_path, **NO_BROWSER | variables)
 
 
 def failing(path, message):

@@ -20,6 +20,7 @@ from orchestrator.share.binding import Binding
 from orchestrator.share.serving import serve
 from orchestrator.share.store import make_shelf, shelves
 from orchestrator.workspace.state import make_state_folder
+from tests.in_process import InProcessWorkspace
 from tests.support import Workspace, environment, eventually, survivors, write_extension
 from tests.viewer import viewer
 
@@ -44,7 +45,7 @@ def server_of(shelf):
     return psutil.Process(json.loads((shelf.folder / "server.json").read_text())["pid"])
 
 
-class Sharing(Workspace):
+class Sharing(InProcessWorkspace):
     def __exit__(self, *_):
         for shelf in shelves(self.folder):
             if shelf.is_served:
@@ -79,7 +80,8 @@ def sharing(tmp_path):
 def shared(tmp_path_factory):
     folder = write_extension(tmp_path_factory.mktemp("share") / "notes", background="void 0;", popup="boom();")
     with Sharing(folder, SOME_SECRET="hidden") as workspace:
-        workspace.made = workspace("share", "--json").json
+        # By a process that ends, which the link must outlive.
+        workspace.made = Workspace(folder, **workspace.variables)("share", "--json").json
         workspace.downloads = workspace("download", "--json").json["files"]
         (folder / "popup.js").write_text("")
         yield workspace
@@ -112,7 +114,7 @@ def test_it_lasts_thirty_days_on_loopback_and_says_so(shared):
 
 def test_a_link_gives_no_way_into_the_api_and_outlives_the_preview(shared):
     url = shared.made["url"]
-    with Workspace(shared.folder):
+    with InProcessWorkspace(shared.folder):
         shared("build")
         api = json.loads((shared.folder / ".orchestrator" / "devtools.json").read_text())
         for path in ("/openapi.json", "/console", f"/{api['token']}/console", f"{urlsplit(url).path}openapi.json"):
@@ -126,13 +128,13 @@ def test_a_link_gives_no_way_into_the_api_and_outlives_the_preview(shared):
 
 
 def test_out_writes_a_folder_and_serves_nothing(tmp_path):
-    workspace = Workspace(write_extension(tmp_path / "notes", popup=""))
+    workspace = InProcessWorkspace(write_extension(tmp_path / "notes", popup=""))
     ran = workspace("share", "--out", "../site/v1", "--engine", "chromium")
     site = tmp_path / "site" / "v1"
     assert sorted(path.name for path in site.iterdir()) == ["index.html", "notes-1.0-chromium.zip"]
     assert 'href="notes-1.0-chromium.zip"' in (site / "index.html").read_text("utf-8")
     assert ("Nobody can open it until" in ran.out, shelves(workspace.folder)) == (True, [])
-    Workspace(workspace.folder, **NO_BROWSER).refused("browser-missing", "share", "--out", site, code=3)
+    InProcessWorkspace(workspace.folder, **NO_BROWSER).refused("browser-missing", "share", "--out", site, code=3)
 
 
 def test_only_a_shares_own_files_are_served(sharing):

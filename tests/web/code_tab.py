@@ -8,6 +8,7 @@ from tests.viewer import viewer
 
 # A guard against hanging, not a measure of speed.
 PATIENCE_MS = 90_000
+HTML = "<img src=x onerror=alert(1)>"
 
 
 @contextmanager

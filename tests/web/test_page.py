@@ -1,18 +1,19 @@
-"""The real page, over one preview with both browsers and a scripted model."""
+"""The real page's editor, files and agent, over one preview with a scripted model.
 
-import json
+Nothing here looks at a verdict, so the preview is given no browsers, which would judge every edit.
+"""
+
 import shutil
 
 import pytest
 from playwright.sync_api import expect
 
+from orchestrator.history.api import History
 from tests.scripted_model import KEY, ScriptedModel, call, hang, say
-from tests.support import Workspace, eventually, page, write_extension
-from tests.web.code_tab import Tab, users_browser
+from tests.support import Workspace, eventually, write_extension
+from tests.web.code_tab import HTML, Tab
 
-HTML = "<img src=x onerror=alert(1)>"
-RED, BLUE, GREEN = [255, 0, 0], [0, 0, 255], [0, 128, 0]
-POPUP = "const paint = (colour) => { document.documentElement.style.background = colour; };\npaint('red');\n"
+NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
 
 
 @pytest.fixture(scope="module")
@@ -23,14 +24,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
-    files = {
-        "popup.html": page("popup.js", '<p style="width: 200px"><button id="go">Go</button></p>'),
-        "options.html": '<!doctype html><html style="background: green"><title>Options</title>Options',
-    }
-    folder = write_extension(
-        tmp_path_factory.mktemp("code") / "paint", popup=POPUP, files=files, options_page="options.html"
-    )
-    with Workspace(folder) as running:
+    with Workspace(write_extension(tmp_path_factory.mktemp("code") / "paint", popup=""), **NO_BROWSER) as running:
         # Started by a shell that has no model.
         running("build")
         yield running
@@ -38,98 +32,7 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def link(workspace, model):
-    return Workspace(workspace.folder, **model.variables)("code", "--no-browser").out.strip()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with users_browser() as started:
-        yield started
-
-
-@pytest.fixture
-def tab(browser, link, workspace):
-    sources = {name: (workspace.folder / name).read_bytes() for name in ("manifest.json", "popup.js")}
-    with Tab(browser, link) as opened:
-        expect(opened.find("#where")).to_have_text("manifest.json")
-        yield opened
-    for name, content in sources.items():
-        (workspace.folder / name).write_bytes(content)
-
-
-@pytest.fixture
-def folder(workspace):
-    return workspace.folder
-
-
-def test_typing_writes_nothing_and_a_save_changes_both_previews(tab, folder, workspace):
-    tab.expect_verdicts("PASS")
-    assert tab.pictures() == [RED, RED]
-    workspace("changes")
-    tab.open("popup.js")
-    tab.append("paint('blue');\n")
-    tab.open("options.html")
-    tab.append(" and more")
-    expect(tab.find("#save")).to_have_text("Save & rebuild 2")
-    assert (folder / "popup.js").read_text() == POPUP
-
-    tab.find("#save").click()
-    expect(tab.find("#save")).to_have_text("Saved")
-    eventually(lambda: tab.pictures() == [BLUE, BLUE], 90)
-    tab.expect_verdicts("PASS")
-    assert "options.html, popup.js" in workspace("checkpoints").out.splitlines()[0]
-    assert "+paint('blue');" in workspace("changes").out
-
-    tab.find("#surface").select_option("options")
-    eventually(lambda: tab.pictures() == [GREEN, GREEN], 90)
-    workspace("preview-open", "popup")
-    expect(tab.find("#surface")).to_have_value("popup")
-    assert tab.pictures() == [BLUE, BLUE]
-
-
-def test_a_pass_never_stands_for_a_newer_build_and_errors_lead_to_their_line(tab, folder):
-    tab.expect_verdicts("PASS")
-    tab.find("#overall").evaluate(
-        "chip => new MutationObserver(() => (window.said ??= []).push(chip.textContent)).observe(chip, {childList: true})"
-    )
-    (folder / "popup.js").write_text(f"{POPUP}\nthrow new Error({json.dumps(HTML)});\n")
-    tab.expect_verdicts("FAIL")
-    said = tab.page.evaluate("said")
-    assert "PASS" not in said[said.index("Checking") :]
-    for engine in ("#chromium", "#firefox"):
-        expect(tab.find(f"{engine} .problem.error")).to_contain_text(HTML)
-    tab.find("#firefox").get_by_role("button", name="popup.js:4").click()
-    expect(tab.find("#cursor")).to_have_text("Line 4, column 7")
-    expect(tab.find(".cm-lintRange-error").first).to_be_visible()
-
-
-def test_an_error_after_the_ladder_ends_the_pass(tab, folder):
-    script = f"go.onclick = () => {{ console.log({json.dumps(HTML)}); missing(); }};\npaint('blue');\n"
-    (folder / "popup.js").write_text(POPUP + script)
-    eventually(lambda: tab.pictures() == [BLUE, BLUE], 90)
-    tab.expect_verdicts("PASS")
-    tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")
-    tab.expect_verdicts("FAIL")
-    tab.run("preview-logs", HTML)
-    expect(tab.find('img[src="x"]')).to_have_count(0)
-
-
-def test_geckos_refusal_is_word_for_word_and_a_build_error_is_a_diagnostic(tab, folder, workspace):
-    manifest = json.loads((folder / "manifest.json").read_text())
-    tab.replace(json.dumps({**manifest, "browser_specific_settings": {"gecko": {"strict_min_version": "999.0"}}}))
-    tab.save()
-    tab.expect_verdicts("PASS", "FAIL")
-    refusal = workspace("preview-firefox", "--json", code=1).json["engines"]["firefox"]["refusal"]
-    assert tab.find("#firefox .refusal").text_content() == refusal
-    expect(tab.find("#firefox img")).to_have_count(0)
-
-    tab.replace('{\n  "name": oops\n}')
-    tab.save()
-    tab.expect_verdicts("FAIL")
-    expect(tab.find(".card img")).to_have_count(0)
-    tab.find("#tab-diagnostics").click()
-    tab.find("#diagnostics").get_by_role("button", name="manifest.json:2").first.click()
-    expect(tab.find("#cursor")).to_contain_text("Line 2,")
+    return Workspace(workspace.folder, **NO_BROWSER, **model.variables)("code", "--no-browser").out.strip()
 
 
 def test_the_agents_edit_is_marked_reviewed_cleared_and_rewound(tab, folder, model):
@@ -245,17 +148,30 @@ def test_a_turn_streams_can_be_stopped_and_asks_before_it_publishes(tab, model):
     assert "not-confirmed" in refused and "absent" in allowed
 
 
+def test_new_with_a_request_after_it_starts_afresh(tab, folder, model):
+    model.script(say("It is red."), say("It is blue."))
+    tab.run("Make it red", "It is red.")
+    tab.run("/new Make it blue", "It is blue.")
+    assert [turn.prompt for turn in History(folder).conversation().turns] == ["Make it blue"]
+
+
+def test_the_pages_agent_cannot_stop_the_page(tab, link, model):
+    model.script(call("stop"), say("It is tidy."))
+    tab.run("Tidy up", "It is tidy.")
+    assert model.requests[-1].results[-1].startswith("not-allowed") and tab.page.request.get(link).status == 200
+
+
 def test_the_line_refuses_what_reaches_beyond_the_workspace(tab):
     tab.run("preview-verify --online", "Only the user may give --online")
     tab.run("lint ../elsewhere", "outside the workspace")
     tab.run("serve", "Only the user may run serve")
 
 
-def test_every_kind_of_file_opens_and_text_keeps_its_bytes(tab, folder, workspace):
+def test_every_kind_of_file_opens_and_text_keeps_its_bytes(tab, folder):
     name = f"é {HTML}.txt"
     (folder / name).write_bytes("\ufeffé\r\n".encode())
     (folder / "data.bin").write_bytes(b"\0\1")
-    workspace("preview-screenshot", "--engine", "chromium", "shot.png")
+    tab.find("#save").screenshot(path=folder / "shot.png")
     tab.open(name)
     expect(tab.find("#format")).to_have_text("UTF-8 with BOM, CRLF")
     tab.append("b\nc")
@@ -287,18 +203,6 @@ def test_a_tree_of_3000_files_works_by_keyboard_with_few_elements(tab, folder):
     tab.press("Tab")
     expect(tab.editor).not_to_be_focused()
     shutil.rmtree(many)
-
-
-def test_it_fits_a_narrow_window_and_follows_the_dark_setting(tab):
-    background = "getComputedStyle(document.documentElement).backgroundColor"
-    light = tab.page.evaluate(background)
-    tab.page.emulate_media(color_scheme="dark")
-    assert tab.page.evaluate(background) != light
-    tab.page.set_viewport_size({"width": 400, "height": 760})
-    for view, part in (("Files", "#tree"), ("Preview", "#line"), ("Editor", "#sheet")):
-        tab.find("#views").get_by_role("button", name=view).click()
-        expect(tab.find(part)).to_be_in_viewport(ratio=1)
-        expect(tab.find("#save")).to_be_in_viewport(ratio=1)
 
 
 def test_a_broken_workspace_opens_stays_awake_and_unsaved_text_outlives_its_preview(browser, tmp_path):

@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from orchestrator.history.api import History
-from tests.scripted_model import ScriptedModel, call, say
+from tests.in_process import InProcessWorkspace
 from tests.support import ROOT, Workspace, eventually, write_extension
 
 SECRET = "outside the workspace's reach"
@@ -24,7 +23,7 @@ def workspace(tmp_path_factory):
     (folder / "up").symlink_to(top)
     (folder / "dangling.txt").symlink_to(top / "new.txt")
     (folder / "state").symlink_to(".orchestrator")
-    with Workspace(folder) as running:
+    with InProcessWorkspace(folder) as running:
         yield running
 
 
@@ -134,23 +133,7 @@ def test_the_browser_is_given_a_link_that_works_once(link, workspace, tmp_path):
 
 def test_an_empty_folder_opens_and_one_with_no_extension_is_left_alone(tmp_path):
     (tmp_path / "empty").mkdir()
-    with Workspace(tmp_path / "empty") as empty:
+    with InProcessWorkspace(tmp_path / "empty") as empty:
         assert ask(empty("code", "--no-browser").out.strip()).status == 200
-    Workspace(tmp_path).refused("no-manifest", "code", "--no-browser")
+    InProcessWorkspace(tmp_path).refused("no-manifest", "code", "--no-browser")
     assert not (tmp_path / ".orchestrator").exists()
-
-
-def test_new_with_a_request_after_it_starts_afresh(tmp_path):
-    with ScriptedModel(say("One."), say("Two.")) as model, Workspace(tmp_path, **model.variables) as workspace:
-        workspace("ask", "Make it red")
-        act(workspace("code", "--no-browser").out.strip(), "line", line="/new Make it blue")
-        eventually(lambda: len(model.requests) == 2)
-        assert [turn.prompt for turn in History(tmp_path).conversation().turns] == ["Make it blue"]
-
-
-def test_the_pages_agent_cannot_stop_the_page(tmp_path):
-    with ScriptedModel(call("stop"), say("Done.")) as model, Workspace(tmp_path, **model.variables) as workspace:
-        link = workspace("code", "--no-browser").out.strip()
-        act(link, "line", line="Tidy up")
-        eventually(lambda: len(model.requests) == 2)
-        assert model.requests[1].results[-1].startswith("not-allowed") and ask(link).status == 200

@@ -1,0 +1,140 @@
+"""The real page's previews and verdicts, over one preview with both browsers."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import Workspace, eventually, page, write_extension
+from tests.web.code_tab import HTML
+
+RED, BLUE, GREEN = [255, 0, 0], [0, 0, 255], [0, 128, 0]
+POPUP = "const paint = (colour) => { document.documentElement.style.background = colour; };\npaint('red');\n"
+BLUE_POPUP = f"{POPUP}paint('blue');\n"
+FAILS_ON_CLICK = f"{POPUP}go.onclick = () => {{ console.log({json.dumps(HTML)}); missing(); }};\npaint('green');\n"
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    files = {
+        "popup.html": page("popup.js", '<p style="width: 200px"><button id="go">Go</button></p>'),
+        "options.html": '<!doctype html><html style="background: green"><title>Options</title>Options',
+        "orchestrator.toml": 'open = "popup"',
+    }
+    folder = write_extension(
+        tmp_path_factory.mktemp("code") / "paint", popup=POPUP, files=files, options_page="options.html"
+    )
+    with Workspace(folder) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def link(workspace):
+    return workspace("code", "--no-browser").out.strip()
+
+
+@pytest.fixture(scope="module")
+def manifest(workspace):
+    return (workspace.folder / "manifest.json").read_text()
+
+
+@pytest.fixture
+def tab_on(request, folder, manifest):
+    """A tab on the extension with this script for its popup.
+
+    Each edit costs a ladder in both browsers, so each test asks for what the one before it leaves.
+    """
+
+    def opened(popup):
+        for name, text in {"manifest.json": manifest, "popup.js": popup}.items():
+            if (folder / name).read_text() != text:
+                (folder / name).write_text(text)
+        return request.getfixturevalue("tab")
+
+    return opened
+
+
+def test_it_fits_a_narrow_window_and_follows_the_dark_setting(tab_on):
+    tab = tab_on(POPUP)
+    tab.expect_verdicts("PASS")
+    background = "getComputedStyle(document.documentElement).backgroundColor"
+    light = tab.page.evaluate(background)
+    tab.page.emulate_media(color_scheme="dark")
+    assert tab.page.evaluate(background) != light
+    tab.page.set_viewport_size({"width": 400, "height": 760})
+    for view, part in (("Files", "#tree"), ("Preview", "#line"), ("Editor", "#sheet")):
+        tab.find("#views").get_by_role("button", name=view).click()
+        expect(tab.find(part)).to_be_in_viewport(ratio=1)
+        expect(tab.find("#save")).to_be_in_viewport(ratio=1)
+
+
+def test_typing_writes_nothing_and_a_save_changes_both_previews(tab_on, folder, workspace):
+    tab = tab_on(POPUP)
+    tab.expect_verdicts("PASS")
+    assert tab.pictures() == [RED, RED]
+    workspace("changes")
+    tab.open("popup.js")
+    tab.append("paint('blue');\n")
+    tab.open("options.html")
+    tab.append(" and more")
+    expect(tab.find("#save")).to_have_text("Save & rebuild 2")
+    assert (folder / "popup.js").read_text() == POPUP
+
+    tab.find("#save").click()
+    expect(tab.find("#save")).to_have_text("Saved")
+    eventually(lambda: tab.pictures() == [BLUE, BLUE], 90)
+    tab.expect_verdicts("PASS")
+    assert "options.html, popup.js" in workspace("checkpoints").out.splitlines()[0]
+    assert "+paint('blue');" in workspace("changes").out
+
+    tab.find("#surface").select_option("options")
+    eventually(lambda: tab.pictures() == [GREEN, GREEN], 90)
+    workspace("preview-open", "popup")
+    expect(tab.find("#surface")).to_have_value("popup")
+    assert tab.pictures() == [BLUE, BLUE]
+
+
+def test_a_pass_never_stands_for_a_newer_build_and_errors_lead_to_their_line(tab_on, folder):
+    tab = tab_on(BLUE_POPUP)
+    tab.expect_verdicts("PASS")
+    tab.find("#overall").evaluate(
+        "chip => new MutationObserver(() => (window.said ??= []).push(chip.textContent)).observe(chip, {childList: true})"
+    )
+    (folder / "popup.js").write_text(f"{POPUP}\nthrow new Error({json.dumps(HTML)});\n")
+    tab.expect_verdicts("FAIL")
+    said = tab.page.evaluate("said")
+    assert "PASS" not in said[said.index("Checking") :]
+    for engine in ("#chromium", "#firefox"):
+        expect(tab.find(f"{engine} .problem.error")).to_contain_text(HTML)
+    tab.find("#firefox").get_by_role("button", name="popup.js:4").click()
+    expect(tab.find("#cursor")).to_have_text("Line 4, column 7")
+    expect(tab.find(".cm-lintRange-error").first).to_be_visible()
+
+
+def test_an_error_after_the_ladder_ends_the_pass(tab_on):
+    tab = tab_on(FAILS_ON_CLICK)
+    eventually(lambda: tab.pictures() == [GREEN, GREEN], 90)
+    tab.expect_verdicts("PASS")
+    tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")
+    tab.expect_verdicts("FAIL")
+    tab.run("preview-logs", HTML)
+    expect(tab.find('img[src="x"]')).to_have_count(0)
+
+
+def test_geckos_refusal_is_word_for_word_and_a_build_error_is_a_diagnostic(tab_on, manifest, workspace):
+    tab = tab_on(FAILS_ON_CLICK)
+    too_new = {"browser_specific_settings": {"gecko": {"strict_min_version": "999.0"}}}
+    tab.replace(json.dumps(json.loads(manifest) | too_new))
+    tab.save()
+    tab.expect_verdicts("PASS", "FAIL")
+    refusal = workspace("preview-firefox", "--json", code=1).json["engines"]["firefox"]["refusal"]
+    assert tab.find("#firefox .refusal").text_content() == refusal
+    expect(tab.find("#firefox img")).to_have_count(0)
+
+    tab.replace('{\n  "name": oops\n}')
+    tab.save()
+    tab.expect_verdicts("FAIL")
+    expect(tab.find(".card img")).to_have_count(0)
+    tab.find("#tab-diagnostics").click()
+    tab.find("#diagnostics").get_by_role("button", name="manifest.json:2").first.click()
+    expect(tab.find("#cursor")).to_contain_text("Line 2,")
