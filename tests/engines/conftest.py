@@ -13,7 +13,10 @@ from orchestrator.preview.network import Network
 from orchestrator.preview.site import HOME
 from orchestrator.verify.lane import Lane, Surroundings
 from orchestrator.verify.settle import Settler
+from tests.sampler import write_sampler
 from tests.support import environment
+
+PATIENCE = 15
 
 
 class Browser:
@@ -24,15 +27,26 @@ class Browser:
         self.lane = lane
         self.engine = lane.engine
         self.journal = lane.engine.journal
+        self.installed = None
 
     def install(self, folder, adapting=None):
+        self.installed = folder
         return self.wait(self.lane.install(Builder(folder, {}).build(self.lane.name, adapting)))
 
-    def load(self, folder):
+    def start(self, folder):
         assert self.install(folder).refusal is None
         self.wait(self.engine.background())
         self.settle()
+
+    def load(self, folder):
+        self.start(folder)
         return self.visit(HOME)
+
+    def reset(self):
+        self.engine.patience = PATIENCE
+        if self.installed:
+            self.wait(self.engine.reset())
+        self.installed = None
 
     def settle(self):
         self.wait(Settler(self.engine, 5).settle())
@@ -79,7 +93,7 @@ def running(request):
         assert current, "The current Firefox is missing: run `orchestrator setup --current-firefox`."
         env["ORCHESTRATOR_FIREFOX"] = str(current)
     with asyncio.Runner() as runner:
-        lane = Lane(request.param.removeprefix("current-"), patience=15)
+        lane = Lane(request.param.removeprefix("current-"), PATIENCE)
         try:
             runner.run(lane.start(Surroundings(env, Network(), headed=False)))
             yield Browser(runner, lane)
@@ -89,6 +103,22 @@ def running(request):
 
 @pytest.fixture
 def browser(running):
-    running.engine.patience = 15
-    running.wait(running.engine.reset())
+    running.reset()
+    return running
+
+
+@pytest.fixture(scope="module")
+def sampler(tmp_path_factory):
+    return write_sampler(tmp_path_factory.mktemp("engines") / "sampler")
+
+
+@pytest.fixture
+def sampled(running, sampler):
+    """The browser with the sampler in it, which stays from one test to the next. The journal starts empty."""
+    if running.installed != sampler:
+        running.reset()
+        running.load(sampler)
+    running.engine.patience = PATIENCE
+    running.wait(running.engine.close_surface())
+    running.journal.clear()
     return running

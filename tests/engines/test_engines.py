@@ -8,13 +8,7 @@ import pytest
 from engines import errors
 from engines.base import Locator
 from orchestrator.preview.site import HOME
-from tests.sampler import write_sampler
 from tests.support import CASES, write_extension
-
-
-@pytest.fixture(scope="module")
-def sampler(tmp_path_factory):
-    return write_sampler(tmp_path_factory.mktemp("engines") / "sampler")
 
 
 def test_the_browser_names_itself(running):
@@ -24,7 +18,7 @@ def test_the_browser_names_itself(running):
 
 def test_a_refusal_is_in_the_browsers_words_and_leaves_the_older_build_running(browser, tmp_path):
     folder = write_extension(tmp_path / "x", "self.build = 1;")
-    browser.load(folder)
+    browser.start(folder)
     write_extension(folder, "self.build = 2;", version=1)
     refusal = browser.install(folder).refusal
     words = {
@@ -47,7 +41,7 @@ def test_a_reload_runs_new_code_on_new_hosts_and_keeps_storage(browser, tmp_path
     write_extension(
         folder, "self.build = 2;", "chrome.storage.local.set({at: location.host});", matches=["https://new.test/*"]
     )
-    browser.load(folder)
+    browser.start(folder)
     browser.lane.proxy.site.stand_ins.add("https://new.test/")
     browser.visit("https://new.test/")
     assert browser.value("background", "self.build") == 2
@@ -64,19 +58,9 @@ def test_nothing_outlives_a_reset(browser, tmp_path):
     })();"""
     folder = write_extension(tmp_path / "x", "", script)
     for _ in range(2):
+        browser.reset()
         browser.load(folder)
         assert json.loads(browser.stored()["seen"]) == ["", None, 0, {}, {}]
-        browser.wait(browser.engine.reset())
-
-
-def test_logs_come_from_every_realm_with_their_lines(browser, sampler):
-    browser.load(sampler)
-    browser.open("popup")
-    assert [(r.place.source, r.level, r.text, r.place.file, r.place.line) for r in browser.journal.logs] == [
-        ("background", "log", 'first line {a: 1, b: "x"} [1, 2]', "background.js", 1),
-        ("guest", "info", "guest here", "content.js", 2),
-        ("popup", "warn", "popup here", "popup.js", 3),
-    ]
 
 
 def test_errors_come_from_every_realm_with_their_lines(browser, tmp_path):
@@ -108,78 +92,6 @@ def test_calls_are_traced_with_realm_and_outcome(browser, tmp_path):
     assert browser.journal.problems == []
 
 
-@pytest.mark.parametrize(
-    ("surface", "name"), [("options",) * 2, ("side-panel",) * 2, ("newtab",) * 2, ("devtools", "panel")]
-)
-def test_each_surface_can_be_read_clicked_typed_into_and_captured(browser, sampler, surface, name):
-    browser.load(sampler)
-    page = browser.open(surface)
-    assert browser.text(page) == f"{name} page"
-    browser.click(page, ref=next(row.ref for row in browser.rows(page) if row.role == "button"))
-    browser.type(page, "input", "abc")
-    assert (browser.text(page), browser.text(page, "input")) == ("pressed", "abc")
-    assert browser.wait(page.screenshot(None, False)).startswith(b"\x89PNG")
-    browser.wait(browser.engine.close_surface())
-    with pytest.raises(errors.SurfaceNotOpen):
-        browser.text(page)
-    assert [problem for problem in browser.journal.problems if problem.kind != "notice"] == []
-
-
-def test_the_popup_is_the_toolbars_own_with_active_tab(browser, sampler):
-    browser.load(sampler)
-    seen = browser.value(
-        browser.open("popup"),
-        """const [tab] = await chrome.tabs.query({active: true, currentWindow: true});
-        const [{result}] = await chrome.scripting.executeScript({target: {tabId: tab.id}, func: () => document.title});
-        [tab.url, result, chrome.extension.getViews({type: "popup"}).includes(window)]""",
-    )
-    assert seen == [HOME, "Example Domain", True]
-
-
-def test_input_is_trusted_and_reaches_controlled_fields(browser, sampler):
-    browser.load(sampler)
-    popup = browser.open("popup")
-    browser.click(popup, "#trusted")
-    assert browser.text(popup) == "trusted true"
-    browser.type(popup, "#name", "Zoë's (1.5) 😀 <b>")
-    assert browser.text(popup) == "name Zoë's (1.5) 😀 <b> true"
-    browser.type(popup, "#name", "")
-    assert browser.text(popup, "#name") == ""
-    browser.type(popup, "#fruit", "Pear")
-    assert browser.text(popup) == "fruit p"
-    browser.click(popup, "option")
-    assert browser.text(popup) == "fruit Apple"
-    browser.type(popup, "#editor", "final")
-    assert browser.text(popup, "#editor") == "final"
-
-
-def test_what_a_user_could_not_click_is_refused(browser, sampler):
-    browser.load(sampler)
-    popup = browser.open("popup")
-    for selector, error, words in [
-        ("a[", errors.BadSelector, "a["),
-        ("#nothing", errors.NoMatch, "#nothing"),
-        ("#off", errors.NotInteractable, "disabled"),
-        ("#unseen", errors.NotInteractable, "not visible"),
-        ("#covered", errors.NotInteractable, "covered by <div#lid>"),
-    ]:
-        with pytest.raises(error) as refusal:
-            browser.click(popup, selector)
-        assert words in str(refusal.value)
-    browser.click(popup, "#close")
-    with pytest.raises(errors.SurfaceNotOpen):
-        browser.text(popup)
-
-
-def test_snapshots_reach_into_frames_and_shadow_roots(browser, sampler):
-    browser.load(sampler)
-    page = browser.visit(f"{HOME}frames")
-    for name, afterwards in [("Save", "Note saved."), ("Shadow button", "Shadow true")]:
-        browser.click(page, ref=next(row.ref for row in browser.rows(page) if row.name == name))
-        assert afterwards in [row.name for row in browser.rows(page)]
-    assert "Shadow true" in browser.wait(page.call("text"))
-
-
 def test_snapshots_reach_into_another_sites_frame_and_a_closed_shadow_root(browser, tmp_path):
     content = """const frame = Object.assign(document.createElement("iframe"), {src: chrome.runtime.getURL("popup.html")});
     const closed = document.createElement("div");
@@ -192,81 +104,159 @@ def test_snapshots_reach_into_another_sites_frame_and_a_closed_shadow_root(brows
     assert {"Closed", "clicked"} <= {row.name for row in browser.rows(page)}
 
 
-def test_code_runs_in_each_realm_under_its_csp(browser, sampler):
-    host = browser.load(sampler)
-    assert browser.value("background", "typeof woken") == "number"
-    assert browser.value("guest", "[secretOfGuest, await chrome.runtime.sendMessage(1)]") == [42, "pong"]
-    assert browser.value(host, "typeof secretOfGuest") == "undefined"
-    popup = browser.open("popup")
-    assert browser.value(popup, "{tracked}") == {"tracked": "old"}
-    assert browser.value(popup, "var own = 1; const o = {own}; o.o = o; o") == {"own": 1, "o": "[circular]"}
-    assert browser.value(popup, "typeof own") == "undefined"
+def test_logs_come_from_every_realm_with_their_lines(browser, sampler):
+    browser.load(sampler)
+    browser.open("popup")
+    assert [(r.place.source, r.level, r.text, r.place.file, r.place.line) for r in browser.journal.logs] == [
+        ("background", "log", 'first line {a: 1, b: "x"} [1, 2]', "background.js", 1),
+        ("guest", "info", "guest here", "content.js", 2),
+        ("popup", "warn", "popup here", "popup.js", 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("surface", "name"), [("options",) * 2, ("side-panel",) * 2, ("newtab",) * 2, ("devtools", "panel")]
+)
+def test_each_surface_can_be_read_clicked_typed_into_and_captured(sampled, surface, name):
+    page = sampled.open(surface)
+    assert sampled.text(page) == f"{name} page"
+    sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.role == "button"))
+    sampled.type(page, "input", "abc")
+    assert (sampled.text(page), sampled.text(page, "input")) == ("pressed", "abc")
+    assert sampled.wait(page.screenshot(None, False)).startswith(b"\x89PNG")
+    sampled.wait(sampled.engine.close_surface())
+    with pytest.raises(errors.SurfaceNotOpen):
+        sampled.text(page)
+    assert [problem for problem in sampled.journal.problems if problem.kind != "notice"] == []
+
+
+def test_the_popup_is_the_toolbars_own_with_active_tab(sampled):
+    sampled.visit(HOME)
+    seen = sampled.value(
+        sampled.open("popup"),
+        """const [tab] = await chrome.tabs.query({active: true, currentWindow: true});
+        const [{result}] = await chrome.scripting.executeScript({target: {tabId: tab.id}, func: () => document.title});
+        [tab.url, result, chrome.extension.getViews({type: "popup"}).includes(window)]""",
+    )
+    assert seen == [HOME, "Example Domain", True]
+
+
+def test_input_is_trusted_and_reaches_controlled_fields(sampled):
+    popup = sampled.open("popup")
+    sampled.click(popup, "#trusted")
+    assert sampled.text(popup) == "trusted true"
+    sampled.type(popup, "#name", "Zoë's (1.5) 😀 <b>")
+    assert sampled.text(popup) == "name Zoë's (1.5) 😀 <b> true"
+    sampled.type(popup, "#name", "")
+    assert sampled.text(popup, "#name") == ""
+    sampled.type(popup, "#fruit", "Pear")
+    assert sampled.text(popup) == "fruit p"
+    sampled.click(popup, "option")
+    assert sampled.text(popup) == "fruit Apple"
+    sampled.type(popup, "#editor", "final")
+    assert sampled.text(popup, "#editor") == "final"
+
+
+def test_what_a_user_could_not_click_is_refused(sampled):
+    popup = sampled.open("popup")
+    for selector, error, words in [
+        ("a[", errors.BadSelector, "a["),
+        ("#nothing", errors.NoMatch, "#nothing"),
+        ("#off", errors.NotInteractable, "disabled"),
+        ("#unseen", errors.NotInteractable, "not visible"),
+        ("#covered", errors.NotInteractable, "covered by <div#lid>"),
+    ]:
+        with pytest.raises(error) as refusal:
+            sampled.click(popup, selector)
+        assert words in str(refusal.value)
+    sampled.click(popup, "#close")
+    with pytest.raises(errors.SurfaceNotOpen):
+        sampled.text(popup)
+
+
+def test_snapshots_reach_into_frames_and_shadow_roots(sampled):
+    page = sampled.visit(f"{HOME}frames")
+    for name, afterwards in [("Save", "Note saved."), ("Shadow button", "Shadow true")]:
+        sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.name == name))
+        assert afterwards in [row.name for row in sampled.rows(page)]
+    assert "Shadow true" in sampled.wait(page.call("text"))
+
+
+def test_code_runs_in_each_realm_under_its_csp(sampled):
+    host = sampled.visit(HOME)
+    assert sampled.value("background", "typeof woken") == "number"
+    assert sampled.value("guest", "[secretOfGuest, await chrome.runtime.sendMessage(1)]") == [42, "pong"]
+    assert sampled.value(host, "typeof secretOfGuest") == "undefined"
+    popup = sampled.open("popup")
+    assert sampled.value(popup, "{tracked}") == {"tracked": "old"}
+    assert sampled.value(popup, "var own = 1; const o = {own}; o.o = o; o") == {"own": 1, "o": "[circular]"}
+    assert sampled.value(popup, "typeof own") == "undefined"
     for source, words in [("null.x", "TypeError"), ("let = =", "SyntaxError"), ("Promise.reject('no')", "no")]:
         with pytest.raises(errors.ScriptFailed, match=words):
-            browser.value(popup, source)
-    browser.settle()
-    assert browser.journal.problems == []
+            sampled.value(popup, source)
+    sampled.settle()
+    assert sampled.journal.problems == []
 
 
-def test_storage_is_read_without_waking_a_suspended_background(browser, sampler):
-    browser.load(sampler)
-    before = browser.value(
-        "background", "for (const a of ['local', 'sync', 'session']) await chrome.storage[a].set({[a]: [1]}); woken"
+def test_storage_is_read_without_waking_a_suspended_background(sampled):
+    sampled.visit(HOME)
+    before = sampled.value(
+        "background",
+        "const {local, sync, session} = chrome.storage; for (const [a, area] of Object.entries({local, sync, session})) { await area.clear(); await area.set({[a]: [1]}); } woken",
     )
-    browser.wait(browser.engine.suspend())
-    assert browser.wait(browser.engine.storage()) == {area: {area: [1]} for area in ("local", "sync", "session")}
-    assert browser.wait(browser.engine.background()) == "stopped"
-    assert browser.value("guest", "chrome.runtime.sendMessage(1)") == "pong"
-    assert browser.wait(browser.engine.background()) == "ready"
-    assert browser.value("background", "woken") != before
+    sampled.wait(sampled.engine.suspend())
+    assert sampled.wait(sampled.engine.storage()) == {area: {area: [1]} for area in ("local", "sync", "session")}
+    assert sampled.wait(sampled.engine.background()) == "stopped"
+    assert sampled.value("guest", "chrome.runtime.sendMessage(1)") == "pong"
+    assert sampled.wait(sampled.engine.background()) == "ready"
+    assert sampled.value("background", "woken") != before
 
 
-def test_the_button_shortcuts_and_menu_items_fire(browser, sampler):
-    browser.load(sampler)
-    engine = browser.engine
-    assert browser.wait(engine.press_button()).surface == "popup"
-    browser.value("background", "chrome.action.setPopup({popup: ''})")
-    assert browser.wait(engine.press_button()) is None
-    assert browser.stored()["action"] == HOME
+def test_the_button_shortcuts_and_menu_items_fire(sampled):
+    sampled.visit(HOME)
+    engine = sampled.engine
+    assert sampled.wait(engine.press_button()).surface == "popup"
+    sampled.value("background", "chrome.action.setPopup({popup: ''})")
+    assert sampled.wait(engine.press_button()) is None
+    assert sampled.stored()["action"] == HOME
+    sampled.value("background", "chrome.action.setPopup({popup: 'popup.html'})")
     for name, simulated in [("keyed", False), ("keyless", True)]:
-        assert browser.wait(engine.press_shortcut(name)) is simulated
-        assert browser.stored()["command"] == name
-    assert browser.wait(engine.choose_menu_item("quote", Locator("h1"))) is (browser.lane.name == "chromium")
-    assert browser.stored()["menu"] == ["quote", "Example Domain", HOME]
-    assert browser.wait(engine.choose_menu_item("plain", Locator("h1"))) is True
-    assert browser.stored()["menu"][0] == "plain"
+        assert sampled.wait(engine.press_shortcut(name)) is simulated
+        assert sampled.stored()["command"] == name
+    assert sampled.wait(engine.choose_menu_item("quote", Locator("h1"))) is (sampled.lane.name == "chromium")
+    assert sampled.stored()["menu"] == ["quote", "Example Domain", HOME]
+    assert sampled.wait(engine.choose_menu_item("plain", Locator("h1"))) is True
+    assert sampled.stored()["menu"][0] == "plain"
     with pytest.raises(errors.NoMatch):
-        browser.wait(engine.choose_menu_item("absent", Locator("body")))
+        sampled.wait(engine.choose_menu_item("absent", Locator("body")))
 
 
-def test_dialogs_are_answered_and_recorded(browser, sampler):
-    browser.load(sampler)
-    popup = browser.open("popup")
+def test_dialogs_are_answered_and_recorded(sampled):
+    popup = sampled.open("popup")
     for accept in (True, False):
-        browser.wait(browser.engine.answer_dialogs(accept))
-        browser.click(popup, "#ask")
-        assert browser.text(popup) == f"answer {json.dumps(accept)}"
-    assert [(dialog.kind, dialog.message) for dialog in browser.journal.dialogs] == [("confirm", "Sure?")] * 2
+        sampled.wait(sampled.engine.answer_dialogs(accept))
+        sampled.click(popup, "#ask")
+        assert sampled.text(popup) == f"answer {json.dumps(accept)}"
+    assert [(dialog.kind, dialog.message) for dialog in sampled.journal.dialogs] == [("confirm", "Sure?")] * 2
 
 
 @pytest.mark.parametrize("realm", ["background", "guest"])
-def test_a_spinning_script_is_stopped_and_its_realm_kept(browser, sampler, realm):
-    browser.load(sampler)
-    browser.value(realm, "globalThis.kept = 1")
-    browser.engine.patience = 3
+def test_a_spinning_script_is_stopped_and_its_realm_kept(sampled, realm):
+    sampled.value(realm, "globalThis.kept = 1")
+    patience, sampled.engine.patience = sampled.engine.patience, 1.5
     with pytest.raises(errors.NotResponding):
-        browser.value(realm, "for (;;);")
-    browser.wait(browser.engine.interrupt())
-    assert browser.value(realm, "globalThis.kept") == 1
+        sampled.value(realm, "for (;;);")
+    sampled.engine.patience = patience
+    sampled.wait(sampled.engine.interrupt())
+    assert sampled.value(realm, "globalThis.kept") == 1
 
 
-def test_screenshots_have_the_size_of_what_was_asked_for(browser, sampler):
-    browser.load(sampler)
-    page = browser.visit(f"{HOME}article")
-    state = browser.wait(page.call("state"))
+def test_screenshots_have_the_size_of_what_was_asked_for(sampled):
+    page = sampled.visit(f"{HOME}article")
+    state = sampled.wait(page.call("state"))
 
     def size(locator, full_page):
-        return list(struct.unpack(">II", browser.wait(page.screenshot(locator, full_page))[16:24]))
+        return list(struct.unpack(">II", sampled.wait(page.screenshot(locator, full_page))[16:24]))
 
     assert size(None, False) == state["viewport"]
     assert size(None, True)[1] == state["size"][1] > state["viewport"][1]

@@ -117,7 +117,7 @@ def test_errors_are_chromes_at_the_authors_line_and_calls_are_emulated(browser, 
         chrome.sidePanel.open({}, () => {});
         chrome.sidePanel.setOptions({colour: 1});
     """
-    browser.load(panels(tmp_path, code))
+    browser.start(panels(tmp_path, code))
     assert "At least one of `tabId` and `windowId`" in browser.stored()["said"] or not is_firefox(browser)
     places = {(problem.place.file, problem.place.line) for problem in browser.journal.problems}
     assert places == {("background.js", line) for line in (2, 3, 4)}
@@ -288,7 +288,7 @@ def test_an_error_while_installing_is_not_swallowed(browser, tmp_path):
         chrome.runtime.onInstalled.addListener(() => null.installed);
         self.addEventListener("activate", (event) => event.waitUntil((async () => null.activated)()));
     """
-    browser.load(write_extension(tmp_path, code))
+    browser.start(write_extension(tmp_path, code))
     lines = {problem.place.line for problem in browser.journal.problems}
     assert lines >= ({2, 3} if is_firefox(browser) else {2})
 

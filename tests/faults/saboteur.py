@@ -139,7 +139,7 @@ class Saboteur:
         start = kind.start
 
         async def ambush(engine):
-            while not self.strike(engine, "launch", orders):
+            while not self.strike(engine, "launch", self.orders.get(engine, orders)):
                 await asyncio.sleep(0.05)
 
         async def sabotaged(engine, *arguments):
@@ -167,12 +167,11 @@ class Saboteur:
 
 
 def arm(log, early_orders):
-    """`early_orders` are for the moments before any extension is installed: a launch, and compiling."""
+    """`early_orders` are for the moments before any extension is installed: the first launch, and compiling."""
     saboteur = Saboteur(log)
     saboteur.wrap_builds(early_orders)
     for kind in (ChromiumEngine, FirefoxEngine):
-        if "launch" in early_orders:
-            saboteur.wrap_start(kind, early_orders)
+        saboteur.wrap_start(kind, early_orders)
         for name in RUNG_OF_CALL:
             if (kind, name) != (ChromiumEngine, "visit"):
                 saboteur.wrap_call(kind, name)

@@ -4,15 +4,19 @@ import json
 import shutil
 import signal
 import socket
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 import pytest
 
 from engines import discover
 from orchestrator.preview.address import THIS_VERSION
-from tests.faults.trial import Trial, assert_both_judged, guilty, innocent
+from tests.faults.nobody import as_nobody, confined_renderer
+from tests.faults.trial import PLANTED, Trial, assert_both_judged, guilty, innocent, places
 from tests.servers import own_server
-from tests.support import environment, eventually, survivors
+from tests.support import Ran, environment, eventually, survivors
 
 
 def point(launcher, program):
@@ -27,26 +31,44 @@ def warm_profile(trial):
     return profile
 
 
+@dataclass
+class FirstRuns:
+    trial: Trial
+    in_both: Ran
+    in_firefox: list[Ran]
+    sandboxed: psutil.Process | bool
+
+
 @pytest.fixture(scope="module")
-def first_runs(tmp_path_factory):
-    """Four at once, on an empty cache."""
-    trial = Trial(tmp_path_factory.mktemp("first-runs"))
-    launcher = trial.folder / "launcher"
-    launcher.write_text(f'#!/bin/sh\nexec "$(readlink "{trial.folder}/real")" "$@"\n')
-    launcher.chmod(0o755)
-    point(launcher, discover.find("firefox", environment()))
-    trial.variables |= {**trial.own_cache(), "ORCHESTRATOR_FIREFOX": launcher}
-    innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
-    children = [trial.start("verify", "innocent", "guilty", "--json") for _ in range(4)]
-    runs = [trial.finish(child) for child in children]
-    shutil.copytree(trial.folder / "cache", trial.folder / "sound-cache")
-    yield trial, runs
-    trial.close()
+def first_runs():
+    """Four at once, on an empty cache, by a user who is not root. Only Firefox keeps anything there."""
+    # pytest's own folders are closed to other users.
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Trial(Path(folder))
+        trial.variables |= trial.own_cache()
+        program = as_nobody(trial)
+        launcher = trial.folder / "launcher"
+        launcher.write_text(f'#!/bin/sh\nexec "$(readlink "{trial.folder}/real")" "$@"\n')
+        launcher.chmod(0o755)
+        point(launcher, trial.variables["ORCHESTRATOR_FIREFOX"])
+        trial.variables["ORCHESTRATOR_FIREFOX"] = launcher
+        innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
+        both = trial.start("verify", "innocent", "guilty", "--json", program=program)
+        others = [trial.start("firefox", name, "--json", program=program) for name in ("innocent", "guilty", "guilty")]
+        try:
+            sandboxed = eventually(lambda: both.poll() is not None or confined_renderer(both), 300)
+        finally:
+            in_both, *in_firefox = map(trial.finish, [both, *others])
+        shutil.copytree(trial.folder / "cache", trial.folder / "sound-cache")
+        # Later runs are our own user's.
+        trial.variables = {"TMPDIR": trial.temporary, **trial.own_cache(), "ORCHESTRATOR_FIREFOX": launcher}
+        yield FirstRuns(trial, in_both, in_firefox, sandboxed)
+        trial.close()
 
 
 @pytest.fixture
 def warmed(first_runs):
-    trial, _ = first_runs
+    trial = first_runs.trial
     shutil.rmtree(trial.folder / "cache")
     shutil.copytree(trial.folder / "sound-cache", trial.folder / "cache")
     point(trial.folder / "launcher", discover.find("firefox", environment()))
@@ -54,10 +76,17 @@ def warmed(first_runs):
 
 
 def test_four_runs_at_once_on_an_empty_cache_agree_and_share_one_profile(first_runs, warmed):
-    for ran in first_runs[1]:
-        assert_both_judged(ran)
+    assert_both_judged(first_runs.in_both)
+    clean, *faulty = (ran.lanes["firefox"] for ran in first_runs.in_firefox)
+    assert (clean["verdict"], clean["storage"]["local"]) == ("PASS", {"ran": True})
+    assert list(map(places, faulty)) == [PLANTED] * 2
     assert (warm_profile(warmed) / "compatibility.ini").is_file()
     warmed.assert_nothing_is_left()
+
+
+def test_a_user_who_is_not_root_is_judged_alike_in_a_sandboxed_chromium(first_runs):
+    assert_both_judged(first_runs.in_both)
+    assert isinstance(first_runs.sandboxed, psutil.Process)
 
 
 def test_a_damaged_profile_that_still_starts_is_not_used(warmed):

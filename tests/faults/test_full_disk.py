@@ -35,6 +35,7 @@ def small_disk(folder, megabytes):
 
 def test_a_temporary_folder_that_fills_up_is_not_blamed_on_the_extension(trial):
     trial.sabotage()
+    trial.borrow_warm_profiles()
     first = innocent(trial.folder / "first", description="disk at eyes")
     (first / "content.js").write_text(
         "chrome.storage.local.set({much: crypto.getRandomValues(new Uint32Array(9999)).join()});"
@@ -52,6 +53,7 @@ def test_a_temporary_folder_that_fills_up_is_not_blamed_on_the_extension(trial):
 
 
 def test_a_temporary_folder_too_small_for_a_browser_is_named(trial):
+    trial.borrow_warm_profiles()
     with small_disk(trial.temporary, 1) as disk:
         ran = trial.run("verify", innocent(trial.folder / "x"), "--json", through=disk.through)
         assert list(disk.seen.iterdir()) == []

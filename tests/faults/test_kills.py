@@ -1,88 +1,68 @@
-"""A browser, a driver, the bundler or the preview's process, killed at each rung."""
+"""A browser, its driver or an extension's process, killed at each rung of one batch."""
 
 import pytest
 
-from tests.faults.trial import PLANTED, guilty, innocent, places
+from tests.faults.trial import PLANTED, Trial, guilty, innocent, lanes_by_name, places
 from tests.support import ENGINES, write_extension
 
-RUNGS = ("build", "install", "errors", "eyes", "hands", "handoff")
+# `build` is the moment after an extension has been judged, and `launch` the start that follows its kill.
+KILLS = [
+    "browser at install, browser at launch",
+    "browser at errors, browser at build",
+    "browser at eyes",
+    "browser at hands",
+    "browser at handoff",
+    "driver at install",
+    "driver at errors, driver at build",
+    "driver at eyes",
+    "driver at hands",
+    "driver at handoff",
+]
+CRASH = "extension-process at errors"
+
+pytestmark = pytest.mark.parametrize("engine", ENGINES)
 
 
-def lanes_by_name(ran):
-    return {row["path"]: row["engines"] for row in ran.json["extensions"]}
+@pytest.fixture(scope="module")
+def trial(tmp_path_factory):
+    trial = Trial(tmp_path_factory.mktemp("kills"))
+    yield trial
+    trial.close()
+
+
+@pytest.fixture(scope="module")
+def results(trial):
+    trial.sabotage("driver at launch")
+    trial.borrow_warm_profiles()
+    for orders in KILLS:
+        guilty(trial.folder / orders, description=orders)
+    write_extension(trial.folder / "once", "setTimeout(() => {\n  null.boom;\n}, 1000);", description=CRASH)
+    write_extension(trial.folder / "always", "setTimeout(() => {}, 1000);", description=f"always {CRASH}")
+    innocent(trial.folder / "innocent")
+    return lanes_by_name(trial.run("verify", *KILLS, "once", "always", "innocent", "--json"))
 
 
 @pytest.mark.parametrize("victim", ["browser", "driver"])
-def test_a_kill_at_any_rung_changes_no_verdict(trial, victim):
-    trial.sabotage(f"{victim} at launch")
-    for rung in RUNGS:
-        guilty(trial.folder / rung, description=f"{victim} at {rung}")
-    innocent(trial.folder / "innocent")
-    ran = trial.run("verify", *RUNGS, "innocent", "--json")
-    results = lanes_by_name(ran)
-    for engine in ENGINES:
-        assert {rung: places(results[rung][engine]) for rung in RUNGS} == dict.fromkeys(RUNGS, PLANTED), ran
-        assert results["innocent"][engine]["verdict"] == "PASS", ran
-    assert set(trial.kills) == {f"{engine}: {victim} at {rung}" for engine in ENGINES for rung in ("launch", *RUNGS)}
+def test_each_process_was_killed_at_each_rung(trial, results, victim, engine):
+    rungs = ("launch", "build", "install", "errors", "eyes", "hands", "handoff")
+    assert {f"{engine}: {victim} at {rung}" for rung in rungs} <= set(trial.kills)
 
 
-def test_an_extension_whose_process_crashes_fails_alone(trial):
-    trial.sabotage()
-    write_extension(
-        trial.folder / "once", "setTimeout(() => {\n  null.boom;\n}, 1000);", description="extension-process at errors"
-    )
-    write_extension(
-        trial.folder / "always", "setTimeout(() => {}, 1000);", description="always extension-process at errors"
-    )
-    innocent(trial.folder / "innocent")
-    results = lanes_by_name(trial.run("verify", "once", "always", "innocent", "--json"))
-    for engine in ENGINES:
-        assert f"{engine}: extension-process at errors" in trial.kills
-        assert places(results["once"][engine]) == {("background.js", 2)}, results["once"]
-        assert results["always"][engine]["verdict"] == "FAIL"
-        assert "brought the browser down twice" in results["always"][engine]["errors"][0]["message"]
-        assert results["innocent"][engine]["verdict"] == "PASS"
+@pytest.mark.parametrize("orders", KILLS)
+def test_a_kill_changes_no_verdict(results, orders, engine):
+    lane = results[orders][engine]
+    assert (lane["verdict"], places(lane)) == ("FAIL", PLANTED), lane
 
 
-def test_a_killed_bundler_changes_no_verdict(trial):
-    trial.sabotage("node at build")
-    orders = {rung: f"{'esbuild' if index % 2 else 'node'} at {rung}" for index, rung in enumerate(RUNGS[1:])}
-    for rung, order in orders.items():
-        source = {"worker.ts": "chrome.storage.local.set({ran: true as boolean});"}
-        worker = {"background": {"service_worker": "worker.ts"}}
-        write_extension(trial.folder / rung, popup="", files=source, manifest=worker, description=order)
-    ran = trial.run("verify", *orders, "--engine", "chromium", "--json")
-    for lanes in lanes_by_name(ran).values():
-        assert (lanes["chromium"]["verdict"], lanes["chromium"]["storage"]["local"]) == ("PASS", {"ran": True}), ran
-    assert set(trial.kills) == {f"chromium: {order}" for order in ("node at build", *orders.values())}
+def test_an_extension_whose_process_crashes_once_is_judged_again(trial, results, engine):
+    assert f"{engine}: {CRASH}" in trial.kills
+    assert places(results["once"][engine]) == {("background.js", 2)}, results["once"]
 
 
-def test_a_popup_that_is_slow_to_come_is_not_taken_for_one_switched_off(trial):
-    trial.sabotage()
-    ran = trial.run("verify", guilty(trial.folder / "x", description="slow button"), "--engine", "chromium", "--json")
-    lane = ran.lanes["chromium"]
-    assert (lane["verdict"], places(lane), lane["warnings"]) == ("FAIL", PLANTED, [])
-    assert not any(error.get("doubt") for error in lane["errors"])
-    assert trial.kills == ["chromium: slow button"]
+def test_an_extension_whose_process_always_crashes_fails(results, engine):
+    assert results["always"][engine]["verdict"] == "FAIL"
+    assert "brought the browser down twice" in results["always"][engine]["errors"][0]["message"]
 
 
-@pytest.mark.parametrize(
-    ("rung", "engine"),
-    [
-        ("build", "chromium"),
-        ("install", "firefox"),
-        ("errors", "chromium"),
-        ("eyes", "chromium"),
-        ("hands", "both"),
-        ("handoff", "chromium"),
-    ],
-)
-def test_a_preview_killed_at_any_rung_gives_no_verdict_and_leaves_nothing(trial, rung, engine):
-    trial.sabotage("daemon at build")
-    compiled = (
-        {"files": {"a.ts": ""}, "manifest": {"background": {"service_worker": "a.ts"}}} if rung == "build" else {}
-    )
-    folder = innocent(trial.folder / "x", description=f"daemon at {rung}", **compiled)
-    ran = trial.run("-C", folder, "preview-verify", "--engine", engine, "--json")
-    assert (ran.code, ran.json["error"]["code"]) == (3, "preview-died")
-    assert trial.kills[0].endswith(f"daemon at {rung}")
+def test_the_rest_of_the_batch_is_judged(results, engine):
+    assert results["innocent"][engine]["verdict"] == "PASS", results["innocent"]

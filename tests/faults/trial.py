@@ -29,6 +29,10 @@ def places(lane):
     return {(error["file"], error["line"]) for error in lane["errors"]}
 
 
+def lanes_by_name(ran):
+    return {row["path"]: row["engines"] for row in ran.json["extensions"]}
+
+
 def assert_both_judged(ran, engines=ENGINES):
     """Of a run on an innocent extension and then a guilty one."""
     clean, faulty = (row["engines"] for row in ran.json["extensions"])
@@ -61,6 +65,15 @@ class Trial:
             f"ORCHESTRATOR_{name.upper()}": discover.find(name, environment()) for name in (*ENGINES, "geckodriver")
         }
         return {**programs, "ORCHESTRATOR_CACHE": self.folder / "cache"}
+
+    def borrow_warm_profiles(self):
+        """A start that fails deletes its warm profile, which other tests are using. It cannot delete a link."""
+        self.variables |= self.own_cache()
+        own = self.folder / "cache" / "firefox-profiles"
+        own.mkdir(parents=True)
+        for profile in (discover.cache_dir() / own.name).glob("*"):
+            if profile.is_dir() and not profile.suffix:
+                (own / profile.name).symlink_to(profile)
 
     @property
     def kills(self):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.preview.direct import DirectWorkspace
 from tests.sampler import write_sampler
 from tests.support import COUNTER, ENGINES, Workspace, eventually, write_extension
 
@@ -15,7 +16,7 @@ FIXTURES = ("article", "product", "search", "frames", "login", "generic", "live"
 
 @pytest.fixture(scope="module")
 def sampler(tmp_path_factory):
-    with Workspace(write_sampler(tmp_path_factory.mktemp("live") / "my sampler é")) as workspace:
+    with DirectWorkspace(write_sampler(tmp_path_factory.mktemp("live") / "my sampler é")) as workspace:
         yield workspace
 
 
@@ -216,10 +217,12 @@ def test_a_sleeping_background_stays_asleep_while_it_is_read(sampler):
 def test_commands_at_once_and_other_workspaces_do_not_disturb(sampler, tmp_path):
     sampler("preview-open", "popup")
     count = "const n = (globalThis.n ?? 0) + 1; await new Promise((done) => setTimeout(done, 50)); globalThis.n = n"
-    with Workspace(write_extension(tmp_path / "other", content="chrome.storage.local.set({other: 1});")) as other:
+    shell = Workspace(sampler.folder)
+    folder = write_extension(tmp_path / "other", content="chrome.storage.local.set({other: 1});")
+    with Workspace(folder, ORCHESTRATOR_ENGINE="chromium") as other:
         with ThreadPoolExecutor() as pool:
             elsewhere = [pool.submit(other, "preview-storage", "local") for _ in range(2)]
-            counts = list(pool.map(lambda _: json.loads(sampler("preview-eval", count).out), range(4)))
+            counts = list(pool.map(lambda _: json.loads(shell("preview-eval", count).out), range(4)))
         assert sorted(counts) == [1, 2, 3, 4]
         assert [ran.result().out for ran in elsewhere] == ["local (1 key):\n  other: 1\n"] * 2
         assert other("preview-logs").out == "Background worker: none is declared.\nConsole (0 of 0):\n"

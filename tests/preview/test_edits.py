@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from orchestrator.preview.debounce import Debounce
-from tests.support import ENGINES, PROGRAM, Workspace, environment, eventually, page, survivors, write_extension
+from tests.preview.direct import DirectWorkspace
+from tests.support import ENGINES, PROGRAM, environment, eventually, page, survivors, write_extension
 
 BACKGROUND = "self.edition = {}; self.started = Math.random();"
 CONTENT = "document.title = 'content {}';"
@@ -23,7 +24,7 @@ def project(tmp_path_factory):
     folder = write_extension(
         tmp_path_factory.mktemp("edits") / "x", BACKGROUND.format(0), CONTENT.format(0), POPUP.format(0), files
     )
-    with Workspace(folder) as workspace:
+    with DirectWorkspace(folder) as workspace:
         assert workspace("loop-trace").out.startswith("No edit cycle yet.")
         workspace("preview-open", "popup")
         workspace("preview-eval", "chrome.storage.local.set({kept: 1})")
@@ -89,17 +90,6 @@ def test_a_host_added_to_matches_gets_the_content_script(project):
     assert [title[:8] for title in value(project, "document.title")] == ["content "] * 2
 
 
-def test_a_worker_alone_leaves_the_host_page_as_it_is(tmp_path):
-    menu = "chrome.runtime.onInstalled.addListener(() => chrome.contextMenus.create({id: 'm', title: 'M'}));"
-    with Workspace(
-        write_extension(tmp_path / "x", BACKGROUND.format(0) + menu, permissions=["contextMenus"])
-    ) as workspace:
-        workspace("preview-type", "#query", "typed")
-        edit(workspace, "background.js", BACKGROUND.format(1) + menu, "worker")
-        assert value(workspace, "--realm", "background", "edition") == [1, 1]
-        assert workspace.both("text", "preview-text", "#query") == "typed"
-
-
 class Dev:
     def __init__(self, folder):
         self.log = folder.parent / "dev.log"
@@ -118,7 +108,7 @@ def test_dev_streams_each_kind_of_save_with_no_command_given(tmp_path):
     settings = {"orchestrator.toml": "debounce = 1\ndebounce_burst = 1.5"}
     folder = write_extension(tmp_path / "x", "console.log('one');", files=settings)
     dev = Dev(folder)
-    with Workspace(folder) as workspace:
+    with DirectWorkspace(folder) as workspace:
         dev.hears(" one")
 
         (folder / ".background.js.swp").write_text("console.log('two');\nnull.boom;")

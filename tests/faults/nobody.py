@@ -1,20 +1,17 @@
-"""A user who is not root gets the same verdicts, from a Chromium whose sandbox is on."""
+"""Running as a user who is not root, and seeing whether Chromium's sandbox is on."""
 
 import os
 import pwd
 import shutil
 import sys
 import sysconfig
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import pytest
 
 from engines import discover
-from tests.faults.trial import Trial, assert_both_judged, guilty, innocent
-from tests.support import PROGRAM, ROOT, environment, eventually
+from tests.support import PROGRAM, ROOT, environment
 
 
 def open_to_all(path):
@@ -28,6 +25,8 @@ def within_reach(path, copy, *left_out):
 
 def as_nobody(trial):
     """The command line of a run by `nobody`, who is given a home and a copy of whatever only root may read."""
+    if os.geteuid() != 0:
+        return PROGRAM
     home, nobody = trial.folder, pwd.getpwnam("nobody")
     for folder in (home, trial.temporary):
         os.chown(folder, nobody.pw_uid, nobody.pw_gid)
@@ -40,6 +39,7 @@ def as_nobody(trial):
         trial.variables[f"ORCHESTRATOR_{name.upper()}"] = within_reach(program.parent, home / name) / program.name
     trial.variables |= {
         "HOME": home,
+        "PYTHONPYCACHEPREFIX": "",
         "PATH": os.defpath,
         "ORCHESTRATOR_CACHE": home / "cache",
         "PYTHONPATH": os.pathsep.join(map(str, [code, packages])),
@@ -47,15 +47,6 @@ def as_nobody(trial):
     }
     drop = ["setpriv", f"--reuid={nobody.pw_uid}", f"--regid={nobody.pw_gid}", "--clear-groups"]
     return [*drop, python / Path(sys.executable).resolve().relative_to(base), *PROGRAM[1:]]
-
-
-@pytest.fixture
-def trial():
-    # pytest's own folders are closed to other users.
-    with tempfile.TemporaryDirectory() as folder:
-        trial = Trial(Path(folder))
-        yield trial
-        trial.close()
 
 
 def confined_renderer(child):
@@ -72,15 +63,3 @@ def confined_renderer(child):
                 if all(its > ours for its, ours in zip(confinement(process.pid), confinement(child.pid), strict=True)):
                     return process
     return None
-
-
-def test_a_user_who_is_not_root_is_judged_alike_in_a_sandboxed_chromium(trial):
-    program = as_nobody(trial) if os.geteuid() == 0 else PROGRAM
-    folders = innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
-    child = trial.start("verify", *folders, "--json", program=program)
-    try:
-        found = eventually(lambda: child.poll() is not None or confined_renderer(child), 300)
-    finally:
-        ran = trial.finish(child)
-    assert_both_judged(ran)
-    assert isinstance(found, psutil.Process)
