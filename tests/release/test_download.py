@@ -1,4 +1,4 @@
-"""`download`: what the zips hold, that they never vary, and that each runs as it is."""
+"""`download`: what the zips hold, that they never vary, and that each is the package that was judged."""
 
 import hashlib
 import json
@@ -6,10 +6,11 @@ import os
 import shutil
 import subprocess
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
+from orchestrator.build.builder import Builder
 from orchestrator.commands.registry import Context
 from orchestrator.release.download import download_packages, download_source
 from orchestrator.release.names import zip_name
@@ -17,7 +18,7 @@ from orchestrator.release.out import replacing
 from orchestrator.workspace.settings import Settings
 from orchestrator.workspace.starters import starters
 from orchestrator.workspace.templating import start_project
-from tests.support import COUNTER, ENGINES, PROGRAM, environment, run, verify_each, write_extension
+from tests.support import COUNTER, ENGINES, PROGRAM, environment, run, write_extension
 
 SLUGS = [starter.slug for starter in starters()]
 
@@ -32,6 +33,11 @@ def packages(folder):
     return download_packages(Context(folder, environment()), Settings()).data["files"]
 
 
+def built(path, engine):
+    with closing(Builder(path, environment())) as builder:
+        return builder.build(engine, None)
+
+
 def unzipped(path):
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
@@ -42,26 +48,15 @@ def counter(tmp_path):
     return started(tmp_path / "counter", "counter")
 
 
-@pytest.fixture(scope="module")
-def verdicts(tmp_path_factory):
-    top = tmp_path_factory.mktemp("downloads")
-    zips = {
-        (slug, row["engine"]): top / slug / row["path"] for slug in SLUGS for row in packages(started(top / slug, slug))
-    }
-
-    def judge(engine):
-        lanes = verify_each([zips[slug, engine] for slug in SLUGS], "--engine", engine, "--strict")
-        return {slug: lanes[zips[slug, engine].name][engine] for slug in SLUGS}
-
-    with ThreadPoolExecutor() as pool:
-        return dict(zip(ENGINES, pool.map(judge, ENGINES), strict=True))
-
-
-@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("slug", SLUGS)
-def test_each_starters_zip_passes_unadapted_in_its_own_engine(verdicts, slug, engine):
-    lane = verdicts[engine][slug]
-    assert (lane["verdict"], lane["adaptations"], lane["warnings"]) == ("PASS", [], [])
+def test_each_starters_zip_is_unadapted_the_package_that_its_folder_is_judged_by(tmp_path, slug):
+    """tests/workspace/test_templates.py passes each folder in both browsers."""
+    folder = started(tmp_path / slug, slug)
+    zips = {row["engine"]: folder / row["path"] for row in packages(folder)}
+    for engine in ENGINES:
+        shipped, judged = built(zips[engine], engine), built(folder, engine)
+        assert (dict(shipped.files), shipped.manifest) == (dict(judged.files), judged.manifest)
+        assert (shipped.adaptations, shipped.findings) == ((), ())
 
 
 def test_the_reply_describes_each_zip(counter):
@@ -119,9 +114,9 @@ def test_the_source_zip_rebuilds_the_same_packages(tmp_path):
     project = started(tmp_path / "project", "react-popup")
     (project / "public").mkdir()
     (project / "public" / "data.json").write_text("[]")
-    built = packages(project)
+    first = packages(project)
     shutil.unpack_archive(project / download_source(project).data["files"][0]["path"], tmp_path / "copy")
-    assert [row["sha256"] for row in packages(tmp_path / "copy")] == [row["sha256"] for row in built]
+    assert [row["sha256"] for row in packages(tmp_path / "copy")] == [row["sha256"] for row in first]
 
 
 def test_the_source_zip_holds_the_project_and_no_secret(tmp_path):

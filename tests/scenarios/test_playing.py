@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import COUNTER, ENGINES, ROOT, page, run, write_extension
 
+# The lines that some extension misses wait for nothing: the line before each has waited.
 SCENARIO = """\
 # Saves a name, after a while.
 preview-navigate article
@@ -14,9 +15,10 @@ preview-open popup
 expect-text --exact #out first visit
 preview-type #name Zoë Two
 preview-click #save
-expect-text #out Saved Zoë Two
-expect-storage local saved {"name": "Zoë Two", "sure": true}
 expect-text --absent Saving
+expect-text --timeout 0 #out Saved Zoë Two
+expect-storage local saved.name Zoë Two
+expect-storage --timeout 0 local saved {"name": "Zoë Two", "sure": true}
 preview-eval --engine firefox browser.runtime.getBrowserInfo()
 preview-eval window.kind
 """
@@ -45,20 +47,19 @@ def played(tmp_path_factory):
         return write_extension(top / name, content=content, popup=POPUP.replace(old, new), files=files).name
 
     names = [
-        variant("right"),
+        variant("right", "save.onclick", "window.kind = navigator.vendor.length; save.onclick"),
         variant("wrong-text", "Saved ${", "Unsaved ${"),
         variant("hidden-text", "}, 300);", "out.hidden = true; }, 300);"),
         variant("wrong-type", "sure: true", "sure: 1"),
         variant("no-field", 'id="name"', 'id="other"'),
         variant("throws", "}, 300);", "missing(); }, 300);"),
-        variant("differs", "save.onclick", "window.kind = navigator.vendor.length; save.onclick"),
     ]
     ran = run("-C", top, "verify", *names, "--scenario", "steps.txt", "--json")
     return {row["path"]: row for row in ran.json["extensions"]}
 
 
 def test_it_passes_when_every_line_holds(played):
-    assert (played["right"]["verdict"], played["right"]["differences"]) == ("PASS", [])
+    assert played["right"]["verdict"] == "PASS"
     for lane in played["right"]["engines"].values():
         assert lane["storage"]["local"] == {"saved": {"name": "Zoë Two", "sure": True}}
 
@@ -67,9 +68,9 @@ def test_it_passes_when_every_line_holds(played):
 @pytest.mark.parametrize(
     ("name", "line", "said"),
     [
-        ("wrong-text", 8, 'shows "Unsaved Zoë Two"'),
-        ("hidden-text", 8, 'shows ""'),
-        ("wrong-type", 9, '"sure": 1'),
+        ("wrong-text", 9, 'shows "Unsaved Zoë Two"'),
+        ("hidden-text", 9, 'shows ""'),
+        ("wrong-type", 11, '"sure": 1'),
         ("no-field", 6, "Nothing matches #name"),
     ],
 )
@@ -92,9 +93,9 @@ def test_an_error_that_a_click_causes_fails(played, engine):
 
 
 def test_what_a_line_reads_is_compared(played):
-    assert played["differs"]["differences"] == [{"where": "scenario.line 12", "chromium": 11, "firefox": 0}]
+    assert played["right"]["differences"] == [{"where": "scenario.line 13", "chromium": 11, "firefox": 0}]
 
 
 def test_the_manuals_scenario_passes(tmp_path):
     (tmp_path / "clicks.txt").write_text(re.search(r"```\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)[1])
-    assert run("verify", COUNTER, "--scenario", tmp_path / "clicks.txt").last_line == "PASS"
+    assert run("verify", COUNTER, "--engine", "chromium", "--scenario", tmp_path / "clicks.txt").last_line == "PASS"

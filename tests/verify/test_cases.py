@@ -1,10 +1,13 @@
 """Small extensions whose `expected.json` holds what Chromium and Firefox ESR were measured to do with them."""
 
 import json
+import os
 import shutil
+from contextlib import closing
 
 import pytest
 
+from orchestrator.build.builder import Builder
 from tests.support import CASES, ENGINES, ROOT, verify_each
 
 EXPECTED = {path.parent.name: json.loads(path.read_text("utf-8")) for path in sorted(CASES.glob("*/expected.json"))}
@@ -19,25 +22,37 @@ NEED_STAND_INS = {
 IMPORT_CASES = sorted((ROOT / "tests" / "manifest_adapters" / "import_cases").iterdir())
 
 
-def verify_cases(*flags):
+def verify_in(engine, folders, *flags):
+    """One engine at a time, or each case on which the two differ would be run again to confirm that."""
     esr = shutil.which("firefox-esr")
-    return verify_each(
-        [CASES / name for name in EXPECTED],
-        "--open",
-        "content,popup",
-        *flags,
-        **({"ORCHESTRATOR_FIREFOX": esr} if esr else {}),
-    )
+    variables = {"ORCHESTRATOR_FIREFOX": esr} if esr else {}
+    results = verify_each(folders, "--engine", engine, "--open", "content,popup", *flags, **variables)
+    return {name: lanes[engine] for name, lanes in results.items()}
+
+
+def adapting_changes(folder, engine):
+    with closing(Builder(folder, os.environ)) as builder:
+        untouched, adapted = builder.build(engine, False), builder.build(engine, True)
+        return (untouched.files.digest, untouched.manifest, ()) != (
+            adapted.files.digest,
+            adapted.manifest,
+            adapted.adaptations,
+        )
 
 
 @pytest.fixture(scope="module")
 def as_is():
-    return verify_cases("--no-adapt")
+    return {engine: verify_in(engine, [CASES / name for name in EXPECTED], "--no-adapt") for engine in ENGINES}
 
 
 @pytest.fixture(scope="module")
-def adapted():
-    return verify_cases()
+def adapted(as_is):
+    """A package that adapting leaves the same, byte for byte, has had its run."""
+    results = {}
+    for engine in ENGINES:
+        changed = [CASES / name for name in EXPECTED if adapting_changes(CASES / name, engine)]
+        results[engine] = as_is[engine] | verify_in(engine, [*changed, *IMPORT_CASES])
+    return results
 
 
 def assert_result(lane, wanted, case):
@@ -49,7 +64,7 @@ def assert_result(lane, wanted, case):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_untouched_it_does_what_was_measured(as_is, name, engine):
-    case, lane = EXPECTED[name], as_is[name][engine]
+    case, lane = EXPECTED[name], as_is[engine][name]
     wanted = case["chromium" if engine == "chromium" else "firefox_as_is"]
     assert (lane["verdict"], lane["install"], lane["adaptations"]) == (wanted["verdict"], wanted["install"], [])
     if wanted["says"]:
@@ -63,7 +78,7 @@ def test_untouched_it_does_what_was_measured(as_is, name, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_adapted_it_passes_only_with_the_right_result(adapted, name, engine):
-    case, lane = EXPECTED[name], adapted[name][engine]
+    case, lane = EXPECTED[name], adapted[engine][name]
     if engine == "chromium":
         can_run = case["chromium"]["verdict"] == "PASS" or name == "scripts-only-background"
     else:
@@ -76,7 +91,8 @@ def test_adapted_it_passes_only_with_the_right_result(adapted, name, engine):
         assert lane["refusal"] or lane["errors"]
 
 
-def test_imported_scripts_give_one_result_in_both_engines():
-    for name, lanes in verify_each(IMPORT_CASES, "--open", "popup").items():
-        assert [lanes[engine]["verdict"] for engine in ENGINES] == ["PASS", "PASS"], name
-        assert lanes["chromium"]["storage"]["local"]["done"] == lanes["firefox"]["storage"]["local"]["done"], name
+@pytest.mark.parametrize("name", [folder.name for folder in IMPORT_CASES])
+def test_imported_scripts_give_one_result_in_both_engines(adapted, name):
+    chromium, firefox = (adapted[engine][name] for engine in ENGINES)
+    assert (chromium["verdict"], firefox["verdict"]) == ("PASS", "PASS")
+    assert chromium["storage"]["local"]["done"] == firefox["storage"]["local"]["done"]

@@ -2,26 +2,12 @@
 
 import json
 import shutil
-import signal
 import subprocess
 import zipfile
 
-import psutil
 import pytest
 
-from tests.support import (
-    CASES,
-    COUNTER,
-    ENGINES,
-    PROGRAM,
-    environment,
-    eventually,
-    first_named,
-    run,
-    survivors,
-    verify_each,
-    write_extension,
-)
+from tests.support import CASES, COUNTER, ENGINES, PROGRAM, environment, run, verify_each, write_extension
 
 NO_BROWSERS = {"ORCHESTRATOR_CHROMIUM": "/nonexistent/chromium", "ORCHESTRATOR_FIREFOX": "/nonexistent/firefox"}
 
@@ -30,64 +16,103 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def test_the_counter_passes_from_an_awkward_read_only_folder_which_stays_untouched(tmp_path):
-    folder = shutil.copytree(COUNTER, tmp_path / "mon éxtension" / "src").parent
+def zipped(folder, path):
+    return shutil.make_archive(path.with_suffix(""), "zip", folder)
+
+
+@pytest.fixture(scope="module")
+def counter(tmp_path_factory):
+    """The run, and the folder's contents before and after it."""
+    folder = shutil.copytree(COUNTER, tmp_path_factory.mktemp("counter") / "mon éxtension" / "src").parent
     before = snapshot(folder)
     for path in (folder, *before):
         path.chmod(0o555)
-    ran = run("verify", cwd=folder)
+    return run("verify", "--settle", 3600, cwd=folder), before, snapshot(folder)
+
+
+def test_the_counter_passes_from_an_awkward_read_only_folder_which_stays_untouched(counter):
+    ran, before, after = counter
     assert (ran.code, ran.last_line, ran.err) == (0, "PASS", "")
     assert ran.out.splitlines()[1].split()[::2] == ["Chromium", "Firefox"]
     assert ["verdict", "PASS", "PASS"] in [line.split() for line in ran.out.splitlines()]
     assert "not for the folder as it stands" in ran.out
-    assert snapshot(folder) == before
+    assert after == before
 
 
-def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(tmp_path):
-    (tmp_path / "empty").mkdir()
-    write_extension(tmp_path / "spins", "for (;;);")
-    write_extension(
-        tmp_path / "writes",
-        "chrome.bookmarks.create({title: 'left', url: 'https://a.test/'});",
-        permissions=["bookmarks"],
-    )
+def test_a_quiet_extension_does_not_wait_for_the_cap(counter):
+    # Waiting even once would outlast the suite's own limit on a test.
+    ran, _, _ = counter
+    assert ran.code == 0 and "Not settled" not in ran.out
+
+
+@pytest.fixture(scope="module")
+def batch(tmp_path_factory):
+    top = tmp_path_factory.mktemp("batch")
+    (top / "empty").mkdir()
+    writes = "chrome.bookmarks.create({title: 'left', url: 'https://a.test/'});"
+    write_extension(top / "writes", writes, permissions=["bookmarks"])
     reads = "chrome.bookmarks.search('left').then((found) => chrome.storage.local.set({found: found.length}));"
-    write_extension(tmp_path / "reads", reads, permissions=["bookmarks", "storage"])
-    write_extension(tmp_path / "offline", "fetch('https://api.test/');")
-    ran = run("verify", "empty", "spins", "writes", "reads", "offline", "--json", cwd=tmp_path)
-    rows = ran.json["extensions"]
-    assert (ran.code, ran.json["schema"], ran.json["verdict"]) == (1, 1, "FAIL")
+    write_extension(top / "reads", reads, permissions=["bookmarks", "storage"])
+    write_extension(top / "spins", "for (;;);")
+    write_extension(top / "offline", "fetch('https://api.test/');")
+    zipped(CASES / "service-worker-only", top / "worker.zip")
+    trailing_comma = '{"manifest_version": 3, "name": "x", "version": "1",}'
+    zipped(write_extension(top / "broken", files={"manifest.json": trailing_comma}), top / "broken.zip")
+    return run("verify", "empty", "writes", "reads", "spins", "offline", "worker.zip", "broken.zip", "--json", cwd=top)
+
+
+def row_of(ran, path):
+    return next(row for row in ran.json["extensions"] if row["path"] == path)
+
+
+def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(batch):
+    rows = batch.json["extensions"]
+    assert (batch.code, batch.json["schema"], batch.json["verdict"]) == (1, 1, "FAIL")
     assert [(row["path"], *(row["engines"][engine]["verdict"] for engine in ENGINES)) for row in rows] == [
         ("empty", "FAIL", "FAIL"),
-        ("spins", "FAIL", "FAIL"),
         ("writes", "PASS", "PASS"),
         ("reads", "PASS", "PASS"),
+        ("spins", "FAIL", "FAIL"),
         ("offline", "UNJUDGED", "UNJUDGED"),
+        ("worker.zip", "PASS", "FAIL"),
+        ("broken.zip", "FAIL", "FAIL"),
     ]
-    for lane in rows[3]["engines"].values():
+    reads = row_of(batch, "reads")
+    for lane in reads["engines"].values():
         assert lane["storage"] == {"local": {"found": 0}, "sync": {}, "session": {}}
         assert lane["rungs"] == dict.fromkeys(["build", "install", "errors", "eyes", "hands", "handoff"], "PASS")
-        assert lane["alive"] and lane["version"] and lane["browser_build"] and lane["build"] == rows[3]["build"]
+        assert lane["alive"] and lane["version"] and lane["browser_build"] and lane["build"] == reads["build"]
 
 
-def test_only_unjudged_errors_exit_3_and_say_what_would_settle_them(tmp_path):
-    ran = run(
-        "firefox",
-        write_extension(tmp_path / "x", "\nfetch('https://api.test/');"),
-        ORCHESTRATOR_CHROMIUM="/nonexistent",
-    )
+def test_an_archive_is_judged_as_it_ships(batch):
+    lanes = row_of(batch, "worker.zip")["engines"]
+    assert [lanes[engine]["install"] for engine in ENGINES] == ["applied", "refused"]
+
+
+def test_unadapted_a_broken_manifest_gets_each_browsers_own_words(batch):
+    lanes = row_of(batch, "broken.zip")["engines"]
+    assert lanes["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
+    assert lanes["firefox"]["refusal"].startswith("JSON.parse: expected double-quoted property name")
+
+
+@pytest.fixture(scope="module")
+def in_firefox(tmp_path_factory):
+    top = tmp_path_factory.mktemp("firefox")
+    zipped(CASES / "service-worker-only", top / "worker.zip")
+    write_extension(top / "offline", "\nfetch('https://api.test/');")
+    return run("firefox", "worker.zip", "offline", "--adapt", cwd=top, ORCHESTRATOR_CHROMIUM="/nonexistent")
+
+
+def test_an_archive_is_adapted_when_asked(in_firefox):
+    verdicts = [line.split()[1] for line in in_firefox.out.splitlines() if line.split()[:1] == ["verdict"]]
+    assert verdicts == ["PASS", "UNJUDGED"]
+
+
+def test_only_unjudged_errors_exit_3_and_say_what_would_settle_them(in_firefox):
+    ran = in_firefox
     assert (ran.code, ran.last_line) == (3, "FAIL")
     assert "UNJUDGED" in ran.out and "--route" in ran.out and "Chromium" not in ran.out
     assert "[background] background.js:2: " in ran.out
-
-
-def test_an_archive_is_judged_as_it_ships_unless_asked(tmp_path):
-    with zipfile.ZipFile(tmp_path / "x.zip", "w") as archive:
-        for name in ("manifest.json", "background.js"):
-            archive.write(CASES / "service-worker-only" / name, name)
-    as_shipped = run("verify", tmp_path / "x.zip", "--json").lanes
-    assert [as_shipped[engine]["install"] for engine in ENGINES] == ["applied", "refused"]
-    assert run("firefox", tmp_path / "x.zip", "--adapt").code == 0
 
 
 def test_strict_ignore_errors_open_and_settle(tmp_path):
@@ -95,46 +120,31 @@ def test_strict_ignore_errors_open_and_settle(tmp_path):
         'strict = true\nsettle = 0.3\nopen = ["content"]\nignore_errors = ["known (bug", "^Unchecked.*987654"]\n'
     )
     folders = [
-        write_extension(tmp_path / "console", "console.error('oops');"),
+        write_extension(
+            tmp_path / "not-ignored", "console.error('oops');", "Promise.reject(new Error('known (bug')); null.other;"
+        ),
         write_extension(tmp_path / "reduced", incognito="split"),
-        write_extension(tmp_path / "ignored", "chrome.tabs.get(987654, () => {});", "throw new Error('known (bug');"),
-        write_extension(tmp_path / "not-ignored", content="Promise.reject(new Error('known (bug')); null.other;"),
         write_extension(tmp_path / "dead", "throw new Error('known (bug');"),
-        write_extension(tmp_path / "popup-unopened", popup="null.boom;"),
-        write_extension(tmp_path / "slow", content="setTimeout(() => null.boom, 60000);"),
+        write_extension(
+            tmp_path / "unseen",
+            background="chrome.tabs.get(987654, () => {});",
+            content="setTimeout(() => null.boom, 60000); throw new Error('known (bug');",
+            popup="null.boom;",
+        ),
         write_extension(tmp_path / "restless", "(function again() { setTimeout(again, 20); })();"),
     ]
     results = verify_each(folders, cwd=tmp_path)
     verdicts = {name: [lanes[engine]["verdict"] for engine in ENGINES] for name, lanes in results.items()}
-    assert verdicts["console"] == verdicts["not-ignored"] == ["FAIL", "FAIL"]
+    assert verdicts["not-ignored"] == ["FAIL", "FAIL"]
     assert verdicts["reduced"] == ["PASS", "FAIL"]
     assert verdicts["dead"][0] == "FAIL"
-    assert (
-        verdicts["ignored"]
-        == verdicts["popup-unopened"]
-        == verdicts["slow"]
-        == verdicts["restless"]
-        == ["PASS", "PASS"]
-    )
+    assert verdicts["unseen"] == verdicts["restless"] == ["PASS", "PASS"]
     for engine in ENGINES:
-        assert results["ignored"][engine]["ignored"] == 2
-        assert list(results["popup-unopened"][engine]["surfaces"]) == ["content"]
-        assert not results["slow"][engine]["settled"] and not results["restless"][engine]["settled"]
-
-
-def test_a_quiet_extension_does_not_wait_for_the_cap():
-    # Waiting even once would outlast the suite's own limit on a test.
-    lanes = run("verify", COUNTER, "--settle", 3600, "--json").lanes
-    assert [lanes[engine]["settled"] for engine in ENGINES] == [True, True]
-
-
-def test_unadapted_a_broken_manifest_gets_each_browsers_own_words(tmp_path):
-    folder = write_extension(
-        tmp_path / "x", files={"manifest.json": '{"manifest_version": 3, "name": "x", "version": "1",}'}
-    )
-    lanes = run("verify", folder, "--no-adapt", "--json").lanes
-    assert lanes["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
-    assert lanes["firefox"]["refusal"].startswith("JSON.parse: expected double-quoted property name")
+        failures = [error["message"] for error in results["not-ignored"][engine]["errors"] if not error["doubt"]]
+        assert all(any(word in message for message in failures) for word in ("oops", "other")), failures
+        unseen = results["unseen"][engine]
+        assert (unseen["ignored"], list(unseen["surfaces"]), unseen["settled"]) == (2, ["content"], False)
+        assert not results["restless"][engine]["settled"]
 
 
 def leaving_link(folder):
@@ -233,44 +243,6 @@ def test_doctor_names_what_it_found_and_what_mends_the_rest():
     assert "node" in tools
     lacking = run("doctor", **NO_BROWSERS)
     assert lacking.code == 3 and "unset ORCHESTRATOR_CHROMIUM" in lacking.out
-
-
-def slow_run(tmp_path, *flags):
-    """A run whose extension keeps it waiting, and that run's processes and folders once both browsers are up."""
-    folder = write_extension(tmp_path / "x", content="setTimeout(() => {}, 6000);")
-    command = [*PROGRAM, "verify", folder, "--settle", "20", *flags]
-    temporary = tmp_path / "a-temporary-folder-whose-name-is-too-long-for-a-socket"
-    temporary.mkdir()
-    env = environment(TMPDIR=temporary)
-    child = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    eventually(lambda: len(list(temporary.glob("*/package/manifest.json"))) == 2, 90)
-    return child, psutil.Process(child.pid).children(recursive=True), list(temporary.glob("orchestrator-*"))
-
-
-@pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_process_or_file_outlives_a_run(tmp_path, ending):
-    child, processes, folders = slow_run(tmp_path)
-    assert all(first_named(processes, name) for name in ("geckodriver", *ENGINES))
-    if ending:
-        child.send_signal(ending)
-    _, printed = child.communicate()
-    assert child.returncode == {None: 0, signal.SIGINT: 130, signal.SIGTERM: 143, signal.SIGKILL: -9}[ending]
-    assert ending == signal.SIGKILL or printed == ""
-    eventually(lambda: not survivors(processes) and not any(folder.exists() for folder in folders))
-
-
-def test_a_browser_killed_once_is_not_blamed_on_the_extension(tmp_path):
-    child, processes, _ = slow_run(tmp_path)
-    for name in ENGINES:
-        first_named(processes, name).kill()
-    assert child.communicate()[0].splitlines()[-1] == "PASS"
-
-
-def test_an_edit_during_the_run_is_no_pass(tmp_path):
-    child, _, _ = slow_run(tmp_path)
-    (tmp_path / "x" / "content.js").write_text("null.boom;")
-    assert "files changed" in child.communicate()[0]
-    assert child.returncode == 3
 
 
 def test_headed_runs_on_a_screen_and_says_so_without_one():

@@ -17,14 +17,14 @@ CART = {
 }
 
 
-def asking(folder, *urls):
-    """An extension that stores what each URL answers to a POST, or to a WebSocket."""
+def asking(*urls):
+    """A background that stores what each URL answers to a POST, or to a WebSocket. `asked` resolves when it has."""
     script = """const socket = (url) => new Promise((done) => Object.assign(new WebSocket(url), {onmessage: (e) => done(e.data), onerror: () => done("failed")}));
     const post = (url) => fetch(url, {method: "POST", body: "hi"}).then((reply) => reply.text(), () => "failed");
     const waiting = setTimeout(() => {}, 2500);
-    Promise.all(URLS.map((url) => (url.startsWith("ws") ? socket : post)(url)))
+    const asked = Promise.all(URLS.map((url) => (url.startsWith("ws") ? socket : post)(url)))
       .then((answers) => chrome.storage.local.set({answers})).then(() => clearTimeout(waiting));"""
-    return write_extension(folder, script.replace("URLS", json.dumps(urls)))
+    return script.replace("URLS", json.dumps(urls))
 
 
 def answers(lanes):
@@ -37,9 +37,20 @@ def server_tls(authority):
     return context
 
 
-def test_only_allowed_hosts_are_reached_and_only_with_a_valid_certificate(tmp_path):
+@pytest.fixture(scope="module")
+def given_a_network(tmp_path_factory):
+    """One run with a page, a route and allowed hosts; and what the servers that are out of bounds saw of it."""
+    top = tmp_path_factory.mktemp("network")
+    (top / "cart.html").write_text(
+        '<script src="/cart.js"></script><script>setTimeout(new Function("null.a")); null.pagesOwnError</script><p id="cart"></p><script>fill()</script>'
+    )
+    (top / "cart.js").write_text("const fill = () => { cart.textContent = '2 items'; };")
+    (top / "items.json").write_text('{"n": 7}')
+    request = "fetch('https://api.test/items?q=1', {headers: {'x-key': '1'}}).then((r) => r.json()).then((data) => chrome.storage.local.set(data));"
+    write_extension(top / "good", request, **CART)
+    write_extension(top / "bad", content="null.boom;", matches=CART["matches"])
     authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.cert_pem.write_to_path(top / "ca.pem")
     with (
         own_server() as plain,
         own_server(server_tls(authority)) as secure,
@@ -47,62 +58,70 @@ def test_only_allowed_hosts_are_reached_and_only_with_a_valid_certificate(tmp_pa
         own_server() as other,
     ):
         urls = [plain.url, f"ws://{plain.host}/", secure.url, f"wss://{secure.host}/", forged.url, other.url]
+        write_extension(top / "asks", asking(*urls))
         flags = [part for server in (plain, secure, forged) for part in ("--allow-host", server.host)]
-        ran = run("verify", asking(tmp_path / "x", *urls), "--json", *flags, SSL_CERT_FILE=tmp_path / "ca.pem")
-        assert answers(ran.lanes) == [["echo hi", "hello", "echo hi", "hello", "failed", "failed"]] * 2
-        assert forged.seen == other.seen == []
+        flags += ["--page", "cart.html", "--route", "https://api.test/items=items.json"]
+        results = verify_each(["asks", "good", "bad"], *flags, cwd=top, SSL_CERT_FILE=top / "ca.pem")
+    return results, forged.seen + other.seen
+
+
+def test_only_allowed_hosts_are_reached_and_only_with_a_valid_certificate(given_a_network):
+    results, leaked = given_a_network
+    assert answers(results["asks"]) == [["echo hi", "hello", "echo hi", "hello", "failed", "failed"]] * 2
+    assert leaked == []
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_page_and_a_route_settle_what_was_unjudged(given_a_network, engine):
+    results, _ = given_a_network
+    good, bad = results["good"][engine], results["bad"][engine]
+    assert (good["verdict"], good["storage"]["local"]) == ("PASS", {"cart": "2 items", "n": 7})
+    assert bad["verdict"] == "FAIL"
 
 
 def test_nothing_leaves_by_default_even_by_the_proxy_api(tmp_path):
     with own_server() as server:
-        folder = asking(tmp_path / "asks", server.url, f"ws://{server.host}/")
         direct = "await (chrome.proxy.onRequest ? chrome.proxy.onRequest.addListener(() => ({type: 'direct'}), {urls: ['<all_urls>']}) : chrome.proxy.settings.set({value: {mode: 'direct'}}));"
-        script = f"(async () => {{ {direct} await fetch('{server.url}').catch(() => 0); }})();"
-        bypasses = write_extension(
-            tmp_path / "bypasses", script, permissions=["proxy"], host_permissions=["<all_urls>"]
+        bypass = f"asked.then(async () => {{ {direct} await fetch('{server.url}').catch(() => 0); chrome.storage.local.set({{tried: true}}); }});"
+        script = asking(server.url, f"ws://{server.host}/") + bypass
+        folder = write_extension(
+            tmp_path / "x", script, permissions=["proxy", "storage"], host_permissions=["<all_urls>"]
         )
-        assert answers(verify_each([folder, bypasses])["asks"]) == [["failed", "failed"]] * 2
+        for lane in run("verify", folder, "--json").lanes.values():
+            assert lane["storage"]["local"] == {"answers": ["failed", "failed"], "tried": True}
         assert server.seen == []
 
 
-def test_a_page_and_a_route_settle_what_was_unjudged(tmp_path):
-    (tmp_path / "cart.html").write_text(
-        '<script src="/cart.js"></script><script>setTimeout(new Function("null.a")); null.pagesOwnError</script><p id="cart"></p><script>fill()</script>'
-    )
-    (tmp_path / "cart.js").write_text("const fill = () => { cart.textContent = '2 items'; };")
-    (tmp_path / "items.json").write_text('{"n": 7}')
-    request = "fetch('https://api.test/items?q=1', {headers: {'x-key': '1'}}).then((r) => r.json()).then((data) => chrome.storage.local.set(data));"
-    write_extension(tmp_path / "good", request, **CART)
-    write_extension(tmp_path / "bad", content="null.boom;", matches=CART["matches"])
-    results = verify_each(
-        ["good", "bad"], "--page", "cart.html", "--route", "https://api.test/items=items.json", cwd=tmp_path
-    )
-    for engine in ENGINES:
-        assert (results["good"][engine]["verdict"], results["good"][engine]["storage"]["local"]) == (
-            "PASS",
-            {"cart": "2 items", "n": 7},
-        )
-        assert results["bad"][engine]["verdict"] == "FAIL"
+@pytest.fixture(scope="module")
+def server():
+    with own_server() as server:
+        yield server
 
 
-def test_the_preview_keeps_a_network_until_told_to_forget_it(tmp_path):
-    with own_server() as server, Workspace(asking(tmp_path / "x", server.url)) as workspace:
-
-        def stored():
-            return workspace.both("storage", "preview-storage")["local"]["answers"]
-
-        assert stored() == ["failed"]
-        workspace("preview-navigate", "article", "--allow-host", server.host)
-        assert stored() == ["echo hi"]
-        workspace("preview-navigate", "--offline")
-        assert stored() == ["failed"]
+@pytest.fixture(scope="module")
+def preview(tmp_path_factory, server):
+    with Workspace(write_extension(tmp_path_factory.mktemp("preview") / "x", asking(server.url), **CART)) as workspace:
+        yield workspace, workspace("preview-errors", code=None)
 
 
-def test_a_fixture_stands_in_where_the_content_script_runs(tmp_path):
-    with Workspace(write_extension(tmp_path / "x", **CART)) as workspace:
-        assert "--page" in workspace("preview-errors", code=1).out
-        assert workspace.both("url", "preview-navigate", "product").startswith("https://shop.test/cart/")
-        assert workspace.both("storage", "preview-storage")["local"] == {"cart": "Your cart is empty."}
+def test_a_fixture_stands_in_where_the_content_script_runs(preview):
+    workspace, first_errors = preview
+    assert first_errors.code == 1 and "--page" in first_errors.out
+    assert workspace.both("url", "preview-navigate", "product").startswith("https://shop.test/cart/")
+    assert workspace.both("storage", "preview-storage")["local"]["cart"] == "Your cart is empty."
+
+
+def test_the_preview_keeps_a_network_until_told_to_forget_it(preview, server):
+    workspace, _ = preview
+
+    def stored():
+        return workspace.both("storage", "preview-storage")["local"]["answers"]
+
+    assert stored() == ["failed"]
+    workspace("preview-navigate", "article", "--allow-host", server.host)
+    assert stored() == ["echo hi"]
+    workspace("preview-navigate", "--offline")
+    assert stored() == ["failed"]
 
 
 def test_online_forwards_every_host_but_the_fixtures_own(tmp_path):

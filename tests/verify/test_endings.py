@@ -1,0 +1,56 @@
+"""A run that is signalled, or whose files are edited, while its browsers are up."""
+
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+from tests.support import ENGINES, PROGRAM, environment, eventually, first_named, survivors, write_extension
+
+
+def slow_run(tmp_path, wait_ms):
+    """A run whose extension keeps it waiting, and that run's processes and folders once both browsers are up."""
+    folder = write_extension(tmp_path / "x", content=f"setTimeout(() => {{}}, {wait_ms});")
+    command = [*PROGRAM, "verify", folder, "--settle", "120"]
+    temporary = tmp_path / "a-temporary-folder-whose-name-is-too-long-for-a-socket"
+    temporary.mkdir()
+    env = environment(TMPDIR=temporary)
+    child = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    eventually(lambda: len(list(temporary.glob("*/package/manifest.json"))) == 2, 90)
+    processes = psutil.Process(child.pid).children(recursive=True)
+    assert all(first_named(processes, name) for name in ("geckodriver", *ENGINES))
+    return child, processes, list(temporary.glob("orchestrator-*"))
+
+
+def wait_until_gone(processes, folders):
+    eventually(lambda: not survivors(processes) and not any(folder.exists() for folder in folders))
+
+
+@pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_no_process_or_file_outlives_a_signalled_run(tmp_path, ending, code):
+    child, processes, folders = slow_run(tmp_path, 60_000)
+    child.send_signal(ending)
+    _, printed = child.communicate()
+    assert child.returncode == code
+    assert ending == signal.SIGKILL or printed == ""
+    wait_until_gone(processes, folders)
+
+
+@pytest.fixture(scope="module")
+def edited(tmp_path_factory):
+    top = tmp_path_factory.mktemp("edited")
+    child, processes, folders = slow_run(top, 3000)
+    (top / "x" / "content.js").write_text("null.boom;")
+    printed, _ = child.communicate()
+    return child.returncode, printed, processes, folders
+
+
+def test_an_edit_during_the_run_is_no_pass(edited):
+    code, printed, _, _ = edited
+    assert code == 3 and "files changed" in printed
+
+
+def test_no_process_or_file_outlives_a_run_that_ends_by_itself(edited):
+    _, _, processes, folders = edited
+    wait_until_gone(processes, folders)

@@ -1,0 +1,82 @@
+"""`--suspend`: state that does not outlast the background, and state that does."""
+
+import pytest
+
+from tests.support import CASES, COUNTER, ENGINES, verify_each, write_extension
+from tests.verify.joining import joined
+
+ASK = "chrome.runtime.sendMessage('ask').then((answer) => %s);"
+ADD_ONE = "chrome.storage.local.get({ %s: 0 }).then((held) => chrome.storage.local.set({ %s: held.%s + 1 }));"
+
+LOSING = {
+    "count-in-memory": {
+        "background": "let n = 0; chrome.runtime.onMessage.addListener((m, _s, reply) => { if (m === 'ask') reply(++n); });",
+        "popup": ASK % "out.textContent = `Seen ${answer}`",
+    },
+    "forgets-what-it-has-seen": {
+        "background": "const seen = new Set(); chrome.runtime.onMessage.addListener(({ url }) => {"
+        " if (!url || seen.has(url)) return; seen.add(url);" + ADD_ONE % (("pages",) * 3) + "});",
+        "content": "chrome.runtime.sendMessage({ url: location.href });",
+    },
+    # Last, since it answers every message and the first answer counts.
+    "state-lost-on-suspend": {
+        realm: (CASES / "state-lost-on-suspend" / f"{realm}.js").read_text() for realm in ("background", "content")
+    },
+}
+KEEPING = {
+    "count-in-storage": {"content": ADD_ONE % (("visits",) * 3)},
+    "counts-its-starts": {
+        "background": "chrome.runtime.onMessage.addListener((_m, _s, reply) => reply(1));"
+        + ADD_ONE % (("starts",) * 3),
+        "content": ASK % "chrome.storage.local.set({ at: Date.now() })",
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def suspended(tmp_path_factory):
+    top = tmp_path_factory.mktemp("suspend")
+    folders = [
+        write_extension(top / "losing", **joined(LOSING.values())),
+        write_extension(top / "keeping", **joined(KEEPING.values())),
+        write_extension(
+            top / "throws-once-woken",
+            "let settings; chrome.runtime.onInstalled.addListener(() => { settings = {}; });\n"
+            "chrome.runtime.onMessage.addListener(() => { settings.seen = true; });",
+            "chrome.runtime.sendMessage(0).catch(() => {});",
+        ),
+        write_extension(top / "no-background", popup="out.textContent = 'hello';"),
+    ]
+    return verify_each([COUNTER, *folders], "--suspend")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_lost_state_fails_with_both_values(suspended, engine):
+    lane = suspended["losing"][engine]
+    assert (lane["verdict"], lane["storage"]["local"]) == ("FAIL", {"done": "hello", "pages": 1})
+    assert [error["kind"] for error in lane["errors"]] == ["lost-state"] * 3
+    greeting, pages, count = (error["message"] for error in lane["errors"])
+    assert 'storage.local.done is then "forgotten", but "hello"' in greeting
+    assert "storage.local.pages is then 2, but 1" in pages
+    assert 'surfaces.popup.text is then "Seen 1", but "Seen 2"' in count
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_error_after_waking_fails(suspended, engine):
+    (error,) = suspended["throws-once-woken"][engine]["errors"]
+    assert (error["file"], error["line"], error["kind"]) == ("background.js", 2, None)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", ["counter", "no-background"])
+def test_state_that_lasts_passes(suspended, name, engine):
+    lane = suspended[name][engine]
+    assert (lane["verdict"], lane["errors"], lane["warnings"]) == ("PASS", [], [])
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_stored_counts_pass_with_a_warning_only_for_that_of_starts(suspended, engine):
+    lane = suspended["keeping"][engine]
+    assert (lane["verdict"], lane["errors"]) == ("PASS", [])
+    (warning,) = lane["warnings"]
+    assert "storage.local.starts" in warning["message"]
