@@ -1,10 +1,12 @@
 """Writes docs/commands.md from the registry."""
 
+from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
 from orchestrator.commands.registry import Command, Parameter, commands, routes
-from orchestrator.frontends.grammar import choices_of
+from orchestrator.frontends.help import meaning, synopsis, written
 
 REFERENCE = Path(__file__).parent.parent / "docs" / "commands.md"
 
@@ -16,39 +18,55 @@ _HEAD = """# Commands
 
 `-C` names the workspace, from which paths start. `--json` prints one JSON document, and `--debug` shows tracebacks.
 What is marked *user only* is refused for the agent, over MCP and HTTP, and in a scenario.
+
+The exit status is 0 for done or PASS, 1 for FAIL or a refusal, 2 for wrong usage, and 3 when it could not judge.
+A refusal is `code: sentence` on standard error, and `{"error": {"code", "message"}}` in JSON. Each page lists its own
+codes. These can come from any command:
+
+| Code | Cause | Exit |
+| --- | --- | --- |
+| `usage`, `bad-arguments`, `no-such-path` | The words cannot be read, a value is wrong, or a path does not exist | 2 |
+| `bad-setting` | A [setting](settings.md) or a variable is wrong | 2 |
+| `not-allowed` | It is *user only*, or names a path that [this caller may not use](agent.md#what-it-can-do) | 1 |
+| `browser-missing` | A program has not been [set up](setup.md) | 3 |
+| `disk-full`, `system-error`, `internal-error` | The system refused, or orchestrator has a fault | 3 |
 """
 _CONFIRMED = " *Any other caller needs the user's confirmation.*"
+_LEAST_USES_TO_SHARE = 3
 
 
 def reference() -> str:
-    parts = [_HEAD]
+    shared = _shared_rows(commands().values())
+    parts = [_HEAD, "## Shared options\n", _table(shared)]
     for group, members in groupby(commands().values(), key=lambda command: command.group):
-        parts += [f"## {group}\n", *map(_command, members)]
-    return "\n".join([*parts, "## HTTP routes\n", *map(_command, routes())])
+        parts += [f"## {group}\n", *(_command(command, shared) for command in members)]
+    shared = _shared_rows(routes())
+    parts += ["## HTTP routes\n", "The routes share these arguments.\n", _table(shared)]
+    return "\n".join([*parts, *(_command(route, shared) for route in routes())])
 
 
-def _command(command: Command) -> str:
-    positionals = [p.about.metavar or p.name.upper() for p in command.parameters if p.about.positional]
-    title = " ".join(command.route or [command.name, *positionals])
+def _shared_rows(declared: Iterable[Command]) -> list[str]:
+    uses = Counter(_row(command, p) for command in declared for p in command.parameters if not p.about.positional)
+    return [row for row, count in uses.items() if count >= _LEAST_USES_TO_SHARE]
+
+
+def _command(command: Command, shared: list[str]) -> str:
+    title = " ".join(command.route) if command.route else synopsis(command)
     limits = " *User only.*" * command.user_only + _CONFIRMED * command.needs_confirmation
-    text = f"### `{title}`\n\n{command.help}{limits}\n"
-    rows = [_row(parameter, over_http=bool(command.route)) for parameter in command.parameters]
-    return text + ("\n| Argument | Meaning |\n| --- | --- |\n" + "".join(rows) if rows else "")
+    rows = {p.name if command.route else p.flag.partition("/")[0]: _row(command, p) for p in command.parameters}
+    own = [row for row in rows.values() if row not in shared]
+    names = ", ".join(f"`{name}`" for name, row in rows.items() if row in shared)
+    parts = [f"### `{title}`\n", f"{command.help}{limits}\n", own and _table(own), names and f"Shared: {names}.\n"]
+    return "\n".join(part for part in parts if part)
 
 
-def _row(parameter: Parameter, over_http: bool) -> str:
-    about = parameter.about
-    choices = "|".join(choices_of(parameter))
-    if over_http:
-        name = parameter.name
-    elif about.positional:
-        name = choices or about.metavar or parameter.name.upper()
-    else:
-        name = f"{parameter.flag} {choices or about.metavar or ''}".strip()
-    has_default = not parameter.required and parameter.default not in (None, False, "") and "Default" not in about.help
-    meaning = about.help + f" Default: `{parameter.default}`." * has_default + " *User only.*" * about.user_only
-    escaped = name.replace("|", "\\|")
-    return f"| `{escaped}` | {meaning} |\n"
+def _table(rows: list[str]) -> str:
+    return "| Argument | Meaning |\n| --- | --- |\n" + "".join(rows)
+
+
+def _row(command: Command, parameter: Parameter) -> str:
+    name = (parameter.name if command.route else written(parameter)).replace("|", "\\|")
+    return f"| `{name}` | {meaning(parameter)}{' *User only.*' * parameter.about.user_only} |\n"
 
 
 if __name__ == "__main__":

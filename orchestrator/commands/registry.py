@@ -155,6 +155,7 @@ class Command:
         )
 
 
+# In the order of the help, so the modules of one group stand together.
 _MODULES = (
     "verdicts",
     "lint",
@@ -163,12 +164,12 @@ _MODULES = (
     "hands",
     "expect",
     "workspace",
-    "history",
     "share",
     "publish",
+    "code",
+    "history",
     "agent",
     "terminal",
-    "code",
     "machine",
 )
 _COMMANDS: dict[str, Command] = {}

@@ -38,7 +38,7 @@ async def download(
     context: Context,
     kind: Annotated[
         Literal["dist", "source"],
-        Param("A package for each browser (the default), or the source.", positional=True, metavar="[dist|source]"),
+        Param("A package for each browser, or the source.", positional=True, metavar="[dist|source]"),
     ] = "dist",
     engine: options.Engine = None,
     adapt: options.Adapt = None,

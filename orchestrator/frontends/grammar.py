@@ -13,7 +13,7 @@ from orchestrator.frontends.words import split_words
 SHARED_FLAGS = {
     "--json": "Print one JSON document.",
     "--debug": "Show the traceback of an error.",
-    "--help": "Explain.",
+    "--help": "List the arguments.",
 }
 
 _FREE_TEXT = re.compile("TARGET|TEXT|EXPRESSION|MESSAGE|WORDS|PROMPT")

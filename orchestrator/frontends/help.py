@@ -1,9 +1,9 @@
-"""`help` at a prompt, from the registry."""
+"""`--help`, and `help` at a prompt, from the registry."""
 
 from itertools import groupby
 
 from orchestrator.commands.registry import Command, Parameter, Reply, commands
-from orchestrator.frontends.grammar import choices_of, positionals, takes_value
+from orchestrator.frontends.grammar import SHARED_FLAGS, choices_of, positionals, takes_value
 from orchestrator.reports.text import indent
 
 _OPENING = "Type a command, and it runs at once. Anything else goes to the agent."
@@ -11,16 +11,37 @@ _CLOSING = '`help COMMAND` lists its arguments. `/COMMAND` is always a command, 
 
 
 def overview() -> Reply:
-    parts = [_OPENING]
-    for group, members in groupby(commands().values(), key=lambda command: command.group):
-        parts.append(f"{group}\n{_table([(command.name, summary(command)) for command in members], 18)}")
-    return Reply("\n\n".join([*parts, _CLOSING]), {"commands": list(commands())})
+    return Reply("\n\n".join([_OPENING, *_groups(), _CLOSING]), {"commands": list(commands())})
+
+
+def program_help(purpose: str) -> str:
+    usage = "orchestrator [-C DIR] COMMAND ... [--json] [--debug]"
+    flags = {"-C DIR": "The workspace. Paths start from it.", **SHARED_FLAGS, "--version": "Show the version."}
+    closing = "`orchestrator COMMAND --help` lists its arguments."
+    return "\n\n".join([usage, purpose, _table(list(flags.items()), 18), *_groups(), closing])
+
+
+def _groups() -> list[str]:
+    return [
+        f"{group}\n{_table([(command.name, summary(command)) for command in members], 18)}"
+        for group, members in groupby(commands().values(), key=lambda command: command.group)
+    ]
 
 
 def explained(command: Command) -> Reply:
-    usage = " ".join([command.name, *map(_placeholder, positionals(command))])
-    rows = [(_written(parameter), parameter.about.help) for parameter in command.parameters]
-    return Reply("\n\n".join(filter(None, [usage, command.help, _table(rows, 22)])), {"command": command.name})
+    rows = [(written(parameter), meaning(parameter)) for parameter in command.parameters]
+    parts = [synopsis(command), command.help, _table(rows, 22)]
+    return Reply("\n\n".join(filter(None, parts)), {"command": command.name})
+
+
+def synopsis(command: Command) -> str:
+    return " ".join([command.name, *map(_placeholder, positionals(command))])
+
+
+def meaning(parameter: Parameter) -> str:
+    text = parameter.about.help
+    is_untold = not parameter.required and parameter.default not in (None, False, "") and "Default" not in text
+    return f"{text} Default: {parameter.default}." if is_untold else text
 
 
 def summary(command: Command) -> str:
@@ -31,7 +52,7 @@ def _placeholder(parameter: Parameter) -> str:
     return parameter.about.metavar or parameter.name.upper()
 
 
-def _written(parameter: Parameter) -> str:
+def written(parameter: Parameter) -> str:
     value = "|".join(choices_of(parameter)) or _placeholder(parameter)
     if parameter.about.positional:
         return value

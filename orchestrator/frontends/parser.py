@@ -6,13 +6,28 @@ from functools import cache
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from orchestrator import __version__
 from orchestrator.commands.registry import Command, Invocation, Parameter, commands
 from orchestrator.errors import Exit, UsageError
+from orchestrator.frontends import help as manual
+from orchestrator.frontends.folding import folded
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Debug = Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")]
+Json = Annotated[bool, typer.Option("--json")]
+Debug = Annotated[bool, typer.Option("--debug")]
+
+
+class _Program(TyperGroup):
+    """Typer's own help gives each switch a value, `<bool>`, and leaves the meanings a third of the window."""
+
+    def get_help(self, ctx: object) -> str:
+        return folded(manual.program_help(self.help or ""))
+
+
+class _Subcommand(TyperCommand):
+    def get_help(self, ctx: object) -> str:
+        return folded(f"orchestrator {manual.explained(commands()[str(self.name)]).text}")
 
 
 def parse(words: Sequence[str]) -> Invocation | int:
@@ -26,17 +41,20 @@ def parse(words: Sequence[str]) -> Invocation | int:
         )
     except typer.TyperException as error:
         if not words:
+            print(error.format_message())
             return Exit.USAGE
-        raise UsageError("usage", f"{' '.join(error.format_message().split())} See `orchestrator --help`.") from None
+        cause = " ".join(error.format_message().split())
+        stop = "" if cause.endswith((".", "?")) else "."
+        raise UsageError("usage", f"{cause}{stop} See `orchestrator --help`.") from None
     return parsed
 
 
 @cache
 def _grammar(names: tuple[str, ...]) -> Any:
-    app = typer.Typer(add_completion=False, no_args_is_help=True)
+    app = typer.Typer(cls=_Program, add_completion=False, no_args_is_help=True)
     app.callback()(_global_options)
     for command in map(commands().__getitem__, names):
-        app.command(command.name, help=command.help, rich_help_panel=command.group)(_callback(command))
+        app.command(command.name, cls=_Subcommand)(_callback(command))
     return typer.main.get_command(app)
 
 
@@ -47,10 +65,10 @@ def _show_version(asked: bool) -> None:
 
 
 def _global_options(
-    directory: Annotated[str, typer.Option("-C", metavar="DIR", help="The workspace. Paths start from it.")] = ".",
+    directory: Annotated[str, typer.Option("-C", metavar="DIR")] = ".",
     as_json: Json = False,
     debug: Debug = False,
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version)] = False,
 ) -> None:
     """Say whether a browser extension really runs in Chromium and in Firefox, and why not."""
 
@@ -86,5 +104,5 @@ def _callback(command: Command) -> Callable[..., Invocation]:
 def _for_typer(parameter: Parameter) -> Any:
     about = parameter.about
     if about.positional:
-        return Annotated[parameter.type, typer.Argument(help=about.help, metavar=about.metavar, show_default=False)]
-    return Annotated[parameter.type, typer.Option(parameter.flag, help=about.help, metavar=about.metavar)]
+        return Annotated[parameter.type, typer.Argument(metavar=about.metavar)]
+    return Annotated[parameter.type, typer.Option(parameter.flag, metavar=about.metavar)]

@@ -1,21 +1,18 @@
 """What the terminal prints. Text from an extension or a model passes through `printable` on the way."""
 
 import json
-import re
-import shutil
 import sys
-import textwrap
 from collections.abc import Callable
 
 from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
 from orchestrator.agent.printing import Printer
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.frontends.colour import CYAN, DIM, RED, YELLOW, painted, takes_colour, with_verdicts_painted, write
+from orchestrator.frontends.folding import folded
 from orchestrator.reports.text import counted, one_line, printable
 
 _ROWS_OF_A_RESULT = {True: 3, False: 10}
 _LONGEST_ROW = 300
-_LAST_COLUMN = re.compile(r"(.*  )?")
 _ERASE_ROW = "\r\x1b[K"
 
 
@@ -111,17 +108,6 @@ class LiveScreen(Screen):
 
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 3]}..."
-
-
-def folded(text: str) -> str:
-    """Rows too long for the window, broken between words and continued under their last column."""
-    width = shutil.get_terminal_size((120, 24)).columns - 1
-
-    def fold(row: str) -> str:
-        margin = " " * len(_LAST_COLUMN.findall(row[: width // 2])[0])
-        return textwrap.fill(row, max(width, 20), subsequent_indent=margin, break_on_hyphens=False)
-
-    return "\n".join(map(fold, text.split("\n")))
 
 
 def _excerpt(text: str, most: int) -> str:

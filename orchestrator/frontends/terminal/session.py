@@ -14,6 +14,7 @@ from orchestrator.commands.dispatch import dispatch, unexpected
 from orchestrator.commands.registry import Context, Invocation, Reply, commands
 from orchestrator.errors import Exit, Refusal
 from orchestrator.frontends.colour import YELLOW
+from orchestrator.frontends.folding import folded
 from orchestrator.frontends.lines import Prompt, after_new, read_line
 from orchestrator.frontends.question import agrees
 from orchestrator.frontends.stdin import next_line, own_stdin
@@ -21,7 +22,7 @@ from orchestrator.frontends.terminal.completion import LineCompleter
 from orchestrator.frontends.terminal.foreground import IN_A_PROCESS_OF_THEIR_OWN, refuse_if_pointless, run_apart
 from orchestrator.frontends.terminal.keyboard import Keyboard
 from orchestrator.frontends.terminal.recall import Recall
-from orchestrator.frontends.terminal.screen import LiveScreen, Screen, folded, shortened
+from orchestrator.frontends.terminal.screen import LiveScreen, Screen, shortened
 from orchestrator.frontends.terminal.status import Status
 from orchestrator.history.api import History
 from orchestrator.history.replies import started_afresh
