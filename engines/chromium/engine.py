@@ -34,7 +34,7 @@ from engines.chromium.helpers import HelperPage, extension_page, extensions_mana
 from engines.chromium.instrument import PRELUDE_FILE, instrument
 from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium, start_driver
-from engines.chromium.loading import INSTALLS_IN_A_PROFILE, folder_of, id_of
+from engines.chromium.loading import INSTALLS_IN_A_PROFILE, cannot_be_refused, folder_of, id_of
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS, ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
@@ -149,6 +149,8 @@ class ChromiumEngine:
                     await self._connection.send("Extensions.uninstall", id=older.extension_id)
                 self._next_folder()
                 extension_id, patch = id_of(package, self._folder), None
+        # The Reload button starts a worker 0.2 s sooner, but a refusal there would end the build that runs.
+        may_reload = patch and cannot_be_refused(patch, package, self._folder)
         shifts = await asyncio.to_thread(instrument, package, self._folder, patch)
         before = self._observer, self._worker
         self.journal.clear()
@@ -157,7 +159,8 @@ class ChromiumEngine:
             self._connection, self._manager, self._observer, self._worker.version_id if self._worker else -1
         )
         try:
-            await self._connection.send("Extensions.loadUnpacked", path=str(self._folder))
+            if not (may_reload and await self._manager.call("reloaded", extension_id)):
+                await self._connection.send("Extensions.loadUnpacked", path=str(self._folder))
         except ProtocolError:
             self._observer, self._worker = before
             raise

@@ -2,9 +2,10 @@
 
 import base64
 import hashlib
+import json
 from pathlib import Path
 
-from engines.base import Package
+from engines.base import Package, Patch
 
 INSTALLS_IN_A_PROFILE = 500
 _DISABLED_BY_THE_USER = 1
@@ -19,6 +20,15 @@ def id_of(package: Package, folder: Path) -> str:
     except ValueError:  # Chromium is about to refuse it.
         seed = bytes(folder)
     return _id_from(seed)
+
+
+def cannot_be_refused(patch: Patch, package: Package, folder: Path) -> bool:
+    """Of the scripts that it already has, Chromium reads only the declared content scripts as it loads."""
+    declared = json.dumps(package.manifest.get("content_scripts"), ensure_ascii=False)
+    return not patch.removed and all(
+        path.suffix in (".js", ".mjs") and path.is_file() and path.name not in declared
+        for path in map(folder.joinpath, patch.written)
+    )
 
 
 def folder_of(scratch: Path, generation: int) -> Path:

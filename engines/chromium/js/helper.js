@@ -1,4 +1,4 @@
-// Run in a hidden page of chrome://extensions (the first five) or of the extension, unless a comment says otherwise.
+// Run in a hidden page of chrome://extensions (the first six) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
@@ -8,6 +8,9 @@ function browserHelpers() {
 
   return {
     isInstalled: async (id) => "id" in (await info(id)),
+    reloaded: async (id) =>
+      (await info(id)).state === "ENABLED" &&
+      !(await chrome.developerPrivate.reload(id, { failQuietly: true, populateErrorForUnpacked: true })),
     manifestWarnings: async (id) => (await info(id)).manifestErrors.map((row) => row.message),
     runtimeErrors: async (id) => (await info(id)).runtimeErrors,
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
