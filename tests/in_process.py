@@ -26,6 +26,7 @@ def run_in_process(*arguments, cwd=ROOT, **variables):
     ):
         main()
     gc.set_threshold(*thresholds)
+    gc.unfreeze()
     return Ran(ended.value.code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.preview.direct import DirectWorkspace
+from tests.in_process import InProcessWorkspace
 from tests.sampler import write_sampler
 from tests.support import COUNTER, ENGINES, Workspace, eventually, write_extension
 
@@ -16,7 +16,7 @@ FIXTURES = ("article", "product", "search", "frames", "login", "generic", "live"
 
 @pytest.fixture(scope="module")
 def sampler(tmp_path_factory):
-    with DirectWorkspace(write_sampler(tmp_path_factory.mktemp("live") / "my sampler é")) as workspace:
+    with InProcessWorkspace(write_sampler(tmp_path_factory.mktemp("live") / "my sampler é")) as workspace:
         yield workspace
 
 

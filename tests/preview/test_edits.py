@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from orchestrator.preview.debounce import Debounce
-from tests.preview.direct import DirectWorkspace
+from tests.in_process import InProcessWorkspace
 from tests.support import ENGINES, PROGRAM, environment, eventually, page, survivors, write_extension
 
 BACKGROUND = "self.edition = {}; self.started = Math.random();"
@@ -24,7 +24,7 @@ def project(tmp_path_factory):
     folder = write_extension(
         tmp_path_factory.mktemp("edits") / "x", BACKGROUND.format(0), CONTENT.format(0), POPUP.format(0), files
     )
-    with DirectWorkspace(folder) as workspace:
+    with InProcessWorkspace(folder) as workspace:
         assert workspace("loop-trace").out.startswith("No edit cycle yet.")
         workspace("preview-open", "popup")
         workspace("preview-eval", "chrome.storage.local.set({kept: 1})")
@@ -108,7 +108,7 @@ def test_dev_streams_each_kind_of_save_with_no_command_given(tmp_path):
     settings = {"orchestrator.toml": "debounce = 1\ndebounce_burst = 1.5"}
     folder = write_extension(tmp_path / "x", "console.log('one');", files=settings)
     dev = Dev(folder)
-    with DirectWorkspace(folder) as workspace:
+    with InProcessWorkspace(folder) as workspace:
         dev.hears(" one")
 
         (folder / ".background.js.swp").write_text("console.log('two');\nnull.boom;")

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from tests.preview.direct import DirectWorkspace
+from tests.in_process import InProcessWorkspace
 from tests.support import CASES, eventually, first_named, page, survivors, write_extension
 
 GECKO_SENTENCE = "background.service_worker is currently disabled. Add background.scripts."
@@ -15,7 +15,7 @@ GECKO_SENTENCE = "background.service_worker is currently disabled. Add backgroun
 @pytest.fixture(scope="module")
 def preview(tmp_path_factory):
     """Each test writes its own extension over the last. After one that stops the preview, a command starts another."""
-    with DirectWorkspace(tmp_path_factory.mktemp("lifecycle")) as preview:
+    with InProcessWorkspace(tmp_path_factory.mktemp("lifecycle")) as preview:
         yield preview
 
 
@@ -107,7 +107,7 @@ def test_the_trace_tells_the_lanes_apart_and_a_rule_can_be_switched_off(preview,
     code = 'chrome.storage.local.set({a: 1});\nchrome.sidePanel.setOptions({path: "panel.html"});'
     files = {"panel.html": page("panel.js"), "panel.js": ""}
     write_extension(preview.folder, code, files=files, permissions=["storage", "sidePanel"])
-    firefox = DirectWorkspace(preview.folder, ORCHESTRATOR_ENGINE="firefox")
+    firefox = InProcessWorkspace(preview.folder, ORCHESTRATOR_ENGINE="firefox")
     [_, emulated] = firefox("preview-trace", "--lane", "emulated").out.splitlines()
     row = r"  t\+\d+ms background chrome.sidePanel.setOptions lane=emulated downgraded=yes dur=\d+ms"
     assert re.fullmatch(row, emulated)
