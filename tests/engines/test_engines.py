@@ -243,7 +243,7 @@ def test_dialogs_are_answered_and_recorded(sampled):
 @pytest.mark.parametrize("realm", ["background", "guest"])
 def test_a_spinning_script_is_stopped_and_its_realm_kept(sampled, realm):
     sampled.value(realm, "globalThis.kept = 1")
-    patience, sampled.engine.patience = sampled.engine.patience, 1.5
+    patience, sampled.engine.patience = sampled.engine.patience, 3
     with pytest.raises(errors.NotResponding):
         sampled.value(realm, "for (;;);")
     sampled.engine.patience = patience

@@ -37,7 +37,7 @@ def code_of(result):
 
 
 def server_for(folder):
-    return next(child for child in psutil.Process().children() if str(folder) in child.cmdline())
+    return next(child for child in psutil.Process().children() if {"mcp", str(folder)} <= set(child.cmdline()))
 
 
 @pytest.fixture
