@@ -14,6 +14,8 @@ from engines.errors import SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, Place, Problem
 
 REGISTRATION_FAILED = "Service worker registration failed"
+# No event tells of a failure, and asking for one takes time from the start that we are waiting for.
+_FAILURE_POLL_SECONDS = 0.15
 
 
 class Worker:
@@ -44,12 +46,11 @@ class Worker:
         declared = self._observer.package.manifest.get("background")
         if not (isinstance(declared, dict) and declared.get("service_worker")):
             return "missing"
-        while self._version.get("status") != "activated":
+        while not await self._activates_soon():
             warnings = await self._manager.call("manifestWarnings", self._observer.extension_id)
             if failures := [warning for warning in warnings if warning.startswith(REGISTRATION_FAILED)]:
                 await self._explain(failures[0], declared["service_worker"])
                 return "failed"
-            await asyncio.sleep(POLL_SECONDS)
         while self._version["runningStatus"] in ("starting", "stopping"):
             await asyncio.sleep(POLL_SECONDS)
         if target := self._target():
@@ -57,6 +58,14 @@ class Worker:
                 await target.evaluate("0")
                 return "ready"
         return "stopped"
+
+    async def _activates_soon(self) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_FAILURE_POLL_SECONDS):
+                while self._version.get("status") != "activated":
+                    await asyncio.sleep(POLL_SECONDS / 3)
+                return True
+        return False
 
     async def awake(self) -> Target:
         if await self.state() in ("missing", "failed"):

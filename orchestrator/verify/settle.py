@@ -8,6 +8,8 @@ from engines.base import Activity, Engine, Wait
 # An event on its way between two processes shows in no realm, so quiet has to last a moment.
 QUIET_SECONDS = 0.12
 POLL_SECONDS = 0.03
+# While only timers are awaited. One may be cleared before it is due, so we still look now and then.
+TIMER_POLL_SECONDS = 0.25
 
 
 class Settler:
@@ -46,15 +48,18 @@ class Settler:
             if now >= end:
                 self._restless |= busy | {key for key, count in changes.items() if before and before.get(key) != count}
                 break
-            await asyncio.sleep(self._pause(bool(busy), quiet_since, lasting=just_acted or was_busy))
+            awaited = [wait for realm in watched for wait in realm.waits if _due_by(wait, horizon)]
+            await asyncio.sleep(self._pause(awaited, quiet_since, lasting=just_acted or was_busy))
         for realm in realms:
             self._note_left_over(realm)
 
-    def _pause(self, busy: bool, quiet_since: float, lasting: bool) -> float:
+    def _pause(self, awaited: list[Wait], quiet_since: float, lasting: bool) -> float:
         """The realms count what happens between two looks, so a quiet that has to last needs few of them."""
         if self._brisk:
             return POLL_SECONDS / 3
-        if busy or not lasting:
+        if awaited:
+            return max(POLL_SECONDS, min(TIMER_POLL_SECONDS, *(wait.due_in or 0 for wait in awaited)))
+        if not lasting:
             return POLL_SECONDS
         return min(QUIET_SECONDS / 2, quiet_since + QUIET_SECONDS - time.monotonic())
 
