@@ -7,7 +7,8 @@ import zipfile
 
 import pytest
 
-from tests.support import CASES, COUNTER, ENGINES, PROGRAM, environment, run, verify_each, write_extension
+from tests.in_process import run_in_process
+from tests.support import CASES, COUNTER, ENGINES, PROGRAM, Ran, environment, run, verify_each, write_extension
 
 NO_BROWSERS = {"ORCHESTRATOR_CHROMIUM": "/nonexistent/chromium", "ORCHESTRATOR_FIREFOX": "/nonexistent/firefox"}
 
@@ -22,15 +23,17 @@ def zipped(folder, path):
 
 @pytest.fixture(scope="module")
 def counter(tmp_path_factory):
-    """The run, and the folder's contents before and after it."""
+    """A run with windows on a screen, and the folder's contents before and after it."""
     folder = shutil.copytree(COUNTER, tmp_path_factory.mktemp("counter") / "mon éxtension" / "src").parent
     before = snapshot(folder)
     for path in (folder, *before):
         path.chmod(0o555)
-    return run("verify", "--settle", 3600, cwd=folder), before, snapshot(folder)
+    command = ["xvfb-run", "-a", *PROGRAM, "verify", "--headed", "--settle", "3600"]
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
+    return Ran(done.returncode, done.stdout, done.stderr), before, snapshot(folder)
 
 
-def test_the_counter_passes_from_an_awkward_read_only_folder_which_stays_untouched(counter):
+def test_the_counter_passes_headed_from_an_awkward_read_only_folder_which_stays_untouched(counter):
     ran, before, after = counter
     assert (ran.code, ran.last_line, ran.err) == (0, "PASS", "")
     assert ran.out.splitlines()[1].split()[::2] == ["Chromium", "Firefox"]
@@ -188,7 +191,7 @@ def leaving_entry(folder):
 def test_bad_input_gets_one_sentence_before_any_browser(tmp_path, make, code, words):
     (tmp_path / "outside.js").write_text("")
     path = make(tmp_path / "x") or tmp_path / "x"
-    ran = run("verify", path, "--json", **NO_BROWSERS)
+    ran = run_in_process("verify", path, "--json", **NO_BROWSERS)
     assert (ran.code, ran.json["verdict"], ran.json["error"]["code"]) == (1, "FAIL", code)
     (sentence,) = ran.err.splitlines()
     assert sentence.startswith(f"{code}: ") and words in sentence
@@ -206,7 +209,7 @@ def test_bad_input_gets_one_sentence_before_any_browser(tmp_path, make, code, wo
     ],
 )
 def test_wrong_usage_exits_2(arguments):
-    ran = run(*arguments, "--json")
+    ran = run_in_process(*arguments, "--json")
     assert ran.code == 2
     assert ran.err == "{code}: {message}\n".format(**ran.json["error"])
 
@@ -230,11 +233,11 @@ def test_a_fault_of_ours_shows_its_traceback_only_with_debug(tmp_path):
 
 def test_adapt_shows_the_manifest_each_change_and_misspellings(tmp_path):
     folder = write_extension(tmp_path / "x", "", permissions=["storge"])
-    shown = run("adapt", folder, "--json", **NO_BROWSERS).json
+    shown = run_in_process("adapt", folder, "--json", **NO_BROWSERS).json
     assert shown["manifest"]["background"] == {"scripts": ["background.js"]}
     assert "background-scripts" in [change["rule"] for change in shown["adaptations"]]
     assert [(warning["line"], "storage" in warning["message"]) for warning in shown["warnings"]] == [(6, True)]
-    assert json.JSONDecoder().raw_decode(run("adapt", folder).out)[0] == shown["manifest"]
+    assert json.JSONDecoder().raw_decode(run_in_process("adapt", folder).out)[0] == shown["manifest"]
 
 
 def test_doctor_names_what_it_found_and_what_mends_the_rest():
@@ -245,9 +248,5 @@ def test_doctor_names_what_it_found_and_what_mends_the_rest():
     assert lacking.code == 3 and "unset ORCHESTRATOR_CHROMIUM" in lacking.out
 
 
-def test_headed_runs_on_a_screen_and_says_so_without_one():
-    assert "DISPLAY" in run("verify", COUNTER, "--headed", DISPLAY="", WAYLAND_DISPLAY="").err
-    done = subprocess.run(
-        ["xvfb-run", "-a", *PROGRAM, "verify", COUNTER, "--headed"], env=environment(), capture_output=True, text=True
-    )
-    assert done.stdout.splitlines()[-1] == "PASS", done
+def test_headed_without_a_screen_says_so():
+    assert "DISPLAY" in run_in_process("verify", COUNTER, "--headed", DISPLAY="", WAYLAND_DISPLAY="").err

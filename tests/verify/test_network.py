@@ -8,8 +8,9 @@ import trustme
 
 from orchestrator.preview.network import read_network
 from orchestrator.preview.site import Elsewhere, Site
+from tests.in_process import InProcessWorkspace, run_in_process
 from tests.servers import own_server
-from tests.support import ENGINES, Workspace, run, verify_each, write_extension
+from tests.support import ENGINES, verify_each, write_extension
 
 CART = {
     "content": "chrome.storage.local.set({cart: document.querySelector('#cart').textContent});",
@@ -25,6 +26,12 @@ def asking(*urls):
     const asked = Promise.all(URLS.map((url) => (url.startsWith("ws") ? socket : post)(url)))
       .then((answers) => chrome.storage.local.set({answers})).then(() => clearTimeout(waiting));"""
     return script.replace("URLS", json.dumps(urls))
+
+
+def going_direct(url):
+    """To follow `asking`: it switches the proxy off by the browser's own API, and asks again."""
+    direct = "await (chrome.proxy.onRequest ? chrome.proxy.onRequest.addListener(() => ({type: 'direct'}), {urls: ['<all_urls>']}) : chrome.proxy.settings.set({value: {mode: 'direct'}}));"
+    return f"asked.then(async () => {{ {direct} await fetch('{url}').catch(() => 0); chrome.storage.local.set({{tried: true}}); }});"
 
 
 def answers(lanes):
@@ -59,9 +66,11 @@ def given_a_network(tmp_path_factory):
     ):
         urls = [plain.url, f"ws://{plain.host}/", secure.url, f"wss://{secure.host}/", forged.url, other.url]
         write_extension(top / "asks", asking(*urls))
+        escape = asking(other.url, f"ws://{other.host}/") + going_direct(other.url)
+        write_extension(top / "escapes", escape, permissions=["proxy", "storage"], host_permissions=["<all_urls>"])
         flags = [part for server in (plain, secure, forged) for part in ("--allow-host", server.host)]
         flags += ["--page", "cart.html", "--route", "https://api.test/items=items.json"]
-        results = verify_each(["asks", "good", "bad"], *flags, cwd=top, SSL_CERT_FILE=top / "ca.pem")
+        results = verify_each(["asks", "good", "bad", "escapes"], *flags, cwd=top, SSL_CERT_FILE=top / "ca.pem")
     return results, forged.seen + other.seen
 
 
@@ -79,17 +88,11 @@ def test_a_page_and_a_route_settle_what_was_unjudged(given_a_network, engine):
     assert bad["verdict"] == "FAIL"
 
 
-def test_nothing_leaves_by_default_even_by_the_proxy_api(tmp_path):
-    with own_server() as server:
-        direct = "await (chrome.proxy.onRequest ? chrome.proxy.onRequest.addListener(() => ({type: 'direct'}), {urls: ['<all_urls>']}) : chrome.proxy.settings.set({value: {mode: 'direct'}}));"
-        bypass = f"asked.then(async () => {{ {direct} await fetch('{server.url}').catch(() => 0); chrome.storage.local.set({{tried: true}}); }});"
-        script = asking(server.url, f"ws://{server.host}/") + bypass
-        folder = write_extension(
-            tmp_path / "x", script, permissions=["proxy", "storage"], host_permissions=["<all_urls>"]
-        )
-        for lane in run("verify", folder, "--json").lanes.values():
-            assert lane["storage"]["local"] == {"answers": ["failed", "failed"], "tried": True}
-        assert server.seen == []
+def test_the_proxy_api_is_no_way_out(given_a_network):
+    results, leaked = given_a_network
+    for lane in results["escapes"].values():
+        assert lane["storage"]["local"] == {"answers": ["failed", "failed"], "tried": True}
+    assert leaked == []
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +103,8 @@ def server():
 
 @pytest.fixture(scope="module")
 def preview(tmp_path_factory, server):
-    with Workspace(write_extension(tmp_path_factory.mktemp("preview") / "x", asking(server.url), **CART)) as workspace:
+    folder = write_extension(tmp_path_factory.mktemp("preview") / "x", asking(server.url), **CART)
+    with InProcessWorkspace(folder) as workspace:
         yield workspace, workspace("preview-errors", code=None)
 
 
@@ -111,13 +115,13 @@ def test_a_fixture_stands_in_where_the_content_script_runs(preview):
     assert workspace.both("storage", "preview-storage")["local"]["cart"] == "Your cart is empty."
 
 
-def test_the_preview_keeps_a_network_until_told_to_forget_it(preview, server):
+def test_the_preview_starts_offline_and_keeps_a_network_until_told_to_forget_it(preview, server):
     workspace, _ = preview
 
     def stored():
         return workspace.both("storage", "preview-storage")["local"]["answers"]
 
-    assert stored() == ["failed"]
+    assert (stored(), server.seen) == (["failed"], [])
     workspace("preview-navigate", "article", "--allow-host", server.host)
     assert stored() == ["echo hi"]
     workspace("preview-navigate", "--offline")
@@ -158,5 +162,5 @@ def test_route_patterns(tmp_path, written, url, matches):
     ],
 )
 def test_a_bad_network_flag_is_wrong_usage(tmp_path, flags, code):
-    ran = run("verify", *flags, cwd=write_extension(tmp_path / "x"))
+    ran = run_in_process("verify", *flags, cwd=write_extension(tmp_path / "x"))
     assert (ran.code, ran.err.partition(":")[0]) == (2, code)
