@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.in_process import run_in_process
 from tests.support import run, write_extension
 
 
@@ -12,21 +13,21 @@ def folder(tmp_path):
 
 
 def test_warnings_fail_only_when_strict(folder):
-    ran = run("lint", folder, PATH="")
+    ran = run_in_process("lint", folder, PATH="")
     assert ran.code == 0
     assert ran.out.splitlines()[0] == "background.js:2:1: warning: Firefox has no chrome.debugger. [unsupported-api]"
     assert ran.last_line == "1 warning, 1 note."
-    assert run("lint", folder, "--strict").code == 1
+    assert run_in_process("lint", folder, "--strict").code == 1
 
 
 def test_one_engine(folder):
-    ran = run("-C", folder, "lint", "--engine", "chromium", "--strict")
+    ran = run_in_process("-C", folder, "lint", "--engine", "chromium", "--strict")
     assert (ran.code, ran.out) == (0, "No findings.\n")
 
 
 def test_an_error_fails_and_an_archive_is_read(folder, tmp_path):
     (folder / "background.js").rename(folder / "background.ts")
-    ran = run("lint", shutil.make_archive(tmp_path / "package", "zip", folder), "--json")
+    ran = run_in_process("lint", shutil.make_archive(tmp_path / "package", "zip", folder), "--json")
     assert (ran.code, ran.json["schema"], ran.json["counts"]["error"]) == (1, 1, 1)
     assert ran.json["findings"][-1] == {
         "rule": "missing-file",
@@ -40,7 +41,7 @@ def test_an_error_fails_and_an_archive_is_read(folder, tmp_path):
 
 
 def test_sarif_names_files_from_the_workspace(folder, tmp_path):
-    run("-C", tmp_path, "lint", folder.name, "--sarif", "reports/lint.sarif")
+    run_in_process("-C", tmp_path, "lint", folder.name, "--sarif", "reports/lint.sarif")
     log = json.loads((tmp_path / "reports" / "lint.sarif").read_text())
     [only_run] = log["runs"]
     result = only_run["results"][0]
@@ -62,5 +63,7 @@ def test_an_extensions_text_stays_text(tmp_path):
 
 
 def test_refusals(folder, tmp_path):
-    outcomes = [run("lint", *arguments, "--json") for arguments in ([tmp_path / "gone"], [folder, "--sarif", folder])]
+    outcomes = [
+        run_in_process("lint", *arguments, "--json") for arguments in ([tmp_path / "gone"], [folder, "--sarif", folder])
+    ]
     assert [(ran.code, ran.json["error"]["code"]) for ran in outcomes] == [(2, "no-such-path"), (2, "cannot-write")]

@@ -2,7 +2,8 @@ from collections import defaultdict
 
 from orchestrator.reports.verdict_text import note_text
 from orchestrator.verify.result import Note
-from tests.support import run, write_extension
+from tests.in_process import run_in_process
+from tests.support import write_extension
 
 NO_ALARMS = 'chrome.alarms needs "alarms" among the manifest\'s permissions.'
 NO_TABS = "Content scripts have no chrome.tabs: send a message to the background, and call it there."
@@ -24,7 +25,7 @@ def test_errors_in_real_browsers_carry_the_tables_explanation(tmp_path):
         # In a task of its own, so that it does not stop the next.
         scripts[script] += f"setTimeout(() => {{ {code} }});\n"
     folder = write_extension(tmp_path / "x", **scripts, permissions=["debugger", "downloads", "downloads.ui"])
-    for index, lane in enumerate(run("verify", folder, "--json").lanes.values()):
+    for index, lane in enumerate(run_in_process("verify", folder, "--json").lanes.values()):
         errors = [error for error in lane["errors"] if "TypeError" in error["message"]]
         errors.sort(key=lambda error: (error["file"], error["line"]))
         assert [(error["file"], error["explanation"]) for error in errors] == [

@@ -18,7 +18,8 @@ from orchestrator.release.out import replacing
 from orchestrator.workspace.settings import Settings
 from orchestrator.workspace.starters import starters
 from orchestrator.workspace.templating import start_project
-from tests.support import COUNTER, ENGINES, PROGRAM, environment, run, write_extension
+from tests.in_process import run_in_process
+from tests.support import COUNTER, ENGINES, PROGRAM, environment, write_extension
 
 SLUGS = [starter.slug for starter in starters()]
 
@@ -60,14 +61,14 @@ def test_each_starters_zip_is_unadapted_the_package_that_its_folder_is_judged_by
 
 
 def test_the_reply_describes_each_zip(counter):
-    chromium, firefox = files = run("-C", counter, "download", "--json").json["files"]
+    chromium, firefox = files = run_in_process("-C", counter, "download", "--json").json["files"]
     assert [(row["engine"], row["path"]) for row in files] == [(e, f".out/counter-1.0.0-{e}.zip") for e in ENGINES]
     for row in files:
         content = (counter / row["path"]).read_bytes()
         assert (row["size"], row["sha256"]) == (len(content), hashlib.sha256(content).hexdigest())
     assert chromium["adaptations"] == []
     assert "background-scripts" in [change["rule"] for change in firefox["adaptations"]]
-    assert "  background-scripts (same): " in run("-C", counter, "download").out
+    assert "  background-scripts (same): " in run_in_process("-C", counter, "download").out
 
 
 def test_the_zips_hold_the_authors_files_and_nothing_of_ours(counter):
@@ -80,31 +81,31 @@ def test_the_zips_hold_the_authors_files_and_nothing_of_ours(counter):
 
 def test_one_engine_gets_one_zip_which_git_ignores(counter):
     subprocess.run(["git", "init", "-q", counter], check=True)
-    run("-C", counter, "download", "--engine", "firefox")
+    run_in_process("-C", counter, "download", "--engine", "firefox")
     assert {path.name for path in (counter / ".out").iterdir()} == {".gitignore", "counter-1.0.0-firefox.zip"}
     assert b".out" not in subprocess.run(["git", "status", "-s"], cwd=counter, capture_output=True, check=True).stdout
 
 
 def test_adaptation_follows_the_settings_as_in_verify(counter):
     (counter / "orchestrator.toml").write_text("adapt = false\n")
-    chromium, firefox = run("-C", counter, "download", "--json").json["files"]
+    chromium, firefox = run_in_process("-C", counter, "download", "--json").json["files"]
     assert (firefox["sha256"], firefox["adaptations"]) == (chromium["sha256"], [])
 
 
 @pytest.mark.parametrize("kind", ["dist", "source"])
 @pytest.mark.parametrize("slug", ["counter", "react-popup"])
 def test_zips_do_not_depend_on_place_times_modes_or_umask(tmp_path, slug, kind):
-    def digests(folder, umask, zone):
-        command = [*PROGRAM, "-C", folder, "download", kind, "--json"]
-        done = subprocess.run(command, env=environment(TZ=zone), umask=umask, capture_output=True, check=True)
-        return {row["path"]: row["sha256"] for row in json.loads(done.stdout)["files"]}
+    def digests(output):
+        return {row["path"]: row["sha256"] for row in json.loads(output)["files"]}
 
     here, there = started(tmp_path / "here", slug), started(tmp_path / "far away" / "é" / "there", slug)
     for path in there.rglob("*"):
         path.chmod(0o700)
         os.utime(path, (86400, 86400))
-    first = digests(here, 0o022, "UTC")
-    assert digests(there, 0o077, "Asia/Tokyo") == first
+    first = digests(run_in_process("-C", here, "download", kind, "--json").out)
+    command = [*PROGRAM, "-C", there, "download", kind, "--json"]
+    # A time zone and a umask that are unlikely to be our own.
+    assert digests(subprocess.check_output(command, env=environment(TZ="EAST-14"), umask=0o067)) == first
     entries = zipfile.ZipFile(here / next(iter(first))).infolist()
     assert [entry.filename for entry in entries] == sorted(entry.filename for entry in entries)
     assert {(entry.date_time, entry.external_attr >> 16) for entry in entries} == {((1980, 1, 1, 0, 0, 0), 0o100644)}
@@ -125,7 +126,7 @@ def test_the_source_zip_holds_the_project_and_no_secret(tmp_path):
     for name in wanted + unwanted:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("{ not finished")
-    [row] = run("-C", tmp_path, "download", "source", "--json").json["files"]
+    [row] = run_in_process("-C", tmp_path, "download", "source", "--json").json["files"]
     assert (row["path"], row["engine"]) == (".out/extension-source.zip", None)
     assert list(unzipped(tmp_path / row["path"])) == wanted
 
@@ -147,7 +148,7 @@ def test_names_are_made_safe(name, version, expected):
 
 @pytest.mark.parametrize("kind", ["dist", "source"])
 def test_a_folder_with_no_extension_is_refused(tmp_path, kind):
-    ran = run("-C", tmp_path, "download", kind)
+    ran = run_in_process("-C", tmp_path, "download", kind)
     assert (ran.code, ran.err.partition(":")[0], list(tmp_path.iterdir())) == (1, "no-manifest", [])
 
 
@@ -155,19 +156,19 @@ def test_a_link_out_of_the_project_is_neither_zipped_nor_passed_over(tmp_path):
     project = started(tmp_path / "project", "react-popup")
     (tmp_path / "private.txt").touch()
     (project / "notes.txt").symlink_to(tmp_path / "private.txt")
-    ran = run("-C", project, "download", "source")
+    ran = run_in_process("-C", project, "download", "source")
     assert (ran.code, ran.err.partition(":")[0], (project / ".out").exists()) == (1, "unsafe-path", False)
 
 
 def test_a_fault_in_one_engines_build_writes_nothing(tmp_path):
     folder = write_extension(tmp_path / "half", manifest={"firefox:background": {"scripts": ["gone.js"]}})
-    ran = run("-C", folder, "download")
+    ran = run_in_process("-C", folder, "download")
     assert (ran.code, ran.err.partition(":")[0], (folder / ".out").exists()) == (1, "missing-file", False)
 
 
 def test_a_name_that_unzips_as_a_path_is_refused(counter):
     (counter / "..\\up.js").touch()
-    ran = run("-C", counter, "download")
+    ran = run_in_process("-C", counter, "download")
     assert (ran.code, ran.err.partition(":")[0]) == (1, "unsafe-path")
     assert [path.name for path in (counter / ".out").iterdir()] == [".gitignore"]
 
@@ -175,7 +176,7 @@ def test_a_name_that_unzips_as_a_path_is_refused(counter):
 def test_a_linked_out_folder_is_refused(counter, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (counter / ".out").symlink_to(tmp_path / "elsewhere")
-    ran = run("-C", counter, "download")
+    ran = run_in_process("-C", counter, "download")
     assert (ran.code, ran.err.partition(":")[0], list((tmp_path / "elsewhere").iterdir())) == (1, "unsafe-path", [])
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from orchestrator.release.names import quoted
-from tests.support import run, write_extension
+from tests.in_process import run_in_process
+from tests.support import write_extension
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def folder(tmp_path):
 
 
 def test_chrome_gets_the_folder_and_the_steps(folder):
-    ran = run("-C", folder, "run-in-chrome")
+    ran = run_in_process("-C", folder, "run-in-chrome")
     unpacked = folder / ".out" / "chromium"
     assert "chrome://extensions" in ran.out and f"choose the folder {shlex.quote(str(unpacked))}\n" in ran.out
     assert {path.name: path.read_bytes() for path in unpacked.iterdir()} == {
@@ -27,7 +28,7 @@ def test_chrome_gets_the_folder_and_the_steps(folder):
 
 
 def test_firefox_gets_the_adapted_build(folder):
-    reply = run("-C", folder, "run-in-firefox", "--json").json
+    reply = run_in_process("-C", folder, "run-in-firefox", "--json").json
     manifest = Path(reply["path"], "manifest.json")
     assert json.loads(manifest.read_text())["background"] == {"scripts": ["background.js"]}
     assert "background-scripts" in [change["rule"] for change in reply["adaptations"]]
@@ -37,11 +38,11 @@ def test_firefox_gets_the_adapted_build(folder):
 def test_a_second_run_follows_edits_and_a_failed_one_keeps_the_last(folder):
     unpacked = folder / ".out" / "chromium"
     (folder / "old.js").touch()
-    run("-C", folder, "run-in-chrome")
+    run_in_process("-C", folder, "run-in-chrome")
     (folder / "old.js").rename(folder / "new.js")
-    run("-C", folder, "run-in-chrome")
+    run_in_process("-C", folder, "run-in-chrome")
     (folder / "background.js").unlink()
-    assert run("-C", folder, "run-in-chrome").code == 1
+    assert run_in_process("-C", folder, "run-in-chrome").code == 1
     assert {path.name for path in unpacked.iterdir()} == {"manifest.json", "background.js", "new.js"}
 
 
@@ -50,7 +51,7 @@ def test_a_linked_build_folder_is_refused(folder, tmp_path):
     (tmp_path / "precious" / "file").touch()
     (folder / ".out").mkdir()
     (folder / ".out" / "firefox").symlink_to(tmp_path / "precious")
-    ran = run("-C", folder, "run-in-firefox")
+    ran = run_in_process("-C", folder, "run-in-firefox")
     assert (ran.code, ran.err.partition(":")[0]) == (1, "unsafe-path")
     assert [path.name for path in (tmp_path / "precious").iterdir()] == ["file"]
 

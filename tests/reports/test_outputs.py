@@ -14,6 +14,7 @@ from tests.viewer import viewer
 
 MARKUP = "<img src=x onerror=alert(1)></p>]]>&amp; {{ 7*7 }}"
 HOSTILE = f"{MARKUP} 100%0A\\n::error::forged\\r::add-mask::x ##[error]forged \\x00\\x1b\\uffff\\n```\\n# heading"
+DIFFERS = CASES / "popup-loose-date"
 AWKWARD = "a, b: é|`"
 
 
@@ -30,13 +31,12 @@ class Job:
 def job(tmp_path_factory):
     top = tmp_path_factory.mktemp("checkout")
     folder = top / "extensions"
-    write_extension(folder / "good", popup="")
     write_extension(folder / AWKWARD / "src", background=f'\nthrow new Error("{HOSTILE}");', name=MARKUP)
     write_extension(folder / "doubted", background='fetch("https://api.example.org/");')
     write_extension(folder / "refused", browser_specific_settings={"gecko": {"strict_min_version": "999.0"}})
     (folder / "unbuilt").mkdir()
     (folder / "unbuilt" / "manifest.json").write_text("{\n\n oops")
-    names = ["good", AWKWARD, "doubted", "refused", "unbuilt", CASES / "popup-loose-date"]
+    names = [AWKWARD, "doubted", "refused", "unbuilt", DIFFERS]
     flags = ["--json", "--junit", "out/junit.xml", "--html", "out/report.html"]
     github = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": top, "GITHUB_STEP_SUMMARY": top / "summary.md"}
     (top / "summary.md").write_text("Earlier.\n")
@@ -75,7 +75,7 @@ def annotations(job):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_junit_has_a_case_for_each_rung(job, engine):
-    assert outcomes(job, "good", engine) == {}
+    assert outcomes(job, DIFFERS, engine) == {}
     [(rung, failure)] = outcomes(job, AWKWARD, engine).items()
     assert (rung, failure.tag) == ("errors", "failure")
     assert MARKUP in failure.text
@@ -96,7 +96,7 @@ def test_junit_makes_unjudged_an_error(job, engine):
 def test_junit_quotes_gecko_and_counts_its_cases(job):
     assert outcomes(job, "refused", "firefox")["install"].text == job.lane("refused", "firefox")["refusal"]
     root = etree.parse(job.folder / "out" / "junit.xml").getroot()
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["72", "5", "2", "14"]
+    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["60", "5", "2", "14"]
 
 
 def test_annotations_name_the_line_in_the_repository(job):
@@ -125,13 +125,13 @@ def test_the_job_summary_is_appended_and_keeps_text_in_code(job):
     summary = (job.folder.parent / "summary.md").read_text("utf-8")
     assert summary.startswith("Earlier.\n### orchestrator verify: ❌ FAIL")
     assert "| `` a, b: é\\|` `` | ❌ FAIL | ❌ FAIL |" in summary
-    assert "2 passed, 3 failed, 1 unjudged" in summary
+    assert "1 passed, 3 failed, 1 unjudged" in summary
     assert MARKUP in summary
     assert "<img" not in re.sub(r"(?ms)^(`{3,})text$.*?^\1$", "", summary)
 
 
 def test_plain_progress_lines_off_a_terminal(job):
-    assert re.findall(r"(?m)^\[(\d)/6\] [A-Z]+ ", job.ran.err) == list("123456")
+    assert re.findall(r"(?m)^\[(\d)/5\] [A-Z]+ ", job.ran.err) == list("12345")
     assert "\x1b" not in job.ran.err
 
 
@@ -157,7 +157,7 @@ def test_the_page_shows_the_engines_side_by_side(job, page):
 def test_the_page_filters_and_fits_a_phone_with_no_script(page):
     page.get_by_text("Unjudged 1").click()
     assert page.locator(".entry:visible summary b").all_inner_texts() == ["doubted"]
-    page.get_by_text("All 6").click()
+    page.get_by_text("All 5").click()
     page.set_viewport_size({"width": 360, "height": 640})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.set_viewport_size({"width": 1280, "height": 720})

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.support import COUNTER, ENGINES, ROOT, page, run, write_extension
+from tests.in_process import run_in_process
+from tests.support import COUNTER, ENGINES, ROOT, page, write_extension
 
 # The lines that some extension misses wait for nothing: the line before each has waited.
 SCENARIO = """\
@@ -33,6 +34,7 @@ save.onclick = () => {
   }, 300);
 };
 """
+NO_FIELD = 'document.querySelector("#name").remove()'
 BODY = '<input id="name"><button id="save">Save</button><p id="out">ready</p>'
 
 
@@ -41,20 +43,24 @@ def played(tmp_path_factory):
     top = tmp_path_factory.mktemp("scenario")
     (top / "steps.txt").write_text(SCENARIO)
 
-    def variant(name, old="", new=""):
-        files = {"popup.html": page("popup.js", BODY.replace(old, new))}
+    def variant(name, changes):
+        popup = POPUP
+        for old, new in changes.items():
+            popup = popup.replace(old, new)
+        files = {"popup.html": page("popup.js", BODY)}
         content = 'document.querySelector("h1").append(" ·");'
-        return write_extension(top / name, content=content, popup=POPUP.replace(old, new), files=files).name
+        return write_extension(top / name, content=content, popup=popup, files=files).name
 
     names = [
-        variant("right", "save.onclick", "window.kind = navigator.vendor.length; save.onclick"),
-        variant("wrong-text", "Saved ${", "Unsaved ${"),
-        variant("hidden-text", "}, 300);", "out.hidden = true; }, 300);"),
-        variant("wrong-type", "sure: true", "sure: 1"),
-        variant("no-field", 'id="name"', 'id="other"'),
-        variant("throws", "}, 300);", "missing(); }, 300);"),
+        variant("right", {"save.onclick": "window.kind = navigator.vendor.length; save.onclick"}),
+        variant("hidden-text", {"}, 300);": "out.hidden = true; }, 300);"}),
+        variant("throws", {"sure: true": "sure: 1", "}, 300);": "missing(); }, 300);"}),
+        # Another line in each engine. Only Chromium names a vendor.
+        variant(
+            "uneven", {"Saved ${": "Unsaved ${", "save.onclick": f"if (!navigator.vendor) {NO_FIELD}; save.onclick"}
+        ),
     ]
-    ran = run("-C", top, "verify", *names, "--scenario", "steps.txt", "--json")
+    ran = run_in_process("-C", top, "verify", *names, "--scenario", "steps.txt", "--json")
     return {row["path"]: row for row in ran.json["extensions"]}
 
 
@@ -64,19 +70,18 @@ def test_it_passes_when_every_line_holds(played):
         assert lane["storage"]["local"] == {"saved": {"name": "Zoë Two", "sure": True}}
 
 
-@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
-    ("name", "line", "said"),
+    ("name", "engine", "line", "said"),
     [
-        ("wrong-text", 9, 'shows "Unsaved Zoë Two"'),
-        ("hidden-text", 9, 'shows ""'),
-        ("wrong-type", 11, '"sure": 1'),
-        ("no-field", 6, "Nothing matches #name"),
+        ("uneven", "chromium", 9, 'shows "Unsaved Zoë Two"'),
+        ("uneven", "firefox", 6, "Nothing matches #name"),
+        *(("hidden-text", engine, 9, 'shows ""') for engine in ENGINES),
+        *(("throws", engine, 11, '"sure": 1') for engine in ENGINES),
     ],
 )
 def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said):
     lane = played[name]["engines"][engine]
-    (error,) = lane["errors"]
+    (error,) = (error for error in lane["errors"] if "missing is not defined" not in error["message"])
     assert (lane["verdict"], lane["rungs"]["hands"], error["file"], error["line"]) == (
         "FAIL",
         "FAIL",
@@ -87,9 +92,9 @@ def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_an_error_that_a_click_causes_fails(played, engine):
-    (error,) = played["throws"]["engines"][engine]["errors"]
-    assert (error["file"], error["line"]) == ("popup.js", 9)
+def test_an_error_that_a_click_causes_counts_too(played, engine):
+    errors = played["throws"]["engines"][engine]["errors"]
+    assert sorted((error["file"], error["line"]) for error in errors) == [("popup.js", 9), ("steps.txt", 11)]
 
 
 def test_what_a_line_reads_is_compared(played):
@@ -98,4 +103,7 @@ def test_what_a_line_reads_is_compared(played):
 
 def test_the_manuals_scenario_passes(tmp_path):
     (tmp_path / "clicks.txt").write_text(re.search(r"```\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)[1])
-    assert run("verify", COUNTER, "--engine", "chromium", "--scenario", tmp_path / "clicks.txt").last_line == "PASS"
+    assert (
+        run_in_process("verify", COUNTER, "--engine", "chromium", "--scenario", tmp_path / "clicks.txt").last_line
+        == "PASS"
+    )

@@ -8,7 +8,8 @@ from orchestrator.commands.registry import Context
 from orchestrator.errors import UsageError
 from orchestrator.preview.expecting import Stored, Text
 from orchestrator.scenarios.script import read_scenario, step_commands
-from tests.support import COUNTER, run
+from tests.in_process import run_in_process
+from tests.support import COUNTER
 
 CLEAN = "# Café\n\npreview-open popup\npreview-type #name Zoë Two\nexpect-text #out Zoë Two\n"
 
@@ -68,12 +69,14 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, said):
 
 def test_the_refusal_comes_before_any_browser(tmp_path):
     (tmp_path / "steps.txt").write_text("preview-clik #add")
-    ran = run("verify", COUNTER, "--scenario", tmp_path / "steps.txt", ORCHESTRATOR_FIREFOX="/none")
+    ran = run_in_process("verify", COUNTER, "--scenario", tmp_path / "steps.txt", ORCHESTRATOR_FIREFOX="/none")
     assert (ran.code, ran.err.partition(":")[0]) == (2, "bad-scenario")
 
 
 def test_an_empty_name_is_not_the_same_as_no_scenario():
-    ran = run("verify", COUNTER, "--scenario", "", ORCHESTRATOR_FIREFOX="/none", ORCHESTRATOR_CHROMIUM="/none")
+    ran = run_in_process(
+        "verify", COUNTER, "--scenario", "", ORCHESTRATOR_FIREFOX="/none", ORCHESTRATOR_CHROMIUM="/none"
+    )
     assert (ran.code, ran.err.partition(":")[0]) == (2, "no-such-path")
 
 

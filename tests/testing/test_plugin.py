@@ -43,19 +43,15 @@ def test_a_late_error(preview):
     preview.open("popup")
 
 
-@pytest.mark.extension("late")
-def test_an_error_that_it_expects(preview):
-    preview.open("popup")
-    preview.expect_text("thrown")
-    assert "missing" in preview.errors()[0]
-
-
-@pytest.mark.extension("fetches", routes=["https://api.test/*=answer.txt"])
-def test_a_route(preview):
+@pytest.mark.extension("late", routes=["https://api.test/*=answer.txt"])
+def test_a_route_and_an_error_that_it_expects(preview):
     preview.command("go")
     preview.menu("item")
     preview.expect_storage("answer", "42")
     preview.expect_storage("menu", True)
+    preview.open("popup")
+    preview.expect_text("thrown")
+    assert "missing" in preview.errors()[0]
 
 
 @pytest.mark.extension("refused")
@@ -72,14 +68,14 @@ def test_without_a_browser():
 def project(tmp_path_factory):
     top = tmp_path_factory.mktemp("their-project")
     shutil.copytree(COUNTER, top / "extension")
-    write_extension(top / "late", popup="setTimeout(() => { out.textContent = 'thrown'; missing(); }, 300);")
     write_extension(top / "refused", version=7)
     write_extension(
-        top / "fetches",
+        top / "late",
         "chrome.runtime.onInstalled.addListener(() => chrome.contextMenus.create({ id: 'item', title: 'Item' }));"
         "chrome.contextMenus.onClicked.addListener(() => chrome.storage.local.set({ menu: true }));"
         "chrome.commands.onCommand.addListener(async () =>"
         " chrome.storage.local.set({ answer: await (await fetch('https://api.test/x')).text() }));",
+        popup="setTimeout(() => { out.textContent = 'thrown'; missing(); }, 300);",
         permissions=["storage", "contextMenus"],
         commands={"go": {"description": "Go"}},
     )
@@ -99,14 +95,15 @@ def their_pytest(project, *flags):
 
 @pytest.fixture(scope="module")
 def outcomes(project):
-    their_pytest(project, "-n", "2", "--junitxml", "results.xml")
+    """One worker, so that each test meets the browsers that the one before it has used."""
+    their_pytest(project, "-n", "1", "--junitxml", "results.xml")
     cases = etree.parse(project / "results.xml").iter("testcase")
     return {case.get("name"): [(fault.tag, fault.text) for fault in case] for case in cases}
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
-    "name", ["it_counts", "it_starts_afresh_and_has_every_method", "an_error_that_it_expects", "a_route"]
+    "name", ["it_counts", "it_starts_afresh_and_has_every_method", "a_route_and_an_error_that_it_expects"]
 )
 def test_a_good_test_passes_in_each_engine(outcomes, name, engine):
     assert outcomes[f"test_{name}[{engine}]"] == []

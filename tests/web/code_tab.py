@@ -8,6 +8,7 @@ from tests.viewer import viewer
 
 # A guard against hanging, not a measure of speed.
 PATIENCE_MS = 90_000
+WINDOW = {"width": 1366, "height": 768}
 HTML = "<img src=x onerror=alert(1)>"
 
 
@@ -24,7 +25,8 @@ class Tab:
     def __init__(self, browser, url):
         self.url = url
         self.faults = []
-        self.context = browser.new_context(viewport={"width": 1366, "height": 768})
+        # An animation would have the page painted again and again.
+        self.context = browser.new_context(viewport=WINDOW, reduced_motion="reduce")
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.on("weberror", lambda error: self.faults.append(error.error))
         self.context.on("console", self._heard)
@@ -41,7 +43,11 @@ class Tab:
 
     def __exit__(self, *_):
         self.context.close()
-        assert not self.faults, self.faults
+        self.assert_no_faults()
+
+    def assert_no_faults(self):
+        faults, self.faults = self.faults, []
+        assert not faults, faults
 
     def _heard(self, message):
         # Chromium gives text that is typed over a selection a style attribute, which the policy rightly blocks.

@@ -12,11 +12,18 @@ def browser():
         yield started
 
 
-@pytest.fixture
-def tab(browser, link):
+@pytest.fixture(scope="module")
+def open_tab(browser, link):
     with Tab(browser, link) as opened:
         expect(opened.find("#where")).to_have_text("manifest.json")
         yield opened
+
+
+@pytest.fixture
+def tab(open_tab):
+    """A module's tests share it, since opening one costs more than most of them. None leaves text unsaved."""
+    yield open_tab
+    open_tab.assert_no_faults()
 
 
 @pytest.fixture

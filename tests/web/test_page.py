@@ -1,6 +1,6 @@
 """The real page's editor, files and agent, over one preview with a scripted model.
 
-Nothing here looks at a verdict, so the preview is given no browsers, which would judge every edit.
+Nothing here looks at a browser's verdict, so the preview is given no browsers, which would judge every edit.
 """
 
 import shutil
@@ -14,6 +14,7 @@ from tests.support import Workspace, eventually, write_extension
 from tests.web.code_tab import HTML, Tab
 
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
+IDLE_SECONDS = 8
 
 
 @pytest.fixture(scope="module")
@@ -207,10 +208,13 @@ def test_a_tree_of_3000_files_works_by_keyboard_with_few_elements(tab, folder):
 
 def test_a_broken_workspace_opens_stays_awake_and_unsaved_text_outlives_its_preview(browser, tmp_path):
     folder = write_extension(tmp_path / "broken", files={"manifest.json": "{", "orchestrator.toml": "engine ="})
-    with Workspace(folder) as workspace, Tab(browser, workspace("code", "--no-browser").out.strip()) as tab:
+    with (
+        Workspace(folder, **NO_BROWSER) as workspace,
+        Tab(browser, workspace("code", "--no-browser").out.strip()) as tab,
+    ):
         expect(tab.find("#cards")).to_contain_text("orchestrator.toml cannot be read")
         tab.open("orchestrator.toml")
-        tab.replace("idle_timeout = 8\n")
+        tab.replace(f"idle_timeout = {IDLE_SECONDS}\n")
         tab.save()
         tab.expect_verdicts("FAIL")
         tab.open("manifest.json")
@@ -227,10 +231,7 @@ def test_a_broken_workspace_opens_stays_awake_and_unsaved_text_outlives_its_prev
         tab.page.goto(workspace("code", "--no-browser").out.strip())
         expect(tab.editor).to_have_text('{"unsaved"')
         preview = workspace.process
-        # A preview with no tab, started later with the same setting, is the clock.
-        with Workspace(shutil.copytree(folder, tmp_path / "unwatched", ignore=shutil.ignore_patterns(".*"))) as other:
-            other("code", "--no-browser")
-            eventually(lambda: not (other.folder / ".orchestrator" / "preview.json").exists(), 90)
+        tab.page.wait_for_timeout((IDLE_SECONDS + 1) * 1000)
         assert workspace.process == preview
         tab.page.close()
         eventually(lambda: not (folder / ".orchestrator" / "preview.json").exists(), 90)

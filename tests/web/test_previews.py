@@ -6,12 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import Workspace, eventually, page, write_extension
-from tests.web.code_tab import HTML
+from tests.web.code_tab import HTML, WINDOW
 
 RED, BLUE, GREEN = [255, 0, 0], [0, 0, 255], [0, 128, 0]
-POPUP = "const paint = (colour) => { document.documentElement.style.background = colour; };\npaint('red');\n"
+POPUP = f"""\
+const paint = (colour) => {{ document.documentElement.style.background = colour; }};
+go.onclick = () => {{ console.log({json.dumps(HTML)}); missing(); }};
+paint('red');
+"""
 BLUE_POPUP = f"{POPUP}paint('blue');\n"
-FAILS_ON_CLICK = f"{POPUP}go.onclick = () => {{ console.log({json.dumps(HTML)}); missing(); }};\npaint('green');\n"
+THROWS = f"{POPUP}throw new Error({json.dumps(HTML)});\n"
 
 
 @pytest.fixture(scope="module")
@@ -66,12 +70,21 @@ def test_it_fits_a_narrow_window_and_follows_the_dark_setting(tab_on):
         tab.find("#views").get_by_role("button", name=view).click()
         expect(tab.find(part)).to_be_in_viewport(ratio=1)
         expect(tab.find("#save")).to_be_in_viewport(ratio=1)
+    tab.page.set_viewport_size(WINDOW)
+
+
+def test_an_error_after_the_ladder_ends_the_pass(tab_on):
+    tab = tab_on(POPUP)
+    tab.expect_verdicts("PASS")
+    tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")
+    tab.expect_verdicts("FAIL")
+    tab.run("preview-logs", HTML)
+    expect(tab.find('img[src="x"]')).to_have_count(0)
 
 
 def test_typing_writes_nothing_and_a_save_changes_both_previews(tab_on, folder, workspace):
     tab = tab_on(POPUP)
-    tab.expect_verdicts("PASS")
-    assert tab.pictures() == [RED, RED]
+    eventually(lambda: tab.pictures() == [RED, RED], 90)
     workspace("changes")
     tab.open("popup.js")
     tab.append("paint('blue');\n")
@@ -100,7 +113,7 @@ def test_a_pass_never_stands_for_a_newer_build_and_errors_lead_to_their_line(tab
     tab.find("#overall").evaluate(
         "chip => new MutationObserver(() => (window.said ??= []).push(chip.textContent)).observe(chip, {childList: true})"
     )
-    (folder / "popup.js").write_text(f"{POPUP}\nthrow new Error({json.dumps(HTML)});\n")
+    (folder / "popup.js").write_text(THROWS)
     tab.expect_verdicts("FAIL")
     said = tab.page.evaluate("said")
     assert "PASS" not in said[said.index("Checking") :]
@@ -111,18 +124,11 @@ def test_a_pass_never_stands_for_a_newer_build_and_errors_lead_to_their_line(tab
     expect(tab.find(".cm-lintRange-error").first).to_be_visible()
 
 
-def test_an_error_after_the_ladder_ends_the_pass(tab_on):
-    tab = tab_on(FAILS_ON_CLICK)
-    eventually(lambda: tab.pictures() == [GREEN, GREEN], 90)
-    tab.expect_verdicts("PASS")
-    tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")
-    tab.expect_verdicts("FAIL")
-    tab.run("preview-logs", HTML)
-    expect(tab.find('img[src="x"]')).to_have_count(0)
-
-
 def test_geckos_refusal_is_word_for_word_and_a_build_error_is_a_diagnostic(tab_on, manifest, workspace):
-    tab = tab_on(FAILS_ON_CLICK)
+    tab = tab_on(THROWS)
+    tab.open("popup.js")
+    tab.replace(POPUP)
+    tab.open("manifest.json")
     too_new = {"browser_specific_settings": {"gecko": {"strict_min_version": "999.0"}}}
     tab.replace(json.dumps(json.loads(manifest) | too_new))
     tab.save()

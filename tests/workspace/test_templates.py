@@ -15,7 +15,8 @@ from orchestrator.workspace.scaffold import copy_starter
 from orchestrator.workspace.starter_search import search
 from orchestrator.workspace.starters import starters
 from orchestrator.workspace.templating import start_project
-from tests.support import COUNTER, ENGINES, ROOT, run, verify_each
+from tests.in_process import run_in_process
+from tests.support import COUNTER, ENGINES, ROOT, verify_each
 
 STARTERS = {starter.slug: starter for starter in starters()}
 
@@ -54,9 +55,9 @@ def test_each_starter_passes_strictly_with_no_warning(verdicts, slug, engine):
 
 
 def test_the_list_has_every_folder_and_needs_no_empty_workspace():
-    listed = run("template", "list", "--json").json["templates"]
+    listed = run_in_process("template", "list", "--json").json["templates"]
     assert {row["slug"] for row in listed} == {folder.name for folder in COUNTER.parent.iterdir() if folder.is_dir()}
-    assert [line.split()[0] for line in run("template").out.splitlines()] == [row["slug"] for row in listed]
+    assert [line.split()[0] for line in run_in_process("template").out.splitlines()] == [row["slug"] for row in listed]
 
 
 def test_the_wheel_carries_every_starter(tmp_path):
@@ -109,7 +110,7 @@ def test_vague_or_foreign_words_choose_nothing(asked):
 
 
 def test_several_words_need_no_quotes(tmp_path):
-    ran = run("-C", tmp_path, "template", "count", "my", "clicks", "--json")
+    ran = run_in_process("-C", tmp_path, "template", "count", "my", "clicks", "--json")
     assert (ran.code, ran.json["template"]["slug"]) == (0, "counter")
     shutil.rmtree(tmp_path / ".orchestrator")
     assert contents(tmp_path) == {name: (COUNTER / name).read_bytes() for name in ran.json["files"]}
@@ -117,7 +118,7 @@ def test_several_words_need_no_quotes(tmp_path):
 
 
 def test_words_that_fit_nothing_get_three_suggestions(tmp_path):
-    ran = run("-C", tmp_path, "template", "weather", "forecast", "panel", "--json")
+    ran = run_in_process("-C", tmp_path, "template", "weather", "forecast", "panel", "--json")
     assert (ran.code, ran.json["error"]["code"]) == (1, "no-template")
     assert [row["slug"] for row in ran.json["suggestions"]] == ["side-panel", "devtools-panel", "counter"]
     assert list(tmp_path.iterdir()) == []
@@ -135,7 +136,7 @@ def test_housekeeping_counts_as_empty_and_is_kept(tmp_path):
 @pytest.mark.parametrize("name", ["popup.js", "README.md", ".env", ".hidden", "node_modules", "line\nbreak"])
 def test_a_workspace_with_anything_else_is_left_alone(tmp_path, name):
     (tmp_path / name).write_bytes(b"mine")
-    ran = run("-C", tmp_path, "template", "counter")
+    ran = run_in_process("-C", tmp_path, "template", "counter")
     assert (ran.code, ran.err.partition(":")[0], ran.err.count("\n")) == (1, "workspace-not-empty", 1)
     assert contents(tmp_path) == {name: b"mine"}
 
