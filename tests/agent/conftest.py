@@ -1,4 +1,5 @@
 import asyncio
+import gc
 from dataclasses import dataclass
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from orchestrator.agent.events import Notice, Text, ToolResult
 from orchestrator.agent.turn import run_turn
 from orchestrator.commands.registry import Context, Reply
+from tests.history.support import folder_in_memory
 from tests.scripted_model import ScriptedModel, say
 from tests.support import environment
 
@@ -75,11 +77,16 @@ def model(protocol):
 
 
 @pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
+def folder():
+    with folder_in_memory() as parent:
+        (parent / "work").mkdir()
+        yield parent / "work"
 
 
 @pytest.fixture
 def agent(folder, model):
-    return Agent(folder, model)
+    """With the command line's threshold, or the collector searches the providers' libraries again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    yield Agent(folder, model)
+    gc.set_threshold(*thresholds)

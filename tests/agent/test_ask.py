@@ -37,6 +37,7 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
         "popup.html": page("popup.js"),
         "popup.js": "",
     }
+    (folder / "orchestrator.toml").write_text('engine = "firefox"\n')
     writes = sum((call("write_file", path=name, content=text) for name, text in files.items()), say("Writing it."))
     with InProcessWorkspace(folder, **model.variables) as workspace:
         failed = agent("Make a greeter", writes, call("preview-verify"), say("It works.\nPASS"))
@@ -57,20 +58,20 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
                 "navigator.userAgentData is undefined",
                 call("edit_file", path="background.js", old="userAgentData.", new="userAgentData?."),
             ),
-            call("preview-open", surface="popup") + call("preview-screenshot"),
+            call("preview-screenshot", file="page.png")
+            + call("preview-open", surface="popup")
+            + call("preview-screenshot", file="popup.png"),
             call("preview-verify"),
             after("PASS", say("Mended.")),
         )
         ran = workspace("ask", "Mend", "it")
         assert ran.out.splitlines() == ["Mended.", "Verdict: PASS, from `preview-verify`."]
         assert "> edit_file background.js" in ran.err
-        assert agent.sent.images == [
-            (folder / ".out" / f"screenshot-{name}.png").read_bytes() for name in ("chromium", "firefox")
-        ]
+        assert agent.sent.images == [(folder / name).read_bytes() for name in ("page.png", "popup.png")]
         assert "iVBOR" not in History(folder).conversation().turns[-1].messages
 
         blind = agent("Look", call("preview-screenshot"), fail(400, "No images here"), say("I cannot see."))
-        assert (blind.code, agent.sent.images, len(model.requests[-2].images)) == (None, [], 2)
+        assert (blind.code, agent.sent.images, len(model.requests[-2].images)) == (None, [], 1)
         assert "Gecko" not in agent.sent.prompts[-2]
 
         stale = agent(
@@ -99,13 +100,17 @@ def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
         return chrome.scripting.executeScript({{target: {{tabId: tab.id}}, func: () => document.body.innerText}});
     }})()"""
     fetches = [f"(await fetch('{address}')).text()" for address in (url, "/.env")]
-    with InProcessWorkspace(folder):
+
+    def assert_out_of_reach(engine):
+        expressions = ("6 * 7", *fetches, in_a_tab)
         results = agent.uses(
-            call("preview-eval", realm="background", expression="6 * 7"),
-            *(call("preview-eval", realm="background", expression=expression) for expression in (*fetches, in_a_tab)),
-            call("preview-navigate", fixture=url),
+            *(call("preview-eval", realm="background", engine=engine, expression=one) for one in expressions),
+            call("preview-navigate", fixture=url, engine=engine),
         )
         assert results[0] == "42" and "hunter2" not in "".join(results), results
+
+    with InProcessWorkspace(folder):
+        assert_out_of_reach("chromium")
         # Chromium forgets an extension's settings when it is uninstalled.
         in_chromium = {"realm": "background", "engine": "chromium"}
         results = agent.uses(
@@ -127,6 +132,8 @@ def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
             call("preview-verify", engine="chromium"),
         )
         assert json.loads(results[1]) == ["jkmcbjhnjcficfhlbkoiegdoecbeoemn", False] and results[2].endswith("PASS")
+        # Last, so that Firefox does not install each edit too.
+        assert_out_of_reach("firefox")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

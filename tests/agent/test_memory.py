@@ -38,12 +38,12 @@ def test_a_rewind_takes_back_memory_and_resuming_returns_it(agent, folder):
 @pytest.mark.parametrize("protocol", ["openai", "anthropic"])
 def test_a_long_conversation_is_compacted(agent, model, folder):
     agent.env["ORCHESTRATOR_MODEL_CONTEXT"] = str(CONTEXT)
-    model.then = or_summary(say("word " * 700))
-    turns = [agent(f"Prompt {n}") for n in range(12)]
-    assert [turned.code for turned in turns] == [None] * 12
+    model.then = or_summary(say("word " * 1400))
+    turns = [agent(f"Prompt {n}") for n in range(7)]
+    assert [turned.code for turned in turns] == [None] * 7
     assert "SUMMARY of User: Prompt 0" in agent.sent.prompts[0] and "Prompt 1" not in agent.sent.prompts
     assert not any("SUMMARY" in turned.said for turned in turns)
-    assert Allowance(agent.env).standing().day.spent.calls == len(model.requests) > 12
+    assert Allowance(agent.env).standing().day.spent.calls == len(model.requests) > 7
     with pytest.raises(Refusal, match="compacted"):
         History(folder).rewind(int(turns[0].reply.data["checkpoint"]))
 
@@ -51,9 +51,9 @@ def test_a_long_conversation_is_compacted(agent, model, folder):
 @pytest.mark.parametrize("protocol", ["openai", "anthropic"])
 def test_one_long_turn_stays_within_the_context(agent, model, folder):
     agent.env["ORCHESTRATOR_MODEL_CONTEXT"] = str(CONTEXT)
-    (folder / "big.js").write_text("some code here;\n" * 20_000)
+    (folder / "big.js").write_text("some code here;\n" * 5_000)
     read = call("read_file", path="big.js")
-    steps = [*[read] * 12, sum([read] * 40, read), call("write_file", path="b.js", content="z" * 90_000), say("Done.")]
+    steps = [*[read] * 8, sum([read] * 40, read), call("write_file", path="b.js", content="z" * 90_000), say("Done.")]
     agent("Earlier", say("Yes."))
     model.then = lambda request: steps.pop(0) if request.tools else say("SUMMARY")
     assert agent("Read it all").said == "Done."
@@ -61,7 +61,7 @@ def test_one_long_turn_stays_within_the_context(agent, model, folder):
     recapped = [request for request in model.requests if request.tools and "SUMMARY" in request.text]
     assert recapped[0].results and all("Read it all" in request.prompts[-1] for request in recapped)
     conversation = History(folder).conversation()
-    assert conversation.summary is None and conversation.turns[1].messages.count('"tool-return"') == 54
+    assert conversation.summary is None and conversation.turns[1].messages.count('"tool-return"') == 50
     agent("Next", say("Yes."))
     assert len(agent.sent.text) < 1000
 

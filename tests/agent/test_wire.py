@@ -117,7 +117,7 @@ def test_an_empty_answer_leaves_a_valid_conversation(agent):
     assert agent("Go on", say("Yes.")).said == "Yes."
 
 
-def test_a_key_is_never_shown_or_stored(agent, folder, tmp_path):
+def test_a_key_is_never_shown_or_stored(agent, folder):
     pasted = "sk-ant-api03-" + "Zx9" * 20
     (folder / "config.js").write_text(f"const key = '{KEY}';\n")
     echo = (

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.in_process import InProcessWorkspace
 from tests.sampler import write_sampler
 from tests.servers import own_server
-from tests.support import ENGINES, PROGRAM, Workspace, environment, eventually
+from tests.support import ENGINES, PROGRAM, environment, eventually
 
 ROUTES = {
     "/console": None,
@@ -48,7 +49,7 @@ def curl(url, body=None, *headers):
 def served(tmp_path_factory):
     root = tmp_path_factory.mktemp("http")
     discovery = root / "discovery.json"
-    with Workspace(write_sampler(root / "sampler")) as workspace:
+    with InProcessWorkspace(write_sampler(root / "sampler")) as workspace:
         workspace("build")
         command = [*PROGRAM, "-C", workspace.folder, "serve", "--discovery-file", discovery]
         server = subprocess.Popen(command, env=environment())

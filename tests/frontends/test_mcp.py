@@ -47,9 +47,21 @@ def counter(tmp_path):
 
 
 @pytest.mark.parametrize("era", ERAS)
-def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
+def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offered_nor_run(tmp_path, era):
+    questions, answers = [], ["decline", "cancel", "accept"]
+    as_the_user = run_in_process("-C", tmp_path, "publish", "--store", "firefox", "--dry-run", "--json").json
+
+    async def answer(_context, form):
+        questions.append(form.message)
+        action = answers.pop(0)
+        return ElicitResult(action=action, content={} if action == "accept" else None)
+
     async def session():
-        async with connect(tmp_path, mode=era) as client:
+        async with connect(tmp_path, mode=era, elicitation_callback=answer) as client:
+            codes = [code_of(await client.call_tool("publish", DRY_RUN)) for _ in range(3)]
+            assert codes == ["not-confirmed", "not-confirmed", as_the_user["error"]["code"]]
+            assert questions == ["Run `publish --store firefox --dry-run`?"] * 3
+
             assert "ladder" in client.instructions
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert set(tools) == {name for name, command in commands().items() if not command.user_only}
@@ -67,8 +79,6 @@ def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
                 ("preview-screenshot", {"file": "../shot.png"}),
             ]:
                 assert code_of(await client.call_tool(name, arguments)) == "not-allowed"
-            # This client cannot ask its user.
-            assert code_of(await client.call_tool("publish", DRY_RUN)) == "needs-confirmation"
             assert code_of(await client.call_tool("preview-open", {"surface": 3})) == "bad-arguments"
             with pytest.raises(MCPError, match="no tool"):
                 await client.call_tool("shell", {})
@@ -76,29 +86,11 @@ def test_what_is_the_users_alone_is_neither_offered_nor_run(tmp_path, era):
     asyncio.run(session())
 
 
-@pytest.mark.parametrize("era", ERAS)
-def test_the_user_is_asked_to_confirm_where_the_client_can_ask(tmp_path, era):
-    questions, answers = [], ["decline", "cancel", "accept"]
-
-    async def answer(_context, form):
-        questions.append(form.message)
-        action = answers.pop(0)
-        return ElicitResult(action=action, content={} if action == "accept" else None)
-
-    async def session():
-        async with connect(tmp_path, mode=era, elicitation_callback=answer) as client:
-            return [code_of(await client.call_tool("publish", DRY_RUN)) for _ in range(3)]
-
-    as_the_user = run_in_process("-C", tmp_path, "publish", "--store", "firefox", "--dry-run", "--json").json["error"][
-        "code"
-    ]
-    assert asyncio.run(session()) == ["not-confirmed", "not-confirmed", as_the_user]
-    assert questions == ["Run `publish --store firefox --dry-run`?"] * 3
-
-
 def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
     async def session():
         async with connect(counter.folder) as client:
+            # This client cannot ask its user.
+            assert code_of(await client.call_tool("publish", DRY_RUN)) == "needs-confirmation"
             assert not (await client.call_tool("preview-open", {"surface": "popup"})).is_error
             shot = await client.call_tool("preview-screenshot", {})
             assert [part.type for part in shot.content] == ["text", "image", "image"], shot.content[0]
@@ -113,7 +105,7 @@ def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
             assert deep.content[0].text.count("[") == 280 and "too deeply" in str(deep.structured_content)
 
             write_extension(counter.folder, "throw new Error('boom');")
-            failed = await client.call_tool("preview-verify", {})
+            failed = await client.call_tool("preview-verify", {"engine": "chromium"})
             assert failed.is_error and "error" not in failed.structured_content
             assert failed.structured_content["verdict"] == failed.content[0].text.splitlines()[-1] == "FAIL"
             assert "boom" in failed.content[0].text
@@ -154,10 +146,18 @@ def test_stdout_holds_only_protocol_and_the_preview_ends_with_the_server(counter
     ]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*PROGRAM, "mcp"], cwd=counter.folder, env=environment(), text=True, **pipes) as server:
-        for message in messages:
-            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        def send(*messages):
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+        send(*messages)
         assert [json.loads(server.stdout.readline())["id"] for _ in range(2)] == [1, 2]
         preview = counter.process
+        # This client, of the legacy era, cannot ask its user.
+        send({"id": 3, "method": "tools/call", "params": {"name": "publish", "arguments": DRY_RUN}})
+        refused = json.loads(server.stdout.readline())["result"]
+        assert refused["isError"] and refused["structuredContent"]["error"]["code"] == "needs-confirmation"
         server.send_signal(signal.SIGTERM) if ending == "signal" else server.stdin.close()
         assert server.wait(60) == (128 + signal.SIGTERM if ending == "signal" else 0)
         assert (server.stdout.read(), server.stderr.read()) == ("", "")

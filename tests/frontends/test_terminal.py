@@ -1,25 +1,17 @@
 import json
 import re
-import shutil
 import signal
 import stat
 import subprocess
 
 import psutil
-import pytest
 
 from tests.in_process import InProcessWorkspace
 from tests.pseudo_terminal import CTRL_C, CTRL_D, CTRL_U, TAB, UP, Terminal
-from tests.support import COUNTER, PROGRAM, environment, eventually, first_named, survivors, write_extension
+from tests.support import PROGRAM, environment, eventually, first_named, survivors, write_extension
 
 REFUSES = "Firefox refuses this build:"
 GECKO_SENTENCE = "background.service_worker is currently disabled. Add background.scripts."
-
-
-@pytest.fixture
-def counter(tmp_path):
-    with InProcessWorkspace(shutil.copytree(COUNTER, tmp_path / "my café")) as workspace:
-        yield workspace
 
 
 def piped(folder, script, **variables):
@@ -27,8 +19,10 @@ def piped(folder, script, **variables):
     return subprocess.run(command, input=script.encode(), env=environment(**variables), capture_output=True)
 
 
-def test_commands_help_and_completion_need_no_model(tmp_path):
+def test_commands_help_and_completion_need_no_model_and_a_request_says_how_to_set_one(tmp_path):
     with Terminal(tmp_path) as terminal:
+        assert "ORCHESTRATOR_MODEL" in terminal.enter("verify that the popup works")
+        assert "counter" in terminal.enter("template list")
         assert "Started" in terminal.enter("template counter")
         terminal.enter("checkpoint it's working")
         assert "it's working" in terminal.enter("checkpoints")
@@ -148,10 +142,11 @@ def test_ctrl_c_ends_a_command_and_its_browser_but_not_the_terminal(tmp_path):
         assert terminal.exit_status() == 128 + signal.SIGTERM
 
 
-def test_the_prompt_keeps_no_idle_preview_alive(counter):
-    with Terminal(counter.folder, ORCHESTRATOR_IDLE_TIMEOUT=5) as terminal:
+def test_the_prompt_keeps_no_idle_preview_alive(tmp_path):
+    folder = write_extension(tmp_path / "my café", "")
+    with InProcessWorkspace(folder), Terminal(folder, ORCHESTRATOR_IDLE_TIMEOUT=3) as terminal:
         assert "Built" in terminal.enter("build")
-        terminal.until(lambda: not (counter.folder / ".orchestrator" / "preview.json").exists())
+        terminal.until(lambda: not (folder / ".orchestrator" / "preview.json").exists())
 
 
 def test_a_pipe_is_read_line_by_line(tmp_path):

@@ -14,7 +14,7 @@ from tests.in_process import InProcessWorkspace
 from tests.publish.author import GECKO, LISTING, extension
 from tests.publish.fake_amo import SECRET, unzipped
 from tests.publish.fake_chrome import ITEM
-from tests.support import PROGRAM, Workspace, environment
+from tests.support import PROGRAM, environment
 
 FIREFOX, CHROME = ("publish", "--store", "firefox"), ("publish", "--store", "chrome")
 
@@ -121,7 +121,7 @@ class TestVerified:
         extension(folder / "src", None, files={"main.ts": "const n: number = 1;\nconsole.log(n);"}, manifest=worker)
         (folder / "amo.json").write_text(json.dumps(LISTING, indent=1, ensure_ascii=False), "utf-8-sig", newline="\r\n")
         amo.looks = 0
-        ran = Workspace(folder, **variables)(*FIREFOX, "--yes", "--metadata", "amo.json", "--json")
+        ran = InProcessWorkspace(folder, **variables)(*FIREFOX, "--yes", "--metadata", "amo.json", "--json")
         [written] = InProcessWorkspace(folder)("download", "--engine", "firefox", "--json").json["files"]
         version = amo.versions["1.0"]
         assert version.upload.content == (folder / written["path"]).read_bytes()
