@@ -1,11 +1,12 @@
-"""One scenario, in both browsers, against an extension that meets it and several that each miss one line."""
+"""One scenario, in both browsers, against an extension that meets it and several that each miss one line.
 
-import re
+The manual's own scenario is played in tests/share/test_share.py.
+"""
 
 import pytest
 
 from tests.in_process import run_in_process
-from tests.support import COUNTER, ENGINES, ROOT, page, write_extension
+from tests.support import ENGINES, page, write_extension
 
 # The lines that some extension misses wait for nothing: the line before each has waited.
 SCENARIO = """\
@@ -99,11 +100,3 @@ def test_an_error_that_a_click_causes_counts_too(played, engine):
 
 def test_what_a_line_reads_is_compared(played):
     assert played["right"]["differences"] == [{"where": "scenario.line 13", "chromium": 11, "firefox": 0}]
-
-
-def test_the_manuals_scenario_passes(tmp_path):
-    (tmp_path / "clicks.txt").write_text(re.search(r"```\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)[1])
-    assert (
-        run_in_process("verify", COUNTER, "--engine", "chromium", "--scenario", tmp_path / "clicks.txt").last_line
-        == "PASS"
-    )

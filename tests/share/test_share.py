@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 import json
+import re
+import shutil
 import socket
 from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection
@@ -21,7 +23,7 @@ from orchestrator.share.serving import serve
 from orchestrator.share.store import make_shelf, shelves
 from orchestrator.workspace.state import make_state_folder
 from tests.in_process import InProcessWorkspace
-from tests.support import Workspace, environment, eventually, survivors, write_extension
+from tests.support import COUNTER, ROOT, Workspace, environment, eventually, survivors, write_extension
 from tests.viewer import viewer
 
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
@@ -127,12 +129,16 @@ def test_a_link_gives_no_way_into_the_api_and_outlives_the_preview(shared):
     assert (answer.headers["Referrer-Policy"], answer.headers["Cache-Control"]) == ("no-referrer", "no-store")
 
 
-def test_out_writes_a_folder_and_serves_nothing(tmp_path):
-    workspace = InProcessWorkspace(write_extension(tmp_path / "notes", popup=""))
-    ran = workspace("share", "--out", "../site/v1", "--engine", "chromium")
+def test_out_plays_the_manuals_scenario_writes_a_folder_and_serves_nothing(tmp_path):
+    workspace = InProcessWorkspace(shutil.copytree(COUNTER, tmp_path / "counter"))
+    scenario = re.search(r"```\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)[1]
+    (workspace.folder / "clicks.txt").write_text(f"{scenario}preview-screenshot .out/played.png\n")
+    ran = workspace("share", "--out", "../site/v1", "--engine", "chromium", "--scenario", "clicks.txt")
+    assert "PASS in Chromium" in ran.out
+    assert list((workspace.folder / ".out").glob("played*.png"))
     site = tmp_path / "site" / "v1"
-    assert sorted(path.name for path in site.iterdir()) == ["index.html", "notes-1.0-chromium.zip"]
-    assert 'href="notes-1.0-chromium.zip"' in (site / "index.html").read_text("utf-8")
+    assert sorted(path.name for path in site.iterdir()) == ["counter-1.0.0-chromium.zip", "index.html"]
+    assert 'href="counter-1.0.0-chromium.zip"' in (site / "index.html").read_text("utf-8")
     assert ("Nobody can open it until" in ran.out, shelves(workspace.folder)) == (True, [])
     InProcessWorkspace(workspace.folder, **NO_BROWSER).refused("browser-missing", "share", "--out", site, code=3)
 
