@@ -23,6 +23,11 @@ const host = document.body.appendChild(document.createElement("div"));
 host.id = "guest";
 host.attachShadow({mode: "open"}).innerHTML = "<button id='inner'>Shadow button</button>";
 host.shadowRoot.querySelector("button").onclick = (event) => { event.target.textContent = `Shadow ${event.isTrusted}`; };
+if (location.pathname === "/frames" && location.search === "?more") {
+  const closed = document.createElement("div");
+  closed.attachShadow({mode: "closed"}).innerHTML = "<h2>Closed</h2>";
+  document.body.prepend(closed, Object.assign(document.createElement("iframe"), {src: chrome.runtime.getURL("options.html")}));
+}
 """
 
 POPUP_BODY = """<h1>Sampler</h1>
@@ -78,6 +83,7 @@ def write_sampler(folder):
         options_ui={"page": "options.html"},
         side_panel={"default_path": "side-panel.html"},
         chrome_url_overrides={"newtab": "newtab.html"},
+        web_accessible_resources=[{"resources": ["options.html"], "matches": ["<all_urls>"]}],
         devtools_page="devtools.html",
         commands={
             "keyed": {"description": "Keyed", "suggested_key": {"default": "Ctrl+Shift+Y"}},

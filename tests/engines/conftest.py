@@ -1,6 +1,7 @@
 """Every browser: Chromium, the Firefox that is found first, and the current Firefox release."""
 
 import asyncio
+from dataclasses import dataclass
 
 import pytest
 
@@ -16,7 +17,17 @@ from orchestrator.verify.settle import Settler
 from tests.sampler import write_sampler
 from tests.support import environment
 
+pytest.register_assert_rewrite("tests.engines.stand_ins")
+
 PATIENCE = 15
+
+
+@dataclass
+class Seen:
+    logs: list
+    problems: list
+    calls: list
+    requested: list
 
 
 class Browser:
@@ -28,10 +39,15 @@ class Browser:
         self.engine = lane.engine
         self.journal = lane.engine.journal
         self.installed = None
+        self.host = None
+        self.at_first = None
 
     def install(self, folder, adapting=None):
-        self.installed = folder
-        return self.wait(self.lane.install(Builder(folder, {}).build(self.lane.name, adapting)))
+        older, self.installed = self.installed, folder
+        answer = self.wait(self.lane.install(Builder(folder, {}).build(self.lane.name, adapting)))
+        if answer.refusal and older:
+            self.installed = older
+        return answer
 
     def start(self, folder):
         assert self.install(folder).refusal is None
@@ -41,6 +57,20 @@ class Browser:
     def load(self, folder):
         self.start(folder)
         return self.visit(HOME)
+
+    def hold(self, folder):
+        """Load `folder` and open its popup once, unless an earlier test has left it installed."""
+        if self.installed != folder:
+            self.reset()
+            self.load(folder)
+            self.open("popup")
+            self.at_first = Seen(
+                list(self.journal.logs), self.journal.problems, list(self.journal.calls), self.requested()
+            )
+        self.engine.patience = PATIENCE
+        self.wait(self.engine.close_surface())
+        self.journal.clear()
+        return self
 
     def reset(self):
         self.engine.patience = PATIENCE
@@ -52,9 +82,15 @@ class Browser:
         self.wait(Settler(self.engine, 5).settle())
 
     def visit(self, url):
-        page = self.wait(self.engine.visit(url))
+        self.host = self.wait(self.engine.visit(url))
         self.settle()
-        return page
+        return self.host
+
+    def home(self):
+        return self.host if self.wait(self.engine.host_url()) == HOME else self.visit(HOME)
+
+    def requested(self):
+        return [request.url for request in self.lane.proxy.traffic.requests]
 
     def open(self, surface):
         page = self.wait(self.engine.open(surface)).page
@@ -115,10 +151,4 @@ def sampler(tmp_path_factory):
 @pytest.fixture
 def sampled(running, sampler):
     """The browser with the sampler in it, which stays from one test to the next. The journal starts empty."""
-    if running.installed != sampler:
-        running.reset()
-        running.load(sampler)
-    running.engine.patience = PATIENCE
-    running.wait(running.engine.close_surface())
-    running.journal.clear()
-    return running
+    return running.hold(sampler)

@@ -8,6 +8,7 @@ import pytest
 from engines import errors
 from engines.base import Locator
 from orchestrator.preview.site import HOME
+from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
 from tests.support import CASES, write_extension
 
 
@@ -16,98 +17,101 @@ def test_the_browser_names_itself(running):
     assert len(running.lane.browser.build) >= 14
 
 
-def test_a_refusal_is_in_the_browsers_words_and_leaves_the_older_build_running(browser, tmp_path):
-    folder = write_extension(tmp_path / "x", "self.build = 1;")
-    browser.start(folder)
-    write_extension(folder, "self.build = 2;", version=1)
-    refusal = browser.install(folder).refusal
-    words = {
-        "chromium": "Required value 'version' is missing or invalid.",
-        "firefox": "Extension is invalid\nReading manifest: Error processing version: Expected string instead of 1",
-    }
-    assert refusal.startswith(words[browser.lane.name])
-    assert browser.value("background", "self.build") == 1
-
-
 def test_a_service_worker_alone_is_refused_by_firefox_only(browser):
     refusal = browser.install(CASES / "service-worker-only", adapting=False).refusal
     gecko = "background.service_worker is currently disabled. Add background.scripts."
     assert refusal == {"chromium": None, "firefox": gecko}[browser.lane.name]
 
 
-def test_a_reload_runs_new_code_on_new_hosts_and_keeps_storage(browser, tmp_path):
-    folder = write_extension(tmp_path / "x", "chrome.storage.local.set({first: 1}); null.old;", "")
-    browser.load(folder)
-    write_extension(
-        folder, "self.build = 2;", "chrome.storage.local.set({at: location.host});", matches=["https://new.test/*"]
-    )
-    browser.start(folder)
-    browser.lane.proxy.site.stand_ins.add("https://new.test/")
-    browser.visit("https://new.test/")
-    assert browser.value("background", "self.build") == 2
-    assert browser.stored() == {"first": 1, "at": "new.test"}
-    assert browser.journal.problems == []
+ANNOUNCE = f'fetch("{HOME}started", {{mode: "no-cors", cache: "no-store"}});'
+FAULTY_BACKGROUND = f"""chrome.runtime.onInstalled.addListener(async () => {{
+  null.a; }});
+chrome.tabs.get(987654).catch(() => {{}});
+chrome.tabs.remove(987654, () => chrome.runtime.lastError);
+self.build = 1;
+{ANNOUNCE}"""
+FAULTY_CONTENT = "chrome.storage.local.set({first: 1});\n\nnull.b;"
+FAULTY_POPUP = "chrome.runtime.getURL('a');\n\n\nchrome.tabs.get(987654, () => {});"
 
 
-def test_nothing_outlives_a_reset(browser, tmp_path):
-    script = """(async () => {
-      const seen = [document.cookie, localStorage.getItem("k"), (await indexedDB.databases()).length,
-        await chrome.storage.local.get(), await chrome.storage.sync.get()];
-      document.cookie = "k=1; max-age=999"; localStorage.setItem("k", 1); indexedDB.open("k");
-      await chrome.storage.sync.set({k: 1}); await chrome.storage.local.set({seen: JSON.stringify(seen)});
-    })();"""
-    folder = write_extension(tmp_path / "x", "", script)
-    for _ in range(2):
-        browser.reset()
-        browser.load(folder)
-        assert json.loads(browser.stored()["seen"]) == ["", None, 0, {}, {}]
+@pytest.fixture(scope="module")
+def faulty_folder(tmp_path_factory):
+    return write_extension(tmp_path_factory.mktemp("faulty") / "x", FAULTY_BACKGROUND, FAULTY_CONTENT, FAULTY_POPUP)
 
 
-def test_errors_come_from_every_realm_with_their_lines(browser, tmp_path):
-    listener = "chrome.runtime.onInstalled.addListener(async () => {\nnull.a; });"
-    browser.load(write_extension(tmp_path / "x", listener, "\n\nnull.b;", "\n\n\nchrome.tabs.get(987654, () => {});"))
-    browser.open("popup")
-    assert [(p.place.source, p.kind, p.place.file, p.place.line) for p in browser.journal.problems] == [
+@pytest.fixture
+def faulty(running, faulty_folder):
+    """The browser with an extension in it that makes calls and mistakes in each realm."""
+    return running.hold(faulty_folder)
+
+
+def test_errors_come_from_every_realm_with_their_lines_and_handled_ones_do_not(faulty):
+    assert [(p.place.source, p.kind, p.place.file, p.place.line) for p in faulty.at_first.problems] == [
         ("background", "uncaught", "background.js", 2),
         ("guest", "uncaught", "content.js", 3),
         ("popup", "last-error", "popup.js", 4),
     ]
 
 
-def test_calls_are_traced_with_realm_and_outcome(browser, tmp_path):
-    background = "chrome.tabs.get(987654).catch(() => {}); chrome.tabs.remove(987654, () => chrome.runtime.lastError);"
-    browser.load(
-        write_extension(tmp_path / "x", background, "chrome.storage.local.set({a: 1});", "chrome.runtime.getURL('a');")
+def test_calls_are_traced_with_realm_and_outcome(faulty):
+    calls = [call for call in faulty.at_first.calls if not call.name.endswith("addListener")]
+    assert {(call.name, call.place.realm, bool(call.error and "987654" in call.error)) for call in calls} == {
+        ("chrome.tabs.get", "background", True),
+        ("chrome.tabs.remove", "background", True),
+        ("chrome.storage.local.set", "guest", False),
+        ("chrome.runtime.getURL", "surface", False),
+        ("chrome.tabs.get", "surface", True),
+    }
+
+
+def test_an_install_runs_the_background_once(faulty):
+    assert faulty.at_first.requested.count(f"{HOME}started") == 1
+
+
+def test_a_refusal_is_in_the_browsers_words_and_leaves_the_older_build_running(faulty, tmp_path):
+    refusal = faulty.install(write_extension(tmp_path / "x", "self.build = 2;", version=1)).refusal
+    words = {
+        "chromium": "Required value 'version' is missing or invalid.",
+        "firefox": "Extension is invalid\nReading manifest: Error processing version: Expected string instead of 1",
+    }
+    assert refusal.startswith(words[faulty.lane.name])
+    assert faulty.value("background", "self.build") == 1
+
+
+def test_a_reload_runs_new_code_on_new_hosts_with_no_twin_and_only_a_reset_forgets_what_was_stored(faulty, tmp_path):
+    content = """(async () => {
+      const seen = [document.cookie, localStorage.getItem("k"), (await indexedDB.databases()).length,
+        await chrome.storage.local.get(), await chrome.storage.sync.get()];
+      document.cookie = "k=1; max-age=999"; localStorage.setItem("k", 1); indexedDB.open("k");
+      await chrome.storage.sync.set({k: 1}); await chrome.storage.local.set({seen: JSON.stringify(seen)});
+    })();"""
+    host = "https://new.test/"
+    faulty.lane.proxy.site.stand_ins.add(host)
+    folder = write_extension(
+        tmp_path / "x",
+        f"self.build = 2; {ANNOUNCE}",
+        content,
+        matches=[f"{host}*"],
+        permissions=["storage", "management"],
     )
-    browser.open("popup")
-    calls = {
-        call.name: (call.place.realm, bool(call.error and "987654" in call.error)) for call in browser.journal.calls
-    }
-    assert calls == {
-        "chrome.tabs.get": ("background", True),
-        "chrome.tabs.remove": ("background", True),
-        "chrome.storage.local.set": ("guest", False),
-        "chrome.runtime.getURL": ("surface", False),
-    }
-    assert browser.journal.problems == []
+
+    def stored_before_this_install():
+        faulty.start(folder)
+        faulty.visit(host)
+        assert faulty.value("background", "self.build") == 2
+        assert faulty.requested().count(f"{HOME}started") == 1
+        listed = "(await chrome.management.getAll()).filter(({name}) => name === 'x').map(({id}) => id)"
+        assert faulty.value("background", listed) == [faulty.value("background", "chrome.runtime.id")]
+        assert faulty.journal.problems == []
+        return json.loads(faulty.stored()["seen"])
+
+    assert stored_before_this_install() == ["", None, 0, {"first": 1}, {}]
+    faulty.reset()
+    assert stored_before_this_install() == ["", None, 0, {}, {}]
 
 
-def test_snapshots_reach_into_another_sites_frame_and_a_closed_shadow_root(browser, tmp_path):
-    content = """const frame = Object.assign(document.createElement("iframe"), {src: chrome.runtime.getURL("popup.html")});
-    const closed = document.createElement("div");
-    closed.attachShadow({mode: "closed"}).innerHTML = "<h2>Closed</h2>";
-    document.body.append(closed, frame);"""
-    popup = "out.onclick = () => { out.textContent = 'clicked'; };"
-    resources = [{"resources": ["popup.html"], "matches": ["<all_urls>"]}]
-    page = browser.load(write_extension(tmp_path / "x", None, content, popup, web_accessible_resources=resources))
-    browser.click(page, ref=next(row.ref for row in browser.rows(page) if row.name == "ready"))
-    assert {"Closed", "clicked"} <= {row.name for row in browser.rows(page)}
-
-
-def test_logs_come_from_every_realm_with_their_lines(browser, sampler):
-    browser.load(sampler)
-    browser.open("popup")
-    assert [(r.place.source, r.level, r.text, r.place.file, r.place.line) for r in browser.journal.logs] == [
+def test_logs_come_from_every_realm_with_their_lines(sampled):
+    assert [(r.place.source, r.level, r.text, r.place.file, r.place.line) for r in sampled.at_first.logs] == [
         ("background", "log", 'first line {a: 1, b: "x"} [1, 2]', "background.js", 1),
         ("guest", "info", "guest here", "content.js", 2),
         ("popup", "warn", "popup here", "popup.js", 3),
@@ -131,7 +135,7 @@ def test_each_surface_can_be_read_clicked_typed_into_and_captured(sampled, surfa
 
 
 def test_the_popup_is_the_toolbars_own_with_active_tab(sampled):
-    sampled.visit(HOME)
+    sampled.home()
     seen = sampled.value(
         sampled.open("popup"),
         """const [tab] = await chrome.tabs.query({active: true, currentWindow: true});
@@ -174,16 +178,8 @@ def test_what_a_user_could_not_click_is_refused(sampled):
         sampled.text(popup)
 
 
-def test_snapshots_reach_into_frames_and_shadow_roots(sampled):
-    page = sampled.visit(f"{HOME}frames")
-    for name, afterwards in [("Save", "Note saved."), ("Shadow button", "Shadow true")]:
-        sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.name == name))
-        assert afterwards in [row.name for row in sampled.rows(page)]
-    assert "Shadow true" in sampled.wait(page.call("text"))
-
-
 def test_code_runs_in_each_realm_under_its_csp(sampled):
-    host = sampled.visit(HOME)
+    host = sampled.home()
     assert sampled.value("background", "typeof woken") == "number"
     assert sampled.value("guest", "[secretOfGuest, await chrome.runtime.sendMessage(1)]") == [42, "pong"]
     assert sampled.value(host, "typeof secretOfGuest") == "undefined"
@@ -199,7 +195,7 @@ def test_code_runs_in_each_realm_under_its_csp(sampled):
 
 
 def test_storage_is_read_without_waking_a_suspended_background(sampled):
-    sampled.visit(HOME)
+    sampled.home()
     before = sampled.value(
         "background",
         "const {local, sync, session} = chrome.storage; for (const [a, area] of Object.entries({local, sync, session})) { await area.clear(); await area.set({[a]: [1]}); } woken",
@@ -213,13 +209,15 @@ def test_storage_is_read_without_waking_a_suspended_background(sampled):
 
 
 def test_the_button_shortcuts_and_menu_items_fire(sampled):
-    sampled.visit(HOME)
+    sampled.home()
     engine = sampled.engine
     assert sampled.wait(engine.press_button()).surface == "popup"
     sampled.value("background", "chrome.action.setPopup({popup: ''})")
     assert sampled.wait(engine.press_button()) is None
     assert sampled.stored()["action"] == HOME
     sampled.value("background", "chrome.action.setPopup({popup: 'popup.html'})")
+    shortcuts = "Object.fromEntries((await chrome.commands.getAll()).map(({name, shortcut}) => [name, shortcut]))"
+    assert sampled.value("background", shortcuts)["keyed"] == "Ctrl+Shift+Y"
     for name, simulated in [("keyed", False), ("keyless", True)]:
         assert sampled.wait(engine.press_shortcut(name)) is simulated
         assert sampled.stored()["command"] == name
@@ -243,7 +241,9 @@ def test_dialogs_are_answered_and_recorded(sampled):
 @pytest.mark.parametrize("realm", ["background", "guest"])
 def test_a_spinning_script_is_stopped_and_its_realm_kept(sampled, realm):
     sampled.value(realm, "globalThis.kept = 1")
-    patience, sampled.engine.patience = sampled.engine.patience, 3
+    # Firefox can stop only a script that it has itself come to see as hung.
+    brief = {"chromium": 1, "firefox": 3}[sampled.lane.name]
+    patience, sampled.engine.patience = sampled.engine.patience, brief
     with pytest.raises(errors.NotResponding):
         sampled.value(realm, "for (;;);")
     sampled.engine.patience = patience
@@ -261,3 +261,11 @@ def test_screenshots_have_the_size_of_what_was_asked_for(sampled):
     assert size(None, False) == state["viewport"]
     assert size(None, True)[1] == state["size"][1] > state["viewport"][1]
     assert size(Locator("footer"), False)[0] == 736
+
+
+def test_snapshots_reach_into_frames_of_any_site_and_open_and_closed_shadow_roots(sampled):
+    page = sampled.visit(f"{HOME}frames?more")
+    for name, afterwards in [("Press", "pressed"), ("Save", "Note saved."), ("Shadow button", "Shadow true")]:
+        sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.name == name))
+        assert {"Closed", afterwards} <= {row.name for row in sampled.rows(page)}
+    assert "Shadow true" in sampled.wait(page.call("text"))

@@ -15,7 +15,7 @@ import pytest
 from engines import discover
 from engines.errors import MissingProgram, SetupFailed
 from engines.install import child, install, install_current_firefox
-from tests.support import run
+from tests.in_process import run_in_process
 
 FIREFOX = "echo Mozilla Firefox 157.0"
 GECKODRIVER = "echo geckodriver 0.37.1"
@@ -320,7 +320,7 @@ def versions(machine):
     for version in ("140.0.4", "140.9.0esr", "140.10.0esr", "146.0", "146.0.1", "150.0"):
         machine.publish("firefox", {"bin/firefox": f"echo Mozilla Firefox {version}"}, version)
     variables = {"PATH": machine.env["PATH"], "ORCHESTRATOR_FIREFOX": "", "ORCHESTRATOR_GECKODRIVER": ""}
-    return lambda *words, **more: run(*words, "--engine", "firefox", cwd=machine.root, **variables | more)
+    return lambda *words, **more: run_in_process(*words, "--engine", "firefox", cwd=machine.root, **variables | more)
 
 
 @pytest.mark.parametrize(

@@ -1,56 +1,75 @@
-"""The live preview, driven in both engines at once by separate shell commands."""
+"""One live preview in both engines: through each command, then refusals, hangs and kills, until it is stopped."""
 
 import json
 import re
 import shutil
+import stat
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.in_process import InProcessWorkspace
 from tests.sampler import write_sampler
-from tests.support import COUNTER, ENGINES, Workspace, eventually, write_extension
+from tests.support import CASES, COUNTER, ENGINES, Workspace, eventually, first_named, page, survivors, write_extension
 
 FIXTURES = ("article", "product", "search", "frames", "login", "generic", "live")
+GECKO_SENTENCE = "background.service_worker is currently disabled. Add background.scripts."
 
 
 @pytest.fixture(scope="module")
-def sampler(tmp_path_factory):
-    with InProcessWorkspace(write_sampler(tmp_path_factory.mktemp("live") / "my sampler é")) as workspace:
-        yield workspace
+def preview(tmp_path_factory):
+    """Each test writes its own extension over the last. After one that stops the preview, a command starts another."""
+    folder = tmp_path_factory.mktemp("live") / "my sampler é"
+    folder.mkdir()
+    with InProcessWorkspace(folder) as preview:
+        yield preview
+
+
+@pytest.fixture(scope="module")
+def sampler(preview):
+    write_sampler(preview.folder)
+    preview("preview-eval", "--realm", "background", "chrome.storage.local.clear()")
+    return preview
+
+
+@pytest.fixture
+def workspace(preview):
+    write_extension(preview.folder, "self.build = 1;", "", "")
+    return preview
 
 
 def uid_of(snapshot, row):
     return re.search(rf"\[(\d+_\d+)\] {re.escape(row)}", snapshot)[1]
 
 
-def test_the_counter_is_driven_from_popup_to_trace(tmp_path):
-    with Workspace(shutil.copytree(COUNTER, tmp_path / "counter")) as counter:
-        assert counter("preview-open", "popup").out == "Opened the popup.\n"
-        snapshot = counter("preview-describe").out
-        assert "Inside the popup:\n" in snapshot
-        assert '\n[1_1] RootWebArea "Counter"\n  [1_2] heading "Counter" level=1\n' in snapshot
-        clicked = counter("preview-click", uid_of(snapshot, 'button "Add one"'))
-        assert clicked.out == "Clicked 1 element(s) inside the popup.\n"
-        assert counter("preview-text", "#count").out == "1\n"
-        assert counter("preview-storage").out == "local (1 key):\n  count: 1\nsync: empty\nsession: empty\n"
-        rows = re.findall(
-            r"(?m)^  t\+\d+ms surface chrome\.storage\.local\.set lane=real dur=\d+ms$", counter("preview-trace").out
-        )
-        assert len(rows) >= 1
-        for lane in counter.each("preview-network").values():
-            assert lane["calls"]["chrome.storage.local.set"] == 1
-        assert 'button "Add one" focused' in counter("preview-describe").out
+def test_the_counter_is_driven_from_popup_to_trace(preview):
+    """First in the file, since it expects the uids and storage of a new preview."""
+    shutil.copytree(COUNTER, preview.folder, dirs_exist_ok=True)
+    assert preview("preview-open", "popup").out == "Opened the popup.\n"
+    snapshot = preview("preview-describe").out
+    assert "Inside the popup:\n" in snapshot
+    assert '\n[1_1] RootWebArea "Counter"\n  [1_2] heading "Counter" level=1\n' in snapshot
+    clicked = preview("preview-click", uid_of(snapshot, 'button "Add one"'))
+    assert clicked.out == "Clicked 1 element(s) inside the popup.\n"
+    assert preview("preview-text", "#count").out == "1\n"
+    assert preview("preview-storage").out == "local (1 key):\n  count: 1\nsync: empty\nsession: empty\n"
+    rows = re.findall(
+        r"(?m)^  t\+\d+ms surface chrome\.storage\.local\.set lane=real dur=\d+ms$", preview("preview-trace").out
+    )
+    assert len(rows) >= 1
+    for lane in preview.each("preview-network").values():
+        assert lane["calls"]["chrome.storage.local.set"] == 1
+    assert 'button "Add one" focused' in preview("preview-describe").out
 
-        # Pictures and notes saved into the folder are no edit: the popup and its uids stay.
-        counter("preview-screenshot", "shots/popup.png")
-        (counter.folder / "notes.txt").write_text("later")
-        for engine in ENGINES:
-            assert (counter.folder / "shots" / f"popup-{engine}.png").read_bytes().startswith(b"\x89PNG")
-        counter("preview-click", "2_5")
-        assert counter("preview-storage", "local", "count").out == "local (1 key):\n  count: 2\n"
-        assert counter("preview-verify").last_line == "PASS"
-        assert counter("preview-text", "#count").out == "2\n"
+    # Pictures and notes saved into the folder are no edit: the popup and its uids stay.
+    preview("preview-screenshot", "shots/popup.png")
+    (preview.folder / "notes.txt").write_text("later")
+    for engine in ENGINES:
+        assert (preview.folder / "shots" / f"popup-{engine}.png").read_bytes().startswith(b"\x89PNG")
+    preview("preview-click", "2_5")
+    assert preview("preview-storage", "local", "count").out == "local (1 key):\n  count: 2\n"
+    assert preview("preview-verify").last_line == "PASS"
+    assert preview("preview-text", "#count").out == "2\n"
 
 
 def test_logs_have_the_rows_of_the_contract(sampler):
@@ -227,3 +246,107 @@ def test_commands_at_once_and_other_workspaces_do_not_disturb(sampler, tmp_path)
         assert [ran.result().out for ran in elsewhere] == ["local (1 key):\n  other: 1\n"] * 2
         assert other("preview-logs").out == "Background worker: none is declared.\nConsole (0 of 0):\n"
     assert "other" not in sampler("preview-storage").out
+
+
+def test_preview_firefox_quotes_gecko_then_passes_once_adapted(preview):
+    shutil.copytree(CASES / "service-worker-only", preview.folder, dirs_exist_ok=True)
+    chromium, firefox = preview.each("preview-firefox", "--no-adapt", code=1).values()
+    assert (chromium["verdict"], chromium["install"]) == ("PASS", "applied")
+    assert (firefox["alive"], firefox["install"], firefox["refusal"]) == (True, "refused", GECKO_SENTENCE)
+    assert re.fullmatch(r"20\d{12}", firefox["browser_build"])
+    shown = preview("preview-firefox", "--no-adapt", code=1).out
+    assert all(part in shown for part in (GECKO_SENTENCE, firefox["browser_build"], firefox["build"], "alive"))
+
+    assert GECKO_SENTENCE in preview("preview-errors", code=1).out
+
+    adapted = preview("preview-firefox")
+    assert "background.service_worker became background.scripts" in adapted.out
+    assert adapted.last_line == "PASS"
+    assert f"Build {firefox['build']} (adapted) still runs" in preview("preview-firefox", "--no-adapt", code=1).out
+
+
+@pytest.fixture
+def made_for_chrome(preview):
+    code = 'chrome.storage.local.set({a: 1});\nchrome.sidePanel.setOptions({path: "panel.html"});'
+    files = {"h.html": page("empty.js", "<p>My history</p>"), "panel.html": page("empty.js"), "empty.js": ""}
+    write_extension(
+        preview.folder,
+        code,
+        files=files,
+        permissions=["storage", "sidePanel"],
+        chrome_url_overrides={"history": "h.html"},
+    )
+
+
+@pytest.mark.usefixtures("made_for_chrome")
+def test_a_surface_that_firefox_lacks_is_refused_there_alone(preview):
+    opened = preview.each("preview-open", "history", code=1)
+    assert opened["firefox"]["error"]["code"] == "surface-unreachable"
+    assert preview("preview-text", "--engine", "chromium").out == "My history\n"
+
+
+@pytest.mark.usefixtures("made_for_chrome")
+def test_the_trace_tells_the_lanes_apart_and_a_rule_can_be_switched_off(preview, request):
+    firefox = InProcessWorkspace(preview.folder, ORCHESTRATOR_ENGINE="firefox")
+    [_, emulated] = firefox("preview-trace", "--lane", "emulated").out.splitlines()
+    row = r"  t\+\d+ms background chrome.sidePanel.setOptions lane=emulated downgraded=yes dur=\d+ms"
+    assert re.fullmatch(row, emulated)
+    [_, real] = firefox("preview-trace", "--lane", "real").out.splitlines()
+    assert "chrome.storage.local.set lane=real dur=" in real
+    firefox("preview-open", "side-panel")
+    assert firefox("preview-text").out == "ready\n"
+
+    settings = preview.folder / "orchestrator.toml"
+    settings.write_text('disable_rules = ["side-panel"]')
+    request.addfinalizer(settings.unlink)
+    assert "Firefox has no chrome.sidePanel." in firefox("preview-errors", code=1).out
+
+
+def test_a_background_that_never_stops_logging_is_kept_in_bounds(workspace):
+    flood = "self.flood = setInterval(() => { for (let i = 0; i < 200; i++) console.log('x'.repeat(2000), {i}); }, 0);"
+    workspace("preview-eval", "--realm", "background", flood)
+    eventually(lambda: all(lane["total"] > 2000 for lane in workspace.each("preview-logs", "--tail", 1).values()), 120)
+    workspace("preview-eval", "--realm", "background", "clearInterval(flood)")
+    kept = workspace.each("preview-logs", "--tail", 100_000)
+    assert [len(lane["entries"]) for lane in kept.values()] == [1000, 1000]
+
+
+def test_what_spins_is_stopped_and_stays_an_error(workspace):
+    (workspace.folder / "popup.js").write_text("out.onclick = () => { for (;;); };")
+    workspace("preview-open", "popup")
+    spin = ("preview-eval", "--realm", "background", "for (;;);")
+    workspace.refused("surface-not-responding", *spin, "--engine", "chromium")
+    workspace("preview-errors")
+    workspace.refused("surface-not-responding", "preview-click", "#out")
+    assert workspace("preview-text").out == "ready\n"
+    workspace("preview-errors", code=1)
+
+    (workspace.folder / "background.js").write_text("for (;;);")
+    assert all(lane["errors"] for lane in workspace.each("preview-errors", code=1).values())
+    assert workspace("preview-verify", code=1).last_line == "FAIL"
+    (workspace.folder / "background.js").write_text("self.build = 1;")
+    assert workspace.both("result", "preview-eval", "--realm", "background", "self.build") == 1
+
+
+@pytest.mark.parametrize(
+    ("victim", "engine"), [("chromium", "chromium"), ("firefox", "firefox"), ("geckodriver", "firefox")]
+)
+def test_a_browser_killed_under_us_is_reported_once_and_started_again(workspace, victim, engine):
+    shown = workspace("preview-text", "--host", "--engine", engine).out
+    assert re.match(r"Inside the host page \(https://example.com/\w*\):\n\w", shown)
+    children = workspace.process.children(recursive=True)
+    first_named(children, victim).kill()
+    workspace.refused("browser-died", "preview-text", "--engine", engine, code=3)
+    assert workspace("preview-text", "--host", "--engine", engine).out == shown
+
+
+def test_a_stopped_preview_leaves_no_process_and_no_address(workspace):
+    workspace("preview-text", "--host")
+    state = workspace.folder / ".orchestrator"
+    assert (state / ".gitignore").read_text() == "*\n"
+    assert stat.S_IMODE((state / "devtools.json").stat().st_mode) == 0o600
+    processes = [workspace.process, *workspace.process.children(recursive=True)]
+    assert workspace("stop").out == "Stopped the preview.\n"
+    eventually(lambda: not survivors(processes))
+    assert not (state / "devtools.json").exists()
+    assert workspace("stop").out == "No preview is running.\n"

@@ -6,34 +6,32 @@ import signal
 import psutil
 import pytest
 
-from tests.support import Workspace, eventually, run, survivors, write_extension
+from tests.in_process import InProcessWorkspace
+from tests.support import eventually, run, survivors, write_extension
 
 
 @pytest.fixture
 def workspace(tmp_path):
-    with Workspace(write_extension(tmp_path / "x", "")) as workspace:
+    with InProcessWorkspace(write_extension(tmp_path / "x", "")) as workspace:
         yield workspace
 
 
-def test_a_killed_previews_files_mislead_nobody(workspace):
+def test_a_preview_of_another_version_is_replaced_and_a_killed_ones_files_mislead_nobody(workspace):
     workspace("build")
-    processes = [workspace.process, *workspace.process.children(recursive=True)]
-    workspace.process.send_signal(signal.SIGKILL)
-    eventually(lambda: not survivors(processes))
-    address = workspace.folder / ".orchestrator" / "preview.json"
-    address.write_text(json.dumps({**json.loads(address.read_text()), "pid": psutil.Process().pid}))
-    assert workspace("stop").out == "No preview is running.\n"
-    workspace("build")
-
-
-def test_a_preview_of_another_version_is_replaced(workspace):
-    workspace("build")
+    assert workspace("loop-trace").out.startswith("No edit cycle yet.")
     older = workspace.process
     address = workspace.folder / ".orchestrator" / "preview.json"
     address.write_text(json.dumps({**json.loads(address.read_text()), "version": "0.0.1"}))
     workspace("build")
     assert workspace.process != older
     eventually(lambda: not survivors([older]))
+
+    processes = [workspace.process, *workspace.process.children(recursive=True)]
+    workspace.process.send_signal(signal.SIGKILL)
+    eventually(lambda: not survivors(processes))
+    address.write_text(json.dumps({**json.loads(address.read_text()), "pid": psutil.Process().pid}))
+    assert workspace("stop").out == "No preview is running.\n"
+    workspace("build")
 
 
 def test_an_idle_preview_ends_and_a_users_folder_cannot_shadow_ours(tmp_path):
@@ -47,5 +45,5 @@ def test_an_idle_preview_ends_and_a_users_folder_cannot_shadow_ours(tmp_path):
 
 
 def test_a_folder_with_no_extension_starts_nothing(tmp_path):
-    assert Workspace(tmp_path)("preview-logs", code=1).err.startswith("no-manifest: ")
+    assert InProcessWorkspace(tmp_path)("preview-logs", code=1).err.startswith("no-manifest: ")
     assert list(tmp_path.iterdir()) == []
