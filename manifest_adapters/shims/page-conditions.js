@@ -72,10 +72,11 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
   }
 
   kit.conditionsMet = async (tab, conditions) => {
-    const atUrl = conditions.filter(({ pageUrl }) => !pageUrl || urlMatches(tab.url, pageUrl));
+    // Host permissions alone do not show the address of Firefox's own pages.
+    const atUrl = conditions.filter(({ pageUrl }) => !pageUrl || (tab.url && urlMatches(tab.url, pageUrl)));
     const selectors = [...new Set(atUrl.flatMap(({ css }) => css ?? []))];
     const found = selectors.length ? await selectorsIn(tab, selectors) : [];
-    const asksBookmarks = atUrl.some(({ isBookmarked }) => isBookmarked != null);
+    const asksBookmarks = Boolean(tab.url) && atUrl.some(({ isBookmarked }) => isBookmarked != null);
     const saved = asksBookmarks && (await bookmarks.search({ url: tab.url }).catch(() => [])).length > 0;
     return atUrl.filter(
       ({ css, isBookmarked }) => (css ?? []).every((each) => found.includes(each)) && (isBookmarked ?? saved) === saved,

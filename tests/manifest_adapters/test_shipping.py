@@ -1,4 +1,4 @@
-"""Which stand-ins ship, and where. tests/engines/test_stand_ins.py tests what they do."""
+"""Which stand-ins ship, and where. tests/engines/stand_ins.py tests what they do."""
 
 import json
 import zipfile
