@@ -1,5 +1,4 @@
 import asyncio
-import gc
 from dataclasses import dataclass
 
 import pytest
@@ -7,7 +6,6 @@ import pytest
 from orchestrator.agent.events import Notice, Text, ToolResult
 from orchestrator.agent.turn import run_turn
 from orchestrator.commands.registry import Context, Reply
-from tests.history.support import folder_in_memory
 from tests.scripted_model import ScriptedModel, say
 from tests.support import environment
 
@@ -77,16 +75,11 @@ def model(protocol):
 
 
 @pytest.fixture
-def folder():
-    with folder_in_memory() as parent:
-        (parent / "work").mkdir()
-        yield parent / "work"
+def folder(tmp_path):
+    (tmp_path / "work").mkdir()
+    return tmp_path / "work"
 
 
 @pytest.fixture
 def agent(folder, model):
-    """With the command line's threshold, or the collector searches the providers' libraries again and again."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(50_000)
-    yield Agent(folder, model)
-    gc.set_threshold(*thresholds)
+    return Agent(folder, model)

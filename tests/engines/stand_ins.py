@@ -237,7 +237,9 @@ class TestStandIns:
 
     def test_a_css_condition_follows_the_page_beside_a_rule_for_an_address(self, browser, tmp_path):
         # With `css`, Firefox shows the stand-in no address for the blank tab that is open at the install.
-        never = "{conditions: [new PageStateMatcher({pageUrl: {hostEquals: 'never.test'}})], actions: [new ShowAction()]}"
+        never = (
+            "{conditions: [new PageStateMatcher({pageUrl: {hostEquals: 'never.test'}})], actions: [new ShowAction()]}"
+        )
         host = browser.load(page_rule(tmp_path, "{css: ['video']}", never))
         assert not button_works(browser)
         browser.value(host, "void document.body.append(document.createElement('video'))")

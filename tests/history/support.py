@@ -3,7 +3,6 @@
 import os
 import shutil
 import stat
-import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,13 +11,6 @@ import pytest
 from orchestrator.errors import Refusal
 
 PNG = b"\x89PNG\r\n\x1a\n\x00\x00\xff\xfe"
-
-
-@contextmanager
-def folder_in_memory():
-    """Where the system has such a place. On a disk, syncing the store's commits would be half of a test's work."""
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as name:
-        yield Path(name).resolve()
 
 
 def put(folder, files):

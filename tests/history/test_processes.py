@@ -10,18 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.history.support import PNG, folder_in_memory, on_disk, prompts, put, refused, take_turn
+from tests.history.support import PNG, on_disk, prompts, put, refused, take_turn
 
 OLD = {"a.js": "old", "icon.png": PNG, "lib": "a file", "gone/deep/x.js": "x", "link": Path("a.js")}
 NEW = {"a.js": "new", "icon.png": random.Random(0).randbytes(99_000), "lib/y.js": "y", "gone": None, "link": "a file"}
-
-
-@pytest.fixture
-def folder():
-    """A kill loses nothing that was written, synced or not, so a disk would prove no more."""
-    with folder_in_memory() as parent:
-        (parent / "my café").mkdir()
-        yield parent / "my café"
 
 
 def python(*arguments):

@@ -1,6 +1,7 @@
 """Any sequence of steps agrees with a model that simply copies everything."""
 
-from contextlib import ExitStack
+import shutil
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from orchestrator.history.api import History
-from tests.history.support import PNG, folder_in_memory, on_disk, put
+from tests.history.support import PNG, on_disk, put
 
 NAMES = st.sampled_from(["a.js", "b", "b/c.js", "b/d/e.png", "é f.bin", "\udce9"])
 CONTENTS = st.one_of(st.none(), st.binary(max_size=12), st.sampled_from([PNG, b"a\r\n", Path("a.js"), Path("../x")]))
@@ -29,8 +30,7 @@ class Line:
 class Sequences(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.cleanup = ExitStack()
-        self.folder = self.cleanup.enter_context(folder_in_memory())
+        self.folder = Path(tempfile.mkdtemp())
         self.history = History(self.folder)
         self.checkpoints = {self.history.checkpoint("empty").id: {}}
         self.now = Line({}, {})
@@ -38,10 +38,12 @@ class Sequences(RuleBasedStateMachine):
         self.branches = {}
 
     def teardown(self):
-        with self.cleanup:
+        try:
             for checkpoint, files in self.checkpoints.items():
                 self.history.restore(checkpoint)
                 assert on_disk(self.folder) == files
+        finally:
+            shutil.rmtree(self.folder)
 
     @rule(edits=EDITS, executable=st.booleans())
     def edit(self, edits, executable):
@@ -108,5 +110,5 @@ class Sequences(RuleBasedStateMachine):
 
 TestSequences = Sequences.TestCase
 TestSequences.settings = settings(
-    max_examples=10, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=20, stateful_step_count=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
