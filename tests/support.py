@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from engines import discover
+
 ROOT = Path(__file__).parent.parent
 COUNTER = ROOT / "fixtures" / "templates" / "counter"
 CASES = ROOT / "tests" / "cases"
@@ -69,6 +71,11 @@ def environment(**variables):
     kept = {f"ORCHESTRATOR_{name}" for name in ("CHROMIUM", "FIREFOX", "GECKODRIVER", "CACHE")}
     base = {k: v for k, v in os.environ.items() if k in kept or not k.startswith(("ORCHESTRATOR_", "GITHUB_"))}
     return {**base, **{name: str(value) for name, value in variables.items()}}
+
+
+def silent_environment(**variables):
+    """Unless its Firefox is named, a run mentions the other versions that the developer has set up."""
+    return environment(ORCHESTRATOR_FIREFOX=discover.find("firefox", environment()), **variables)
 
 
 def run(*arguments, cwd=ROOT, **variables):

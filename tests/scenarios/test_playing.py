@@ -55,7 +55,8 @@ def played(tmp_path_factory):
     names = [
         variant("right", {"save.onclick": "window.kind = navigator.vendor.length; save.onclick"}),
         variant("hidden-text", {"}, 300);": "out.hidden = true; }, 300);"}),
-        variant("throws", {"sure: true": "sure: 1", "}, 300);": "missing(); }, 300);"}),
+        variant("wrong-type", {"sure: true": "sure: 1"}),
+        variant("throws", {"}, 300);": "missing(); }, 300);"}),
         # Another line in each engine. Only Chromium names a vendor.
         variant(
             "uneven", {"Saved ${": "Unsaved ${", "save.onclick": f"if (!navigator.vendor) {NO_FIELD}; save.onclick"}
@@ -77,12 +78,12 @@ def test_it_passes_when_every_line_holds(played):
         ("uneven", "chromium", 9, 'shows "Unsaved Zoë Two"'),
         ("uneven", "firefox", 6, "Nothing matches #name"),
         *(("hidden-text", engine, 9, 'shows ""') for engine in ENGINES),
-        *(("throws", engine, 11, '"sure": 1') for engine in ENGINES),
+        *(("wrong-type", engine, 11, '"sure": 1') for engine in ENGINES),
     ],
 )
 def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said):
     lane = played[name]["engines"][engine]
-    (error,) = (error for error in lane["errors"] if "missing is not defined" not in error["message"])
+    (error,) = lane["errors"]
     assert (lane["verdict"], lane["rungs"]["hands"], error["file"], error["line"]) == (
         "FAIL",
         "FAIL",
@@ -93,9 +94,12 @@ def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_an_error_that_a_click_causes_counts_too(played, engine):
-    errors = played["throws"]["engines"][engine]["errors"]
-    assert sorted((error["file"], error["line"]) for error in errors) == [("popup.js", 9), ("steps.txt", 11)]
+def test_an_error_that_a_click_causes_fails(played, engine):
+    lane = played["throws"]["engines"][engine]
+    assert (lane["verdict"], [(error["file"], error["line"]) for error in lane["errors"]]) == (
+        "FAIL",
+        [("popup.js", 9)],
+    )
 
 
 def test_what_a_line_reads_is_compared(played):

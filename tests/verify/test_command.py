@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from tests.in_process import run_in_process
-from tests.support import CASES, COUNTER, ENGINES, PROGRAM, Ran, environment, run, verify_each, write_extension
+from tests.support import CASES, COUNTER, ENGINES, PROGRAM, Ran, run, silent_environment, verify_each, write_extension
 
 NO_BROWSERS = {"ORCHESTRATOR_CHROMIUM": "/nonexistent/chromium", "ORCHESTRATOR_FIREFOX": "/nonexistent/firefox"}
 
@@ -29,7 +29,7 @@ def counter(tmp_path_factory):
     for path in (folder, *before):
         path.chmod(0o555)
     command = ["xvfb-run", "-a", *PROGRAM, "verify", "--headed", "--settle", "3600"]
-    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=silent_environment(), capture_output=True, text=True)
     return Ran(done.returncode, done.stdout, done.stderr), before, snapshot(folder)
 
 

@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.support import ENGINES, PROGRAM, environment, eventually, first_named, survivors, write_extension
+from tests.support import ENGINES, PROGRAM, eventually, first_named, silent_environment, survivors, write_extension
 
 
 def slow_run(tmp_path, wait_ms):
@@ -15,7 +15,7 @@ def slow_run(tmp_path, wait_ms):
     command = [*PROGRAM, "verify", folder, "--settle", "120"]
     temporary = tmp_path / "a-temporary-folder-whose-name-is-too-long-for-a-socket"
     temporary.mkdir()
-    env = environment(TMPDIR=temporary)
+    env = silent_environment(TMPDIR=temporary)
     child = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     eventually(lambda: len(list(temporary.glob("*/package/manifest.json"))) == 2, 90)
     processes = psutil.Process(child.pid).children(recursive=True)
