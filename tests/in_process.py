@@ -15,7 +15,6 @@ from tests.support import ROOT, Ran, Workspace, environment
 def run_in_process(*arguments, cwd=ROOT, **variables):
     """As `run`. Not while a `viewer` is open, whose event loop has this thread."""
     out, err = (TextIOWrapper(BytesIO(), "utf-8", write_through=True) for _ in range(2))
-    thresholds = gc.get_threshold()
     with (
         patch.multiple("sys", argv=["orchestrator", *map(str, arguments)], stdin=StringIO()),
         patch.dict(os.environ, environment(**variables), clear=True),
@@ -25,7 +24,6 @@ def run_in_process(*arguments, cwd=ROOT, **variables):
         pytest.raises(SystemExit) as ended,
     ):
         main()
-    gc.set_threshold(*thresholds)
     gc.unfreeze()
     return Ran(ended.value.code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
