@@ -39,7 +39,8 @@ class Settler:
             # A realm that has outlasted the cap once would only do so again.
             watched = [realm for realm in realms if realm.context not in self._restless]
             horizon = 0 if self._brisk else end - now
-            busy = {realm.context for realm in watched if any(_due_by(wait, horizon) for wait in realm.waits)}
+            awaited = [(realm.context, wait) for realm in watched for wait in realm.waits if _due_by(wait, horizon)]
+            busy = {context for context, _ in awaited}
             before, changes = changes, {realm.context: realm.changes for realm in watched}
             if busy or changes != before:
                 quiet_since, was_busy = now, was_busy or bool(busy) or before is not None
@@ -48,8 +49,7 @@ class Settler:
             if now >= end:
                 self._restless |= busy | {key for key, count in changes.items() if before and before.get(key) != count}
                 break
-            awaited = [wait for realm in watched for wait in realm.waits if _due_by(wait, horizon)]
-            await asyncio.sleep(self._pause(awaited, quiet_since, lasting=just_acted or was_busy))
+            await asyncio.sleep(self._pause([wait for _, wait in awaited], quiet_since, lasting=just_acted or was_busy))
         for realm in realms:
             self._note_left_over(realm)
 
