@@ -129,9 +129,9 @@ class Target:
 
 
 class Connection:
-    def __init__(self, session: CDPSession, on_event: Callable[[Target, str, Json], None]) -> None:
+    def __init__(self, session: CDPSession) -> None:
         self.targets: dict[str, Target] = {}
-        self.on_event = on_event
+        self.on_event: Callable[[Target, str, Json], None] = lambda *_: None
         self.death: str | None = None
         self._session = session
         self._sessions: dict[str, Target] = {}

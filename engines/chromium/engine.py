@@ -3,11 +3,8 @@
 import asyncio
 import json
 import os
-import shutil
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from playwright.async_api import Error, Playwright
 
@@ -31,15 +28,15 @@ from engines.base import (
 )
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
-from engines.chromium.instrument import PRELUDE_FILE, instrument
+from engines.chromium.installer import Installer
+from engines.chromium.instrument import PRELUDE_FILE
 from engines.chromium.keys import press_shortcut
 from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium, start_driver
-from engines.chromium.loading import INSTALLS_IN_A_PROFILE, cannot_be_refused, folder_of, id_of
 from engines.chromium.observe import Observer
-from engines.chromium.page import POLL_SECONDS, ChromiumPage
+from engines.chromium.page import ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
-from engines.chromium.trial import Trials
-from engines.chromium.worker import REGISTRATION_FAILED, Worker
+from engines.chromium.tabs import Tabs
+from engines.chromium.worker import Worker
 from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, GUEST, Dialog, Journal
 from engines.scratch import Scratch
@@ -57,19 +54,14 @@ class ChromiumEngine:
     _scratch: Scratch
     _connection: Connection
     _manager: HelperPage
-    _host: Target
-    _trials: Trials
+    _tabs: Tabs
+    _installer: Installer
 
     def __init__(self, patience: float) -> None:
         self.patience = patience
         self.journal = Journal()
         self._playwright: Playwright | None = None
         self._started = False
-        self._observer: Observer | None = None
-        self._shown: Shown | None = None
-        self._worker: Worker | None = None
-        self._web_origins: set[str] = set()
-        self._generation = 0
         self._accept_dialogs = False
 
     @property
@@ -89,21 +81,23 @@ class ChromiumEngine:
             session = await context.browser.new_browser_cdp_session()
         except Error as error:
             raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
-        self._connection = connection = Connection(session, self._on_event)
+        self._connection = connection = Connection(session)
         context.on("close", lambda _: connection.die("Chromium has exited."))
-        self._trials = Trials(connection, self._scratch.folder)
         self._started = True
         try:
             async with deadline(LAUNCH_SECONDS, "Chromium"):
                 processes = (await connection.send("SystemInfo.getProcessInfo"))["processInfo"]
                 self._adopt(next(row["id"] for row in processes if row["type"] == "browser"))
                 await connection.send("Target.setDiscoverTargets", discover=True)
-                self._host = next(target for target in connection.targets.values() if target.info["type"] == "page")
+                host = next(target for target in connection.targets.values() if target.info["type"] == "page")
                 self._manager = await extensions_manager(connection)
                 await self._manager.target.send("ServiceWorker.enable")
                 version = await connection.send("Browser.getVersion")
         except (NotResponding, ProtocolError) as error:
             raise LaunchFailed(f"Chromium ({program}) started but cannot be driven: {error}") from error
+        self._tabs = Tabs(connection, host, self._manager.target)
+        self._installer = Installer(connection, self._manager, self._tabs, self.journal, self._scratch.folder)
+        connection.on_event = self._on_event
         return BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
 
     def _adopt(self, pid: int) -> None:
@@ -124,107 +118,42 @@ class ChromiumEngine:
         async with deadline(_BROWSER_SECONDS, "Installing"):
             try:
                 if not patch:
-                    await self._trials.run(package, beside_running=self._observer is not None)
-                await self._load_instrumented(package, patch)
+                    await self._installer.try_as_shipped(package)
+                in_place = await self._installer.holds(package)
+                await self.close_surface()
+                if "key" in package.manifest and not in_place:
+                    await self._start_again_for(self._installer.id_for(package))
+                await self._installer.load(package, patch, in_place=in_place)
             except ProtocolError as refusal:
                 return Install(refusal=str(refusal))
-            warnings = await self._manager.call("manifestWarnings", self._running.extension_id)
-        return Install(warnings=tuple(warning for warning in warnings if not warning.startswith(REGISTRATION_FAILED)))
-
-    async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
-        extension_id = id_of(package, self._folder)
-        older = self._observer
-        stays = older and older.extension_id == extension_id and await self._manager.call("isInstalled", extension_id)
-        if not stays and "key" in package.manifest:
-            await self._start_again_for(extension_id)
-            extension_id, patch = id_of(package, self._folder), None
-        elif older:
-            await self.close_surface()
-            if not (patch and patch.spares_host):
-                # Content scripts left from the older build would throw once it has gone.
-                await self._fresh_tab()
-            await self._manager.call("forgetErrors", older.extension_id)
-            if not stays:
-                with suppress(ProtocolError):  # It has uninstalled itself.
-                    await self._connection.send("Extensions.uninstall", id=older.extension_id)
-                self._next_folder()
-                extension_id, patch = id_of(package, self._folder), None
-        # The Reload button starts a worker 0.2 s sooner, but a refusal there would end the build that runs.
-        may_reload = patch and cannot_be_refused(patch, package, self._folder)
-        shifts = await asyncio.to_thread(instrument, package, self._folder, patch)
-        before = self._observer, self._worker
-        self.journal.clear()
-        self._observer = Observer(self.journal, package, extension_id, shifts)
-        self._worker = Worker(
-            self._connection, self._manager, self._observer, self._worker.version_id if self._worker else -1
-        )
-        try:
-            if not (may_reload and await self._manager.call("reloaded", extension_id)):
-                await self._connection.send("Extensions.loadUnpacked", path=str(self._folder))
-        except ProtocolError:
-            self._observer, self._worker = before
-            raise
+            return Install(warnings=await self._installer.warnings())
 
     async def _start_again_for(self, keyed_id: str) -> None:
         """File access can be withheld from an id only in the profile that Chromium starts with."""
-        await self.close_surface()
         await self.close()
-        self._observer = self._worker = None
         await self.start(self._launch, keyed_id)
 
     async def update_pages(self, package: Package, patch: Patch) -> None:
         await self.activity()
-        instrument(package, self._folder, patch)
         async with deadline(_BROWSER_SECONDS, "Chromium"):
-            await self._manager.call("forgetRuntimeErrors", self._running.extension_id)
-        self.journal.forget_problems(package.surfaces)
-
-    @property
-    def _folder(self) -> Path:
-        """The id comes from this path, so it stays across reloads and changes with each reset."""
-        return folder_of(self._scratch.folder, self._generation)
-
-    def _next_folder(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
-        self._generation += 1
-        if self._generation >= INSTALLS_IN_A_PROFILE:
-            self._connection.die("Chromium's profile is used up, and it must start again.")
-            self._connection.check()
+            await self._installer.update_pages(package, patch)
 
     async def reset(self) -> None:
         async with deadline(_BROWSER_SECONDS, "Chromium"):
             await self.close_surface()
-            installed, self._observer = self._observer, None
-            if installed:
-                with suppress(ProtocolError):
-                    await self._connection.send("Extensions.uninstall", id=installed.extension_id)
-            await self._fresh_tab()
-            origins, self._web_origins = self._web_origins, set()
-            send = self._manager.target.send
-            await asyncio.gather(
-                send("Network.clearBrowserCookies"),
-                send("Network.clearBrowserCache"),
-                *(send("Storage.clearDataForOrigin", origin=origin, storageTypes="all") for origin in origins),
-            )
-        self._next_folder()
-        self.journal.clear()
-
-    async def _fresh_tab(self) -> None:
-        self._host = await self._connection.create("about:blank")
-        for target in list(self._connection.targets.values()):
-            if target.info["type"] == "page" and target not in (self._host, self._manager.target):
-                await self._connection.close_target(target)
+            await self._installer.reset()
 
     @property
     def _running(self) -> Observer:
-        if not self._observer:
-            raise SurfaceNotOpen("No extension is installed in Chromium.")
-        return self._observer
+        return self._installer.installed.observer
 
     @property
     def _background(self) -> Worker:
-        assert self._running and self._worker
-        return self._worker
+        return self._installer.installed.worker
+
+    @property
+    def _host(self) -> Target:
+        return self._tabs.host
 
     async def background(self) -> BackgroundState:
         async with deadline(self.patience, "The background"):
@@ -295,7 +224,7 @@ class ChromiumEngine:
 
     async def visit(self, url: str) -> Page:
         async with deadline(self.patience, "The host page"):
-            await self._show_host()
+            await self._tabs.show_host()
             page = self._page(self._host, "host page")
             with suppress(SurfaceNotOpen):  # The extension may close the tab.
                 outcome = await self._host.send("Page.navigate", url=url)
@@ -304,17 +233,11 @@ class ChromiumEngine:
                 await page.wait_loaded()
         return page
 
-    async def _show_host(self) -> None:
-        try:
-            await self._connection.send("Target.activateTarget", targetId=self._host.id)
-        except ProtocolError:
-            self._host = await self._connection.create("about:blank")
-
     async def open(self, surface: str) -> Opened:
         await self.close_surface()
         self._running.opened = surface
         async with deadline(_BROWSER_SECONDS if surface == "devtools" else self.patience, f"The {surface}"):
-            await self._show_host()
+            await self._tabs.show_host()
             shown = await self._opener().open(surface, lambda: calls_finished(self))
             return Opened(await self._adopt_surface(shown), surface, shown.forced)
 
@@ -325,7 +248,7 @@ class ChromiumEngine:
         return ChromiumPage(self._connection, target, label, self.patience, outer)
 
     async def _adopt_surface(self, shown: Shown) -> ChromiumPage:
-        self._shown = shown
+        self._tabs.shown = shown
         page = self._page(shown.target, self._running.opened or "surface", shown.outer)
         with suppress(SurfaceNotOpen):  # It may close itself at once.
             await page.wait_loaded()
@@ -334,7 +257,7 @@ class ChromiumEngine:
     async def press_button(self) -> Opened | None:
         await self.close_surface()
         async with deadline(self.patience, "The toolbar button"):
-            await self._show_host()
+            await self._tabs.show_host()
             shown = await self._opener().button(self._after_click)
             return Opened(await self._adopt_surface(shown), self._running.opened or "popup") if shown else None
 
@@ -345,7 +268,7 @@ class ChromiumEngine:
 
     async def press_shortcut(self, command: str) -> bool:
         async with deadline(self.patience, "The extension"):
-            await self._show_host()
+            await self._tabs.show_host()
             shortcut = await self._ask_as_extension("shortcutOf", command)
             if await press_shortcut(self._host, shortcut or ""):
                 return False
@@ -356,7 +279,7 @@ class ChromiumEngine:
         """No input reaches Chromium's native menu, so the listeners are called directly."""
         info = await self._page(self._host, "host page").call_on(on, "menuContext")
         async with deadline(self.patience, "The extension"):
-            await self._show_host()
+            await self._tabs.show_host()
             item_id = await self._ask_as_extension("menuItemId", item)
             if item_id is None:
                 raise NoMatch(f"The extension has made no menu item with the id {item}.")
@@ -399,12 +322,7 @@ class ChromiumEngine:
             await self.activity()
 
     async def close_surface(self) -> None:
-        shown, self._shown = self._shown, None
-        if shown and not shown.target.closed:
-            async with deadline(self.patience, "Closing the surface"):
-                await shown.close()
-                while not shown.target.closed:
-                    await asyncio.sleep(POLL_SECONDS)
+        await self._tabs.close_surface(self.patience)
 
     def _on_event(self, target: Target, method: str, params: Json) -> None:
         if method == "Page.javascriptDialogOpening":
@@ -414,11 +332,6 @@ class ChromiumEngine:
                 target.send("Page.handleJavaScriptDialog", accept=accept, promptText=params.get("defaultPrompt", ""))
             )
         elif method == "Runtime.executionContextCreated":
-            if urlsplit(origin := params["context"]["origin"]).scheme in ("http", "https"):
-                self._web_origins.add(origin)
-        elif self._observer is None:
-            return
-        elif method == "ServiceWorker.workerVersionUpdated":
-            self._background.on_versions(params["versions"])
+            self._tabs.note_origin(params["context"]["origin"])
         else:
-            self._observer.on_event(target, method, params)
+            self._installer.on_event(target, method, params)

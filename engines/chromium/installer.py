@@ -1,0 +1,130 @@
+"""Installs, reloads and removes the instrumented copy of an extension, in one profile."""
+
+import asyncio
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from engines.base import Package, Patch
+from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.helpers import HelperPage
+from engines.chromium.instrument import instrument
+from engines.chromium.loading import INSTALLS_IN_A_PROFILE, cannot_be_refused, folder_of, id_of
+from engines.chromium.observe import Observer
+from engines.chromium.tabs import Tabs
+from engines.chromium.trial import Trials
+from engines.chromium.worker import REGISTRATION_FAILED, Worker
+from engines.errors import SurfaceNotOpen
+from engines.events import Journal
+
+
+@dataclass(frozen=True)
+class Installed:
+    observer: Observer
+    worker: Worker
+
+
+class Installer:
+    def __init__(
+        self, connection: Connection, manager: HelperPage, tabs: Tabs, journal: Journal, scratch: Path
+    ) -> None:
+        self._connection = connection
+        self._manager = manager
+        self._tabs = tabs
+        self._journal = journal
+        self._scratch = scratch
+        self._trials = Trials(connection, scratch)
+        self._installed: Installed | None = None
+        self._last_worker: Worker | None = None
+        self._generation = 0
+
+    @property
+    def installed(self) -> Installed:
+        if not self._installed:
+            raise SurfaceNotOpen("No extension is installed in Chromium.")
+        return self._installed
+
+    def id_for(self, package: Package) -> str:
+        return id_of(package, self._folder)
+
+    async def try_as_shipped(self, package: Package) -> None:
+        """Raises Chromium's refusal."""
+        await self._trials.run(package, beside_running=self._installed is not None)
+
+    async def holds(self, package: Package) -> bool:
+        """Whether an older build runs under its id. One may have uninstalled itself."""
+        extension_id = self.id_for(package)
+        is_ours = self._installed and self._installed.observer.extension_id == extension_id
+        return bool(is_ours and await self._manager.call("isInstalled", extension_id))
+
+    async def load(self, package: Package, patch: Patch | None, *, in_place: bool) -> None:
+        if self._installed:
+            if not (patch and patch.spares_host):
+                # Content scripts left from the older build would throw once it has gone.
+                await self._tabs.renew_host()
+            await self._manager.call("forgetErrors", self._installed.observer.extension_id)
+            if not in_place:
+                await self._uninstall(self._installed)
+                self._next_folder()
+        await self._load_instrumented(package, patch if in_place else None)
+
+    async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
+        extension_id = self.id_for(package)
+        # The Reload button starts a worker 0.2 s sooner, but a refusal there would end the build that runs.
+        may_reload = patch and cannot_be_refused(patch, package, self._folder)
+        shifts = await asyncio.to_thread(instrument, package, self._folder, patch)
+        before = self._installed, self._last_worker
+        self._journal.clear()
+        observer = Observer(self._journal, package, extension_id, shifts)
+        after_version = self._last_worker.version_id if self._last_worker else -1
+        self._last_worker = Worker(self._connection, self._manager, observer, after_version)
+        self._installed = Installed(observer, self._last_worker)
+        try:
+            if not (may_reload and await self._manager.call("reloaded", extension_id)):
+                await self._connection.send("Extensions.loadUnpacked", path=str(self._folder))
+        except ProtocolError:
+            self._installed, self._last_worker = before
+            raise
+
+    async def warnings(self) -> tuple[str, ...]:
+        warnings = await self._manager.call("manifestWarnings", self.installed.observer.extension_id)
+        return tuple(warning for warning in warnings if not warning.startswith(REGISTRATION_FAILED))
+
+    async def update_pages(self, package: Package, patch: Patch) -> None:
+        instrument(package, self._folder, patch)
+        await self._manager.call("forgetRuntimeErrors", self.installed.observer.extension_id)
+        self._journal.forget_problems(package.surfaces)
+
+    async def reset(self) -> None:
+        installed, self._installed = self._installed, None
+        if installed:
+            await self._uninstall(installed)
+        await self._tabs.renew_host()
+        await self._tabs.forget_sites()
+        self._next_folder()
+        self._journal.clear()
+
+    async def _uninstall(self, installed: Installed) -> None:
+        with suppress(ProtocolError):  # It has uninstalled itself.
+            await self._connection.send("Extensions.uninstall", id=installed.observer.extension_id)
+
+    @property
+    def _folder(self) -> Path:
+        """The id comes from this path, so it stays across reloads and changes with each reset."""
+        return folder_of(self._scratch, self._generation)
+
+    def _next_folder(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._generation += 1
+        if self._generation >= INSTALLS_IN_A_PROFILE:
+            self._connection.die("Chromium's profile is used up, and it must start again.")
+            self._connection.check()
+
+    def on_event(self, target: Target, method: str, params: Json) -> None:
+        if not self._installed:
+            return
+        if method == "ServiceWorker.workerVersionUpdated":
+            self._installed.worker.on_versions(params["versions"])
+        else:
+            self._installed.observer.on_event(target, method, params)

@@ -1,0 +1,52 @@
+"""What is on show in Chromium: the host tab, one surface at a time, and what their pages leave behind."""
+
+import asyncio
+from urllib.parse import urlsplit
+
+from engines.base import deadline
+from engines.chromium.cdp import Connection, ProtocolError, Target
+from engines.chromium.page import POLL_SECONDS
+from engines.chromium.surfaces import Shown
+
+
+class Tabs:
+    def __init__(self, connection: Connection, host: Target, manager: Target) -> None:
+        self.host = host
+        self.shown: Shown | None = None
+        self._connection = connection
+        self._manager = manager
+        self._web_origins: set[str] = set()
+
+    async def show_host(self) -> None:
+        try:
+            await self._connection.send("Target.activateTarget", targetId=self.host.id)
+        except ProtocolError:
+            self.host = await self._connection.create("about:blank")
+
+    async def renew_host(self) -> None:
+        """Every other tab is closed too."""
+        self.host = await self._connection.create("about:blank")
+        for target in list(self._connection.targets.values()):
+            if target.info["type"] == "page" and target not in (self.host, self._manager):
+                await self._connection.close_target(target)
+
+    async def close_surface(self, patience: float) -> None:
+        shown, self.shown = self.shown, None
+        if shown and not shown.target.closed:
+            async with deadline(patience, "Closing the surface"):
+                await shown.close()
+                while not shown.target.closed:
+                    await asyncio.sleep(POLL_SECONDS)
+
+    def note_origin(self, origin: str) -> None:
+        if urlsplit(origin).scheme in ("http", "https"):
+            self._web_origins.add(origin)
+
+    async def forget_sites(self) -> None:
+        origins, self._web_origins = self._web_origins, set()
+        send = self._manager.send
+        await asyncio.gather(
+            send("Network.clearBrowserCookies"),
+            send("Network.clearBrowserCache"),
+            *(send("Storage.clearDataForOrigin", origin=origin, storageTypes="all") for origin in origins),
+        )
