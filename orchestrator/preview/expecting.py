@@ -39,7 +39,6 @@ class Text:
         if not text.strip() and not exact:
             raise UsageError("bad-arguments", "Every page holds an empty text: give some, or add --exact.")
         if absent and target and _is_prose(target):
-            # No element has that name, so the expectation could never fail.
             raise UsageError("bad-arguments", f"{target!r} names no element: put the whole text in quotes.")
         return cls(target, " ".join(text.split()), exact, absent)
 
@@ -93,8 +92,8 @@ async def text(context: Context, settings: Settings, host: bool, wanted: Text, t
             async with still_open(shown):
                 found = await (shown.page.call_on(locator, "shownText") if locator else shown.page.call("text"))
         except NoMatch:
-            hint = " If that is part of the text, put the whole text in quotes." * str(wanted.target).isalpha()
-            return None if wanted.absent else f"Expected {sought}, but there is no {place}.{hint}"
+            # Even with --absent: under a mistyped target, the expectation could never fail.
+            return f"Expected {sought}, but there is no {place}.{_hint_for_no_match(wanted)}"
         if wanted.is_in(found) != wanted.absent:
             return None
         return f"Expected {sought}, but {place} shows {quoted(hide(found))}."
@@ -136,6 +135,12 @@ async def _until_true(
         return Reply(success, {"met": True})
 
     return await in_each(context, settings, act)
+
+
+def _hint_for_no_match(wanted: Text) -> str:
+    if str(wanted.target).isalpha():
+        return " If that is part of the text, put the whole text in quotes."
+    return " To say that the text is nowhere, leave the target out." if wanted.absent else ""
 
 
 def _is_prose(target: str) -> bool:

@@ -23,6 +23,7 @@ expect-storage local saved.name Zoë Two
 expect-storage --timeout 0 local saved {"name": "Zoë Two", "sure": true}
 preview-eval --engine firefox browser.runtime.getBrowserInfo()
 preview-eval window.kind
+expect-text --absent --timeout 0 #save Saving
 """
 POPUP = """
 if (!localStorage.seen) out.textContent = localStorage.seen = "first visit";
@@ -55,6 +56,7 @@ def played(tmp_path_factory):
     names = [
         variant("right", {"save.onclick": "window.kind = navigator.vendor.length; save.onclick"}),
         variant("hidden-text", {"}, 300);": "out.hidden = true; }, 300);"}),
+        variant("no-target", {"}, 300);": "save.remove(); }, 300);"}),
         variant("wrong-type", {"sure: true": "sure: 1"}),
         variant("throws", {"}, 300);": "missing(); }, 300);"}),
         # Another line in each engine. Only Chromium names a vendor.
@@ -78,6 +80,7 @@ def test_it_passes_when_every_line_holds(played):
         ("uneven", "chromium", 9, 'shows "Unsaved Zoë Two"'),
         ("uneven", "firefox", 6, "Nothing matches #name"),
         *(("hidden-text", engine, 9, 'shows ""') for engine in ENGINES),
+        *(("no-target", engine, 14, "there is no #save") for engine in ENGINES),
         *(("wrong-type", engine, 11, '"sure": 1') for engine in ENGINES),
     ],
 )
