@@ -21,6 +21,7 @@ async def lint(
     from orchestrator.lint.report import lint_reply
     from orchestrator.lint.run import lint_extension
     from orchestrator.lint.sarif import sarif_log
+    from orchestrator.reports.replacing import check_replaceable
 
     settings = context.settings(engine=engine, strict=strict)
     located = locate(context, path)
@@ -30,6 +31,7 @@ async def lint(
         log = json.dumps(sarif_log(findings, folder, context.workspace), indent=2)
         file = context.workspace / sarif
         try:
+            check_replaceable(file, "--sarif", sarif)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"{log}\n", encoding="utf-8")
         except OSError as error:

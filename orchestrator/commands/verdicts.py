@@ -58,7 +58,7 @@ async def verify(
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    outputs = Outputs(context, junit, html)
+    outputs = Outputs(context, junit, html, [*(path for _, path in given), *network.files])
     if "firefox" in settings.engines:
         mention_unused_versions(context)
     surroundings = Surroundings(context.env, network, headed)

@@ -12,19 +12,22 @@ from orchestrator.reports.github.annotations import annotations
 from orchestrator.reports.github.runner import append_to, on_github
 from orchestrator.reports.github.summary import job_summary
 from orchestrator.reports.places import Repository
+from orchestrator.reports.replacing import check_replaceable
 from orchestrator.verify.result import ExtensionResult
 
 
 class Outputs:
     """Made before a run, which an unwritable path would waste. `junit` and `html` are paths as written."""
 
-    def __init__(self, context: Context, junit: str | None, html: str | None) -> None:
+    def __init__(self, context: Context, junit: str | None, html: str | None, inputs: Sequence[Path]) -> None:
         self._context = context
         self._files = {flag: path for flag, path in (("--junit", junit), ("--html", html)) if path is not None}
         if len({(context.workspace / path).resolve() for path in self._files.values()}) < len(self._files):
             raise UsageError("bad-arguments", "--junit and --html name the same file: give each its own.")
-        for flag in self._files:
+        for flag, written in self._files.items():
             with self._writing(flag) as file:
+                # Extensions are made of pages, but seldom of XML.
+                check_replaceable(file, flag, written, inputs if flag == "--html" else ())
                 _try_writing(file)
         # An earlier run's report must not speak for this one, should it be cut short.
         for flag in self._files:

@@ -53,6 +53,14 @@ def test_sarif_names_files_from_the_workspace(folder, tmp_path):
     }
 
 
+def test_sarif_replaces_a_log_and_no_other_file(folder):
+    before = (folder / "manifest.json").read_bytes()
+    refused = run_in_process("-C", folder, "lint", "--sarif", "manifest.json")
+    assert (refused.code, (folder / "manifest.json").read_bytes()) == (2, before)
+    for _ in range(2):
+        assert "cannot-write" not in run_in_process("-C", folder, "lint", "--sarif", "log.json").err
+
+
 def test_an_extensions_text_stays_text(tmp_path):
     write_extension(tmp_path, icons={"16": "\x1b[2J\n::error::[a](b){0}\ud800"})
     ran = run("-C", tmp_path, "lint", "--engine", "chromium", "--sarif", "out.sarif")

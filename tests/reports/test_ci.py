@@ -63,6 +63,32 @@ def test_a_refused_run_keeps_the_earlier_report(verify, tmp_path):
     assert (tmp_path / "junit.xml").read_text() == "earlier"
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--html", "a/popup.html"],
+        ["--html", "link.html"],
+        ["--html", "host.html", "--page", "host.html"],
+        ["--junit", "a/manifest.json"],
+        ["--junit", "b.zip"],
+    ],
+)
+def test_a_report_never_takes_the_place_of_other_work(verify, tmp_path, words):
+    (tmp_path / "link.html").symlink_to("a/popup.html")
+    file = tmp_path / words[1]
+    file.write_text("<p>mine")
+    ran = verify("a", *words)
+    assert (ran.code, "is not an earlier report" in ran.err, file.read_text()) == (2, True, "<p>mine")
+
+
+@pytest.mark.parametrize(("flag", "suffix"), [("--junit", ".xml"), ("--html", ".html")])
+def test_a_report_takes_the_place_of_an_earlier_one(verify, tmp_path, flag, suffix):
+    (tmp_path / "a" / "empty").touch()
+    (tmp_path / f"other{suffix}").write_text("another tool's")
+    for name in ("a/empty", "a/empty", f"other{suffix}"):
+        assert f"Wrote {name}." in verify("a", flag, name).err
+
+
 def test_a_full_disk_keeps_the_verdicts(verify):
     ran = verify("a", "--junit", "/dev/full", "--json")
     assert (ran.json["verdict"], "cannot-write: --junit" in ran.err) == ("UNJUDGED", True)
