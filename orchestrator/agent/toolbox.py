@@ -17,7 +17,7 @@ from orchestrator.agent.file_tools import FILE_TOOLS, Desk
 from orchestrator.agent.files import Files
 from orchestrator.agent.keys import Keys
 from orchestrator.agent.messages import clipped
-from orchestrator.agent.verdict import Judged, verdict_of
+from orchestrator.agent.verdict import Judged, checked_afresh, verdict_of
 from orchestrator.build.listing import shown
 from orchestrator.commands.dispatch import check_allowed, dispatch, paths_named, unexpected
 from orchestrator.commands.registry import Command, Context, Reply, commands
@@ -97,7 +97,12 @@ class Toolbox:
         files = self._history.files()
         with self._recording(command, arguments):
             reply = await dispatch(command, arguments, self._context)
-        if verdict := verdict_of(command, arguments, reply, self._context):
+        verdict = verdict_of(command, arguments, reply, self._context)
+        has_passed = self.judged and (self.judged.verdict, self.judged.files) == ("PASS", files)
+        if verdict == "PASS" and command.live and not has_passed:
+            command, arguments, reply = await checked_afresh(command, arguments, reply, self._context)
+            verdict = verdict_of(command, arguments, reply, self._context)
+        if verdict:
             self.judged = Judged(verdict, command.written(arguments), files)
         if command.name == "changes" and reply.data.get("paths"):
             self.changes.last_read = reply.text

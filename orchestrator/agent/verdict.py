@@ -1,16 +1,19 @@
 """What the browsers last said of the workspace. The model's own account counts for nothing here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.commands.registry import Command, Context, Reply
+from orchestrator.commands.dispatch import dispatch
+from orchestrator.commands.registry import Command, Context, Reply, commands
 from orchestrator.errors import Exit
+from orchestrator.frontends.schemas import validated
 from orchestrator.history.files import Files, differing
 from orchestrator.reports.text import one_line
 from orchestrator.verify.result import EXIT_OF, Verdict
 
 _JUDGES = ("verify", "firefox", "preview-verify", "preview-firefox")
+_SHARED_FLAGS = ("engine", "adapt", "strict", "settle")
 _HARSHER = {"engine": "both", "strict": True, "suspend": True, "adapt": False}
 
 
@@ -60,6 +63,21 @@ def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, con
     # A blank page, or a made-up answer, can keep a fault from ever being reached.
     is_staged = arguments.get("page") or arguments.get("route") or reply.data.get("answered_from")
     return verdict if verdict != "PASS" or (not is_staged and _is_whole(command, arguments, context)) else None
+
+
+async def checked_afresh(
+    command: Command, arguments: Mapping[str, Any], passed: Reply, context: Context
+) -> tuple[Command, Mapping[str, Any], Reply]:
+    """The preview's PASS, or the `verify` that overrules it. What the preview has stored can hide a first-run fault."""
+    verify = commands()["verify"]
+    flags = validated(verify, {name: arguments[name] for name in _SHARED_FLAGS if arguments.get(name) is not None})
+    fresh = await dispatch(verify, flags, context)
+    # The agent cannot give `verify` the network that the user gave the preview.
+    lacks_network = fresh.data.get("verdict") == "UNJUDGED" and passed.data.get("reaches_network")
+    if not fresh.exit_code or lacks_network:
+        return command, arguments, passed
+    notice = "The preview passes, but a new installation does not. `verify` says:"
+    return verify, flags, replace(fresh, notices=(notice, *fresh.notices))
 
 
 def _is_whole(command: Command, arguments: Mapping[str, Any], context: Context) -> bool:

@@ -87,10 +87,12 @@ async def preview_verify(
     result = await judge_live(context, settings)
     if surface and surface != "content" and not context.preview.build_error:
         require_declared(surface, *(await context.preview.compile(settings)).values())
-    reply, files = verdicts_reply([result]), [str(file) for file in context.preview.network.files]
+    reply, network = verdicts_reply([result]), context.preview.network
+    files = [str(file) for file in network.files]
     # The preview keeps them from any earlier command, which may have been the agent's.
     caution = [f"This verdict rests on --page or --route: {', '.join(files)}. `verify` starts afresh."] if files else []
-    return replace(reply, data={**reply.data, "answered_from": files}, notices=(*reply.notices, *caution))
+    rests_on = {"answered_from": files, "reaches_network": network.online or bool(network.allowed_hosts)}
+    return replace(reply, data={**reply.data, **rests_on}, notices=(*reply.notices, *caution))
 
 
 @command(GROUP, user_only=True)

@@ -83,6 +83,18 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
         assert (stale.reply.exit_code, stale.reply.data["verdict"]) == (3, None)
         assert stale.reply.text.startswith("Not verified")
 
+        needs_storage = 'chrome.storage.local.get("user").then(({user}) => user.name);'
+        hidden = agent(
+            "Greet by name",
+            call("edit_file", path="manifest.json", old='"version"', new='"permissions": ["storage"], "version"')
+            + call("preview-eval", realm="background", expression="chrome.storage.local.set({user: {}})")
+            + call("write_file", path="popup.js", content=needs_storage)
+            + call("preview-verify"),
+            after("The preview passes, but a new installation does not.", say("PASS")),
+        )
+        assert (hidden.reply.exit_code, hidden.reply.text) == (1, "Verdict: FAIL, from `verify`.")
+        assert "popup.js:1" in agent.sent.results[-1]
+
 
 def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
     write_extension(
