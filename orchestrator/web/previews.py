@@ -155,6 +155,7 @@ class Previews:
     def _publish(self, problem: str | None) -> None:
         cards = [card.as_json() for card in self._cards]
         shown = {"cards": cards, "surfaces": self._surfaces, "surface": self._surface, "problem": problem}
-        self._board.publish("previews", {**shown, "adapted": self._settings.adapt is not False})
+        staged = [file.name for file in self._preview.network.files]
+        self._board.publish("previews", {**shown, "adapted": self._settings.adapt is not False, "staged": staged})
         if not self._edited:
             self._board.publish("check", "done")

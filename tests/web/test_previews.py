@@ -133,7 +133,10 @@ def test_geckos_refusal_is_word_for_word_and_a_build_error_is_a_diagnostic(tab_o
     tab.replace(json.dumps(json.loads(manifest) | too_new))
     tab.save()
     tab.expect_verdicts("PASS", "FAIL")
-    refusal = workspace("preview-firefox", "--json", code=1).json["engines"]["firefox"]["refusal"]
+    expect(tab.find("#build")).not_to_contain_text("answered from")
+    asked = workspace("preview-firefox", "--page", "options.html", "--json", code=1)
+    refusal = asked.json["engines"]["firefox"]["refusal"]
+    expect(tab.find("#build")).to_contain_text("answered from options.html", timeout=90_000)
     assert tab.find("#firefox .refusal").text_content() == refusal
     expect(tab.find("#firefox img")).to_have_count(0)
 

@@ -16,13 +16,15 @@ function setVerdict(element, verdict, check) {
   return element;
 }
 
-export function drawPreviews({ cards, surfaces, surface, problem, adapted }, check, openFile) {
+export function drawPreviews({ cards, surfaces, surface, problem, adapted, staged = [] }, check, openFile) {
   const worst = WORST_FIRST.find((verdict) => cards.some((card) => card.verdict === verdict)) ?? "UNJUDGED";
   setVerdict($("#overall"), worst, check);
   drawPicker(surfaces, surface);
   const build = cards.find((card) => card.build)?.build;
   const waiting = check === "waiting" ? "The agent is at work" : "";
-  $("#build").textContent = check === "done" && build ? `build ${build}${adapted ? "" : ", not adapted"}` : waiting;
+  const basis = [staged.length && `answered from ${staged.join(", ")}`, `build ${build}`, !adapted && "not adapted"];
+  const label = check === "done" && build ? basis.filter(Boolean).join(", ") : waiting;
+  Object.assign($("#build"), { textContent: label, title: label });
   $("#cards").ariaBusy = check !== "done";
   fill(
     $("#cards"),
