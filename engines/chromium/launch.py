@@ -42,6 +42,8 @@ _FEATURES_OFF = (
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
+    # A process that is started ahead of need, after each page: a twentieth of a batch's work.
+    "SpareRendererForSitePerProcess",
 )
 
 
