@@ -42,8 +42,6 @@ _FEATURES_OFF = (
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
-    # A process that is started ahead of need, after each page: a twentieth of a batch's work.
-    "SpareRendererForSitePerProcess",
 )
 
 

@@ -1,12 +1,16 @@
 """What is on show in Chromium: the host tab, one surface at a time, and what their pages leave behind."""
 
 import asyncio
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from engines.base import deadline
 from engines.chromium.cdp import Connection, ProtocolError, Target
 from engines.chromium.page import POLL_SECONDS
 from engines.chromium.surfaces import Shown
+from engines.errors import SurfaceNotOpen
+
+_TAB_START_SECONDS = 2
 
 
 class Tabs:
@@ -21,14 +25,21 @@ class Tabs:
         try:
             await self._connection.send("Target.activateTarget", targetId=self.host.id)
         except ProtocolError:
-            self.host = await self._connection.create("about:blank")
+            self.host = await self._blank_tab()
 
     async def renew_host(self) -> None:
         """Every other tab is closed too."""
-        self.host = await self._connection.create("about:blank")
+        self.host = await self._blank_tab()
         for target in list(self._connection.targets.values()):
             if target.info["type"] == "page" and target not in (self.host, self._manager):
                 await self._connection.close_target(target)
+
+    async def _blank_tab(self) -> Target:
+        """Waits for its process, which can crash if an extension is reloaded while it starts."""
+        tab = await self._connection.create("about:blank")
+        with suppress(SurfaceNotOpen, ProtocolError, TimeoutError):  # The extension may close, move or block it.
+            await asyncio.wait_for(tab.evaluate("0"), _TAB_START_SECONDS)
+        return tab
 
     async def close_surface(self, patience: float) -> None:
         shown, self.shown = self.shown, None
