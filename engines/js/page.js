@@ -46,8 +46,22 @@ function pageHelpers(window) {
 
   // `innerText` gives the text of an element that is hidden, too.
   function shownText(element) {
-    const drawn = [element, ...element.children].some((one) => one.checkVisibility({ visibilityProperty: true }));
+    if (element.checkVisibility({ visibilityProperty: true })) return text(element);
+    // With no box of its own, an element is drawn where its parent is.
+    const { display, visibility } = window.getComputedStyle(element);
+    let boxed = element;
+    while (boxed && window.getComputedStyle(boxed).display === "contents") {
+      boxed = boxed.assignedSlot ?? boxed.parentElement ?? boxed.parentNode.host;
+    }
+    const drawn =
+      (display === "contents" && visibility === "visible" && boxed?.checkVisibility()) ||
+      [...matches(element, "*")].some((one) => one.checkVisibility({ visibilityProperty: true }));
     return drawn ? text(element) : "";
+  }
+
+  function shownTexts(selector) {
+    find(selector);
+    return [...matches(document, selector)].map(shownText);
   }
 
   function state() {
@@ -248,6 +262,7 @@ function pageHelpers(window) {
     reload,
     text,
     shownText,
+    shownTexts,
     view,
     markup,
     find,

@@ -90,7 +90,7 @@ async def preview_screenshot(
     full_page: Annotated[bool, Param("The whole page, not only the viewport.")] = False,
     engine: options.Engine = None,
 ) -> Reply:
-    """Save a PNG for each engine."""
+    """Save a PNG for each engine. It never replaces an image that the extension's code names."""
     from orchestrator.preview import eyes
 
     return await eyes.screenshot(context, context.settings(engine=engine), host, file, full_page)

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engines.base import STORAGE_AREAS
+from engines.base import STORAGE_AREAS, Locator, Page
 from engines.errors import NoMatch
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal, UsageError
@@ -90,13 +90,12 @@ async def text(context: Context, settings: Settings, host: bool, wanted: Text, t
         place = f"{wanted.target} inside the {shown.label}" if wanted.target else f"the {shown.label}"
         try:
             async with still_open(shown):
-                found = await (shown.page.call_on(locator, "shownText") if locator else shown.page.call("text"))
+                texts = await _texts(shown.page, locator, every_match=wanted.absent)
         except NoMatch:
             # Even with --absent: under a mistyped target, the expectation could never fail.
             return f"Expected {sought}, but there is no {place}.{_hint_for_no_match(wanted)}"
-        if wanted.is_in(found) != wanted.absent:
-            return None
-        return f"Expected {sought}, but {place} shows {quoted(hide(found))}."
+        wrong = [found for found in texts if wanted.is_in(found) == wanted.absent]
+        return f"Expected {sought}, but {place} shows {quoted(hide(wrong[0]))}." if wrong else None
 
     return await _until_true(context, settings, fault, timeout, f"Found {sought}.")
 
@@ -137,10 +136,18 @@ async def _until_true(
     return await in_each(context, settings, act)
 
 
+async def _texts(page: Page, locator: Locator | None, *, every_match: bool) -> list[str]:
+    if locator is None:
+        return [await page.call("text")]
+    if every_match and locator.selector:
+        return list(await page.call("shownTexts", locator.selector))
+    return [await page.call_on(locator, "shownText")]
+
+
 def _hint_for_no_match(wanted: Text) -> str:
-    if str(wanted.target).isalpha():
-        return " If that is part of the text, put the whole text in quotes."
-    return " To say that the text is nowhere, leave the target out." if wanted.absent else ""
+    if wanted.absent:
+        return " To say that a text is nowhere, give it alone, in quotes."
+    return " If that is part of the text, put the whole text in quotes." * str(wanted.target).isalpha()
 
 
 def _is_prose(target: str) -> bool:

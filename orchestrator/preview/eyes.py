@@ -1,5 +1,6 @@
 """Reading the page on show: its text, its accessibility tree, its DOM, its picture."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 from engines.base import EngineName
 from engines.snapshot import Row, rows_of
 from orchestrator.build.exclusions import reason_for_name
+from orchestrator.build.kinds import SOURCES, is_code
+from orchestrator.build.package import Build
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.preview.acting import aimed_at, in_each, still_open
@@ -111,10 +114,17 @@ async def screenshot(context: Context, settings: Settings, host: bool, file: str
         with out_folder(context.workspace):
             pass  # It now exists, and git ignores it.
 
+    folder = (context.workspace / written).parent.resolve()
+    is_packed = folder.is_relative_to(context.workspace) and not any(
+        map(reason_for_name, folder.relative_to(context.workspace).parts)
+    )
+
     async def act(live: LiveLane) -> Reply:
         shown, png = await _capture(context, live, host, "body", full_page)
         name = written.with_stem(f"{written.stem}-{live.name}") if len(settings.engines) > 1 else written
         path = context.workspace / name
+        if is_packed and path.is_file() and live.offered and _mentions(live.offered, path.name):
+            raise Refusal("cannot-write", f"{name} is one of the extension's own images. Name another file.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             # The name with the engine's in it has not been checked, and may be a link that leads elsewhere.
@@ -125,14 +135,13 @@ async def screenshot(context: Context, settings: Settings, host: bool, file: str
         return Reply(f"Saved the {shown.label} to {name}.", {"page": shown.label, "file": str(path)})
 
     reply = await in_each(context, settings, act)
-    folder = (context.workspace / written).parent.resolve()
-    in_workspace = folder.is_relative_to(context.workspace)
-    if (
-        in_workspace
-        and not reply.exit_code
-        and not any(map(reason_for_name, folder.relative_to(context.workspace).parts))
-    ):
+    if is_packed and not reply.exit_code:
         return replace(
             reply, notices=(*reply.notices, "`download` packs this folder's files. Those under .out/ stay out.")
         )
     return reply
+
+
+def _mentions(build: Build, name: str) -> bool:
+    files = build.source.files
+    return any(os.fsencode(name) in files[file] for file in files if is_code(file) or file.endswith(SOURCES))

@@ -248,6 +248,30 @@ def test_commands_at_once_and_other_workspaces_do_not_disturb(sampler, tmp_path)
     assert "other" not in sampler("preview-storage").out
 
 
+def test_an_absent_text_is_sought_in_every_match_that_is_drawn(preview):
+    body = """<li>Eggs</li><li>Milk</li><li hidden>Tea</li>
+    <div id="box" style="display: contents"><div style="display: contents">Deep</div></div>
+    <div hidden><div id="gone" style="display: contents">Deep</div></div>"""
+    write_extension(preview.folder, popup="", files={"popup.html": page("popup.js", body)})
+    preview("preview-open", "popup")
+    for engine in ENGINES:
+        absent = ["expect-text", "--absent", "--timeout", 0, "--engine", engine]
+        assert 'shows "Milk"' in preview(*absent, "li", "Milk", code=1).err
+        assert 'shows "Deep"' in preview(*absent, "#box", "Deep", code=1).err
+        assert "give it alone" in preview(*absent, "dialog", "Milk", code=1).err
+        assert "bad-selector" in preview(*absent, "li[[", "Milk", code=1).err
+        preview(*absent, "li", "Tea")
+        preview(*absent, "#gone", "Deep")
+
+
+def test_a_screenshot_replaces_an_earlier_one_and_none_of_the_extensions_images(preview):
+    files = {"logo.png": "mine", "shot.png": "earlier", "help.html": '<img src="logo.png">'}
+    write_extension(preview.folder, popup="", files=files)
+    assert "extension's own images" in preview("preview-screenshot", "logo.png", "--engine", "firefox", code=1).err
+    preview("preview-screenshot", "shot.png", "--engine", "firefox")
+    assert [(preview.folder / name).read_bytes()[:4] for name in ("logo.png", "shot.png")] == [b"mine", b"\x89PNG"]
+
+
 def test_preview_firefox_quotes_gecko_then_passes_once_adapted(preview):
     shutil.copytree(CASES / "service-worker-only", preview.folder, dirs_exist_ok=True)
     chromium, firefox = preview.each("preview-firefox", "--no-adapt", code=1).values()
