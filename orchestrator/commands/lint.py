@@ -5,7 +5,7 @@ from typing import Annotated
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.commands.verdicts import GROUP, WHAT_A_PATH_IS, locate
+from orchestrator.commands.verdicts import GROUP, WHAT_A_PATH_IS, locate, root_of
 from orchestrator.errors import UsageError
 
 
@@ -27,8 +27,7 @@ async def lint(
     located = locate(context, path)
     findings = lint_extension(located, settings.engines, settings.disable_rules)
     if sarif is not None:
-        folder = located.parent if located.name == "manifest.json" and located.is_file() else located
-        log = json.dumps(sarif_log(findings, folder, context.workspace), indent=2)
+        log = json.dumps(sarif_log(findings, root_of(located), context.workspace), indent=2)
         file = context.workspace / sarif
         try:
             check_replaceable(file, "--sarif", sarif)

@@ -58,7 +58,7 @@ async def verify(
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    outputs = Outputs(context, junit, html, [*(path for _, path in given), *network.files])
+    outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *network.files])
     if "firefox" in settings.engines:
         mention_unused_versions(context)
     surroundings = Surroundings(context.env, network, headed)
@@ -96,6 +96,10 @@ async def adapt(
         Builder(locate(context, path), context.env, context.progress, context.settings().disable_rules)
     ) as builder:
         return adapted_reply(builder.build("firefox", True))
+
+
+def root_of(located: Path) -> Path:
+    return located.parent if located.name == "manifest.json" and located.is_file() else located
 
 
 def locate(context: Context, written: str) -> Path:

@@ -1,13 +1,15 @@
 """Which files a report may take the place of. `--html popup.html` is an easy slip, and there is no undo."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator.errors import UsageError
 
 _HEAD_BYTES = 4096
+_REPORT_WORDS = re.compile("junit|report|result|sarif", re.IGNORECASE)
 _SUFFIX_AND_MARK = {
-    "--junit": (".xml", b"<testsuites"),
+    "--junit": (".xml", b"<testsuite"),
     "--html": (".html", b'<meta name="generator" content="orchestrator'),
     "--sarif": (".sarif", b"/sarif-schema-"),
 }
@@ -19,7 +21,8 @@ def check_replaceable(file: Path, flag: str, written: str, inputs: Sequence[Path
         return
     suffix, mark = _SUFFIX_AND_MARK[flag]
     real = file.resolve()
-    if real.suffix.lower() == suffix and not any(real.is_relative_to(path.resolve()) for path in inputs):
+    is_named_so = real.suffix.lower() == suffix and _REPORT_WORDS.search(real.name)
+    if is_named_so and not any(real.is_relative_to(path.resolve()) for path in inputs):
         return
     with file.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)

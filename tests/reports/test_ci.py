@@ -68,7 +68,11 @@ def test_a_refused_run_keeps_the_earlier_report(verify, tmp_path):
     [
         ["--html", "a/popup.html"],
         ["--html", "link.html"],
-        ["--html", "host.html", "--page", "host.html"],
+        ["--html", "b/popup.html"],
+        ["--html", "a/report.html"],
+        ["--html", "b/report.html", "b/manifest.json"],
+        ["--html", "results.html", "--page", "results.html"],
+        ["--junit", "a/data.xml"],
         ["--junit", "a/manifest.json"],
         ["--junit", "b.zip"],
     ],
@@ -84,8 +88,8 @@ def test_a_report_never_takes_the_place_of_other_work(verify, tmp_path, words):
 @pytest.mark.parametrize(("flag", "suffix"), [("--junit", ".xml"), ("--html", ".html")])
 def test_a_report_takes_the_place_of_an_earlier_one(verify, tmp_path, flag, suffix):
     (tmp_path / "a" / "empty").touch()
-    (tmp_path / f"other{suffix}").write_text("another tool's")
-    for name in ("a/empty", "a/empty", f"other{suffix}"):
+    (tmp_path / f"report{suffix}").write_text("another tool's")
+    for name in ("a/empty", "a/empty", f"report{suffix}"):
         assert f"Wrote {name}." in verify("a", flag, name).err
 
 
