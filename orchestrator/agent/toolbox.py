@@ -99,7 +99,7 @@ class Toolbox:
             reply = await dispatch(command, arguments, self._context)
         verdict = verdict_of(command, arguments, reply, self._context)
         has_passed = self.judged and (self.judged.verdict, self.judged.files) == ("PASS", files)
-        if verdict == "PASS" and command.live and not has_passed:
+        if verdict == "PASS" and not has_passed:
             command, arguments, reply = await checked_afresh(command, arguments, reply, self._context)
             verdict = verdict_of(command, arguments, reply, self._context)
         if verdict:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.commands.dispatch import dispatch
 from orchestrator.commands.registry import Command, Context, Reply, commands
 from orchestrator.errors import Exit
 from orchestrator.frontends.schemas import validated
@@ -68,15 +67,17 @@ def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, con
 async def checked_afresh(
     command: Command, arguments: Mapping[str, Any], passed: Reply, context: Context
 ) -> tuple[Command, Mapping[str, Any], Reply]:
-    """The preview's PASS, or the `verify` that overrules it. What the preview has stored can hide a first-run fault."""
-    verify = commands()["verify"]
-    flags = validated(verify, {name: arguments[name] for name in _SHARED_FLAGS if arguments.get(name) is not None})
-    fresh = await dispatch(verify, flags, context)
-    # The agent cannot give `verify` the network that the user gave the preview.
-    lacks_network = fresh.data.get("verdict") == "UNJUDGED" and passed.data.get("reaches_network")
-    if not fresh.exit_code or lacks_network:
+    """The PASS, or the `verify` that overrules it. What a preview or a scenario stored can hide a first-run fault."""
+    if not (command.live or arguments.get("scenario")):
         return command, arguments, passed
-    notice = "The preview passes, but a new installation does not. `verify` says:"
+    verify = commands()["verify"]
+    given = {name: arguments[name] for name in _SHARED_FLAGS if arguments.get(name) is not None}
+    flags = validated(verify, given | passed.data.get("network", {}))
+    # Not dispatched: the agent may not open the network, but the user has opened this much for the preview.
+    fresh = await verify.run(context, **flags)
+    if not fresh.exit_code:
+        return command, arguments, passed
+    notice = f"`{command.name}` passes, but a new installation, left to itself, does not. `verify` says:"
     return verify, flags, replace(fresh, notices=(notice, *fresh.notices))
 
 

@@ -91,7 +91,7 @@ async def preview_verify(
     files = [str(file) for file in network.files]
     # The preview keeps them from any earlier command, which may have been the agent's.
     caution = [f"This verdict rests on --page or --route: {', '.join(files)}. `verify` starts afresh."] if files else []
-    rests_on = {"answered_from": files, "reaches_network": network.online or bool(network.allowed_hosts)}
+    rests_on = {"answered_from": files, "network": {"online": network.online, "allow_host": [*network.allowed_hosts]}}
     return replace(reply, data={**reply.data, **rests_on}, notices=(*reply.notices, *caution))
 
 
@@ -107,12 +107,14 @@ async def serve(
     headed: options.Headed = False,
 ) -> Reply:
     """Run the preview and its DevTools HTTP API in the foreground, in place of any in the background."""
-    from orchestrator.preview.daemon import run_preview, take_over
+    from orchestrator.preview.daemon import holds_other_data, run_preview, take_over
 
     network = read_network(context.workspace, page, route, allow_host, online)
     discovery = context.workspace / discovery_file if discovery_file else None
     if discovery and (discovery.is_dir() or not discovery.parent.is_dir()):
         raise UsageError("no-such-path", f"--discovery-file names {discovery_file}, where no file can be written.")
+    if discovery and holds_other_data(discovery):
+        raise UsageError("cannot-write", f"--discovery-file names {discovery_file}, which holds something else.")
     preview, listener = take_over(context, network, headed, port)
     where = discovery_file or ".orchestrator/devtools.json"
     context.progress(f"Serving on port {listener.getsockname()[1]}. The URL and its token are in {where}.")

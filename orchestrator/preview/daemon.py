@@ -93,6 +93,12 @@ def _settings(context: Context) -> Settings:
         return Settings()
 
 
+def holds_other_data(discovery_file: Path) -> bool:
+    """A discovery file is deleted at the end, so it may take the place only of one that a killed preview left."""
+    content = _content(discovery_file)
+    return bool(content.strip()) and not all(key in content for key in (b'"port"', b'"url"', b'"token"'))
+
+
 def _content(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 

@@ -9,6 +9,7 @@ import pytest
 from orchestrator.history.api import History
 from tests.in_process import InProcessWorkspace, run_in_process
 from tests.scripted_model import call, fail, hang, say
+from tests.servers import own_server
 from tests.support import PROGRAM, environment, page, write_extension
 
 MANIFEST = {
@@ -83,17 +84,33 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
         assert (stale.reply.exit_code, stale.reply.data["verdict"]) == (3, None)
         assert stale.reply.text.startswith("Not verified")
 
-        needs_storage = 'chrome.storage.local.get("user").then(({user}) => user.name);'
-        hidden = agent(
+        assert_a_first_run_fault_is_not_hidden(agent, workspace)
+
+
+def assert_a_first_run_fault_is_not_hidden(agent, workspace):
+    """Neither by what the preview has stored, after a request that only the user could allow, nor by a scenario."""
+    reads, seeds = "chrome.storage.local.get().then(({user}) => user.name)", "chrome.storage.local.set({user: {}})"
+    overruled = after("passes, but a new installation, left to itself, does not.", say("PASS"))
+    with own_server() as server:
+        workspace("preview-navigate", "--allow-host", server.host)
+        in_preview = agent(
             "Greet by name",
             call("edit_file", path="manifest.json", old='"version"', new='"permissions": ["storage"], "version"')
-            + call("preview-eval", realm="background", expression="chrome.storage.local.set({user: {}})")
-            + call("write_file", path="popup.js", content=needs_storage)
+            + call("preview-eval", realm="background", expression=seeds)
+            + call("write_file", path="popup.js", content=f'fetch("{server.url}").finally(() => {reads});')
             + call("preview-verify"),
-            after("The preview passes, but a new installation does not.", say("PASS")),
+            overruled,
         )
-        assert (hidden.reply.exit_code, hidden.reply.text) == (1, "Verdict: FAIL, from `verify`.")
-        assert "popup.js:1" in agent.sent.results[-1]
+    assert in_preview.reply.text == f"Verdict: FAIL, from `verify --allow-host {server.host}`."
+    assert "popup.js:1" in agent.sent.results[-1]
+    in_scenario = agent(
+        "Try again",
+        call("write_file", path="popup.js", content=reads)
+        + call("write_file", path="seed.txt", content=f"preview-eval --realm background '{seeds}'")
+        + call("verify", scenario="seed.txt"),
+        overruled,
+    )
+    assert (in_scenario.reply.exit_code, in_scenario.reply.text) == (1, "Verdict: FAIL, from `verify`.")
 
 
 def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):

@@ -49,11 +49,13 @@ def curl(url, body=None, *headers):
 def served(tmp_path_factory):
     root = tmp_path_factory.mktemp("http")
     discovery = root / "discovery.json"
+    stale = json.dumps({"port": 1, "url": "", "token": ""})
+    discovery.write_text(stale)
     with InProcessWorkspace(write_sampler(root / "sampler")) as workspace:
         workspace("build")
         command = [*PROGRAM, "-C", workspace.folder, "serve", "--discovery-file", discovery]
         server = subprocess.Popen(command, env=environment())
-        eventually(discovery.exists)
+        eventually(lambda: discovery.read_text() != stale)
         yield workspace, json.loads(discovery.read_text())
     server.wait(30)
     assert not discovery.exists()
@@ -71,6 +73,13 @@ def api(request, served):
 
     call("/navigate", {"url": "generic"})
     return call
+
+
+def test_the_discovery_file_replaces_no_other(served):
+    workspace, _ = served
+    before = (workspace.folder / "manifest.json").read_bytes()
+    assert "holds something else" in workspace("serve", "--discovery-file", "manifest.json", code=2).err
+    assert (workspace.folder / "manifest.json").read_bytes() == before
 
 
 def test_the_discovery_file_leads_to_the_api(served):
