@@ -17,7 +17,7 @@ from orchestrator.agent.file_tools import FILE_TOOLS, Desk
 from orchestrator.agent.files import Files
 from orchestrator.agent.keys import Keys
 from orchestrator.agent.messages import clipped
-from orchestrator.agent.verdict import Judged, checked_afresh, verdict_of
+from orchestrator.agent.verdict import Judged, overruled, verdict_of
 from orchestrator.build.listing import shown
 from orchestrator.commands.dispatch import check_allowed, dispatch, paths_named, unexpected
 from orchestrator.commands.registry import Command, Context, Reply, commands
@@ -99,8 +99,12 @@ class Toolbox:
             reply = await dispatch(command, arguments, self._context)
         verdict = verdict_of(command, arguments, reply, self._context)
         has_passed = self.judged and (self.judged.verdict, self.judged.files) == ("PASS", files)
-        if verdict == "PASS" and not has_passed:
-            command, arguments, reply = await checked_afresh(command, arguments, reply, self._context)
+        if (
+            verdict == "PASS"
+            and not has_passed
+            and (fresh := await overruled(command, arguments, reply, self._context))
+        ):
+            command, arguments, reply = fresh
             verdict = verdict_of(command, arguments, reply, self._context)
         if verdict:
             self.judged = Judged(verdict, command.written(arguments), files)

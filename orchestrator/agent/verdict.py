@@ -64,19 +64,19 @@ def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, con
     return verdict if verdict != "PASS" or (not is_staged and _is_whole(command, arguments, context)) else None
 
 
-async def checked_afresh(
+async def overruled(
     command: Command, arguments: Mapping[str, Any], passed: Reply, context: Context
-) -> tuple[Command, Mapping[str, Any], Reply]:
-    """The PASS, or the `verify` that overrules it. What a preview or a scenario stored can hide a first-run fault."""
+) -> tuple[Command, Mapping[str, Any], Reply] | None:
+    """The `verify` that overrules a PASS, if any. What a preview or a scenario stored can hide a first-run fault."""
     if not (command.live or arguments.get("scenario")):
-        return command, arguments, passed
+        return None
     verify = commands()["verify"]
     given = {name: arguments[name] for name in _SHARED_FLAGS if arguments.get(name) is not None}
     flags = validated(verify, given | passed.data.get("network", {}))
     # Not dispatched: the agent may not open the network, but the user has opened this much for the preview.
     fresh = await verify.run(context, **flags)
     if not fresh.exit_code:
-        return command, arguments, passed
+        return None
     notice = f"`{command.name}` passes, but a new installation, left to itself, does not. `verify` says:"
     return verify, flags, replace(fresh, notices=(notice, *fresh.notices))
 

@@ -51,6 +51,11 @@ class Location:
     engine_folder: str = ""
 
 
+def root_of(path: Path) -> Path:
+    """The folder or archive that a path stands for, since it may name the manifest itself."""
+    return path.parent if path.name == MANIFEST and path.is_file() else path
+
+
 def locate(path: Path, browser: Browser) -> Location:
     with reading(path):
         try:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.commands.verdicts import GROUP, WHAT_A_PATH_IS, locate, root_of
+from orchestrator.commands.verdicts import GROUP, WHAT_A_PATH_IS, locate
 from orchestrator.errors import UsageError
 
 
@@ -18,6 +18,7 @@ async def lint(
     strict: Annotated[bool | None, Param("Exit 1 on warnings too.", flag="--strict/--no-strict")] = None,
 ) -> Reply:
     """Find manifest faults, missing files and permissions, APIs that a browser lacks, and what the stores reject."""
+    from orchestrator.build.source import root_of
     from orchestrator.lint.report import lint_reply
     from orchestrator.lint.run import lint_extension
     from orchestrator.lint.sarif import sarif_log

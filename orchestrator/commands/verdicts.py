@@ -40,6 +40,7 @@ async def verify(
     shard: Annotated[str | None, Param("Judge only part I of N of the paths, such as 2/4.", metavar="I/N")] = None,
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
+    from orchestrator.build.source import root_of
     from orchestrator.reports.outputs import Outputs
     from orchestrator.reports.progress import batch_progress
     from orchestrator.reports.verdicts import shard_reply, verdicts_reply
@@ -96,10 +97,6 @@ async def adapt(
         Builder(locate(context, path), context.env, context.progress, context.settings().disable_rules)
     ) as builder:
         return adapted_reply(builder.build("firefox", True))
-
-
-def root_of(located: Path) -> Path:
-    return located.parent if located.name == "manifest.json" and located.is_file() else located
 
 
 def locate(context: Context, written: str) -> Path:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from manifest_adapters.records import MANIFEST_FILE
+from orchestrator.build.source import root_of
 from orchestrator.verify.result import Note
 
 
@@ -30,7 +31,7 @@ class Repository:
     def place(self, written: str, note: Note) -> Place:
         """`written` is the extension's path. A note with no file of its own goes on the manifest or the archive."""
         path = self._workspace / written
-        folder = path.parent if path.name == MANIFEST_FILE else path
+        folder = root_of(path)
         base = self._workspace if note.kind == "scenario" else folder
         if note.file and (file := self._tracked(base / note.file)):
             return Place(file, note.line, note.line and note.column)
