@@ -1,6 +1,7 @@
 """Every browser: Chromium, the Firefox that is found first, and the current Firefox release."""
 
 import asyncio
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -121,6 +122,17 @@ class Browser:
         return self.wait(self.engine.storage())["local"]
 
 
+@contextmanager
+def started(name, env):
+    with asyncio.Runner() as runner:
+        lane = Lane(name, PATIENCE)
+        try:
+            runner.run(lane.start(Surroundings(env, Network(), headed=False)))
+            yield Browser(runner, lane)
+        finally:
+            runner.run(lane.close())
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox", "current-firefox"])
 def running(request):
     env = environment()
@@ -128,13 +140,8 @@ def running(request):
         current = discover.cached("firefox")
         assert current, "The current Firefox is missing: run `orchestrator setup --current-firefox`."
         env["ORCHESTRATOR_FIREFOX"] = str(current)
-    with asyncio.Runner() as runner:
-        lane = Lane(request.param.removeprefix("current-"), PATIENCE)
-        try:
-            runner.run(lane.start(Surroundings(env, Network(), headed=False)))
-            yield Browser(runner, lane)
-        finally:
-            runner.run(lane.close())
+    with started(request.param.removeprefix("current-"), env) as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -1,12 +1,8 @@
 """Chromium keeps a process ready for the next tab, except when it is short of memory or has just used it."""
 
-import asyncio
-
 from engines.chromium import launch
-from orchestrator.preview.network import Network
 from orchestrator.preview.site import HOME
-from orchestrator.verify.lane import Lane, Surroundings
-from tests.engines.conftest import PATIENCE, Browser
+from tests.engines.conftest import started
 from tests.support import environment, write_extension
 
 
@@ -14,13 +10,7 @@ def test_a_reload_does_not_crash_a_tab_that_had_no_process_ready(monkeypatch, tm
     monkeypatch.setattr(launch, "_FEATURES_OFF", (*launch._FEATURES_OFF, "SpareRendererForSitePerProcess"))
     with_scripts = write_extension(tmp_path / "a", content="")
     without = write_extension(tmp_path / "b")
-    with asyncio.Runner() as runner:
-        lane = Lane("chromium", PATIENCE)
-        try:
-            runner.run(lane.start(Surroundings(environment(), Network(), headed=False)))
-            browser = Browser(runner, lane)
-            for folder in [with_scripts, without] * 15:
-                assert browser.install(folder).refusal is None
-                assert browser.wait(browser.wait(lane.engine.visit(HOME)).call("state"))["url"] == HOME
-        finally:
-            runner.run(lane.close())
+    with started("chromium", environment()) as browser:
+        for folder in [with_scripts, without] * 15:
+            assert browser.install(folder).refusal is None
+            assert browser.wait(browser.wait(browser.engine.visit(HOME)).call("state"))["url"] == HOME

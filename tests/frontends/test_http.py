@@ -1,11 +1,13 @@
 """The DevTools HTTP API, from plain curl with only the discovery file."""
 
 import json
+import shutil
 import subprocess
 from dataclasses import dataclass
 
 import pytest
 
+from orchestrator.preview.daemon import holds_other_data
 from tests.in_process import InProcessWorkspace
 from tests.sampler import write_sampler
 from tests.servers import own_server
@@ -49,13 +51,11 @@ def curl(url, body=None, *headers):
 def served(tmp_path_factory):
     root = tmp_path_factory.mktemp("http")
     discovery = root / "discovery.json"
-    stale = json.dumps({"port": 1, "url": "", "token": ""})
-    discovery.write_text(stale)
     with InProcessWorkspace(write_sampler(root / "sampler")) as workspace:
         workspace("build")
         command = [*PROGRAM, "-C", workspace.folder, "serve", "--discovery-file", discovery]
         server = subprocess.Popen(command, env=environment())
-        eventually(lambda: discovery.read_text() != stale)
+        eventually(discovery.exists)
         yield workspace, json.loads(discovery.read_text())
     server.wait(30)
     assert not discovery.exists()
@@ -80,6 +80,11 @@ def test_the_discovery_file_replaces_no_other(served):
     before = (workspace.folder / "manifest.json").read_bytes()
     assert "holds something else" in workspace("serve", "--discovery-file", "manifest.json", code=2).err
     assert (workspace.folder / "manifest.json").read_bytes() == before
+
+
+def test_a_discovery_file_that_a_killed_preview_left_may_be_replaced(served, tmp_path):
+    left = shutil.copy(served[0].folder / ".orchestrator" / "devtools.json", tmp_path / "left.json")
+    assert not holds_other_data(left)
 
 
 def test_the_discovery_file_leads_to_the_api(served):
