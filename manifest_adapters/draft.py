@@ -44,7 +44,7 @@ class Draft:
     def add_stand_in(
         self, script: str, realms: Realms = "everywhere", *, needs_background: bool = False, **settings: object
     ) -> None:
-        """`script` is a file of shims/, which reads the `settings` from its kit."""
+        """`script` is a file of stand_ins/js/, which reads the `settings` from its kit."""
         self.stand_ins[script] = realms
         self.stand_in_settings |= settings
         self.needs_background |= needs_background

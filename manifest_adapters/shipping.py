@@ -24,7 +24,7 @@ _SCRIPT_START = re.compile(
 
 
 def shim(name: str) -> bytes:
-    return package_files("manifest_adapters").joinpath("shims", name).read_bytes()
+    return package_files("manifest_adapters.stand_ins").joinpath("js", name).read_bytes()
 
 
 def ship_stand_ins(draft: Draft) -> None:

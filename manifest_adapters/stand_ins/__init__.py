@@ -1,0 +1,1 @@
+"""Scripts that do the job of an API that a browser lacks, and the declarations that say when they ship."""
