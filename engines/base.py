@@ -2,8 +2,8 @@
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 from urllib.parse import unquote, urlsplit
 
-from engines.errors import NotResponding
 from engines.events import Journal
-from engines.snapshot import Node
+from engines.families import Family
+from engines.page import Locator, OpenPage, Page
 
-EngineName = Literal["chromium", "firefox"]
-ENGINE_NAMES: tuple[EngineName, ...] = ("chromium", "firefox")
+EngineName = Family
 STORAGE_AREAS = ("local", "sync", "session")
 WINDOW_SIZE = (1280, 800)
-_LONGEST_SIDE = 16_000
+
+# Why a shortcut had to be simulated. Users see it.
+NO_SHORTCUT = "it has no shortcut that can be pressed here"
 
 # `missing`: the browser runs no background. `failed`: it tried and gave up.
 BackgroundState = Literal["ready", "stopped", "missing", "failed"]
@@ -27,11 +28,14 @@ BackgroundState = Literal["ready", "stopped", "missing", "failed"]
 
 @dataclass(frozen=True)
 class Launch:
-    """What an engine needs to start. Programs are looked up in `env`. Only the user's own window has no proxy."""
+    """What an engine needs to start. Programs are looked up in `env`. Only the user's own window has no proxy.
+
+    `proxy_key_digest` is a function because making the certificate takes time, and only Chromium needs it to start.
+    """
 
     env: Mapping[str, str]
     proxy_port: int | None
-    proxy_key_digest: str
+    proxy_key_digest: Callable[[], str]
     headed: bool = False
 
 
@@ -111,43 +115,6 @@ class Activity:
 
 
 @dataclass(frozen=True)
-class Locator:
-    """A CSS selector, or the `ref` of a row in the page's latest snapshot, with the uid by which the user knows it."""
-
-    selector: str | None = None
-    ref: str | None = None
-    uid: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.uid or self.selector or ""
-
-
-class Page(Protocol):
-    """A document on show. Each call raises `SurfaceNotOpen` once it has closed."""
-
-    async def call(self, helper: str, *args: object) -> Any:
-        """Run a function of `js/page.js` where the page's own scripts cannot interfere."""
-
-    async def call_on(self, locator: Locator, helper: str, *args: object) -> Any:
-        """The same, with an element as the first argument."""
-
-    async def evaluate(self, expression: str) -> str:
-        """Run code in the page's own world, whatever its CSP, and await the text that it yields."""
-
-    async def snapshot(self) -> Node:
-        """The browser's accessibility tree, through frames and shadow roots."""
-
-    async def click(self, locator: Locator) -> None:
-        """A trusted click. A click that closes the page has succeeded."""
-
-    async def press_keys(self, locator: Locator, text: str) -> None:
-        """Trusted keys into the focused element, which `locator` names. No text presses Backspace."""
-
-    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes: ...
-
-
-@dataclass(frozen=True)
 class Opened:
     """`forced`: the extension had its button switched off on this page, and we switched it on."""
 
@@ -159,7 +126,7 @@ class Opened:
 class Engine(Protocol):
     """One real browser holding one extension at a time. No call waits longer than `patience` for the extension."""
 
-    name: EngineName
+    family: Family
     journal: Journal
     patience: float
 
@@ -204,8 +171,8 @@ class Engine(Protocol):
 
     async def close_surface(self) -> None: ...
 
-    async def pages(self) -> list[dict[str, str]]:
-        """The `url` and `title` of each open tab and surface."""
+    async def pages(self) -> list[OpenPage]:
+        """Each open tab and surface."""
 
     async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
         """As `Page.evaluate`, in the background, which it wakes, or in the host page's content scripts."""
@@ -213,11 +180,11 @@ class Engine(Protocol):
     async def press_button(self) -> Opened | None:
         """Press the toolbar button, and return the popup or side panel if one opens."""
 
-    async def press_shortcut(self, command: str) -> bool:
-        """Fire a keyboard command, and return whether that had to be simulated."""
+    async def press_shortcut(self, command: str) -> str | None:
+        """Fire a keyboard command. If that had to be simulated, return the reason."""
 
-    async def choose_menu_item(self, item: str, on: Locator) -> bool:
-        """Choose a context-menu item over an element of the host page, and return whether that had to be simulated."""
+    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
+        """Choose a context-menu item on an element of the host page. If that had to be simulated, return the reason."""
 
     async def suspend(self) -> None:
         """Stop the background, as the browser does when it is idle."""
@@ -240,21 +207,6 @@ async def calls_finished(engine: Engine) -> None:
         await asyncio.sleep(0.03)
 
 
-async def reload_page(page: Page, patience: float) -> None:
-    async with deadline(patience, "The page"):
-        before = await page.call("reload")
-        while not ((state := await page.call("state"))["ready"] and state["began"] != before):
-            await asyncio.sleep(0.01)
-
-
-async def shot_area(page: Page, locator: Locator | None, full_page: bool) -> tuple[dict[str, Any], dict[str, float]]:
-    """The page's state, and the part of it to capture, no larger than the browsers can draw."""
-    state = await page.call("state")
-    (x, y), (width, height) = ((0, 0), state["size"]) if full_page else (state["scroll"], state["viewport"])
-    area = await page.call_on(locator, "area") if locator else {"x": x, "y": y, "width": width, "height": height}
-    return state, area | {side: min(max(area[side], 1), _LONGEST_SIDE) for side in ("width", "height")}
-
-
 def file_of(url: str) -> str:
     """The package's file behind an extension URL or a manifest path."""
     return unquote(urlsplit(url).path).lstrip("/")
@@ -263,12 +215,3 @@ def file_of(url: str) -> str:
 @cache
 def script(package: str, name: str) -> str:
     return (files(package) / "js" / name).read_text("utf-8")
-
-
-@asynccontextmanager
-async def deadline(seconds: float, subject: str) -> AsyncIterator[None]:
-    try:
-        async with asyncio.timeout(seconds):
-            yield
-    except TimeoutError:
-        raise NotResponding(f"{subject} gave no answer in {seconds:g} s.") from None

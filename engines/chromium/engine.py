@@ -10,20 +10,17 @@ from playwright.async_api import Error, Playwright
 
 from engines import discover
 from engines.base import (
+    NO_SHORTCUT,
     STORAGE_AREAS,
     Activity,
     BackgroundState,
     BrowserInfo,
-    EngineName,
     Install,
     Launch,
-    Locator,
     Opened,
     Package,
-    Page,
     Patch,
     calls_finished,
-    deadline,
     file_of,
 )
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
@@ -37,8 +34,11 @@ from engines.chromium.page import ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
 from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
+from engines.deadline import deadline
 from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, GUEST, Dialog, Journal
+from engines.families import Family
+from engines.page import Locator, OpenPage, Page
 from engines.scratch import Scratch
 
 _ACTIVITY = 'globalThis[Symbol.for("orchestrator.activity")]?.()'
@@ -48,7 +48,7 @@ _INTERRUPT_SECONDS = 2
 
 
 class ChromiumEngine:
-    name: EngineName = "chromium"
+    family: Family = "chromium"
 
     _launch: Launch
     _scratch: Scratch
@@ -236,10 +236,11 @@ class ChromiumEngine:
     async def open(self, surface: str) -> Opened:
         await self.close_surface()
         self._running.opened = surface
-        async with deadline(_BROWSER_SECONDS if surface == "devtools" else self.patience, f"The {surface}"):
+        seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
+        async with deadline(seconds, f"The {surface}"):
             await self._tabs.show_host()
             shown = await self._opener().open(surface, lambda: calls_finished(self))
-            return Opened(await self._adopt_surface(shown), surface, shown.forced)
+            return Opened(await self._loaded_surface(shown, seconds), surface, shown.forced)
 
     def _opener(self) -> Opener:
         return Opener(self._connection, self._running, self._host, self.patience)
@@ -247,37 +248,39 @@ class ChromiumEngine:
     def _page(self, target: Target, label: str, outer: Target | None = None) -> ChromiumPage:
         return ChromiumPage(self._connection, target, label, self.patience, outer)
 
-    async def _adopt_surface(self, shown: Shown) -> ChromiumPage:
+    async def _loaded_surface(self, shown: Shown, seconds: float) -> ChromiumPage:
         self._tabs.shown = shown
-        page = self._page(shown.target, self._running.opened or "surface", shown.outer)
+        label = self._running.opened or "surface"
         with suppress(SurfaceNotOpen):  # It may close itself at once.
-            await page.wait_loaded()
-        return page
+            await ChromiumPage(self._connection, shown.target, label, seconds).wait_loaded()
+        return self._page(shown.target, label, shown.outer)
 
     async def press_button(self) -> Opened | None:
         await self.close_surface()
         async with deadline(self.patience, "The toolbar button"):
             await self._tabs.show_host()
             shown = await self._opener().button(self._after_click)
-            return Opened(await self._adopt_surface(shown), self._running.opened or "popup") if shown else None
+            if not shown:
+                return None
+            return Opened(await self._loaded_surface(shown, self.patience), self._running.opened or "popup")
 
     async def _after_click(self) -> None:
         """A click listener may set the side panel's page as it opens it."""
         await calls_finished(self)
         await self.surfaces()
 
-    async def press_shortcut(self, command: str) -> bool:
+    async def press_shortcut(self, command: str) -> str | None:
         async with deadline(self.patience, "The extension"):
             await self._tabs.show_host()
             shortcut = await self._ask_as_extension("shortcutOf", command)
             if await press_shortcut(self._host, shortcut or ""):
-                return False
+                return None
             await HelperPage(await self._background.awake()).call("dispatch", "commands", "onCommand", command)
-        return True
+        return NO_SHORTCUT
 
-    async def choose_menu_item(self, item: str, on: Locator) -> bool:
+    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
         """No input reaches Chromium's native menu, so the listeners are called directly."""
-        info = await self._page(self._host, "host page").call_on(on, "menuContext")
+        info = await self._page(self._host, "host page").prepare_menu(on)
         async with deadline(self.patience, "The extension"):
             await self._tabs.show_host()
             item_id = await self._ask_as_extension("menuItemId", item)
@@ -285,7 +288,7 @@ class ChromiumEngine:
                 raise NoMatch(f"The extension has made no menu item with the id {item}.")
             worker = HelperPage(await self._background.awake())
             await worker.call("dispatch", "contextMenus", "onClicked", {**info, "menuItemId": item_id})
-        return True
+        return "no input reaches Chromium's menu"
 
     async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
         if realm == BACKGROUND:
@@ -301,10 +304,10 @@ class ChromiumEngine:
         async with deadline(self.patience, "The background"):
             await self._background.stop()
 
-    async def pages(self) -> list[dict[str, str]]:
+    async def pages(self) -> list[OpenPage]:
         async with deadline(self.patience, "Chromium"):
             listed = (await self._connection.send("Target.getTargets"))["targetInfos"]
-        return [{"url": row["url"], "title": row["title"]} for row in listed if row["type"] == "page"]
+        return [OpenPage(row["url"], row["title"]) for row in listed if row["type"] == "page"]
 
     async def answer_dialogs(self, accept: bool) -> None:
         self._accept_dialogs = accept

@@ -121,7 +121,7 @@ def proxy_flags(launch: Launch) -> list[str]:
         f"--proxy-server=http://{proxy}",
         "--proxy-bypass-list=<-loopback>",
         f"--host-resolver-rules=MAP proxy.invalid 127.0.0.1:{launch.proxy_port}, MAP * ~NOTFOUND",
-        f"--ignore-certificate-errors-spki-list={launch.proxy_key_digest}",
+        f"--ignore-certificate-errors-spki-list={launch.proxy_key_digest()}",
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--disable-quic",
     ]

@@ -6,14 +6,16 @@ import json
 import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from engines.base import Locator, deadline, file_of, script, shot_area
+from engines.base import file_of, script
 from engines.chromium.accessibility import tree_of
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target, value_of
 from engines.chromium.keys import type_text
+from engines.deadline import deadline
 from engines.errors import NavigationFailed, ScriptFailed, StaleUid, SurfaceNotOpen, error_for
+from engines.page import Locator, Page
 from engines.snapshot import Node
 
 POLL_SECONDS = 0.015
@@ -22,22 +24,14 @@ _CODED = re.compile(r"Error: ([a-z-]+): (.*)", re.DOTALL)
 _HANDLES = "orchestrator"
 
 
-@dataclass(frozen=True)
-class _Element:
+@dataclass(frozen=True, kw_only=True)
+class _Element(Locator):
+    """A locator that has been looked up, so that several calls reach the same element."""
+
     target: Target
     object_id: str
-    name: str
 
-    async def call(self, helper: str, *args: object) -> Any:
-        return value_of(await self._apply(helper, args, returnByValue=True))
-
-    async def resolved(self) -> "_Element":
-        """The element that holds this node, if it is a piece of text or the document."""
-        reply = await self._apply("elementOf", [self.name], objectGroup=_HANDLES + self.name)
-        value_of(reply)
-        return replace(self, object_id=reply["result"]["objectId"])
-
-    async def _apply(self, helper: str, args: Iterable[object], **options: object) -> Json:
+    async def apply(self, helper: str, args: Iterable[object], **options: object) -> Json:
         body = f"{script('engines', 'page.js')}return pageHelpers(window).{helper}(this, ...rest);"
         return await self.target.send(
             "Runtime.callFunctionOn",
@@ -48,7 +42,7 @@ class _Element:
         )
 
 
-class ChromiumPage:
+class ChromiumPage(Page):
     """`outer` is the page that holds this one as a frame, as DevTools holds a panel."""
 
     def __init__(
@@ -60,13 +54,18 @@ class ChromiumPage:
         self._patience = patience
         self._outer = outer
 
-    async def call(self, helper: str, *args: object) -> Any:
+    async def _call(self, helper: str, *args: object) -> Any:
         async with self._answering():
-            return await self._call(helper, *args)
+            while True:
+                try:
+                    return await self._target.evaluate(_helper_call(helper, args), await _own_world(self._target))
+                except ProtocolError:
+                    # The document was replaced during the call, so ask the new one.
+                    await asyncio.sleep(POLL_SECONDS)
 
-    async def call_on(self, locator: Locator, helper: str, *args: object) -> Any:
+    async def _call_on(self, locator: Locator, helper: str, *args: object) -> Any:
         async with self._answering(), self._element(locator) as element:
-            return await element.call(helper, *args)
+            return value_of(await element.apply(helper, args, returnByValue=True))
 
     async def evaluate(self, expression: str) -> str:
         async with self._answering():
@@ -79,13 +78,13 @@ class ChromiumPage:
     async def click(self, locator: Locator) -> None:
         async with self._answering(), self._element(locator) as element:
             await self._bring_forward()
-            if await element.call("chooseOption"):
+            if await self._choose_option(element):
                 return
-            aim = await element.call("aim")
+            aim = await self._click_point(element)
             # Unlike the page's own measures, these include the offset of a frame in the same process.
             quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
-            quad = quads[min(aim["index"], len(quads) - 1)]
-            point = {"x": min(quad[::2]) + aim["dx"], "y": min(quad[1::2]) + aim["dy"]}
+            quad = quads[min(aim.box, len(quads) - 1)]
+            point = {"x": min(quad[::2]) + aim.dx, "y": min(quad[1::2]) + aim.dy}
             await element.target.send("Input.dispatchMouseEvent", type="mouseMoved", **point)
             with suppress(SurfaceNotOpen):
                 for kind in ("mousePressed", "mouseReleased"):
@@ -104,27 +103,28 @@ class ChromiumPage:
                     await type_text(target, text[start : start + 20])
 
     async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
-        state, area = await shot_area(self, locator, full_page and not self._outer)
+        state, area = await self._screenshot_area(locator, full_page and not self._outer)
         async with self._answering():
             await self._bring_forward()
-            camera = self._outer or self._target
+            top = self._outer or self._target
             if self._outer:
-                owner = await camera.send("DOM.getFrameOwner", frameId=self._target.id)
-                box = (await camera.send("DOM.getBoxModel", backendNodeId=owner["backendNodeId"]))["model"]["content"]
-                area |= {"x": area["x"] + box[0] - state["scroll"][0], "y": area["y"] + box[1] - state["scroll"][1]}
-            beyond = bool(locator or full_page) and state["size"] != state["viewport"] and not self._outer
-            shot = await camera.send("Page.captureScreenshot", clip={**area, "scale": 1}, captureBeyondViewport=beyond)
+                owner = await top.send("DOM.getFrameOwner", frameId=self._target.id)
+                box = (await top.send("DOM.getBoxModel", backendNodeId=owner["backendNodeId"]))["model"]["content"]
+                area = replace(area, x=area.x + box[0] - state.scroll[0], y=area.y + box[1] - state.scroll[1])
+            beyond = bool(locator or full_page) and state.size != state.viewport and not self._outer
+            clip = {**asdict(area), "scale": 1}
+            shot = await top.send("Page.captureScreenshot", clip=clip, captureBeyondViewport=beyond)
         return base64.b64decode(shot["data"])
 
     async def wait_loaded(self) -> None:
         """A popup is shown, at its real size, only some time after it has loaded."""
-        patience_for_showing = 40
+        polls_left = 40
         while True:
-            state = await self._call("state")
-            if state["url"].startswith("chrome-error:"):
+            state = await self.state()
+            if state.url.startswith("chrome-error:"):
                 raise NavigationFailed(f"{file_of(self._target.url) or self._target.url} did not load.")
-            patience_for_showing -= state["ready"]
-            if state["ready"] and (state["visible"] or patience_for_showing <= 0):
+            polls_left -= state.ready
+            if state.ready and (state.visible or polls_left <= 0):
                 return
             await asyncio.sleep(POLL_SECONDS)
 
@@ -139,16 +139,11 @@ class ChromiumPage:
             coded = _CODED.fullmatch(str(error))
             raise (error_for(coded[1], coded[2]) if coded else error) from None
 
-    async def _call(self, helper: str, *args: object) -> Any:
-        while True:
-            try:
-                return await self._target.evaluate(_helper_call(helper, args), await _own_world(self._target))
-            except ProtocolError:
-                # The document was replaced under us; the next one will do.
-                await asyncio.sleep(POLL_SECONDS)
-
     @asynccontextmanager
     async def _element(self, locator: Locator) -> AsyncIterator[_Element]:
+        if isinstance(locator, _Element):
+            yield locator
+            return
         element = await (self._by_ref(locator) if locator.ref else self._by_selector(locator))
         try:
             yield element
@@ -160,15 +155,15 @@ class ChromiumPage:
     async def _by_selector(self, locator: Locator) -> _Element:
         reply = await self._target.send(
             "Runtime.evaluate",
-            expression=_helper_call("find", [locator.selector]),
+            expression=_helper_call(self._FIND_BY_SELECTOR, [locator.selector]),
             contextId=await _own_world(self._target),
             objectGroup=_HANDLES + locator.name,
         )
         value_of(reply)
-        return _Element(self._target, reply["result"]["objectId"], locator.name)
+        return _Element(**asdict(locator), target=self._target, object_id=reply["result"]["objectId"])
 
     async def _by_ref(self, locator: Locator) -> _Element:
-        await self._call("state")
+        await self.state()
         target_id, frame, node = (locator.ref or "").split()
         with suppress(ProtocolError, KeyError):
             target = self._connection.targets[target_id]
@@ -179,11 +174,15 @@ class ChromiumPage:
                 executionContextId=world,
                 objectGroup=_HANDLES + locator.name,
             )
-            return await _Element(target, found["object"]["objectId"], locator.name).resolved()
+            # The node may be a piece of text, or the document.
+            handle = _Element(**asdict(locator), target=target, object_id=found["object"]["objectId"])
+            reply = await handle.apply(self._ELEMENT_OF_NODE, [locator.name], objectGroup=_HANDLES + locator.name)
+            value_of(reply)
+            return replace(handle, object_id=reply["result"]["objectId"])
         raise StaleUid(f"{locator.name} has left the page. Run `preview-describe` again.")
 
     async def _bring_forward(self) -> None:
-        if not self._outer and not (await self._call("state"))["visible"]:
+        if not self._outer and not (await self.state()).visible:
             await self._connection.send("Target.activateTarget", targetId=self._target.id)
 
 

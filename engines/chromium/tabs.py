@@ -4,10 +4,10 @@ import asyncio
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from engines.base import deadline
 from engines.chromium.cdp import Connection, ProtocolError, Target
 from engines.chromium.page import POLL_SECONDS
 from engines.chromium.surfaces import Shown
+from engines.deadline import deadline
 from engines.errors import SurfaceNotOpen
 
 _TAB_START_SECONDS = 2

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from engines import discover
-from engines.base import Install, Launch, deadline
+from engines.base import Install, Launch
 from engines.chromium.cdp import ProtocolError
 from engines.chromium.launch import LAUNCH_SECONDS, make_profile, proxy_flags, temporary_folder
+from engines.deadline import deadline
 from engines.errors import BrowserDied, LaunchFailed, NotResponding
 from engines.scratch import Scratch
 
@@ -48,7 +49,6 @@ class _Pipe:
 
 
 async def show_window(launch: Launch, folder: Path, on_open: Callable[[], None]) -> Install:
-    """Returns when the user has closed it, or at once if the extension is refused."""
     program = discover.find("chromium", launch.env)
     scratch = Scratch()
     log = scratch.folder / "chromium.log"

@@ -8,26 +8,26 @@ from pathlib import Path
 from typing import Any, Literal
 
 from engines.base import (
+    NO_SHORTCUT,
     Activity,
     BackgroundState,
     BrowserInfo,
-    EngineName,
     Install,
     Launch,
-    Locator,
     Opened,
     Package,
-    Page,
     Patch,
     calls_finished,
     file_of,
 )
 from engines.errors import EngineError, LaunchFailed
 from engines.events import Journal
+from engines.families import Family
 from engines.firefox.bridge import Bridge
 from engines.firefox.launch import LAUNCH_SECONDS, Running, launch_firefox
 from engines.firefox.observe import Observer
 from engines.firefox.page import FirefoxPage
+from engines.page import Locator, OpenPage, Page
 
 # Installing, clearing data and starting DevTools are the browser's work and may take longer than `patience`.
 _BROWSER_SECONDS = 30
@@ -35,7 +35,7 @@ _INTERRUPT_SECONDS = 2
 
 
 class FirefoxEngine:
-    name: EngineName = "firefox"
+    family: Family = "firefox"
 
     _bridge: Bridge
     _installed: Path
@@ -152,11 +152,13 @@ class FirefoxEngine:
             handle = await self._ask("shownSidebar", subject="The side-panel")
         return Opened(self._page(handle, self._observer.opened), self._observer.opened) if handle else None
 
-    async def press_shortcut(self, command: str) -> bool:
-        return bool(await self._ask("pressShortcut", command, subject="The extension"))
+    async def press_shortcut(self, command: str) -> str | None:
+        simulated = await self._ask("pressShortcut", command, subject="The extension")
+        return NO_SHORTCUT if simulated else None
 
-    async def choose_menu_item(self, item: str, on: Locator) -> bool:
-        return bool(await self._ask("chooseMenuItem", item, asdict(on), subject="The host page"))
+    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
+        simulated = await self._ask("chooseMenuItem", item, asdict(on), subject="The host page")
+        return "the menu there does not offer it" if simulated else None
 
     async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
         if realm == "background":
@@ -166,8 +168,8 @@ class FirefoxEngine:
     async def suspend(self) -> None:
         await self._ask("suspend", subject="The background")
 
-    async def pages(self) -> list[dict[str, str]]:
-        return list(await self._ask("pages", subject="Firefox"))
+    async def pages(self) -> list[OpenPage]:
+        return [OpenPage(row["url"], row["title"]) for row in await self._ask("pages", subject="Firefox")]
 
     async def answer_dialogs(self, accept: bool) -> None:
         await self._ask("acceptDialogs", accept, subject="Firefox")

@@ -4,22 +4,22 @@ import base64
 from dataclasses import asdict
 from typing import Any
 
-from engines.base import Locator, shot_area
 from engines.firefox.bridge import Bridge
+from engines.page import Locator, Page
 from engines.snapshot import Node
 
 
-class FirefoxPage:
+class FirefoxPage(Page):
     def __init__(self, bridge: Bridge, handle: int, label: str, patience: float) -> None:
         self._bridge = bridge
         self._handle = handle
         self._label = label
         self._patience = patience
 
-    async def call(self, helper: str, *args: object) -> Any:
+    async def _call(self, helper: str, *args: object) -> Any:
         return await self._ask("inPage", "helper", [helper, args])
 
-    async def call_on(self, locator: Locator, helper: str, *args: object) -> Any:
+    async def _call_on(self, locator: Locator, helper: str, *args: object) -> Any:
         return await self._ask("onElement", asdict(locator), "helperOn", [helper, args])
 
     async def evaluate(self, expression: str) -> str:
@@ -37,8 +37,8 @@ class FirefoxPage:
         await self._ask("onElement", asdict(locator), "pressKeys", [text])
 
     async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
-        _, area = await shot_area(self, locator, full_page)
-        return base64.b64decode(await self._ask("screenshot", area))
+        _, area = await self._screenshot_area(locator, full_page)
+        return base64.b64decode(await self._ask("screenshot", asdict(area)))
 
     async def _ask(self, action: str, *args: object) -> Any:
         return await self._bridge.call(

@@ -27,8 +27,6 @@ _PREFERENCES: dict[str, str | int | bool] = {
 
 
 async def show_window(launch: Launch, folder: Path, on_open: Callable[[], None]) -> Install:
-    """Returns when the user has closed it, or at once if the extension is refused."""
-
     def prepare(profile: Path) -> None:
         profile.mkdir()
         proxy = {} if launch.proxy_port is None else proxy_preferences(launch.proxy_port)

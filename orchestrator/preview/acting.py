@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from engines.base import Locator
 from engines.errors import SurfaceNotOpen
+from engines.page import Locator
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal
 from orchestrator.preview.live_lane import LiveLane, Shown

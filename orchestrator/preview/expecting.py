@@ -8,8 +8,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engines.base import STORAGE_AREAS, Locator, Page
+from engines.base import STORAGE_AREAS
 from engines.errors import NoMatch
+from engines.page import Locator, Page
 from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.preview.acting import aimed_at, in_each, still_open
@@ -138,10 +139,10 @@ async def _until_true(
 
 async def _texts(page: Page, locator: Locator | None, *, every_match: bool) -> list[str]:
     if locator is None:
-        return [await page.call("text")]
+        return [await page.text()]
     if every_match and locator.selector:
-        return list(await page.call("shownTexts", locator.selector))
-    return [await page.call_on(locator, "shownText")]
+        return await page.shown_texts(locator.selector)
+    return [await page.shown_text(locator)]
 
 
 def _hint_for_no_match(wanted: Text) -> str:

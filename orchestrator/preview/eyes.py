@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ async def describe(context: Context, settings: Settings, host: bool, limit: int)
             rows = [
                 replace(row, name=hide(row.name), value=hide(row.value)) for row in rows_of(await shown.page.snapshot())
             ]
-            return _Seen(shown, hide(await shown.page.call("state")), rows)
+            return _Seen(shown, hide(asdict(await shown.page.state())), rows)
 
     outcomes = await preview.each(settings, context.env, look)
     uids = preview.uids.assign(
@@ -72,7 +72,7 @@ async def text(context: Context, settings: Settings, host: bool, target: str | N
     async def act(live: LiveLane) -> Reply:
         shown, locator = aimed_at(context, live, host, target) if target is not None else (live.shown(host), None)
         async with still_open(shown):
-            found = await (shown.page.call_on(locator, "text") if locator else shown.page.call("text"))
+            found = await shown.page.text(locator)
         found = context.preview.secrets.hide(found)
         return Reply(
             found if shown.name else f"Inside the {shown.label}:\n{found}", {"page": shown.label, "text": found}
@@ -85,9 +85,7 @@ async def dom(context: Context, settings: Settings, host: bool, target: str, dep
     async def act(live: LiveLane) -> Reply:
         shown, locator = aimed_at(context, live, host, target)
         async with still_open(shown):
-            return Reply(
-                "", context.preview.secrets.hide(await shown.page.call_on(locator, "tree", min(depth, _DEEPEST_DOM)))
-            )
+            return Reply("", context.preview.secrets.hide(await shown.page.tree(locator, min(depth, _DEEPEST_DOM))))
 
     return await in_each(context, settings, act)
 

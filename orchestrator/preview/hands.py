@@ -25,10 +25,10 @@ async def type_text(context: Context, settings: Settings, host: bool, target: st
     async def act(live: LiveLane) -> Reply:
         shown, locator = aimed_at(context, live, host, target)
         async with still_open(shown), users_action(live, accept):
-            field = await shown.page.call_on(locator, "prepareTyping", text)
-            if field.get("password"):
+            field = await shown.page.prepare_typing(locator, text)
+            if field.password:
                 context.preview.secrets.add(text)
-            if field["needsKeys"]:
+            if field.needs_keys:
                 await shown.page.press_keys(locator, text)
         return await _done(live, shown, f"Typed into 1 element(s) inside the {shown.label}.", "typed")
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
-from engines.base import Install, Page, Patch, reload_page
+from engines.base import Install, Patch
 from engines.errors import (
     BrowserDied,
     EngineError,
@@ -15,6 +15,7 @@ from engines.errors import (
     SurfaceUnreachable,
 )
 from engines.events import UNATTRIBUTED, Place, Problem
+from engines.page import Page
 from manifest_adapters.surfaces import declared_surfaces, declares_background, permissions
 from orchestrator.build.package import Build
 from orchestrator.build.reload_class import changed_files, reload_class
@@ -126,7 +127,7 @@ class LiveLane:
         if self.surface:
             async with self._recording_hangs():
                 with suppress(SurfaceNotOpen):
-                    await reload_page(self.surface.page, PATIENCE_SECONDS)
+                    await self.surface.page.reload(PATIENCE_SECONDS)
 
     async def _start_up(self, settle: float, spares_host: bool) -> None:
         surface, self.surface = self.surface, None

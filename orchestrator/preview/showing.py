@@ -1,12 +1,11 @@
 """Choosing what is on show: a surface, and the host page under it."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from urllib.parse import urlsplit
 
 from lxml import html
 
-from engines.base import reload_page
 from engines.errors import SurfaceNotOpen
 from manifest_adapters.content_scripts import content_scripts
 from manifest_adapters.parse import parse_manifest
@@ -85,12 +84,12 @@ async def navigate(context: Context, settings: Settings, where: str | None, keep
             url = _permitted(live, where) if is_url else _address_of(where, live.build)
             site.fixture = GENERIC if is_url else where
         live.host_url = url
-        state = await (await live.visit(url)).page.call("state")
+        state = await (await live.visit(url)).page.state()
         answer = site.answer(url)
         name = next((name for name, page in fixture_pages().items() if getattr(answer, "file", None) == page), None)
         summary = [f"Fixture {name}: {_summaries()[name]}"] if name else []
-        text = "\n".join([f"The host page is {state['url']}, titled {state['title']!r}.", *summary])
-        return Reply(text, {"url": state["url"], "title": state["title"], "fixture": name})
+        text = "\n".join([f"The host page is {state.url}, titled {state.title!r}.", *summary])
+        return Reply(text, {"url": state.url, "title": state.title, "fixture": name})
 
     return await in_each(context, settings, act)
 
@@ -129,7 +128,7 @@ async def reload(context: Context, settings: Settings, host: bool) -> Reply:
     async def act(live: LiveLane) -> Reply:
         shown = live.shown(host)
         async with still_open(shown), users_action(live):
-            await reload_page(shown.page, live.lane.engine.patience)
+            await shown.page.reload(live.lane.engine.patience)
         return Reply(f"Reloaded the {shown.label}.", {"reloaded": shown.label})
 
     return await in_each(context, settings, act)
@@ -139,9 +138,9 @@ async def pages(context: Context, settings: Settings, host: bool) -> Reply:
     async def act(live: LiveLane) -> Reply:
         active = None
         with suppress(SurfaceNotOpen):
-            active = (await live.shown(host).page.call("state"))["url"]
+            active = (await live.shown(host).page.state()).url
         return Reply(
-            "", {"pages": [{**page, "active": page["url"] == active} for page in await live.lane.engine.pages()]}
+            "", {"pages": [{**asdict(page), "active": page.url == active} for page in await live.lane.engine.pages()]}
         )
 
     return await in_each(context, settings, act)

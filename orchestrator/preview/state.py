@@ -76,7 +76,7 @@ async def _surface_status(live: LiveLane) -> str:
     if live.surface is None or not live.lane.engine.alive:
         return "none is open"
     try:
-        await live.surface.page.call("state")
+        await live.surface.page.state()
     except SurfaceNotOpen:
         return f"the {live.surface.name} has closed"
     return f"the {live.surface.name} is open"

@@ -34,8 +34,8 @@ async def shortcut(context: Context, settings: Settings, name: str) -> Reply:
         if name.removeprefix("_execute_") in _BUTTONS and name.startswith("_"):
             return await _press_button(live)
         async with users_action(live):
-            simulated = await live.lane.engine.press_shortcut(name)
-        return _fired(f"Fired the command {name}.", simulated, "it has no shortcut that can be pressed here")
+            reason = await live.lane.engine.press_shortcut(name)
+        return _fired(f"Fired the command {name}.", reason)
 
     return await in_each(context, settings, act)
 
@@ -49,15 +49,14 @@ async def menu_item(context: Context, settings: Settings, item: str, on: str) ->
             raise Refusal("no-match", f"{on} is in the {shown.name}; menu items are chosen over the host page.")
         await live.close_surface()
         async with users_action(live):
-            simulated = await live.lane.engine.choose_menu_item(item, locator)
-        reason = "no input reaches Chromium's menu" if live.name == "chromium" else "the menu there does not offer it"
-        return _fired(f"Chose the menu item {item} inside the {shown.label}.", simulated, reason)
+            reason = await live.lane.engine.choose_menu_item(item, locator)
+        return _fired(f"Chose the menu item {item} inside the {shown.label}.", reason)
 
     return await in_each(context, settings, act)
 
 
-def _fired(sentence: str, simulated: bool, reason: str) -> Reply:
-    return Reply(f"{sentence}\n{_SIMULATED.format(reason)}" if simulated else sentence, {"simulated": simulated})
+def _fired(sentence: str, reason: str | None) -> Reply:
+    return Reply(f"{sentence}\n{_SIMULATED.format(reason)}" if reason else sentence, {"simulated": bool(reason)})
 
 
 async def suspend(context: Context, settings: Settings) -> Reply:

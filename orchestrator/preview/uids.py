@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 
-from engines.base import EngineName, Locator, Page
+from engines.base import EngineName
 from engines.errors import NoMatch, StaleUid
+from engines.page import Locator, Page
 from engines.snapshot import Row
 
 _UID = re.compile(r"\[?(\d+)_(\d+)\]?")

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from engines.base import EngineName, Launch
+from engines.base import Launch
+from engines.families import Family, show_window
 from orchestrator.errors import Refusal
 from orchestrator.reports.text import ENGINE_TITLES
 
@@ -20,19 +21,14 @@ def check_display(env: Mapping[str, str]) -> None:
 
 def ordinary_launch(env: Mapping[str, str]) -> Launch:
     """On the user's own network. Tests put a launch behind the fixture proxy in its place."""
-    return Launch(env, proxy_port=None, proxy_key_digest="", headed=True)
+    return Launch(env, proxy_port=None, proxy_key_digest=lambda: "", headed=True)
 
 
 async def show_until_closed(
-    engine: EngineName, folder: Path, env: Mapping[str, str], progress: Callable[[str], None]
+    engine: Family, folder: Path, env: Mapping[str, str], progress: Callable[[str], None]
 ) -> None:
-    if engine == "chromium":
-        from engines.chromium.window import show_window
-    else:
-        from engines.firefox.window import show_window
-
     title = ENGINE_TITLES[engine]
     opened = f"{title} is open with the extension, on a new profile. Close it, or press Ctrl-C, to finish."
-    install = await show_window(ordinary_launch(env), folder, lambda: progress(opened))
+    install = await show_window(engine, ordinary_launch(env), folder, lambda: progress(opened))
     if install.refusal:
         raise Refusal("install-refused", f"{title} refused the build: {install.refusal}")

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from engines.base import EngineName, Install, Page, file_of
+from engines.base import EngineName, Install, file_of
 from engines.errors import EngineError, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from engines.page import Page
 from manifest_adapters.surfaces import declares_background, permissions
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
@@ -218,9 +219,9 @@ class Ladder:
     async def _check_open_pages(self) -> None:
         """A page that code has opened, or gone on to, may not exist, and no script is there to throw."""
         for page in await self._engine.pages():
-            file = file_of(page["url"])
+            file = file_of(page.url)
             # Names that begin with an underscore are the browser's own.
-            is_missing = "-extension://" in page["url"] and file[:1] not in ("", "_") and file not in self._build.files
+            is_missing = "-extension://" in page.url and file[:1] not in ("", "_") and file not in self._build.files
             if is_missing and not any(file in error.message for error in self._errors):
                 self._errors.append(Note(f"The extension opened {file}, which does not exist.", "eyes", "surface"))
 
@@ -253,14 +254,14 @@ class Ladder:
 
     async def _look(self, page: Page, name: str) -> View:
         try:
-            seen = await page.call("view")
-            markup = await page.call("markup") if name == "content" else ""
+            seen = await page.view()
+            markup = await page.markup() if name == "content" else ""
             screenshot = await page.screenshot(None, False) if self._extras.screenshots else None
         except SurfaceNotOpen:
             return View(closed=True)
-        if seen["blank"] and name not in ("content", "devtools"):
+        if seen.blank and name not in ("content", "devtools"):
             self._warnings.append(Note(f"The {name} is blank.", "eyes", "surface", name))
-        return View(seen["text"], seen["url"], screenshot=screenshot, markup=markup)
+        return View(seen.text, seen.url, screenshot=screenshot, markup=markup)
 
     async def _hand_off(self) -> None:
         if not await asyncio.to_thread(self._builder.is_current, self._build):

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from engines.base import BrowserInfo, Engine, EngineName, Install, Launch, Package, Patch
-from engines.create import create_engine
 from engines.errors import LaunchFailed
+from engines.families import create_engine
 from engines.scratch import Scratch
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.build.package import Build
@@ -52,9 +52,7 @@ class Lane:
         if surroundings.headed and sys.platform == "linux" and not any(map(surroundings.env.get, _DISPLAYS)):
             raise LaunchFailed("--headed needs a screen, and DISPLAY is not set: drop it, or use xvfb-run.")
         port = await self.proxy.start()
-        # Firefox accepts any certificate, and so need not wait for ours to be made.
-        key_digest = proxy_certificate().key_digest if self.name == "chromium" else ""
-        launch = Launch(surroundings.env, port, key_digest, surroundings.headed)
+        launch = Launch(surroundings.env, port, lambda: proxy_certificate().key_digest, surroundings.headed)
         try:
             self.browser = await self.engine.start(launch)
         except BaseException:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from engines import discover
-from engines.base import Locator
+from engines.page import Locator
 from engines.snapshot import rows_of
 from orchestrator.build.builder import Builder
 from orchestrator.preview import expressions
@@ -103,11 +103,11 @@ class Browser:
         self.settle()
 
     def type(self, page, selector, text):
-        if self.wait(page.call_on(Locator(selector), "prepareTyping", text))["needsKeys"]:
+        if self.wait(page.prepare_typing(Locator(selector), text)).needs_keys:
             self.wait(page.press_keys(Locator(selector), text))
 
     def text(self, page, selector="#out"):
-        return self.wait(page.call_on(Locator(selector), "text"))
+        return self.wait(page.text(Locator(selector)))
 
     def rows(self, page):
         return list(rows_of(self.wait(page.snapshot())))

@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from engines import errors
-from engines.base import Locator
+from engines.page import Locator
 from orchestrator.preview.site import HOME
 from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
 from tests.support import CASES, write_extension
@@ -218,12 +218,16 @@ def test_the_button_shortcuts_and_menu_items_fire(sampled):
     sampled.value("background", "chrome.action.setPopup({popup: 'popup.html'})")
     shortcuts = "Object.fromEntries((await chrome.commands.getAll()).map(({name, shortcut}) => [name, shortcut]))"
     assert sampled.value("background", shortcuts)["keyed"] == "Ctrl+Shift+Y"
-    for name, simulated in [("keyed", False), ("keyless", True)]:
-        assert sampled.wait(engine.press_shortcut(name)) is simulated
+    for name, reason in [("keyed", None), ("keyless", "it has no shortcut that can be pressed here")]:
+        assert sampled.wait(engine.press_shortcut(name)) == reason
         assert sampled.stored()["command"] == name
-    assert sampled.wait(engine.choose_menu_item("quote", Locator("h1"))) is (sampled.lane.name == "chromium")
+    offered, not_offered = {
+        "chromium": ["no input reaches Chromium's menu"] * 2,
+        "firefox": [None, "the menu there does not offer it"],
+    }[engine.family]
+    assert sampled.wait(engine.choose_menu_item("quote", Locator("h1"))) == offered
     assert sampled.stored()["menu"] == ["quote", "Example Domain", HOME]
-    assert sampled.wait(engine.choose_menu_item("plain", Locator("h1"))) is True
+    assert sampled.wait(engine.choose_menu_item("plain", Locator("h1"))) == not_offered
     assert sampled.stored()["menu"][0] == "plain"
     with pytest.raises(errors.NoMatch):
         sampled.wait(engine.choose_menu_item("absent", Locator("body")))
@@ -253,13 +257,13 @@ def test_a_spinning_script_is_stopped_and_its_realm_kept(sampled, realm):
 
 def test_screenshots_have_the_size_of_what_was_asked_for(sampled):
     page = sampled.visit(f"{HOME}article")
-    state = sampled.wait(page.call("state"))
+    state = sampled.wait(page.state())
 
     def size(locator, full_page):
-        return list(struct.unpack(">II", sampled.wait(page.screenshot(locator, full_page))[16:24]))
+        return struct.unpack(">II", sampled.wait(page.screenshot(locator, full_page))[16:24])
 
-    assert size(None, False) == state["viewport"]
-    assert size(None, True)[1] == state["size"][1] > state["viewport"][1]
+    assert size(None, False) == state.viewport
+    assert size(None, True)[1] == state.size[1] > state.viewport[1]
     assert size(Locator("footer"), False)[0] == 736
 
 
@@ -268,4 +272,4 @@ def test_snapshots_reach_into_frames_of_any_site_and_open_and_closed_shadow_root
     for name, afterwards in [("Press", "pressed"), ("Save", "Note saved."), ("Shadow button", "Shadow true")]:
         sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.name == name))
         assert {"Closed", afterwards} <= {row.name for row in sampled.rows(page)}
-    assert "Shadow true" in sampled.wait(page.call("text"))
+    assert "Shadow true" in sampled.wait(page.text())

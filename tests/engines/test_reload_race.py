@@ -13,4 +13,4 @@ def test_a_reload_does_not_crash_a_tab_that_had_no_process_ready(monkeypatch, tm
     with started("chromium", environment()) as browser:
         for folder in [with_scripts, without] * 15:
             assert browser.install(folder).refusal is None
-            assert browser.wait(browser.wait(browser.engine.visit(HOME)).call("state"))["url"] == HOME
+            assert browser.wait(browser.wait(browser.engine.visit(HOME)).state()).url == HOME

@@ -99,8 +99,8 @@ class Saboteur:
         @wraps(call)
         async def sabotaged(engine, *arguments):
             if name == "install":
-                self.orders[engine.name] = arguments[0].manifest.get("description", "")
-            self.strike(engine.name, RUNG_OF_CALL[name], self.orders.get(engine.name, ""))
+                self.orders[engine.family] = arguments[0].manifest.get("description", "")
+            self.strike(engine.family, RUNG_OF_CALL[name], self.orders.get(engine.family, ""))
             return await call(engine, *arguments)
 
         setattr(kind, name, sabotaged)
@@ -143,7 +143,7 @@ class Saboteur:
                 await asyncio.sleep(0.05)
 
         async def sabotaged(engine, *arguments):
-            waiting = asyncio.create_task(ambush(engine.name))
+            waiting = asyncio.create_task(ambush(engine.family))
             try:
                 return await start(engine, *arguments)
             finally:

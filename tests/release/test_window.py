@@ -87,7 +87,7 @@ def launching(screen, monkeypatch, tmp_path):
     @asynccontextmanager
     async def launch(engine, folder):
         proxy, said = Proxy(), []
-        fence = {"proxy_port": await proxy.start(), "proxy_key_digest": proxy_certificate().key_digest}
+        fence = {"proxy_port": await proxy.start(), "proxy_key_digest": lambda: proxy_certificate().key_digest}
         ordinary = window.ordinary_launch
         monkeypatch.setattr(window, "ordinary_launch", lambda env: replace(ordinary(env), headed=bool(screen), **fence))
         if not screen:

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmark import baselines
 from benchmark.project import Project
 from benchmark.timing import medians
-from engines.base import ENGINE_NAMES
+from engines.families import FAMILIES
 
 FEW, MANY = 3, 30
 WARM_RELOADS, RELOADS = 50, 500
@@ -48,7 +48,7 @@ def verdicts(scratch: Path) -> Iterator[Row]:
 
 def reloads(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "counter")
-    for engine in ENGINE_NAMES:
+    for engine in FAMILIES:
         with baselines.web_ext_reloading(engine, scratch) as web_ext:
             (theirs,) = medians(web_ext)
         with project.previewing(engine):

@@ -17,7 +17,7 @@ import psutil
 from benchmark import bare_launch
 from benchmark.timing import Measure, timed
 from engines import discover
-from engines.base import EngineName
+from engines.families import Family
 
 WEB_EXT_VERSION = "10.9.0"
 _PREFIX = Path(__file__).resolve().parents[2] / ".tools" / f"web-ext-{WEB_EXT_VERSION}"
@@ -76,7 +76,7 @@ def web_ext_linting(folder: Path) -> Measure:
 
 
 @contextmanager
-def web_ext_reloading(engine: EngineName, scratch: Path) -> Iterator[Measure]:
+def web_ext_reloading(engine: Family, scratch: Path) -> Iterator[Measure]:
     """From a write until the edited background has run, which it tells by a request to loopback."""
     heard: queue.Queue[tuple[str, float]] = queue.Queue()
 
@@ -130,7 +130,7 @@ def _end_tree(pid: int) -> None:
             process.kill()
 
 
-def _browser_flags(engine: EngineName) -> list[str]:
+def _browser_flags(engine: Family) -> list[str]:
     if engine == "firefox":
         preferences = [
             f"--pref={name}={str(value).lower()}" for name, value in bare_launch.firefox_preferences().items()

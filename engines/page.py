@@ -1,0 +1,187 @@
+"""One open document in either family, and the records that its methods take and return."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from engines.snapshot import Node
+
+# Neither browser draws a picture with a much longer side.
+_LONGEST_SIDE = 16_000
+
+
+@dataclass(frozen=True)
+class Locator:
+    """A CSS selector, or the `ref` of a row in the page's latest snapshot, with the uid by which the user knows it."""
+
+    selector: str | None = None
+    ref: str | None = None
+    uid: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.uid or self.selector or ""
+
+
+@dataclass(frozen=True)
+class PageState:
+    """`began` is when the document began to load, so a reload changes it. `size` is that of the whole document."""
+
+    url: str
+    title: str
+    ready: bool
+    began: float
+    viewport: tuple[int, int]
+    scroll: tuple[int, int]
+    size: tuple[int, int]
+    visible: bool
+
+
+@dataclass(frozen=True)
+class PageView:
+    """`blank`: the page shows no text, and no element in its body has a size."""
+
+    url: str
+    text: str
+    blank: bool
+
+
+@dataclass(frozen=True)
+class TypingField:
+    """`needs_keys` is false for a drop-down or a picker, whose value has been set already."""
+
+    needs_keys: bool
+    password: bool
+
+
+@dataclass(frozen=True)
+class OpenPage:
+    url: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Area:
+    """A rectangle in the page's own coordinates."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class ClickPoint:
+    """An offset from the top left corner of one of an element's boxes. `box` is that box's index."""
+
+    box: int
+    dx: float
+    dy: float
+
+
+class Page(ABC):
+    """An open document. Each method raises `SurfaceNotOpen` once it has closed.
+
+    This is the only Python that names the functions of `js/page.js`.
+    """
+
+    # These two return an element, which JSON cannot carry, so an engine calls them through its own protocol.
+    _FIND_BY_SELECTOR = "find"
+    _ELEMENT_OF_NODE = "elementOf"
+
+    @abstractmethod
+    async def _call(self, helper: str, *args: object) -> Any:
+        """Run a function of `js/page.js` where the page's own scripts cannot interfere."""
+
+    @abstractmethod
+    async def _call_on(self, locator: Locator, helper: str, *args: object) -> Any:
+        """The same, with an element as the first argument."""
+
+    @abstractmethod
+    async def evaluate(self, expression: str) -> str:
+        """Run code in the page's own world, whatever its CSP, and await the text that it yields."""
+
+    @abstractmethod
+    async def snapshot(self) -> Node:
+        """The browser's accessibility tree, through frames and shadow roots."""
+
+    @abstractmethod
+    async def click(self, locator: Locator) -> None:
+        """A trusted click. A click that closes the page has succeeded."""
+
+    @abstractmethod
+    async def press_keys(self, locator: Locator, text: str) -> None:
+        """Send trusted keys to the focused element, which `locator` names. An empty text presses Backspace."""
+
+    @abstractmethod
+    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
+        """A PNG of the element, or else of the whole page or the viewport."""
+
+    async def state(self) -> PageState:
+        found = await self._call("state")
+        viewport, scroll, size = (tuple(found[pair]) for pair in ("viewport", "scroll", "size"))
+        return PageState(
+            found["url"], found["title"], found["ready"], found["began"], viewport, scroll, size, found["visible"]
+        )
+
+    async def view(self) -> PageView:
+        found = await self._call("view")
+        return PageView(found["url"], found["text"], found["blank"])
+
+    async def markup(self) -> str:
+        """One line for each element, with its attributes, written the same way in both families."""
+        return str(await self._call("markup"))
+
+    async def text(self, locator: Locator | None = None) -> str:
+        """The text of the page, or of one element even if it is hidden. A password is given as bullets."""
+        return str(await (self._call_on(locator, "text") if locator else self._call("text")))
+
+    async def shown_text(self, locator: Locator) -> str:
+        """The element's text, or an empty string if it is hidden."""
+        return str(await self._call_on(locator, "shownText"))
+
+    async def shown_texts(self, selector: str) -> list[str]:
+        """`shown_text` for every match. Raises `NoMatch` if there is none."""
+        return list(await self._call("shownTexts", selector))
+
+    async def tree(self, locator: Locator, depth: int) -> dict[str, Any]:
+        """The element and its descendants down to `depth` levels, as JSON."""
+        return dict(await self._call_on(locator, "tree", depth))
+
+    async def prepare_typing(self, locator: Locator, text: str) -> TypingField:
+        """Focus a field and select its content, ready for `press_keys`; or set a drop-down or a picker to `text`."""
+        found = await self._call_on(locator, "prepareTyping", text)
+        return TypingField(found["needsKeys"], bool(found.get("password")))
+
+    async def reload(self, patience: float) -> None:
+        """Reload, and wait until the new document has loaded."""
+        import asyncio
+
+        from engines.deadline import deadline
+
+        async with deadline(patience, "The page"):
+            before = await self._call("reload")
+            while not ((state := await self.state()).ready and state.began != before):
+                await asyncio.sleep(0.01)
+
+    async def prepare_menu(self, locator: Locator) -> dict[str, Any]:
+        """Select the element's text, as before a right-click, and return the `info` for `contextMenus.onClicked`."""
+        return dict(await self._call_on(locator, "menuContext"))
+
+    async def _choose_option(self, locator: Locator) -> bool:
+        """Choose the element if it is an option of a drop-down, and return whether it was."""
+        return bool(await self._call_on(locator, "chooseOption"))
+
+    async def _click_point(self, locator: Locator) -> ClickPoint:
+        """Scroll the element into view, and find where a user would click it."""
+        found = await self._call_on(locator, "aim")
+        return ClickPoint(found["index"], found["dx"], found["dy"])
+
+    async def _screenshot_area(self, locator: Locator | None, full_page: bool) -> tuple[PageState, Area]:
+        state = await self.state()
+        if locator:
+            found = await self._call_on(locator, "area")
+            x, y, width, height = found["x"], found["y"], found["width"], found["height"]
+        else:
+            (x, y), (width, height) = ((0, 0), state.size) if full_page else (state.scroll, state.viewport)
+        return state, Area(x, y, *(min(max(side, 1), _LONGEST_SIDE) for side in (width, height)))
