@@ -9,11 +9,11 @@ from manifest_adapters.chromium.rules import RULES as CHROMIUM_RULES
 from manifest_adapters.draft import Draft, Rule
 from manifest_adapters.firefox.rules import RULES as FIREFOX_RULES
 from manifest_adapters.parse import parse_manifest
-from manifest_adapters.records import MANIFEST_FILE, Adaptation, Browser, Files, Manifest, ManifestError
+from manifest_adapters.records import MANIFEST_FILE, Adaptation, Family, Files, Manifest, ManifestError
 from manifest_adapters.shipping import ship_stand_ins
 from manifest_adapters.wording import printable
 
-RULES: Mapping[Browser, Mapping[str, Rule]] = {"chromium": CHROMIUM_RULES, "firefox": FIREFOX_RULES}
+RULES: Mapping[Family, Mapping[str, Rule]] = {"chromium": CHROMIUM_RULES, "firefox": FIREFOX_RULES}
 RULE_NAMES = tuple({**FIREFOX_RULES, **CHROMIUM_RULES})
 
 
@@ -27,15 +27,15 @@ class Adapted:
     origins: dict[str, str]
 
 
-def adapt(files: Files, browser: Browser, disabled_rules: Collection[str] = ()) -> Adapted:
+def adapt(files: Files, family: Family, disabled_rules: Collection[str] = ()) -> Adapted:
     """Raises ManifestError when there is no manifest that can be read."""
     if MANIFEST_FILE not in files:
         raise ManifestError("invalid-manifest", f"The extension has no {MANIFEST_FILE}.")
     written = parse_manifest(files[MANIFEST_FILE]).data
-    draft = Draft(files, deepcopy(written), browser)
+    draft = Draft(files, deepcopy(written), family)
     adaptations = tuple(
         Adaptation(name, printable(change.message), change.effect)
-        for name, rule in RULES[browser].items()
+        for name, rule in RULES[family].items()
         if name not in disabled_rules
         for change in rule(draft)
     )

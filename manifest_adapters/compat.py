@@ -10,14 +10,13 @@ from typing import Any, Literal
 
 from manifest_adapters.firefox.stand_ins.arguments import CONSTANTS
 from manifest_adapters.permission_names import CHROMIUM_ONLY_APIS
-from manifest_adapters.records import Browser, Manifest
+from manifest_adapters.records import FAMILY_TITLES, Family, Manifest
 from manifest_adapters.shapes import select, strings_in
 from manifest_adapters.surfaces import permissions
 
 Cause = Literal["unsupported", "manifest-version", "permission", "content-script", "stand-in"]
 Row = dict[str, Any]
 
-_TITLES = {"chromium": "Chromium", "firefox": "Firefox"}
 _KEY = "manifest:"
 _IN_CONTENT_SCRIPTS = frozenset({"dom", "extension", "i18n", "menus", "runtime", "storage", "userScripts"})
 _ON_EVERY_OBJECT = frozenset({"constructor", "hasOwnProperty", "propertyIsEnumerable", "toString", "valueOf"})
@@ -34,7 +33,7 @@ _IN_VERSION_3 = {
 
 
 # What each rule's stand-in provides.
-_STAND_INS: dict[Browser, dict[str, str]] = {
+_STAND_INS: dict[Family, dict[str, str]] = {
     "chromium": {"sidebar-action": "sidebarAction"},
     "firefox": {
         "side-panel": "sidePanel",
@@ -52,9 +51,9 @@ _LEFT_OUT_OF_STAND_INS = frozenset(
 )
 
 
-def stand_in_apis(browser: Browser, disabled_rules: Collection[str] = ()) -> frozenset[str]:
+def stand_in_apis(family: Family, disabled_rules: Collection[str] = ()) -> frozenset[str]:
     """The namespaces and members that this browser lacks and the adapter provides."""
-    provided = (apis for rule, apis in _STAND_INS[browser].items() if rule not in disabled_rules)
+    provided = (apis for rule, apis in _STAND_INS[family].items() if rule not in disabled_rules)
     return frozenset(" ".join(provided).split())
 
 
@@ -71,7 +70,7 @@ class Gap:
 class Support:
     """What one browser gives one extension. The manifest's browser prefixes must be resolved."""
 
-    browser: Browser
+    family: Family
     manifest: Manifest
     adapting: bool = True
     in_content_script: bool = False
@@ -91,17 +90,17 @@ class Support:
         rows = [_rows().get(".".join(names[:depth]), {}) for depth in range(1, len(names) + 1)]
         optional = strings_in(self.manifest.get("optional_permissions"))
         return self.gap(names) is None and all(
-            row.get(self.browser) and not row.get("value") and set(row.get("needs", ())).isdisjoint(optional)
+            row.get(self.family) and not row.get("value") and set(row.get("needs", ())).isdisjoint(optional)
             for row in rows
         )
 
     @property
     def _title(self) -> str:
-        return _TITLES[self.browser]
+        return FAMILY_TITLES[self.family]
 
     def _has_stand_in(self, api: tuple[str, ...]) -> bool:
         is_adapted = self.adapting and self.manifest.get("manifest_version") == 3
-        return is_adapted and ".".join(api) in stand_in_apis(self.browser, self.disabled_rules)
+        return is_adapted and ".".join(api) in stand_in_apis(self.family, self.disabled_rules)
 
     def _stand_in(self, api: tuple[str, ...], member: tuple[str, ...]) -> Gap:
         if (name := ".".join(member)) in _LEFT_OUT_OF_STAND_INS:
@@ -111,16 +110,16 @@ class Support:
 
     def _unsupported(self, api: tuple[str, ...]) -> Gap | None:
         name = ".".join(api)
-        since = _rows().get(name, {}).get(self.browser)
-        if self.browser == "firefox":
-            newest = _table()["firefox_version"]
+        since = _rows().get(name, {}).get(self.family)
+        # Only a list read from the browser's own schemas has a version. MDN's omits most Chromium-only APIs.
+        if newest := _table().get(f"{self.family}_version"):
             if since and since > newest:
-                return Gap("unsupported", api, f"Firefox {newest} has no chrome.{name}: it comes in Firefox {since}.")
-            # Only Firefox's list is complete: MDN leaves out most of what is Chromium's alone.
+                sentence = f"{self._title} {newest} has no chrome.{name}: it comes in {self._title} {since}."
+                return Gap("unsupported", api, sentence)
             is_listed = _rows().get(".".join(api[:-1]), {}).get("complete") and api[-1] not in _ON_EVERY_OBJECT
             # Pages have a `chrome` of their own, so a namespace that no list has counts only as a misspelling.
             if since is None and (is_listed or (len(api) == 1 and _suggestion(api))):
-                return Gap("unsupported", api, f"Firefox has no chrome.{name}.{_suggestion(api)}")
+                return Gap("unsupported", api, f"{self._title} has no chrome.{name}.{_suggestion(api)}")
         return Gap("unsupported", api, f"{self._title} has no chrome.{name}.") if since is False else None
 
     def _out_of_reach(self, api: tuple[str, ...]) -> Gap | None:
@@ -131,7 +130,7 @@ class Support:
 
     def _wrong_version(self, api: tuple[str, ...]) -> Gap | None:
         name = ".".join(api)
-        only = _rows().get(name, {}).get(f"{self.browser}_manifest")
+        only = _rows().get(name, {}).get(f"{self.family}_manifest")
         declared = self.manifest.get("manifest_version")
         if only is None or declared == only or declared not in (2, 3):
             return None

@@ -7,7 +7,7 @@ from typing import Literal
 
 from manifest_adapters.code import Code
 from manifest_adapters.paths import free_name
-from manifest_adapters.records import Browser, Effect, Files, Manifest
+from manifest_adapters.records import Effect, Family, Files, Manifest
 from manifest_adapters.shapes import strings_in
 
 Realms = Literal["background", "pages", "everywhere"]
@@ -23,7 +23,7 @@ class Draft:
 
     source: Files
     manifest: Manifest
-    browser: Browser
+    family: Family
     files: dict[str, bytes] = field(default_factory=dict)
     origins: dict[str, str] = field(default_factory=dict)
     converted_worker: str | None = None
@@ -39,7 +39,7 @@ class Draft:
 
     @cached_property
     def stand_in_folder(self) -> str:
-        return free_name(f"{self.browser}-stand-ins", self.source)
+        return free_name(f"{self.family}-stand-ins", self.source)
 
     def add_stand_in(
         self, script: str, realms: Realms = "everywhere", *, needs_background: bool = False, **settings: object
@@ -51,7 +51,7 @@ class Draft:
 
     def ships(self, script: str) -> bool:
         """Whether the extension is an adapted package that has this stand-in already."""
-        return any(path.startswith(f"{self.browser}-stand-ins") and path.endswith(f"/{script}") for path in self.source)
+        return any(path.startswith(f"{self.family}-stand-ins") and path.endswith(f"/{script}") for path in self.source)
 
     def strings(self, key: str) -> tuple[str, ...]:
         return strings_in(self.manifest.get(key))

@@ -8,9 +8,9 @@ from typing import Any
 
 from manifest_adapters.commented_json import MANIFEST_TOO_LARGE, MAX_MANIFEST_BYTES, lines_by_key_path, read_object
 from manifest_adapters.locales import PLACEHOLDER, default_messages
-from manifest_adapters.records import BROWSERS, MANIFEST_FILE, Browser, Files, KeyPath, Manifest, ManifestError
+from manifest_adapters.records import FAMILIES, MANIFEST_FILE, Family, Files, KeyPath, Manifest, ManifestError
 
-_PREFIXES = re.compile(f"(?:(?:{'|'.join(BROWSERS)}):)*")
+_PREFIXES = re.compile(f"(?:(?:{'|'.join(FAMILIES)}):)*")
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class ParsedManifest:
     data: Manifest
     text: str = field(repr=False)
 
-    def line_of(self, key_path: Sequence[str | int], browser: Browser | None = None) -> int | None:
-        """The line of a key or list item. Where it is written twice, `browser` picks the one that it reads."""
-        prefixes = (f"{browser}:", "") if browser else ("", *(f"{name}:" for name in BROWSERS))
+    def line_of(self, key_path: Sequence[str | int], family: Family | None = None) -> int | None:
+        """The line of a key or list item. Where it is written twice, `family` picks the one that it reads."""
+        prefixes = (f"{family}:", "") if family else ("", *(f"{name}:" for name in FAMILIES))
         return next((self._lines[path] for path in self._spellings((), key_path, prefixes) if path), None)
 
     def _spellings(self, written: KeyPath, rest: Sequence[str | int], prefixes: Sequence[str]) -> Iterator[KeyPath]:
@@ -47,21 +47,21 @@ def parse_manifest(data: bytes) -> ParsedManifest:
     return ParsedManifest(*read_object(data, MANIFEST_FILE))
 
 
-def resolve_prefixes(manifest: Manifest, browser: Browser) -> Manifest:
+def resolve_prefixes(manifest: Manifest, family: Family) -> Manifest:
     """A deep copy in which this browser's prefixed keys replace the plain ones, and the other's are gone."""
     resolved: Manifest = {}
     for key, value in manifest.items():
         name = _PREFIXES.sub("", key, count=1)
         audience = set(key.removesuffix(name).split(":")[:-1])
-        if audience == {browser} or (not audience and name not in resolved):
-            resolved[name] = _resolve_value(value, browser)
+        if audience == {family} or (not audience and name not in resolved):
+            resolved[name] = _resolve_value(value, family)
     return resolved
 
 
-def _resolve_value(value: Any, browser: Browser) -> Any:
+def _resolve_value(value: Any, family: Family) -> Any:
     if isinstance(value, list):
-        return [_resolve_value(item, browser) for item in value]
-    return resolve_prefixes(value, browser) if isinstance(value, dict) else value
+        return [_resolve_value(item, family) for item in value]
+    return resolve_prefixes(value, family) if isinstance(value, dict) else value
 
 
 def display_name(manifest: Manifest, files: Files) -> str | None:

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Browser = Literal["chromium", "firefox"]
+Family = Literal["chromium", "firefox"]
+"""A kind of browser. A package is built for a family."""
 Effect = Literal["same", "reduced"]
 Files = Mapping[str, bytes]
 Manifest = dict[str, Any]
 KeyPath = tuple[str | int, ...]
 
-BROWSERS: tuple[Browser, ...] = ("chromium", "firefox")
+FAMILIES: tuple[Family, ...] = ("chromium", "firefox")
+FAMILY_TITLES: Mapping[Family, str] = {"chromium": "Chromium", "firefox": "Firefox"}
 MANIFEST_FILE = "manifest.json"
 
 

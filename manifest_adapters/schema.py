@@ -12,7 +12,7 @@ from manifest_adapters import permission_names
 from manifest_adapters.locales import PLACEHOLDER, default_messages, default_messages_file
 from manifest_adapters.match_patterns import InvalidPattern, looks_like_pattern, parse_pattern
 from manifest_adapters.parse import ParsedManifest, resolve_prefixes
-from manifest_adapters.records import BROWSERS, MANIFEST_FILE, Browser, Files, Finding, KeyPath, Manifest, ManifestError
+from manifest_adapters.records import FAMILIES, MANIFEST_FILE, Family, Files, Finding, KeyPath, Manifest, ManifestError
 from manifest_adapters.shapes import as_object, spell, strings_at
 from manifest_adapters.wording import printable
 
@@ -38,17 +38,17 @@ _LOCALISED = (
 
 def validate(parsed: ParsedManifest, files: Files) -> list[Finding]:
     """The findings in the manifest as either browser gets it, in the order of their lines."""
-    findings = dict.fromkeys(finding for browser in BROWSERS for finding in _findings_for(browser, parsed, files))
+    findings = dict.fromkeys(finding for family in FAMILIES for finding in _findings_for(family, parsed, files))
     return sorted(findings, key=lambda finding: (finding.file != MANIFEST_FILE, finding.line or 0))[:MAX_FINDINGS]
 
 
-def _findings_for(browser: Browser, parsed: ParsedManifest, files: Files) -> Iterator[Finding]:
-    manifest = resolve_prefixes(parsed.data, browser)
+def _findings_for(family: Family, parsed: ParsedManifest, files: Files) -> Iterator[Finding]:
+    manifest = resolve_prefixes(parsed.data, family)
     schema_faults = (fault for error in _validator().iter_errors(manifest) for fault in _explain(error))
     try:
         for faults in (schema_faults, _locale_faults(manifest, files)):
             for key_path, message in islice(faults, MAX_FINDINGS):
-                yield Finding(printable(message), MANIFEST_FILE, parsed.line_of(key_path, browser))
+                yield Finding(printable(message), MANIFEST_FILE, parsed.line_of(key_path, family))
     except ManifestError as error:
         yield Finding(error.message, error.file, error.line)
 

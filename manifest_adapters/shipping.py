@@ -60,7 +60,7 @@ def _has_scripts(draft: Draft, path: str) -> bool:
 def _lead_background(draft: Draft, paths: list[str]) -> str | None:
     """Returns the background's page, if it is one."""
     background = as_object(draft.manifest.get("background"))
-    if draft.browser == "chromium":
+    if draft.family == "chromium":
         _lead_worker(draft, background, paths)
     elif isinstance(page := background.get("page"), str) and page and not background.get("scripts"):
         return url_path(page)

@@ -1,7 +1,6 @@
 """Chromium's rules by name, in the order in which they run. They serve a manifest that was written for Firefox."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 from manifest_adapters.draft import Change, Draft, Rule
 from manifest_adapters.paths import free_name, is_remote, url_path
@@ -56,7 +55,7 @@ def sidebar_to_side_panel(draft: Draft) -> Iterator[Change]:
 
 
 RULES: Mapping[str, Rule] = {
-    "browser-prefixes": partial(apply_prefixes, browser="chromium"),
+    "browser-prefixes": apply_prefixes,
     "background-worker": scripts_to_worker,
     "sidebar-action": sidebar_to_side_panel,
 }

@@ -1,7 +1,6 @@
 """Firefox's rules by name, in the order in which they run."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from manifest_adapters.draft import Rule
 from manifest_adapters.firefox import (
@@ -21,7 +20,7 @@ from manifest_adapters.prefixes import apply_prefixes
 
 RULES: Mapping[str, Rule] = {
     "json-syntax": json_syntax.rewrite_as_plain_json,
-    "browser-prefixes": partial(apply_prefixes, browser="firefox"),
+    "browser-prefixes": apply_prefixes,
     "background-scripts": background.worker_to_scripts,
     "import-scripts": background.provide_import_scripts,
     "worker-globals": worker.provide_worker_globals,

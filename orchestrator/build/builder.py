@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from manifest_adapters.records import Browser
+from manifest_adapters.records import Family
 from orchestrator.build.compile.compiler import Compiler
 from orchestrator.build.package import Build, build_for
 from orchestrator.build.source import Location, locate
@@ -27,28 +27,28 @@ class Builder:
         self._progress = progress
         self._lock = threading.Lock()
         self._compilers: dict[Location, Compiler] = {}
-        self._latest: dict[tuple[Browser, bool], Build] = {}
+        self._latest: dict[tuple[Family, bool], Build] = {}
 
-    def build(self, browser: Browser, adapting: bool | None) -> Build:
+    def build(self, family: Family, adapting: bool | None) -> Build:
         """The build of the files as they are now. Raises BuildError, or BrowserUnavailable for want of Node.
 
         Adaptation is on for a folder and off for an archive, unless `adapting` says otherwise.
         """
         with self._lock:
-            location = locate(self._path, browser)
+            location = locate(self._path, family)
             adapting = not location.is_archive if adapting is None else adapting
             if location not in self._compilers:
                 self._compilers[location] = Compiler(location, self._env, self._progress)
             compiled = self._compilers[location].compile()
-            known = self._latest.get((browser, adapting))
+            known = self._latest.get((family, adapting))
             if known is None or known.compiled is not compiled or known.disabled_rules != self.disabled_rules:
-                known = self._latest[browser, adapting] = build_for(compiled, browser, adapting, self.disabled_rules)
+                known = self._latest[family, adapting] = build_for(compiled, family, adapting, self.disabled_rules)
             return known
 
     def is_current(self, build: Build) -> bool:
         """Whether the files would still give a package that runs as `build` does."""
         try:
-            return self.build(build.browser, build.adapting).identity == build.identity
+            return self.build(build.family, build.adapting).identity == build.identity
         except BuildError:
             return False
 

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from orchestrator.build.engine_folders import engine_folders
+from orchestrator.build.family_folders import family_folders
 from orchestrator.build.listing import MANIFEST, shown
 
 _CONFIG = re.compile(r"(wxt|vite|webpack|rollup|rolldown|rspack|rsbuild|craco|tsup|vue|svelte)(\.[\w-]+)*\.[cm]?[jt]s")
@@ -31,7 +31,7 @@ def own_bundler(root: Path) -> str | None:
 def built_folders(root: Path) -> list[Path]:
     found: list[Path] = []
     for output in (root / name for name in _OUTPUTS):
-        if (output / MANIFEST).is_file() or engine_folders(output):
+        if (output / MANIFEST).is_file() or family_folders(output):
             found.append(output)
         else:
             found += sorted(path.parent for path in output.glob(f"*/{MANIFEST}"))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from manifest_adapters.adapt import Adapted, adapt
 from manifest_adapters.parse import ParsedManifest, display_name, parse_manifest
-from manifest_adapters.records import MANIFEST_FILE, Adaptation, Browser, Finding, Manifest, ManifestError
+from manifest_adapters.records import MANIFEST_FILE, Adaptation, Family, Finding, Manifest, ManifestError
 from manifest_adapters.references import Reference, references
 from manifest_adapters.schema import validate
 from orchestrator.build.blobs import Blob, Tree, digest_of
@@ -23,7 +23,7 @@ class Build:
     """`manifest` is empty when we cannot read it and, unadapted, the browser is to have its say."""
 
     compiled: Compiled
-    browser: Browser
+    family: Family
     adapting: bool
     manifest: Manifest
     added_files: Mapping[str, bytes]
@@ -76,13 +76,13 @@ class Build:
         return self.compiled.place(self.origins.get(packaged, packaged), None, None)[0]
 
 
-def build_for(compiled: Compiled, browser: Browser, adapting: bool, disabled_rules: tuple[str, ...] = ()) -> Build:
+def build_for(compiled: Compiled, family: Family, adapting: bool, disabled_rules: tuple[str, ...] = ()) -> Build:
     source, files = compiled.source, compiled.files
     findings = [*(Finding(notice, "", None) for notice in source.notices), *compiled.findings]
     try:
         parsed = parse_manifest(source.files[MANIFEST_FILE])
         package = (
-            adapt(files, browser, disabled_rules)
+            adapt(files, family, disabled_rules)
             if adapting
             else Adapted(parse_manifest(files[MANIFEST_FILE]).data, {}, (), {})
         )
@@ -90,19 +90,19 @@ def build_for(compiled: Compiled, browser: Browser, adapting: bool, disabled_rul
         if adapting or error.code == "limit-exceeded":
             raise BuildError(error.code, error.message, source.prefix + error.file, error.line, error.column) from None
         findings.append(Finding(error.message, error.file, error.line))
-        return Build(compiled, browser, adapting, {}, {}, (), {}, tuple(findings), disabled_rules)
+        return Build(compiled, family, adapting, {}, {}, (), {}, tuple(findings), disabled_rules)
 
     findings += validate(parsed, files)
     for reference in references(package.manifest):
         if reference.path not in files and reference.path not in package.files:
-            fault = _missing(reference, source, parsed, browser)
+            fault = _missing(reference, source, parsed, family)
             # Browsers differ over a missing image or data file, so those are theirs to refuse.
             if reference.escapes or (adapting and reference.kind in ("script", "style", "page")):
                 raise fault
             findings.append(Finding(fault.message, MANIFEST_FILE, fault.line))
     return Build(
         compiled,
-        browser,
+        family,
         adapting,
         package.manifest,
         package.files,
@@ -113,7 +113,7 @@ def build_for(compiled: Compiled, browser: Browser, adapting: bool, disabled_rul
     )
 
 
-def _missing(reference: Reference, source: Source, parsed: ParsedManifest, browser: Browser) -> BuildError:
+def _missing(reference: Reference, source: Source, parsed: ParsedManifest, family: Family) -> BuildError:
     # An adaptation may have moved the key, so look for the path where the author wrote it.
     written = next((other for other in references(parsed.data) if other.path == reference.path), reference)
     code, path = "missing-file", reference.path
@@ -127,5 +127,5 @@ def _missing(reference: Reference, source: Source, parsed: ParsedManifest, brows
     else:
         fault = "does not exist: add the file or correct the path"
     key = ".".join(map(str, written.key_path))
-    line = parsed.line_of(written.key_path, browser)
+    line = parsed.line_of(written.key_path, family)
     return BuildError(code, f"{key} names {path}, which {fault}.", source.prefix + MANIFEST_FILE, line)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from manifest_adapters.commented_json import MANIFEST_TOO_LARGE, MAX_MANIFEST_BYTES
-from manifest_adapters.records import Browser
+from manifest_adapters.records import Family
 from orchestrator.build.archives import SUFFIXES, list_archive
 from orchestrator.build.blobs import Blob, BlobCache, Tree
-from orchestrator.build.engine_folders import engine_folders
+from orchestrator.build.family_folders import family_folders
 from orchestrator.build.folders import KnownFolders, list_folder, manifest_prefix, not_a_file, reading
 from orchestrator.build.listing import MANIFEST, shown
 from orchestrator.build.misplaced import is_misnamed_manifest
@@ -39,16 +39,16 @@ class Source:
     package_folders: tuple[str, ...]
 
 
-def read_source(path: Path, browser: Browser = "chromium") -> Source:
-    """`browser` matters only where `path` holds a folder for each engine."""
-    return read_located(locate(path, browser), None, {})
+def read_source(path: Path, family: Family = "chromium") -> Source:
+    """`family` matters only where `path` holds a folder for each family."""
+    return read_located(locate(path, family), None, {})
 
 
 @dataclass(frozen=True)
 class Location:
     root: Path
     is_archive: bool = False
-    engine_folder: str = ""
+    family_folder: str = ""
 
 
 def root_of(path: Path) -> Path:
@@ -56,7 +56,7 @@ def root_of(path: Path) -> Path:
     return path.parent if path.name == MANIFEST and path.is_file() else path
 
 
-def locate(path: Path, browser: Browser) -> Location:
+def locate(path: Path, family: Family) -> Location:
     with reading(path):
         try:
             mode = path.stat().st_mode
@@ -65,8 +65,8 @@ def locate(path: Path, browser: Browser) -> Location:
         if stat.S_ISREG(mode) and path.suffix.lower() in SUFFIXES:
             return Location(path, is_archive=True)
         folder = _folder_meant(path, mode)
-        if manifest_prefix(folder) is None and (own := engine_folders(folder).get(browser)):
-            return Location(own, engine_folder=f"{own.name}/")
+        if manifest_prefix(folder) is None and (own := family_folders(folder).get(family)):
+            return Location(own, family_folder=f"{own.name}/")
         return Location(folder)
 
 
@@ -75,7 +75,7 @@ def read_located(location: Location, cache: BlobCache | None, known: KnownFolder
     with reading(location.root):
         listing = list_archive(location.root) if location.is_archive else list_folder(location.root, known)
     if listing.stamps.get(MANIFEST, (0,))[0] > MAX_MANIFEST_BYTES:
-        raise BuildError("limit-exceeded", MANIFEST_TOO_LARGE, location.engine_folder + listing.prefix + MANIFEST)
+        raise BuildError("limit-exceeded", MANIFEST_TOO_LARGE, location.family_folder + listing.prefix + MANIFEST)
     if cache:
         files = cache.take(listing.readers, listing.stamps)
     else:
@@ -83,7 +83,7 @@ def read_located(location: Location, cache: BlobCache | None, known: KnownFolder
     return Source(
         files,
         location.is_archive,
-        location.engine_folder + listing.prefix,
+        location.family_folder + listing.prefix,
         files.digest[:12],
         listing.notices,
         listing.left_out,

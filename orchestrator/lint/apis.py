@@ -31,7 +31,7 @@ def api_faults(extension: Extension) -> Iterator[Finding]:
     for file, script, names, uses in read:
         is_adapted = not extension.project.source.is_archive
         support = Support(
-            extension.browser, extension.manifest, is_adapted, file in only_content, extension.disabled_rules
+            extension.family, extension.manifest, is_adapted, file in only_content, extension.disabled_rules
         )
         guards = Guards(names, support)
         reported = set(filled_in)

@@ -26,12 +26,13 @@ _NEAR = 300
 
 def explain(problem: Problem, build: Build) -> str | None:
     for names in _undefined_apis(problem, build):
-        manifest = resolve_prefixes(build.manifest, build.browser)
+        manifest = resolve_prefixes(build.manifest, build.family)
         is_guest = problem.place.source == GUEST
-        gap = Support(build.browser, manifest, build.adapting, is_guest, build.disabled_rules).gap(names)
+        gap = Support(build.family, manifest, build.adapting, is_guest, build.disabled_rules).gap(names)
         if gap and gap.cause != "stand-in":
             return gap.sentence
-    return _lacking_in_firefox(problem, build) if build.browser == "firefox" else None
+    explain_other = _BEYOND_THE_TABLE.get(build.family)
+    return explain_other(problem, build) if explain_other else None
 
 
 def _lacking_in_firefox(problem: Problem, build: Build) -> str | None:
@@ -41,6 +42,9 @@ def _lacking_in_firefox(problem: Problem, build: Build) -> str | None:
     if problem.kind == "csp" and any(fnmatchcase(problem.place.file or "", page) for page in sandboxed):
         return "This Firefox has no sandbox key, so a sandboxed page runs under the extension's own policy."
     return None
+
+
+_BEYOND_THE_TABLE = {"firefox": _lacking_in_firefox}
 
 
 def _undefined_apis(problem: Problem, build: Build) -> Iterator[Sequence[str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from manifest_adapters.parse import ParsedManifest, parse_manifest, resolve_prefixes
-from manifest_adapters.records import MANIFEST_FILE, Browser, KeyPath, Manifest
+from manifest_adapters.records import MANIFEST_FILE, Family, KeyPath, Manifest
 from manifest_adapters.references import Reference, references
 from orchestrator.build.blobs import Blob, Tree
 from orchestrator.build.bundlers import is_output
@@ -21,7 +21,7 @@ from orchestrator.lint.findings import Finding, Level
 @dataclass(frozen=True)
 class Extension:
     project: Project
-    browser: Browser
+    family: Family
     disabled_rules: tuple[str, ...] = ()
 
     @cached_property
@@ -31,7 +31,7 @@ class Extension:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return resolve_prefixes(self.parsed.data, self.browser)
+        return resolve_prefixes(self.parsed.data, self.family)
 
     @cached_property
     def references(self) -> list[Reference]:
@@ -74,7 +74,7 @@ class Extension:
         return project.shown(project.public[name] if is_public else project.top + name)
 
     def at_key(self, key_path: KeyPath, rule: str, level: Level, message: str) -> Finding:
-        return Finding(rule, level, message, MANIFEST_FILE, self.parsed.line_of(key_path, self.browser))
+        return Finding(rule, level, message, MANIFEST_FILE, self.parsed.line_of(key_path, self.family))
 
     @cached_property
     def _shelf(self) -> Shelf:

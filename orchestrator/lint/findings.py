@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from manifest_adapters.records import Browser
+from manifest_adapters.records import Family
 
 Level = Literal["error", "warning", "note"]
 
@@ -36,7 +36,7 @@ class Finding:
     file: str
     line: int | None = None
     column: int | None = None
-    engines: tuple[Browser, ...] = ()
+    engines: tuple[Family, ...] = ()
 
 
 def place_at(content: bytes, offset: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from manifest_adapters.records import Browser, ManifestError
+from manifest_adapters.records import Family, ManifestError
 from orchestrator.build.compile.project import Memory, Project
 from orchestrator.build.source import Location, locate
 from orchestrator.lint.apis import api_faults
@@ -17,17 +17,17 @@ from orchestrator.lint.stores import store_faults
 _CHECKS = (manifest_faults, missing_from_manifest, missing_from_pages, api_faults, store_faults)
 
 
-def lint_extension(path: Path, browsers: Sequence[Browser], disabled_rules: tuple[str, ...] = ()) -> list[Finding]:
+def lint_extension(path: Path, families: Sequence[Family], disabled_rules: tuple[str, ...] = ()) -> list[Finding]:
     """In the order of files and lines. Raises BuildError when there is no extension to read."""
     projects: dict[Location, Project] = {}
-    engines: dict[Finding, dict[Browser, None]] = {}
-    for browser in browsers:
-        location = locate(path, browser)
+    engines: dict[Finding, dict[Family, None]] = {}
+    for family in families:
+        location = locate(path, family)
         if location not in projects:
             projects[location] = Project(location, Memory())
-        extension = Extension(projects[location], browser, disabled_rules)
+        extension = Extension(projects[location], family, disabled_rules)
         for finding in _findings(extension):
-            engines.setdefault(replace(finding, file=extension.shown(finding.file)), {})[browser] = None
+            engines.setdefault(replace(finding, file=extension.shown(finding.file)), {})[family] = None
     merged = (replace(finding, engines=tuple(found_in)) for finding, found_in in engines.items())
     return sorted(merged, key=lambda finding: (finding.file, finding.line or 0, finding.column or 0))
 

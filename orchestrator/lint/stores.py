@@ -1,13 +1,14 @@
 """What the Chrome Web Store and addons.mozilla.org turn away. docs/lint.md gives each rule's source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 
 from manifest_adapters.globs import glob_matches
 from manifest_adapters.locales import PLACEHOLDER, default_messages
 from manifest_adapters.paths import url_path
-from manifest_adapters.records import ManifestError
+from manifest_adapters.records import Family, ManifestError
 from manifest_adapters.shapes import select, strings_at
 from orchestrator.build.kinds import PAGES
 from orchestrator.build.links.markup import read_page
@@ -15,43 +16,51 @@ from orchestrator.lint.extension import Extension
 from orchestrator.lint.findings import Finding, place_at
 from orchestrator.lint.scripts.script import FROM_SERVER, scripts_of
 
-_STORES = {"chromium": "the Chrome Web Store", "firefox": "addons.mozilla.org"}
-_LONGEST = {"chromium": {"name": 75, "description": 132}, "firefox": {"name": 45}}
-_LARGEST_IN_CHROME = 65535
 _VERSION = re.compile(r"[0-9]{1,9}(\.[0-9]{1,9}){0,3}")
 _SETTINGS = ("browser_specific_settings", "applications")
 _NOT_EXTENSIONS = ("theme", "dictionaries", "langpack_id")
 
 
+@dataclass(frozen=True)
+class _Store:
+    title: str
+    max_lengths: Mapping[str, int]
+    max_version_number: int | None = None
+    """A store with this limit also refuses a version of all zeros."""
+    own_checks: tuple[Callable[[Extension], Iterator[Finding]], ...] = ()
+
+
 def store_faults(extension: Extension) -> Iterator[Finding]:
-    yield from _long_texts(extension)
-    yield from _version(extension)
+    store = _STORES[extension.family]
+    yield from _long_texts(extension, store)
+    yield from _version(extension, store)
     yield from _remote_code(extension)
-    if extension.browser == "firefox":
-        yield from _gecko_settings(extension)
+    for check in store.own_checks:
+        yield from check(extension)
 
 
-def _long_texts(extension: Extension) -> Iterator[Finding]:
+def _long_texts(extension: Extension, store: _Store) -> Iterator[Finding]:
     messages: dict[str, str] = {}
     with suppress(ManifestError):  # The schema's findings say so.
         messages = default_messages(extension.manifest, extension.files)
-    for key, longest in _LONGEST[extension.browser].items():
+    for key, longest in store.max_lengths.items():
         for key_path, written in strings_at(extension.manifest, key):
             length = len(PLACEHOLDER.sub(lambda found: messages.get(found[1].lower(), ""), written))
             if length > longest:
-                message = f"The {key} has {length} characters, and {_STORES[extension.browser]} takes {longest}."
+                message = f"The {key} has {length} characters, and {store.title} takes {longest}."
                 yield extension.at_key(key_path, "store-text-length", "warning", message)
 
 
-def _version(extension: Extension) -> Iterator[Finding]:
+def _version(extension: Extension, store: _Store) -> Iterator[Finding]:
     for key_path, version in strings_at(extension.manifest, "version"):
         if not _VERSION.fullmatch(version):
             continue
         numbers = [int(part) for part in version.split(".")]
         if ".".join(map(str, numbers)) != version:
             fault = "The stores take no leading zeros in a version"
-        elif extension.browser == "chromium" and not 0 < max(numbers) <= _LARGEST_IN_CHROME:
-            fault = f"The Chrome Web Store takes numbers up to {_LARGEST_IN_CHROME}, not all zero, in a version"
+        elif store.max_version_number and not 0 < max(numbers) <= store.max_version_number:
+            subject = store.title.replace("the ", "The ", 1)
+            fault = f"{subject} takes numbers up to {store.max_version_number}, not all zero, in a version"
         else:
             continue
         yield extension.at_key(key_path, "store-version", "warning", f"{fault}: change {version}.")
@@ -86,3 +95,9 @@ def _gecko_settings(extension: Extension) -> Iterator[Finding]:
             'such as {"required": ["none"]}.'
         )
         yield extension.at_key(_SETTINGS[:1], "store-data-collection", "note", message)
+
+
+_STORES: Mapping[Family, _Store] = {
+    "chromium": _Store("the Chrome Web Store", {"name": 75, "description": 132}, max_version_number=65535),
+    "firefox": _Store("addons.mozilla.org", {"name": 45}, own_checks=(_gecko_settings,)),
+}

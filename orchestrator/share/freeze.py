@@ -66,6 +66,6 @@ def _package(build: Build) -> _Package:
     archive = io.BytesIO()
     write_zip(files, archive)
     content = archive.getvalue()
-    name = zip_name(build.name, build.manifest.get("version"), build.browser)
-    download = Download(build.browser, name, len(content), hashlib.sha256(content).hexdigest())
+    name = zip_name(build.name, build.manifest.get("version"), build.family)
+    download = Download(build.family, name, len(content), hashlib.sha256(content).hexdigest())
     return _Package(download, content, files.digest)

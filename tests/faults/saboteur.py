@@ -159,7 +159,7 @@ class Saboteur:
             return ask(sidecar, request)
 
         def sabotaged_is_current(builder, build):
-            if self.strike(build.browser, "handoff", build.manifest.get("description", "")):
+            if self.strike(build.family, "handoff", build.manifest.get("description", "")):
                 time.sleep(FROZEN_SECONDS * 2)
             return is_current(builder, build)
 

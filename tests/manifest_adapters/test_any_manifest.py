@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from manifest_adapters.adapt import adapt
 from manifest_adapters.content_scripts import content_scripts
 from manifest_adapters.parse import display_name, parse_manifest
-from manifest_adapters.records import BROWSERS
+from manifest_adapters.records import FAMILIES
 from manifest_adapters.references import references
 from manifest_adapters.schema import validate
 from manifest_adapters.surfaces import declared_surfaces, declares_background, permissions
@@ -69,14 +69,14 @@ manifests = st.randoms(use_true_random=True).map(lambda random: mangle_object(EV
 
 
 @seeded
-@given(manifests, st.sampled_from(BROWSERS), st.sampled_from(["", "/* c */"]))
-def test_adapting_twice_equals_adapting_once(manifest, browser, comment):
+@given(manifests, st.sampled_from(FAMILIES), st.sampled_from(["", "/* c */"]))
+def test_adapting_twice_equals_adapting_once(manifest, family, comment):
     source = FILES | {"manifest.json": (comment + json.dumps(manifest)).encode()}
-    once = adapt(source, browser)
-    twice = adapt(source | once.files, browser)
+    once = adapt(source, family)
+    twice = adapt(source | once.files, family)
     assert (twice.manifest, twice.files, twice.adaptations) == (once.manifest, {}, ())
     assert bool(once.files) == bool(once.adaptations)
-    assert adapt(source, browser) == once
+    assert adapt(source, family) == once
 
 
 @seeded
