@@ -1,4 +1,4 @@
-"""The command line, run in the test's own process, for when a new one would prove nothing more than its imports."""
+"""The command line, run in the test's own process, which saves Python's start-up and imports."""
 
 import gc
 import os
@@ -13,7 +13,7 @@ from tests.support import ROOT, Ran, Workspace, environment
 
 
 def run_in_process(*arguments, cwd=ROOT, **variables):
-    """As `run`. Not while a `viewer` is open, whose event loop has this thread."""
+    """Like `run`. It cannot be used while a `viewer` is open, because that runs an event loop in this thread."""
     out, err = (TextIOWrapper(BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with (
         patch.multiple("sys", argv=["orchestrator", *map(str, arguments)], stdin=StringIO()),

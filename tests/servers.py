@@ -1,4 +1,4 @@
-"""Loopback servers that play the user's own app and API."""
+"""Loopback servers that act as the user's own app and API."""
 
 import base64
 import hashlib
@@ -62,7 +62,7 @@ def own_server(tls=None):
         server.seen = []
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield OwnServer(f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}", server.seen)
         finally:

@@ -58,7 +58,7 @@ class Ran:
         return json.loads(self.out)
 
     @property
-    def lanes(self):
+    def engines(self):
         return self.json["extensions"][0]["engines"]
 
     @property
@@ -109,14 +109,14 @@ class Workspace:
 
     def both(self, key, *arguments):
         """The one value that both engines give."""
-        chromium, firefox = (lane[key] for lane in self.each(*arguments).values())
+        chromium, firefox = (result[key] for result in self.each(*arguments).values())
         assert chromium == firefox
         return chromium
 
     def refused(self, error_code, *arguments, code=1):
         ran = self(*arguments, "--json", code=code)
-        lanes = ran.json.get("engines", {"": ran.json}).values()
-        assert [lane.get("error", {}).get("code") for lane in lanes] == [error_code] * len(lanes), ran
+        engines = ran.json.get("engines", {"": ran.json}).values()
+        assert [result.get("error", {}).get("code") for result in engines] == [error_code] * len(engines), ran
         assert f"{error_code}: " in ran.err
         return ran
 
@@ -141,17 +141,17 @@ def eventually(check, seconds=30):
 
 
 def survivors(processes):
-    def lives(process):
+    def is_alive(process):
         try:
             return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return False
 
-    return [process for process in processes if lives(process)]
+    return [process for process in processes if is_alive(process)]
 
 
 def first_named(processes, program):
-    """The browser or driver itself, since children are listed after their parents."""
+    """The first process with this name. Parents are listed first, so it is the browser or driver, not its child."""
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             if process.name().startswith(program[:5]):

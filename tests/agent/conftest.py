@@ -11,7 +11,7 @@ from tests.support import environment
 
 
 @dataclass
-class Turned:
+class TurnResult:
     reply: Reply
     events: list
 
@@ -51,7 +51,7 @@ class Agent:
     def __call__(self, prompt, *steps, **how):
         self.model.script(*steps)
         events = []
-        return Turned(asyncio.run(run_turn(self.context, prompt, events.append, **how)), events)
+        return TurnResult(asyncio.run(run_turn(self.context, prompt, events.append, **how)), events)
 
     def uses(self, *calls):
         """The results that the model received for these calls."""

@@ -68,10 +68,10 @@ def results(tmp_path_factory):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_styles_assets_and_globals_reach_every_realm(results, engine):
-    lane = results["react"][engine]
-    assert (lane["verdict"], lane["errors"]) == ("PASS", [])
-    assert lane["surfaces"]["popup"]["text"] == "Hello from React"
-    assert lane["storage"]["local"] == {"popup": ["3", 1, 7], "global": 42, "content": ["4", 7], "injected": "5"}
+    result = results["react"][engine]
+    assert (result["verdict"], result["errors"]) == ("PASS", [])
+    assert result["surfaces"]["popup"]["text"] == "Hello from React"
+    assert result["storage"]["local"] == {"popup": ["3", 1, 7], "global": 42, "content": ["4", 7], "injected": "5"}
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -32,20 +32,22 @@ class Seen:
 
 
 class Browser:
-    """A lane whose calls block, so that tests read from top to bottom."""
+    """A browser whose calls block, so that tests read from top to bottom."""
 
     def __init__(self, runner, lane):
         self.wait = runner.run
         self.lane = lane
+        self.name = lane.name
+        self.info = lane.browser
         self.engine = lane.engine
         self.journal = lane.engine.journal
         self.installed = None
         self.host = None
-        self.at_first = None
+        self.after_load = None
 
     def install(self, folder, adapting=None):
         older, self.installed = self.installed, folder
-        answer = self.wait(self.lane.install(Builder(folder, {}).build(self.lane.name, adapting)))
+        answer = self.wait(self.lane.install(Builder(folder, {}).build(self.name, adapting)))
         if answer.refusal and older:
             self.installed = older
         return answer
@@ -59,13 +61,13 @@ class Browser:
         self.start(folder)
         return self.visit(HOME)
 
-    def hold(self, folder):
+    def keep_installed(self, folder):
         """Load `folder` and open its popup once, unless an earlier test has left it installed."""
         if self.installed != folder:
             self.reset()
             self.load(folder)
             self.open("popup")
-            self.at_first = Seen(
+            self.after_load = Seen(
                 list(self.journal.logs), self.journal.problems, list(self.journal.calls), self.requested()
             )
         self.engine.patience = PATIENCE
@@ -89,6 +91,9 @@ class Browser:
 
     def home(self):
         return self.host if self.wait(self.engine.host_url()) == HOME else self.visit(HOME)
+
+    def serve_placeholder_at(self, url):
+        self.lane.proxy.site.stand_ins.add(url)
 
     def requested(self):
         return [request.url for request in self.lane.proxy.traffic.requests]
@@ -158,4 +163,4 @@ def sampler(tmp_path_factory):
 @pytest.fixture
 def sampled(running, sampler):
     """The browser with the sampler in it, which stays from one test to the next. The journal starts empty."""
-    return running.hold(sampler)
+    return running.keep_installed(sampler)

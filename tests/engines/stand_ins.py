@@ -19,7 +19,7 @@ WASM = bytes.fromhex("0061736d010000000105016000017f03020100070501016600000a0601
 
 
 def is_firefox(browser):
-    return browser.lane.name == "firefox"
+    return browser.name == "firefox"
 
 
 def failure(browser, call):
@@ -79,7 +79,7 @@ def button_works(browser):
 class TestStandIns:
     @pytest.fixture(autouse=True)
     def nothing_goes_wrong(self, browser, request):
-        browser.lane.proxy.site.stand_ins.add(ELSEWHERE)
+        browser.serve_placeholder_at(ELSEWHERE)
         yield
         if "error" not in request.node.name:
             assert [problem for problem in browser.journal.problems if problem.kind != "notice"] == []

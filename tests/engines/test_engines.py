@@ -13,14 +13,14 @@ from tests.support import CASES, write_extension
 
 
 def test_the_browser_names_itself(running):
-    assert int(running.lane.browser.version.split(".")[0]) >= 140
-    assert len(running.lane.browser.build) >= 14
+    assert int(running.info.version.split(".")[0]) >= 140
+    assert len(running.info.build) >= 14
 
 
 def test_a_service_worker_alone_is_refused_by_firefox_only(browser):
     refusal = browser.install(CASES / "service-worker-only", adapting=False).refusal
     gecko = "background.service_worker is currently disabled. Add background.scripts."
-    assert refusal == {"chromium": None, "firefox": gecko}[browser.lane.name]
+    assert refusal == {"chromium": None, "firefox": gecko}[browser.name]
 
 
 ANNOUNCE = f'fetch("{HOME}started", {{mode: "no-cors", cache: "no-store"}});'
@@ -42,11 +42,11 @@ def faulty_folder(tmp_path_factory):
 @pytest.fixture
 def faulty(running, faulty_folder):
     """The browser with an extension in it that makes calls and mistakes in each realm."""
-    return running.hold(faulty_folder)
+    return running.keep_installed(faulty_folder)
 
 
 def test_errors_come_from_every_realm_with_their_lines_and_handled_ones_do_not(faulty):
-    assert [(p.place.source, p.kind, p.place.file, p.place.line) for p in faulty.at_first.problems] == [
+    assert [(p.place.source, p.kind, p.place.file, p.place.line) for p in faulty.after_load.problems] == [
         ("background", "uncaught", "background.js", 2),
         ("guest", "uncaught", "content.js", 3),
         ("popup", "last-error", "popup.js", 4),
@@ -54,7 +54,7 @@ def test_errors_come_from_every_realm_with_their_lines_and_handled_ones_do_not(f
 
 
 def test_calls_are_traced_with_realm_and_outcome(faulty):
-    calls = [call for call in faulty.at_first.calls if not call.name.endswith("addListener")]
+    calls = [call for call in faulty.after_load.calls if not call.name.endswith("addListener")]
     assert {(call.name, call.place.realm, bool(call.error and "987654" in call.error)) for call in calls} == {
         ("chrome.tabs.get", "background", True),
         ("chrome.tabs.remove", "background", True),
@@ -65,7 +65,7 @@ def test_calls_are_traced_with_realm_and_outcome(faulty):
 
 
 def test_an_install_runs_the_background_once(faulty):
-    assert faulty.at_first.requested.count(f"{HOME}started") == 1
+    assert faulty.after_load.requested.count(f"{HOME}started") == 1
 
 
 def test_a_refusal_is_in_the_browsers_words_and_leaves_the_older_build_running(faulty, tmp_path):
@@ -74,11 +74,13 @@ def test_a_refusal_is_in_the_browsers_words_and_leaves_the_older_build_running(f
         "chromium": "Required value 'version' is missing or invalid.",
         "firefox": "Extension is invalid\nReading manifest: Error processing version: Expected string instead of 1",
     }
-    assert refusal.startswith(words[faulty.lane.name])
+    assert refusal.startswith(words[faulty.name])
     assert faulty.value("background", "self.build") == 1
 
 
-def test_a_reload_runs_new_code_on_new_hosts_with_no_twin_and_only_a_reset_forgets_what_was_stored(faulty, tmp_path):
+def test_a_reload_runs_new_code_on_new_hosts_with_no_second_copy_and_only_a_reset_forgets_what_was_stored(
+    faulty, tmp_path
+):
     content = """(async () => {
       const seen = [document.cookie, localStorage.getItem("k"), (await indexedDB.databases()).length,
         await chrome.storage.local.get(), await chrome.storage.sync.get()];
@@ -86,7 +88,7 @@ def test_a_reload_runs_new_code_on_new_hosts_with_no_twin_and_only_a_reset_forge
       await chrome.storage.sync.set({k: 1}); await chrome.storage.local.set({seen: JSON.stringify(seen)});
     })();"""
     host = "https://new.test/"
-    faulty.lane.proxy.site.stand_ins.add(host)
+    faulty.serve_placeholder_at(host)
     folder = write_extension(
         tmp_path / "x",
         f"self.build = 2; {ANNOUNCE}",
@@ -111,7 +113,7 @@ def test_a_reload_runs_new_code_on_new_hosts_with_no_twin_and_only_a_reset_forge
 
 
 def test_logs_come_from_every_realm_with_their_lines(sampled):
-    assert [(r.place.source, r.level, r.text, r.place.file, r.place.line) for r in sampled.at_first.logs] == [
+    assert [(r.place.source, r.level, r.text, r.place.file, r.place.line) for r in sampled.after_load.logs] == [
         ("background", "log", 'first line {a: 1, b: "x"} [1, 2]', "background.js", 1),
         ("guest", "info", "guest here", "content.js", 2),
         ("popup", "warn", "popup here", "popup.js", 3),
@@ -246,7 +248,7 @@ def test_dialogs_are_answered_and_recorded(sampled):
 def test_a_spinning_script_is_stopped_and_its_realm_kept(sampled, realm):
     sampled.value(realm, "globalThis.kept = 1")
     # Firefox can stop only a script that it has itself come to see as hung.
-    brief = {"chromium": 1, "firefox": 3}[sampled.lane.name]
+    brief = {"chromium": 1, "firefox": 3}[sampled.name]
     patience, sampled.engine.patience = sampled.engine.patience, brief
     with pytest.raises(errors.NotResponding):
         sampled.value(realm, "for (;;);")

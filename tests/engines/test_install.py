@@ -1,4 +1,4 @@
-"""Real py-rattler against a channel on disk. apt, sudo and the other downloaders are stand-ins that keep a log."""
+"""Real py-rattler against a channel on disk. apt, sudo and the other downloaders are fakes that keep a log."""
 
 import hashlib
 import io
@@ -337,7 +337,7 @@ def test_a_version_is_used_when_asked_for_and_only_then(machine, versions, asked
     assert machine.version("firefox") == "157.0"
 
 
-def test_no_other_version_stands_in(machine, versions):
+def test_no_other_version_is_used_instead(machine, versions):
     assert "--firefox-version 146" in versions("setup", "--firefox-version", "146").last_line
     machine.write("manifest.json", '{"manifest_version": 3, "name": "x", "version": "1"}')
     ran = versions("verify", "--firefox-version", "146.0")

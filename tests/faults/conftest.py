@@ -1,10 +1,10 @@
 import pytest
 
-from tests.faults.trial import Trial
+from tests.faults.runner import Runner
 
 
 @pytest.fixture
-def trial(tmp_path):
-    trial = Trial(tmp_path)
-    yield trial
-    trial.close()
+def runner(tmp_path):
+    runner = Runner(tmp_path)
+    yield runner
+    runner.close()

@@ -14,30 +14,32 @@ from engines import discover
 from tests.support import PROGRAM, ROOT, environment
 
 
-def open_to_all(path):
+def is_world_readable(path):
     return all(part.stat().st_mode & 0o005 == 0o005 for part in (path.resolve(), *path.resolve().parents))
 
 
-def within_reach(path, copy, *left_out):
-    """A folder under /root, say, is copied."""
-    return path if open_to_all(path) else shutil.copytree(path, copy, ignore=shutil.ignore_patterns(*left_out))
+def readable_copy(path, copy, *left_out):
+    """`path` itself if every user can read it, and otherwise a copy, as for a folder under /root."""
+    return path if is_world_readable(path) else shutil.copytree(path, copy, ignore=shutil.ignore_patterns(*left_out))
 
 
-def as_nobody(trial):
+def as_nobody(runner):
     """The command line of a run by `nobody`, who is given a home and a copy of whatever only root may read."""
     if os.geteuid() != 0:
         return PROGRAM
-    home, nobody = trial.folder, pwd.getpwnam("nobody")
-    for folder in (home, trial.temporary):
+    home, nobody = runner.folder, pwd.getpwnam("nobody")
+    for folder in (home, runner.temporary):
         os.chown(folder, nobody.pw_uid, nobody.pw_gid)
     base = Path(sys.base_prefix)
-    python = within_reach(base, home / "python", "site-packages", "test", "config-*", "*.opt-?.pyc", "include", "share")
-    packages = within_reach(Path(sysconfig.get_path("purelib")), home / "packages")
-    code = within_reach(ROOT, home / "code", ".*", "tests")
+    python = readable_copy(
+        base, home / "python", "site-packages", "test", "config-*", "*.opt-?.pyc", "include", "share"
+    )
+    packages = readable_copy(Path(sysconfig.get_path("purelib")), home / "packages")
+    code = readable_copy(ROOT, home / "code", ".*", "tests")
     for name in ("chromium", "firefox", "geckodriver"):
         program = discover.find(name, environment()).resolve()
-        trial.variables[f"ORCHESTRATOR_{name.upper()}"] = within_reach(program.parent, home / name) / program.name
-    trial.variables |= {
+        runner.variables[f"ORCHESTRATOR_{name.upper()}"] = readable_copy(program.parent, home / name) / program.name
+    runner.variables |= {
         "HOME": home,
         "PYTHONPYCACHEPREFIX": "",
         "PATH": os.defpath,
@@ -50,7 +52,7 @@ def as_nobody(trial):
 
 
 def confined_renderer(child):
-    """One that has a seccomp filter beyond those that we run under, and cannot see other processes."""
+    """A renderer that has a seccomp filter beyond those that we run under, and cannot see other processes."""
 
     def confinement(pid):
         status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())

@@ -14,26 +14,26 @@ import pytest
 from engines import discover
 from orchestrator.preview.address import THIS_VERSION
 from tests.faults.nobody import as_nobody, confined_renderer
-from tests.faults.trial import PLANTED, Trial, assert_both_judged, guilty, innocent, places
+from tests.faults.runner import EXPECTED_ERRORS, Runner, assert_both_judged, faulty_extension, healthy_extension, places
 from tests.servers import own_server
 from tests.support import Ran, environment, eventually, survivors
 
 
-def point(launcher, program):
+def point_launcher_at(launcher, program):
     """As with Debian's /usr/bin/firefox, an upgrade leaves the file that we start as it was."""
     real = launcher.with_name("real")
     real.unlink(missing_ok=True)
     real.symlink_to(program)
 
 
-def warm_profile(trial):
-    (profile,) = (path for path in (trial.folder / "cache" / "firefox-profiles").iterdir() if path.is_dir())
+def warm_profile(runner):
+    (profile,) = (path for path in (runner.folder / "cache" / "firefox-profiles").iterdir() if path.is_dir())
     return profile
 
 
 @dataclass
 class FirstRuns:
-    trial: Trial
+    runner: Runner
     in_both: Ran
     in_firefox: list[Ran]
     sandboxed: psutil.Process | bool
@@ -44,42 +44,42 @@ def first_runs():
     """Four at once, on an empty cache, by a user who is not root. Only Firefox keeps anything there."""
     # pytest's own folders are closed to other users.
     with tempfile.TemporaryDirectory() as folder:
-        trial = Trial(Path(folder))
-        trial.variables |= trial.own_cache()
-        program = as_nobody(trial)
-        launcher = trial.folder / "launcher"
-        launcher.write_text(f'#!/bin/sh\nexec "$(readlink "{trial.folder}/real")" "$@"\n')
+        runner = Runner(Path(folder))
+        runner.variables |= runner.own_cache()
+        program = as_nobody(runner)
+        launcher = runner.folder / "launcher"
+        launcher.write_text(f'#!/bin/sh\nexec "$(readlink "{runner.folder}/real")" "$@"\n')
         launcher.chmod(0o755)
-        point(launcher, trial.variables["ORCHESTRATOR_FIREFOX"])
-        trial.variables["ORCHESTRATOR_FIREFOX"] = launcher
-        innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
-        both = trial.start("verify", "innocent", "guilty", "--json", program=program)
-        others = [trial.start("firefox", name, "--json", program=program) for name in ("innocent", "guilty", "guilty")]
+        point_launcher_at(launcher, runner.variables["ORCHESTRATOR_FIREFOX"])
+        runner.variables["ORCHESTRATOR_FIREFOX"] = launcher
+        healthy_extension(runner.folder / "healthy"), faulty_extension(runner.folder / "faulty")
+        both = runner.start("verify", "healthy", "faulty", "--json", program=program)
+        others = [runner.start("firefox", name, "--json", program=program) for name in ("healthy", "faulty", "faulty")]
         try:
             sandboxed = eventually(lambda: both.poll() is not None or confined_renderer(both), 300)
         finally:
-            in_both, *in_firefox = map(trial.finish, [both, *others])
-        shutil.copytree(trial.folder / "cache", trial.folder / "sound-cache")
+            in_both, *in_firefox = map(runner.finish, [both, *others])
+        shutil.copytree(runner.folder / "cache", runner.folder / "undamaged-cache")
         # Later runs are our own user's.
-        trial.variables = {"TMPDIR": trial.temporary, **trial.own_cache(), "ORCHESTRATOR_FIREFOX": launcher}
-        yield FirstRuns(trial, in_both, in_firefox, sandboxed)
-        trial.close()
+        runner.variables = {"TMPDIR": runner.temporary, **runner.own_cache(), "ORCHESTRATOR_FIREFOX": launcher}
+        yield FirstRuns(runner, in_both, in_firefox, sandboxed)
+        runner.close()
 
 
 @pytest.fixture
 def warmed(first_runs):
-    trial = first_runs.trial
-    shutil.rmtree(trial.folder / "cache")
-    shutil.copytree(trial.folder / "sound-cache", trial.folder / "cache")
-    point(trial.folder / "launcher", discover.find("firefox", environment()))
-    return trial
+    runner = first_runs.runner
+    shutil.rmtree(runner.folder / "cache")
+    shutil.copytree(runner.folder / "undamaged-cache", runner.folder / "cache")
+    point_launcher_at(runner.folder / "launcher", discover.find("firefox", environment()))
+    return runner
 
 
 def test_four_runs_at_once_on_an_empty_cache_agree_and_share_one_profile(first_runs, warmed):
     assert_both_judged(first_runs.in_both)
-    clean, *faulty = (ran.lanes["firefox"] for ran in first_runs.in_firefox)
+    clean, *faulty = (ran.engines["firefox"] for ran in first_runs.in_firefox)
     assert (clean["verdict"], clean["storage"]["local"]) == ("PASS", {"ran": True})
-    assert list(map(places, faulty)) == [PLANTED] * 2
+    assert list(map(places, faulty)) == [EXPECTED_ERRORS] * 2
     assert (warm_profile(warmed) / "compatibility.ini").is_file()
     warmed.assert_nothing_is_left()
 
@@ -96,27 +96,27 @@ def test_a_damaged_profile_that_still_starts_is_not_used(warmed):
         preferences.write(harmful)
     for part in (warm_profile(warmed) / "startupCache").iterdir():
         part.write_bytes(part.read_bytes()[:1000])
-    assert_both_judged(warmed.run("firefox", "innocent", "guilty", "--json"), ["firefox"])
+    assert_both_judged(warmed.run("firefox", "healthy", "faulty", "--json"), ["firefox"])
     assert not any(harmful in path.read_text() for path in warmed.folder.glob("cache/firefox-profiles/*/prefs.js"))
 
 
 def test_a_browser_replaced_under_its_profile_drops_it(warmed):
     current = discover.cached("firefox")
     assert current, "The current Firefox is missing: run `orchestrator setup --current-firefox`."
-    point(warmed.folder / "launcher", current)
+    point_launcher_at(warmed.folder / "launcher", current)
     older = warm_profile(warmed)
     made_by = (older / "compatibility.ini").read_text()
-    ran = warmed.run("firefox", "innocent", "guilty", "--json")
+    ran = warmed.run("firefox", "healthy", "faulty", "--json")
     assert_both_judged(ran, ["firefox"])
-    assert ran.lanes["firefox"]["browser_build"] not in made_by
+    assert ran.engines["firefox"]["browser_build"] not in made_by
     assert not older.exists()
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])
-def test_a_setup_ended_in_mid_download_leaves_no_program_and_no_process(trial, ending):
+def test_a_setup_ended_in_mid_download_leaves_no_program_and_no_process(runner, ending):
     with socket.create_server(("127.0.0.1", 0)) as channel:
         channel.settimeout(120)
-        setup = trial.start(
+        setup = runner.start(
             *("setup", "--engine", "firefox"),
             CONDA_CHANNEL_ALIAS=f"http://127.0.0.1:{channel.getsockname()[1]}",
             NO_PROXY="127.0.0.1",
@@ -124,19 +124,19 @@ def test_a_setup_ended_in_mid_download_leaves_no_program_and_no_process(trial, e
             PATH="",
             ORCHESTRATOR_FIREFOX=discover.cached("firefox"),
             ORCHESTRATOR_GECKODRIVER="",
-            ORCHESTRATOR_CACHE=trial.folder / "cache",
+            ORCHESTRATOR_CACHE=runner.folder / "cache",
         )
         with channel.accept()[0]:
             downloaders = psutil.Process(setup.pid).children(recursive=True)
-            trial.watch(setup)
+            runner.watch(setup)
             setup.send_signal(ending)
-            assert downloaders and trial.finish(setup).code == {signal.SIGINT: 130, signal.SIGKILL: -9}[ending]
+            assert downloaders and runner.finish(setup).code == {signal.SIGINT: 130, signal.SIGKILL: -9}[ending]
             eventually(lambda: not survivors(downloaders))
-    assert not (trial.folder / "cache" / "programs" / "geckodriver").exists()
+    assert not (runner.folder / "cache" / "programs" / "geckodriver").exists()
 
 
-def test_a_stale_discovery_file_is_neither_called_nor_kept(trial):
-    state = innocent(trial.folder / "x") / ".orchestrator"
+def test_a_stale_discovery_file_is_neither_called_nor_kept(runner):
+    state = healthy_extension(runner.folder / "x") / ".orchestrator"
     state.mkdir()
     with own_server() as other:
         # The dead preview's port and process id have both gone to others.
@@ -144,9 +144,9 @@ def test_a_stale_discovery_file_is_neither_called_nor_kept(trial):
         for name in ("devtools.json", "preview.json"):
             (state / name).write_text(json.dumps({**stale, "url": other.url, "version": THIS_VERSION}))
         try:
-            assert trial.run("-C", "x", "build").code == 0
+            assert runner.run("-C", "x", "build").code == 0
             fresh = json.loads((state / "devtools.json").read_text())
         finally:
-            assert trial.run("-C", "x", "stop").out == "Stopped the preview.\n"
+            assert runner.run("-C", "x", "stop").out == "Stopped the preview.\n"
         assert fresh["port"] != stale["port"] and fresh["token"] != "old" and other.seen == []
     assert not (state / "devtools.json").exists()

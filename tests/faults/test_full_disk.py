@@ -6,8 +6,8 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.faults.saboteur import fill
-from tests.faults.trial import PLANTED, assert_both_judged, guilty, innocent, places
+from tests.faults.injection import fill
+from tests.faults.runner import EXPECTED_ERRORS, assert_both_judged, faulty_extension, healthy_extension, places
 from tests.support import ENGINES
 
 
@@ -33,49 +33,52 @@ def small_disk(folder, megabytes):
         yield Disk(holder.pid, folder)
 
 
-def test_a_temporary_folder_that_fills_up_is_not_blamed_on_the_extension(trial):
-    trial.sabotage()
-    trial.borrow_warm_profiles()
-    first = innocent(trial.folder / "first", description="disk at eyes")
+def test_a_temporary_folder_that_fills_up_is_not_blamed_on_the_extension(runner):
+    runner.inject_faults()
+    runner.link_warm_profiles()
+    first = healthy_extension(runner.folder / "first", description="disk at eyes")
     (first / "content.js").write_text(
         "chrome.storage.local.set({much: crypto.getRandomValues(new Uint32Array(9999)).join()});"
     )
-    folders = [first, innocent(trial.folder / "second"), guilty(trial.folder / "third")]
-    with small_disk(trial.temporary, 400) as disk:
-        ran = trial.run("verify", *folders, "--json", through=disk.through)
-        assert [path.name for path in disk.seen.iterdir()] == ["ballast"]
+    folders = [first, healthy_extension(runner.folder / "second"), faulty_extension(runner.folder / "third")]
+    with small_disk(runner.temporary, 400) as disk:
+        ran = runner.run("verify", *folders, "--json", through=disk.through)
+        assert [path.name for path in disk.seen.iterdir()] == ["filler"]
     first, second, third = (row["engines"] for row in ran.json["extensions"])
     assert ran.code == 3 and "disk-full: " in ran.err and "TMPDIR" in ran.err, ran
     for engine in ENGINES:
-        for lane in (first[engine], second[engine]):
-            assert lane["verdict"] == "PASS" or (lane["verdict"], lane["error"]["code"]) == ("UNJUDGED", "disk-full")
-        assert places(third[engine]) == PLANTED or third[engine]["error"]["code"] == "disk-full"
+        for result in (first[engine], second[engine]):
+            assert result["verdict"] == "PASS" or (result["verdict"], result["error"]["code"]) == (
+                "UNJUDGED",
+                "disk-full",
+            )
+        assert places(third[engine]) == EXPECTED_ERRORS or third[engine]["error"]["code"] == "disk-full"
 
 
-def test_a_temporary_folder_too_small_for_a_browser_is_named(trial):
-    trial.borrow_warm_profiles()
-    with small_disk(trial.temporary, 1) as disk:
-        ran = trial.run("verify", innocent(trial.folder / "x"), "--json", through=disk.through)
+def test_a_temporary_folder_too_small_for_a_browser_is_named(runner):
+    runner.link_warm_profiles()
+    with small_disk(runner.temporary, 1) as disk:
+        ran = runner.run("verify", healthy_extension(runner.folder / "x"), "--json", through=disk.through)
         assert list(disk.seen.iterdir()) == []
-    assert (ran.code, [lane["error"]["code"] for lane in ran.lanes.values()]) == (3, ["disk-full"] * 2), ran
+    assert (ran.code, [result["error"]["code"] for result in ran.engines.values()]) == (3, ["disk-full"] * 2), ran
 
 
-def test_a_full_cache_costs_only_time(trial):
-    folders = innocent(trial.folder / "innocent"), guilty(trial.folder / "guilty")
-    with small_disk(trial.folder / "cache", 1) as disk:
-        ran = trial.run("firefox", *folders, "--json", through=disk.through, **trial.own_cache())
+def test_a_full_cache_costs_only_time(runner):
+    folders = healthy_extension(runner.folder / "healthy"), faulty_extension(runner.folder / "faulty")
+    with small_disk(runner.folder / "cache", 1) as disk:
+        ran = runner.run("firefox", *folders, "--json", through=disk.through, **runner.own_cache())
         assert not any(disk.files().values())
     assert_both_judged(ran, ["firefox"])
 
 
-def test_a_full_workspace_refuses_each_write_and_loses_nothing(trial):
-    with small_disk(trial.folder / "x", 4) as disk:
+def test_a_full_workspace_refuses_each_write_and_loses_nothing(runner):
+    with small_disk(runner.folder / "x", 4) as disk:
 
         def run(*arguments):
-            return trial.run("-C", "x", *arguments, through=disk.through, ORCHESTRATOR_FIREFOX="/nonexistent")
+            return runner.run("-C", "x", *arguments, through=disk.through, ORCHESTRATOR_FIREFOX="/nonexistent")
 
         reports = ["firefox", "--junit", "junit.xml", "--html", "report.html"]
-        innocent(disk.seen, files={"data.bin": (first := os.urandom(200_000))})
+        healthy_extension(disk.seen, files={"data.bin": (first := os.urandom(200_000))})
         assert [run(*words).code for words in (["checkpoint", "first"], ["download"], reports)] == [0, 0, 3]
         for name in ("junit.xml", "report.html"):
             (disk.seen / name).unlink()
@@ -88,6 +91,6 @@ def test_a_full_workspace_refuses_each_write_and_loses_nothing(trial):
             # Locks and an empty log may be new.
             assert {name: data for name, data in disk.files().items() if data or name in before} == before, words
         assert not [name for name in disk.files() if re.search("draft|tmp|junit|report", name)]
-        (disk.seen / "ballast").unlink()
+        (disk.seen / "filler").unlink()
         assert run("restore", "1").code == 0
         assert (disk.seen / "data.bin").read_bytes() == first

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults.trial import PLANTED, Trial, guilty, innocent, lanes_by_name, places
+from tests.faults.runner import EXPECTED_ERRORS, Runner, engines_by_path, faulty_extension, healthy_extension, places
 from tests.support import ENGINES, write_extension
 
 # `build` is the moment after an extension has been judged, and `launch` the start that follows its kill.
@@ -24,38 +24,38 @@ pytestmark = pytest.mark.parametrize("engine", ENGINES)
 
 
 @pytest.fixture(scope="module")
-def trial(tmp_path_factory):
-    trial = Trial(tmp_path_factory.mktemp("kills"))
-    yield trial
-    trial.close()
+def runner(tmp_path_factory):
+    runner = Runner(tmp_path_factory.mktemp("kills"))
+    yield runner
+    runner.close()
 
 
 @pytest.fixture(scope="module")
-def results(trial):
-    trial.sabotage("driver at launch")
-    trial.borrow_warm_profiles()
-    for orders in KILLS:
-        guilty(trial.folder / orders, description=orders)
-    write_extension(trial.folder / "once", "setTimeout(() => {\n  null.boom;\n}, 1000);", description=CRASH)
-    write_extension(trial.folder / "always", "setTimeout(() => {}, 1000);", description=f"always {CRASH}")
-    innocent(trial.folder / "innocent")
-    return lanes_by_name(trial.run("verify", *KILLS, "once", "always", "innocent", "--json"))
+def results(runner):
+    runner.inject_faults("driver at launch")
+    runner.link_warm_profiles()
+    for faults in KILLS:
+        faulty_extension(runner.folder / faults, description=faults)
+    write_extension(runner.folder / "once", "setTimeout(() => {\n  null.boom;\n}, 1000);", description=CRASH)
+    write_extension(runner.folder / "always", "setTimeout(() => {}, 1000);", description=f"always {CRASH}")
+    healthy_extension(runner.folder / "healthy")
+    return engines_by_path(runner.run("verify", *KILLS, "once", "always", "healthy", "--json"))
 
 
-@pytest.mark.parametrize("victim", ["browser", "driver"])
-def test_each_process_was_killed_at_each_rung(trial, results, victim, engine):
+@pytest.mark.parametrize("target", ["browser", "driver"])
+def test_each_process_was_killed_at_each_rung(runner, results, target, engine):
     rungs = ("launch", "build", "install", "errors", "eyes", "hands", "handoff")
-    assert {f"{engine}: {victim} at {rung}" for rung in rungs} <= set(trial.kills)
+    assert {f"{engine}: {target} at {rung}" for rung in rungs} <= set(runner.kills)
 
 
-@pytest.mark.parametrize("orders", KILLS)
-def test_a_kill_changes_no_verdict(results, orders, engine):
-    lane = results[orders][engine]
-    assert (lane["verdict"], places(lane)) == ("FAIL", PLANTED), lane
+@pytest.mark.parametrize("faults", KILLS)
+def test_a_kill_changes_no_verdict(results, faults, engine):
+    result = results[faults][engine]
+    assert (result["verdict"], places(result)) == ("FAIL", EXPECTED_ERRORS), result
 
 
-def test_an_extension_whose_process_crashes_once_is_judged_again(trial, results, engine):
-    assert f"{engine}: {CRASH}" in trial.kills
+def test_an_extension_whose_process_crashes_once_is_judged_again(runner, results, engine):
+    assert f"{engine}: {CRASH}" in runner.kills
     assert places(results["once"][engine]) == {("background.js", 2)}, results["once"]
 
 
@@ -65,4 +65,4 @@ def test_an_extension_whose_process_always_crashes_fails(results, engine):
 
 
 def test_the_rest_of_the_batch_is_judged(results, engine):
-    assert results["innocent"][engine]["verdict"] == "PASS", results["innocent"]
+    assert results["healthy"][engine]["verdict"] == "PASS", results["healthy"]

@@ -11,9 +11,9 @@ import pytest
 from tests.support import write_extension
 
 MEMORY = 400_000_000
-CAPPED = ["prlimit", f"--as={MEMORY}"]
+MEMORY_LIMITED = ["prlimit", f"--as={MEMORY}"]
 # Each thread's own heap would otherwise reserve 64 MB of the cap.
-LEAN = {"MALLOC_ARENA_MAX": 1, "ORCHESTRATOR_CHROMIUM": "/nonexistent", "ORCHESTRATOR_FIREFOX": "/nonexistent"}
+LOW_MEMORY = {"MALLOC_ARENA_MAX": 1, "ORCHESTRATOR_CHROMIUM": "/nonexistent", "ORCHESTRATOR_FIREFOX": "/nonexistent"}
 
 
 def sparse(name, size):
@@ -59,18 +59,18 @@ PAST_A_LIMIT = {
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
-def test_input_past_a_limit_is_refused_unread(trial, name):
+def test_input_past_a_limit_is_refused_unread(runner, name):
     make, words, limit = PAST_A_LIMIT[name]
-    make(write_extension(trial.folder))
-    ran = trial.run("verify", *words, "--json", through=CAPPED, **LEAN)
+    make(write_extension(runner.folder))
+    ran = runner.run("verify", *words, "--json", through=MEMORY_LIMITED, **LOW_MEMORY)
     assert ran.code in (1, 2) and ran.json["error"]["code"] == "limit-exceeded", ran
     assert limit in ran.json["error"]["message"]
 
 
-def test_a_request_body_past_its_limit_is_refused_and_the_preview_goes_on(trial):
-    state = write_extension(trial.folder) / ".orchestrator"
+def test_a_request_body_past_its_limit_is_refused_and_the_preview_goes_on(runner):
+    state = write_extension(runner.folder) / ".orchestrator"
     try:
-        assert trial.run("build", **LEAN).code == 0
+        assert runner.run("build", **LOW_MEMORY).code == 0
         preview = psutil.Process(json.loads((state / "preview.json").read_text())["pid"])
         preview.rlimit(psutil.RLIMIT_AS, (preview.memory_info().vms + 100_000_000,) * 2)
         api = json.loads((state / "devtools.json").read_text())
@@ -79,6 +79,6 @@ def test_a_request_body_past_its_limit_is_refused_and_the_preview_goes_on(trial)
             connection.request("POST", f"/{api['token']}/eval", (b" " * 1_000_000 for _ in range(200)))
             answer = connection.getresponse()
             assert (answer.status, json.load(answer)["error"]["code"]) == (413, "limit-exceeded")
-        assert trial.run("build", **LEAN).code == 0 and preview.is_running()
+        assert runner.run("build", **LOW_MEMORY).code == 0 and preview.is_running()
     finally:
-        trial.run("stop")
+        runner.run("stop")

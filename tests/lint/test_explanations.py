@@ -25,8 +25,8 @@ def test_errors_in_real_browsers_carry_the_tables_explanation(tmp_path):
         # In a task of its own, so that it does not stop the next.
         scripts[script] += f"setTimeout(() => {{ {code} }});\n"
     folder = write_extension(tmp_path / "x", **scripts, permissions=["debugger", "downloads", "downloads.ui"])
-    for index, lane in enumerate(run_in_process("verify", folder, "--json").lanes.values()):
-        errors = [error for error in lane["errors"] if "TypeError" in error["message"]]
+    for index, result in enumerate(run_in_process("verify", folder, "--json").engines.values()):
+        errors = [error for error in result["errors"] if "TypeError" in error["message"]]
         errors.sort(key=lambda error: (error["file"], error["line"]))
         assert [(error["file"], error["explanation"]) for error in errors] == [
             (f"{script}.js", explanation) for script, _, *wanted in CASES for explanation in wanted[index]

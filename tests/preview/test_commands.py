@@ -57,8 +57,8 @@ def test_the_counter_is_driven_from_popup_to_trace(preview):
         r"(?m)^  t\+\d+ms surface chrome\.storage\.local\.set lane=real dur=\d+ms$", preview("preview-trace").out
     )
     assert len(rows) >= 1
-    for lane in preview.each("preview-network").values():
-        assert lane["calls"]["chrome.storage.local.set"] == 1
+    for result in preview.each("preview-network").values():
+        assert result["calls"]["chrome.storage.local.set"] == 1
     assert 'button "Add one" focused' in preview("preview-describe").out
 
     # Pictures and notes saved into the folder are no edit: the popup and its uids stay.
@@ -110,7 +110,7 @@ def test_a_fixture_has_one_snapshot_in_both_engines(sampler, fixture):
             "preview-eval",
             "for (let id = 0; id < 99; id++) clearInterval(id); while (feed.children[2]) feed.firstElementChild.remove(); rows.forEach((row) => { row.cells[1].textContent = 1; })",
         )
-    chromium, firefox = (lane["nodes"] for lane in sampler.each("preview-describe", "--limit", 500).values())
+    chromium, firefox = (result["nodes"] for result in sampler.each("preview-describe", "--limit", 500).values())
     if fixture == "live":
         chromium, firefox = ([{**node, "name": ""} for node in nodes] for nodes in (chromium, firefox))
     assert chromium == firefox
@@ -179,10 +179,10 @@ def test_a_node_that_one_engine_lacks_has_a_uid_of_its_own(sampler):
         "firefox",
         "out.before(Object.assign(document.createElement('button'), {textContent: 'Only'}))",
     )
-    lanes = sampler.each("preview-describe")
-    uids = {name: {node["name"]: node["uid"] for node in lane["nodes"]} for name, lane in lanes.items()}
+    engines = sampler.each("preview-describe")
+    uids = {name: {node["name"]: node["uid"] for node in result["nodes"]} for name, result in engines.items()}
     assert uids["chromium"]["Trusted"] == uids["firefox"]["Trusted"]
-    assert uids["firefox"]["Only"] not in [node["uid"] for node in lanes["chromium"]["nodes"]]
+    assert uids["firefox"]["Only"] not in [node["uid"] for node in engines["chromium"]["nodes"]]
     clicked = sampler.each("preview-click", uids["firefox"]["Only"], code=1)
     assert (clicked["chromium"]["error"]["code"], clicked["firefox"]["clicked"]) == ("no-match", 1)
 
@@ -221,7 +221,7 @@ def test_triggers_say_when_they_simulate(sampler):
     assert sampler("preview-text", "#out").out == "ready\n"
     assert "Simulated" not in sampler("preview-command", "keyed").out
     assert "Simulated" in sampler("preview-command", "keyless").out
-    assert [lane["simulated"] for lane in sampler.each("preview-menu", "plain").values()] == [True, False]
+    assert [result["simulated"] for result in sampler.each("preview-menu", "plain").values()] == [True, False]
     stored = sampler.both("storage", "preview-storage", "local")["local"]
     assert (stored["command"], stored["menu"][0]) == ("keyless", "plain")
 
@@ -329,10 +329,12 @@ def test_the_trace_tells_the_lanes_apart_and_a_rule_can_be_switched_off(preview,
 def test_a_background_that_never_stops_logging_is_kept_in_bounds(workspace):
     flood = "self.flood = setInterval(() => { for (let i = 0; i < 200; i++) console.log('x'.repeat(2000), {i}); }, 0);"
     workspace("preview-eval", "--realm", "background", flood)
-    eventually(lambda: all(lane["total"] > 2000 for lane in workspace.each("preview-logs", "--tail", 1).values()), 120)
+    eventually(
+        lambda: all(result["total"] > 2000 for result in workspace.each("preview-logs", "--tail", 1).values()), 120
+    )
     workspace("preview-eval", "--realm", "background", "clearInterval(flood)")
     kept = workspace.each("preview-logs", "--tail", 100_000)
-    assert [len(lane["entries"]) for lane in kept.values()] == [1000, 1000]
+    assert [len(result["entries"]) for result in kept.values()] == [1000, 1000]
 
 
 def test_what_spins_is_stopped_and_stays_an_error(workspace):
@@ -346,7 +348,7 @@ def test_what_spins_is_stopped_and_stays_an_error(workspace):
     workspace("preview-errors", code=1)
 
     (workspace.folder / "background.js").write_text("for (;;);")
-    assert all(lane["errors"] for lane in workspace.each("preview-errors", code=1).values())
+    assert all(result["errors"] for result in workspace.each("preview-errors", code=1).values())
     assert workspace("preview-verify", code=1).last_line == "FAIL"
     (workspace.folder / "background.js").write_text("self.build = 1;")
     assert workspace.both("result", "preview-eval", "--realm", "background", "self.build") == 1

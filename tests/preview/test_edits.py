@@ -27,7 +27,7 @@ class Dev:
     def lines(self, start):
         return [line for line in self.log.read_text().splitlines() if line.startswith(start)]
 
-    def hears(self, words, starts=ENGINES):
+    def wait_for_line(self, words, starts=ENGINES):
         eventually(lambda: all(any(words in line for line in self.lines(start)) for start in starts), 90)
 
 
@@ -37,7 +37,7 @@ def dev(tmp_path_factory):
     settings = {"orchestrator.toml": "debounce = 1\ndebounce_burst = 1.5"}
     dev = Dev(write_extension(tmp_path_factory.mktemp("edits") / "x", "console.log('one');", files=settings))
     with dev.workspace:
-        dev.hears(" one")
+        dev.wait_for_line(" one")
         yield dev
     dev.process.wait(30)
 
@@ -55,7 +55,7 @@ def project(dev):
 
 
 def value(project, *arguments):
-    return [lane["result"] for lane in project.each("preview-eval", *arguments).values()]
+    return [result["result"] for result in project.each("preview-eval", *arguments).values()]
 
 
 def edit(project, name, text, expected_class):
@@ -82,17 +82,17 @@ def test_dev_streams_each_kind_of_save_with_no_command_given(dev):
     folder = dev.workspace.folder
     (folder / ".background.js.swp").write_text("console.log('two');\nnull.boom;")
     (folder / ".background.js.swp").rename(folder / "background.js")
-    dev.hears(" two")
-    dev.hears("error [background] background.js:2: ")
+    dev.wait_for_line(" two")
+    dev.wait_for_line("error [background] background.js:2: ")
 
     (folder / "background.js").unlink()
-    dev.hears("the last good build keeps running", ["build"])
+    dev.wait_for_line("the last good build keeps running", ["build"])
 
     (folder / "lib").mkdir()
     for number in range(300):
         (folder / "lib" / f"{number}.js").write_text(f"self.last = {number};")
     (folder / "background.js").write_text("importScripts('lib/299.js'); console.log('three', last);")
-    dev.hears(" three 299")
+    dev.wait_for_line(" three 299")
     assert len(dev.lines("build")) == 3
     cycles = dev.workspace("loop-trace", "--last", 9, "--json").json["cycles"]
     assert [sorted(cycle["reloads"]) for cycle in cycles] == [list(ENGINES), [], list(ENGINES)]

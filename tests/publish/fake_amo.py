@@ -92,7 +92,7 @@ class FakeAmo(Store):
     def variables(self):
         return {"ORCHESTRATOR_AMO_URL": self.url, "ORCHESTRATOR_AMO_KEY": KEY, "ORCHESTRATOR_AMO_SECRET": SECRET}
 
-    def turn_away(self, request):
+    def check_access(self, request):
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme != "JWT" or token.count(".") != 2:
             return 401, {"detail": "Invalid Authorization header.", "code": "ERROR_INVALID_HEADER"}

@@ -61,7 +61,7 @@ class FakeChrome(Store):
         }
         return {f"ORCHESTRATOR_CWS_{name.upper()}": value for name, value in values.items()}
 
-    def turn_away(self, request):
+    def check_access(self, request):
         if request.step == "token" or request.headers["Authorization"] in [f"Bearer {one}" for one in self.tokens[-1:]]:
             return None
         return error(401, "UNAUTHENTICATED", "Request had invalid authentication credentials.")

@@ -60,7 +60,7 @@ class Store:
 
     def _take(self, request, arguments):
         def act():
-            return self.turn_away(request) or getattr(self, request.step)(request, *arguments)
+            return self.check_access(request) or getattr(self, request.step)(request, *arguments)
 
         self.requests.append(request)
         fault = self.faults.get(request.step)
@@ -109,7 +109,7 @@ class Elsewhere(Store):
     routes = {"anything": ".*"}  # noqa: RUF012
     content = b""
 
-    def turn_away(self, _request):
+    def check_access(self, _request):
         return None
 
     def anything(self, _request):

@@ -23,7 +23,7 @@ class Job:
     ran: Ran
     folder: Path
 
-    def lane(self, name, engine):
+    def result(self, name, engine):
         return next(row for row in self.ran.json["extensions"] if row["path"] == name)["engines"][engine]
 
 
@@ -94,7 +94,7 @@ def test_junit_makes_unjudged_an_error(job, engine):
 
 
 def test_junit_quotes_gecko_and_counts_its_cases(job):
-    assert outcomes(job, "refused", "firefox")["install"].text == job.lane("refused", "firefox")["refusal"]
+    assert outcomes(job, "refused", "firefox")["install"].text == job.result("refused", "firefox")["refusal"]
     root = etree.parse(job.folder / "out" / "junit.xml").getroot()
     assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["60", "5", "2", "14"]
 
@@ -114,7 +114,7 @@ def test_annotations_name_the_line_in_the_repository(job):
 
 def test_nothing_forges_a_workflow_command_and_json_keeps_its_value(job):
     assert job.ran.code == 1
-    assert "##[error]forged" in job.lane(AWKWARD, "firefox")["errors"][0]["message"]
+    assert "##[error]forged" in job.result(AWKWARD, "firefox")["errors"][0]["message"]
     assert "##[" not in job.ran.out + job.ran.err
     commands = [line for line in (job.ran.out + job.ran.err).splitlines() if line.lstrip().startswith("::")]
     assert commands
@@ -144,7 +144,7 @@ def test_the_page_is_self_contained_and_text_stays_text(page):
 
 
 def test_the_page_shows_the_engines_side_by_side(job, page):
-    assert page.locator(".refused .said").inner_text() == job.lane("refused", "firefox")["refusal"]
+    assert page.locator(".refused .said").inner_text() == job.result("refused", "firefox")["refusal"]
     entry = page.locator(".entry.differs")
     assert entry.locator(".value").all_inner_texts() == ['"Due in 2024"', '"Due in NaN"']
     assert "differs:" not in entry.inner_text()

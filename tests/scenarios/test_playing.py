@@ -70,8 +70,8 @@ def played(tmp_path_factory):
 
 def test_it_passes_when_every_line_holds(played):
     assert played["right"]["verdict"] == "PASS"
-    for lane in played["right"]["engines"].values():
-        assert lane["storage"]["local"] == {"saved": {"name": "Zoë Two", "sure": True}}
+    for result in played["right"]["engines"].values():
+        assert result["storage"]["local"] == {"saved": {"name": "Zoë Two", "sure": True}}
 
 
 @pytest.mark.parametrize(
@@ -85,9 +85,9 @@ def test_it_passes_when_every_line_holds(played):
     ],
 )
 def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said):
-    lane = played[name]["engines"][engine]
-    (error,) = lane["errors"]
-    assert (lane["verdict"], lane["rungs"]["hands"], error["file"], error["line"]) == (
+    result = played[name]["engines"][engine]
+    (error,) = result["errors"]
+    assert (result["verdict"], result["rungs"]["hands"], error["file"], error["line"]) == (
         "FAIL",
         "FAIL",
         "steps.txt",
@@ -98,8 +98,8 @@ def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said)
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_error_that_a_click_causes_fails(played, engine):
-    lane = played["throws"]["engines"][engine]
-    assert (lane["verdict"], [(error["file"], error["line"]) for error in lane["errors"]]) == (
+    result = played["throws"]["engines"][engine]
+    assert (result["verdict"], [(error["file"], error["line"]) for error in result["errors"]]) == (
         "FAIL",
         [("popup.js", 9)],
     )

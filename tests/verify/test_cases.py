@@ -27,7 +27,7 @@ def verify_in(engine, folders, *flags):
     esr = shutil.which("firefox-esr")
     variables = {"ORCHESTRATOR_FIREFOX": esr} if esr else {}
     results = verify_each(folders, "--engine", engine, "--open", "content,popup", *flags, **variables)
-    return {name: lanes[engine] for name, lanes in results.items()}
+    return {name: engines[engine] for name, engines in results.items()}
 
 
 def adapting_changes(folder, engine):
@@ -55,40 +55,43 @@ def adapted(as_is):
     return results
 
 
-def assert_result(lane, wanted, case):
-    stored = {key: value for key, value in lane["storage"]["local"].items() if key not in case.get("volatile_keys", [])}
+def assert_result(result, wanted, case):
+    stored = {
+        key: value for key, value in result["storage"]["local"].items() if key not in case.get("volatile_keys", [])
+    }
     assert stored == wanted["storage"]
-    assert wanted.get("text", "") in lane["surfaces"].get(case["surface"], {}).get("text", "")
+    assert wanted.get("text", "") in result["surfaces"].get(case["surface"], {}).get("text", "")
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_untouched_it_does_what_was_measured(as_is, name, engine):
-    case, lane = EXPECTED[name], as_is[engine][name]
+    case, result = EXPECTED[name], as_is[engine][name]
     wanted = case["chromium" if engine == "chromium" else "firefox_as_is"]
-    assert (lane["verdict"], lane["install"], lane["adaptations"]) == (wanted["verdict"], wanted["install"], [])
+    assert (result["verdict"], result["install"], result["adaptations"]) == (wanted["verdict"], wanted["install"], [])
     if wanted["says"]:
         assert any(
-            wanted["says"] in words for words in [lane["refusal"] or "", *(row["message"] for row in lane["errors"])]
+            wanted["says"] in words
+            for words in [result["refusal"] or "", *(row["message"] for row in result["errors"])]
         )
     if wanted["verdict"] == "PASS":
-        assert_result(lane, wanted, case)
+        assert_result(result, wanted, case)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_adapted_it_passes_only_with_the_right_result(adapted, name, engine):
-    case, lane = EXPECTED[name], adapted[engine][name]
+    case, result = EXPECTED[name], adapted[engine][name]
     if engine == "chromium":
         can_run = case["chromium"]["verdict"] == "PASS" or name == "scripts-only-background"
     else:
         can_run = case["adaptable"] or case["diverges"] or name in NEED_STAND_INS
-    assert lane["verdict"] == ("PASS" if can_run else "FAIL"), lane["errors"]
+    assert result["verdict"] == ("PASS" if can_run else "FAIL"), result["errors"]
     if can_run:
         own_way = (engine == "firefox" and case["diverges"]) or case["chromium"]["verdict"] == "FAIL"
-        assert_result(lane, case["firefox_naive" if own_way else "chromium"], case)
+        assert_result(result, case["firefox_naive" if own_way else "chromium"], case)
     else:
-        assert lane["refusal"] or lane["errors"]
+        assert result["refusal"] or result["errors"]
 
 
 @pytest.mark.parametrize("name", [folder.name for folder in IMPORT_CASES])

@@ -81,21 +81,21 @@ def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(batch):
         ("broken.zip", "FAIL", "FAIL"),
     ]
     reads = row_of(batch, "reads")
-    for lane in reads["engines"].values():
-        assert lane["storage"] == {"local": {"found": 0}, "sync": {}, "session": {}}
-        assert lane["rungs"] == dict.fromkeys(["build", "install", "errors", "eyes", "hands", "handoff"], "PASS")
-        assert lane["alive"] and lane["version"] and lane["browser_build"] and lane["build"] == reads["build"]
+    for result in reads["engines"].values():
+        assert result["storage"] == {"local": {"found": 0}, "sync": {}, "session": {}}
+        assert result["rungs"] == dict.fromkeys(["build", "install", "errors", "eyes", "hands", "handoff"], "PASS")
+        assert result["alive"] and result["version"] and result["browser_build"] and result["build"] == reads["build"]
 
 
 def test_an_archive_is_judged_as_it_ships(batch):
-    lanes = row_of(batch, "worker.zip")["engines"]
-    assert [lanes[engine]["install"] for engine in ENGINES] == ["applied", "refused"]
+    engines = row_of(batch, "worker.zip")["engines"]
+    assert [engines[engine]["install"] for engine in ENGINES] == ["applied", "refused"]
 
 
 def test_unadapted_a_broken_manifest_gets_each_browsers_own_words(batch):
-    lanes = row_of(batch, "broken.zip")["engines"]
-    assert lanes["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
-    assert lanes["firefox"]["refusal"].startswith("JSON.parse: expected double-quoted property name")
+    engines = row_of(batch, "broken.zip")["engines"]
+    assert engines["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
+    assert engines["firefox"]["refusal"].startswith("JSON.parse: expected double-quoted property name")
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +137,7 @@ def test_strict_ignore_errors_open_and_settle(tmp_path):
         write_extension(tmp_path / "restless", "(function again() { setTimeout(again, 20); })();"),
     ]
     results = verify_each(folders, cwd=tmp_path)
-    verdicts = {name: [lanes[engine]["verdict"] for engine in ENGINES] for name, lanes in results.items()}
+    verdicts = {name: [engines[engine]["verdict"] for engine in ENGINES] for name, engines in results.items()}
     assert verdicts["not-ignored"] == ["FAIL", "FAIL"]
     assert verdicts["reduced"] == ["PASS", "FAIL"]
     assert verdicts["dead"][0] == "FAIL"
@@ -221,7 +221,7 @@ def test_a_browser_that_is_missing_or_will_not_start_is_unjudged(program, code):
     ran = run("verify", COUNTER, "--json", ORCHESTRATOR_CHROMIUM=program, ORCHESTRATOR_FIREFOX=program)
     assert (ran.code, ran.json["verdict"]) == (3, "UNJUDGED")
     assert [line.partition(":")[0] for line in ran.err.splitlines()] == [code, code]
-    assert [(lane["alive"], lane["install"]) for lane in ran.lanes.values()] == [(False, None)] * 2
+    assert [(result["alive"], result["install"]) for result in ran.engines.values()] == [(False, None)] * 2
 
 
 def test_a_fault_of_ours_shows_its_traceback_only_with_debug(tmp_path):

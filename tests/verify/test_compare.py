@@ -94,7 +94,7 @@ def test_gecko_settings_may_be_anything_that_chromium_ignores(gecko):
 
 
 @pytest.mark.parametrize("beside", [("", ""), ("2024", "NaN")])
-def test_dice_and_shuffles_are_no_difference_and_hide_none(beside):
+def test_random_numbers_and_shuffles_are_no_difference_and_hide_none(beside):
     chance = random.Random(5)
 
     def run(word):

@@ -29,8 +29,8 @@ ALIKE = {
         "content": "chrome.runtime.sendMessage(0);",
     },
 }
-# It stands alone, since the runs that it adds could also excuse what does not come from chance.
-DICE = ON_INSTALL % "{ die: Math.floor(Math.random() * 6), [crypto.randomUUID()]: 1 }"
+# Not joined: randomness causes extra runs, which could hide a difference that is not random.
+RANDOM = ON_INSTALL % "{ die: Math.floor(Math.random() * 6), [crypto.randomUUID()]: 1 }"
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def compared(tmp_path_factory):
     folders = [
         write_extension(top / "different", **joined(DIFFERENT.values())),
         write_extension(top / "alike", **joined(ALIKE.values())),
-        write_extension(top / "dice", DICE),
+        write_extension(top / "random", RANDOM),
     ]
     rows = run("verify", *folders, "--json").json["extensions"]
     return {folder.name: row for folder, row in zip(folders, rows, strict=True)}
@@ -57,20 +57,20 @@ def compared(tmp_path_factory):
             ],
         ),
         ("alike", []),
-        ("dice", []),
+        ("random", []),
     ],
 )
 def test_only_what_repeats_is_a_difference(compared, name, wanted):
     row = compared[name]
     assert row["verdict"] == "PASS"
     assert [(one["where"], one["chromium"], one["firefox"]) for one in row["differences"]] == wanted
-    for lane in row["engines"].values():
-        assert [note["kind"] for note in lane["warnings"]] == ["difference"] * len(wanted)
+    for result in row["engines"].values():
+        assert [note["kind"] for note in result["warnings"]] == ["difference"] * len(wanted)
 
 
 def test_a_drop_down_shows_its_choice_and_nothing_hidden(compared):
-    for lane in compared["alike"]["engines"].values():
-        assert lane["surfaces"]["popup"]["text"].split() == ["Past", "day", "only", "More"]
+    for result in compared["alike"]["engines"].values():
+        assert result["surfaces"]["popup"]["text"].split() == ["Past", "day", "only", "More"]
 
 
 def test_strict_fails_on_a_difference():

@@ -1,4 +1,4 @@
-"""Each kind of fault, in each realm, gets the right verdict at the right line; its harmless twin passes."""
+"""Each kind of fault, in each realm, gets the right verdict at the right line; similar but harmless code passes."""
 
 import json
 
@@ -99,7 +99,7 @@ FAULTS = {
         {"content": "setTimeout(() => {\n  null.boom;\n}, 1000);", "script": {"world": "MAIN"}},
         "boom", "guest", "content.js", 2,
     ),
-    "content-syntax-on-a-stand-in": (
+    "content-syntax-on-a-placeholder": (
         {"content": "\nlet = = 1;", "matches": ["https://shop.test/cart/*"]},
         "SyntaxError", "guest", "content.js", 2,
     ),
@@ -167,7 +167,7 @@ FAULTS = {
         "in.js", "guest", ..., ...,
     ),
     "listener-cannot-clone": ({"background": ON_INSTALL + "async () => {\n  structuredClone(() => 1);\n});"}, "DataCloneError", "background", "background.js", 2),
-    "missing-api-on-a-stand-in": ({"content": "\nchrome.tabs.query({});", "matches": ["https://shop.test/*"]}, "query", "guest", "content.js", 2),
+    "missing-api-on-a-placeholder": ({"content": "\nchrome.tabs.query({});", "matches": ["https://shop.test/*"]}, "query", "guest", "content.js", 2),
     "popup-worker-missing": ({"popup": "\nnew Worker('gone.js'); setTimeout(() => {}, 600);"}, "gone.js", "surface", "popup.js", 2),
     "popup-worker-throws": (
         {"popup": "window.w = new Worker('w.js'); setTimeout(() => {}, 600);", "files": {"w.js": "\nnull.boom;"}},
@@ -260,7 +260,7 @@ DOUBTED = {
         "--online",
     ),
     "content-only-for-files": ({"content": "null.boom;", "matches": ["file:///*"]}, "matches"),
-    "stand-in-page": (
+    "placeholder-page": (
         {"content": "document.querySelector('#cart').click();", "matches": ["https://*.shop.test/cart/*"]},
         "--page",
     ),
@@ -268,11 +268,11 @@ DOUBTED = {
 
 
 # Each row is one extension. A script that throws at once comes last in its realm. A fault that has to be waited for
-# shares with no other wait and no later step, either of which would give it the time unasked. An injected script
-# shares with no declared one, whose hooks it would borrow.
+# is joined with no other wait and no later step, since either would let it happen even if nothing waited for it. An
+# injected script is joined with no declared one, since it would then be observed through the declared one's hooks.
 TOGETHER = [
     ["background-throws", "content-throws", "popup-throws"],
-    ["unchecked-last-error", "missing-api-on-a-stand-in", "popup-set-at-run-time", "devtools-throws"],
+    ["unchecked-last-error", "missing-api-on-a-placeholder", "popup-set-at-run-time", "devtools-throws"],
     ["background-rejects", "listener-throws", "refused-call", "callback-throws", "background-timer"],
     ["background-rejects-a-string", "async-listener-throws", "async-storage-listener-throws", "background-interval"],
     ["background-syntax", "content-window-timer"],
@@ -283,12 +283,12 @@ TOGETHER = [
     ["injected-function-throws", "error-beside-a-blocked-image"],
     ["missing-module", "content-at-document-start", "popup-throws-and-closes"],
     ["imported-script-throws", "content-rejects-a-string", "script-put-into-the-page", "popup-worker-missing", "popup-worker-throws", "popup-eval"],
-    ["imported-script-missing", "content-syntax-on-a-stand-in", "popup-inline-handler", "options-throws"],
+    ["imported-script-missing", "content-syntax-on-a-placeholder", "popup-inline-handler", "options-throws"],
     ["content-refused-call", "script-not-web-accessible", "popup-script-missing", "side-panel-throws"],
     ["welcome-page-missing", "content-unchecked", "popup-remote-script", "newtab-throws"],
     ["message-listener-throws", "popup-set-to-a-missing-page"],
     ["registered-for-a-named-site", "devtools-panel-missing"],
-    # The harmless. What silences rejections, or ends a page early, shares with nothing that it would hide.
+    # Harmless ones. Code that silences rejections, or ends a page early, is joined with nothing that it would hide.
     [
         "caught", "checked-last-error", "handled-late", "caught-blocked-fetch", "console-error", "listener-returns-a-function",
         "cleared-timer", "sees-its-own-manifest", "content-alerts",
@@ -297,36 +297,36 @@ TOGETHER = [
     ["rejection-silenced", "content-for-files-too", "popup-image-missing"],
     ["reloads-itself-once", "popup-closes-itself"],
     ["popup-switched-off", "redirects-the-host-page", "policy-remark"],
-    # The doubted. Only the first request that is blocked is named.
+    # Unjudged ones. Only the first request that is blocked is named.
     ["blocked-fetch", "content-only-for-files"],
-    ["blocked-http-fetch", "stand-in-page"],
+    ["blocked-http-fetch", "placeholder-page"],
 ]  # fmt: skip
 
 
-def with_own_word(name, value):
-    """No fault can pass on the error of another in its extension."""
+def with_unique_message(name, value):
+    """Gives each fault its own message, so that no test passes on another fault's error."""
     return json.loads(json.dumps(value).replace("boom", f"boom{list(FAULTS).index(name):02}"))
 
 
 PARTS = {
-    **{name: with_own_word(name, row[0]) for name, row in FAULTS.items()},
+    **{name: with_unique_message(name, row[0]) for name, row in FAULTS.items()},
     **HARMLESS,
     **{name: row[0] for name, row in DOUBTED.items()},
 }
-SHARERS = {name: next((names for names in TOGETHER if name in names), [name]) for name in PARTS}
+GROUP_OF = {name: next((names for names in TOGETHER if name in names), [name]) for name in PARTS}
 
 
 def extension_with(name):
-    return joined(PARTS[sharer] for sharer in SHARERS[name])
+    return joined(PARTS[member] for member in GROUP_OF[name])
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     root = tmp_path_factory.mktemp("faults")
-    folders = [write_extension(root / name, **extension_with(name)) for name in PARTS if name == SHARERS[name][0]]
+    folders = [write_extension(root / name, **extension_with(name)) for name in PARTS if name == GROUP_OF[name][0]]
     # On a busy machine, opening a window can outlast the default cap.
-    lanes = verify_each(folders, "--settle", 30)
-    return {name: lanes[SHARERS[name][0]] for name in PARTS}
+    engines = verify_each(folders, "--settle", 30)
+    return {name: engines[GROUP_OF[name][0]] for name in PARTS}
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -337,35 +337,35 @@ def test_a_fault_fails_at_its_line(results, name, engine):
         line += lines_ahead_of(PARTS[name], extension_with(name), file)
     # An error without a doubt would fail the extension alone.
     wanted = {"realm": realm, "file": file, "line": line, "doubt": None}
-    lane = results[name][engine]
-    assert lane["verdict"] == "FAIL", lane["errors"]
+    result = results[name][engine]
+    assert result["verdict"] == "FAIL", result["errors"]
     assert any(
         all(value in (..., error[key]) for key, value in wanted.items())
-        for error in lane["errors"]
-        if with_own_word(name, words) in error["message"]
-    ), lane["errors"]
+        for error in result["errors"]
+        if with_unique_message(name, words) in error["message"]
+    ), result["errors"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", ["background-throws", "content-throws", "popup-throws", "unchecked-last-error"])
 def test_one_fault_is_one_row(results, name, engine):
-    assert len(results[name][engine]["errors"]) == len(SHARERS[name]), results[name][engine]["errors"]
+    assert len(results[name][engine]["errors"]) == len(GROUP_OF[name]), results[name][engine]["errors"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", HARMLESS)
 def test_what_is_harmless_passes(results, name, engine):
-    lane = results[name][engine]
-    assert (lane["verdict"], lane["errors"]) == ("PASS", []), lane["errors"]
-    assert lane["settled"]
+    result = results[name][engine]
+    assert (result["verdict"], result["errors"]) == ("PASS", []), result["errors"]
+    assert result["settled"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", DOUBTED)
 def test_an_error_that_we_may_have_caused_is_unjudged(results, name, engine):
-    lane = results[name][engine]
-    assert lane["verdict"] == "UNJUDGED", lane["errors"]
-    assert any(DOUBTED[name][1] in error["doubt"] for error in lane["errors"]), lane["errors"]
+    result = results[name][engine]
+    assert result["verdict"] == "UNJUDGED", result["errors"]
+    assert any(DOUBTED[name][1] in error["doubt"] for error in result["errors"]), result["errors"]
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -34,8 +34,8 @@ def going_direct(url):
     return f"asked.then(async () => {{ {direct} await fetch('{url}').catch(() => 0); chrome.storage.local.set({{tried: true}}); }});"
 
 
-def answers(lanes):
-    return [lanes[engine]["storage"]["local"]["answers"] for engine in ENGINES]
+def answers(engines):
+    return [engines[engine]["storage"]["local"]["answers"] for engine in ENGINES]
 
 
 def server_tls(authority):
@@ -90,8 +90,8 @@ def test_a_page_and_a_route_settle_what_was_unjudged(given_a_network, engine):
 
 def test_the_proxy_api_is_no_way_out(given_a_network):
     results, leaked = given_a_network
-    for lane in results["escapes"].values():
-        assert lane["storage"]["local"] == {"answers": ["failed", "failed"], "tried": True}
+    for result in results["escapes"].values():
+        assert result["storage"]["local"] == {"answers": ["failed", "failed"], "tried": True}
     assert leaked == []
 
 
@@ -108,7 +108,7 @@ def preview(tmp_path_factory, server):
         yield workspace, workspace("preview-errors", code=None)
 
 
-def test_a_fixture_stands_in_where_the_content_script_runs(preview):
+def test_a_placeholder_page_is_served_where_the_content_script_runs(preview):
     workspace, first_errors = preview
     assert first_errors.code == 1 and "--page" in first_errors.out
     assert workspace.both("url", "preview-navigate", "product").startswith("https://shop.test/cart/")

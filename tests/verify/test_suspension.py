@@ -52,10 +52,10 @@ def suspended(tmp_path_factory):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_lost_state_fails_with_both_values(suspended, engine):
-    lane = suspended["losing"][engine]
-    assert (lane["verdict"], lane["storage"]["local"]) == ("FAIL", {"done": "hello", "pages": 1})
-    assert [error["kind"] for error in lane["errors"]] == ["lost-state"] * 3
-    greeting, pages, count = (error["message"] for error in lane["errors"])
+    result = suspended["losing"][engine]
+    assert (result["verdict"], result["storage"]["local"]) == ("FAIL", {"done": "hello", "pages": 1})
+    assert [error["kind"] for error in result["errors"]] == ["lost-state"] * 3
+    greeting, pages, count = (error["message"] for error in result["errors"])
     assert 'storage.local.done is then "forgotten", but "hello"' in greeting
     assert "storage.local.pages is then 2, but 1" in pages
     assert 'surfaces.popup.text is then "Seen 1", but "Seen 2"' in count
@@ -70,13 +70,13 @@ def test_an_error_after_waking_fails(suspended, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", ["counter", "no-background"])
 def test_state_that_lasts_passes(suspended, name, engine):
-    lane = suspended[name][engine]
-    assert (lane["verdict"], lane["errors"], lane["warnings"]) == ("PASS", [], [])
+    result = suspended[name][engine]
+    assert (result["verdict"], result["errors"], result["warnings"]) == ("PASS", [], [])
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_stored_counts_pass_with_a_warning_only_for_that_of_starts(suspended, engine):
-    lane = suspended["keeping"][engine]
-    assert (lane["verdict"], lane["errors"]) == ("PASS", [])
-    (warning,) = lane["warnings"]
+    result = suspended["keeping"][engine]
+    assert (result["verdict"], result["errors"]) == ("PASS", [])
+    (warning,) = result["warnings"]
     assert "storage.local.starts" in warning["message"]

@@ -29,8 +29,8 @@ class Tab:
         self.context = browser.new_context(viewport=WINDOW, reduced_motion="reduce")
         self.context.set_default_timeout(PATIENCE_MS)
         self.context.on("weberror", lambda error: self.faults.append(error.error))
-        self.context.on("console", self._heard)
-        self.context.on("request", self._asked)
+        self.context.on("console", self._on_console)
+        self.context.on("request", self._on_request)
         self.page = self.context.new_page()
         self.page.goto(url)
         self.find = self.page.locator
@@ -49,13 +49,13 @@ class Tab:
         faults, self.faults = self.faults, []
         assert not faults, faults
 
-    def _heard(self, message):
+    def _on_console(self, message):
         # Chromium gives text that is typed over a selection a style attribute, which the policy rightly blocks.
         typed_over = "inline style" in message.text and "style attributes" in message.text
         if message.type == "error" and "Failed to load resource" not in message.text and not typed_over:
             self.faults.append(message.text)
 
-    def _asked(self, request):
+    def _on_request(self, request):
         if not request.url.startswith(self.url.partition("/code/")[0]) or request.headers.get("referer"):
             self.faults.append((request.url, request.headers))
 

@@ -46,7 +46,7 @@ def manifest(workspace):
 def tab_on(request, folder, manifest):
     """A tab on the extension with this script for its popup.
 
-    Each edit costs a ladder in both browsers, so each test asks for what the one before it leaves.
+    Each edit costs a verdict in both browsers, so each test asks for what the one before it leaves.
     """
 
     def opened(popup):
@@ -73,7 +73,7 @@ def test_it_fits_a_narrow_window_and_follows_the_dark_setting(tab_on):
     tab.page.set_viewport_size(WINDOW)
 
 
-def test_an_error_after_the_ladder_ends_the_pass(tab_on):
+def test_an_error_after_the_verdict_ends_the_pass(tab_on):
     tab = tab_on(POPUP)
     tab.expect_verdicts("PASS")
     tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")

@@ -47,11 +47,11 @@ def verdicts(tmp_path_factory):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("slug", STARTERS)
 def test_each_starter_passes_strictly_with_no_warning(verdicts, slug, engine):
-    lane = verdicts[slug][engine]
-    assert (lane["verdict"], lane["errors"], lane["warnings"]) == ("PASS", [], [])
+    result = verdicts[slug][engine]
+    assert (result["verdict"], result["errors"], result["warnings"]) == ("PASS", [], [])
     if slug in SIGNS_OF_LIFE:
         surface, sign = SIGNS_OF_LIFE[slug]
-        assert re.search(sign, lane["surfaces"][surface]["text"])
+        assert re.search(sign, result["surfaces"][surface]["text"])
 
 
 def test_the_list_has_every_folder_and_needs_no_empty_workspace():

@@ -11,38 +11,38 @@ import psutil
 from engines import discover
 from tests.support import ENGINES, PROGRAM, ROOT, Ran, environment, eventually, survivors, write_extension
 
-PLANTED = {("background.js", 2), ("content.js", 2), ("popup.js", 2)}
+EXPECTED_ERRORS = {("background.js", 2), ("content.js", 2), ("popup.js", 2)}
 _THROWS = "setTimeout(() => {\n  null.boom;\n}, 200);"
 _STORES = "chrome.storage.local.set({ran: true});"
 
 
-def guilty(folder, **manifest):
-    """One error in each realm: one fewer is on the way to a wrong PASS, and one more to a wrong FAIL."""
+def faulty_extension(folder, **manifest):
+    """Has one error in each realm, so a test notices both a missed error and an extra one."""
     return write_extension(folder, _THROWS, _THROWS, _THROWS, **manifest)
 
 
-def innocent(folder, **manifest):
+def healthy_extension(folder, **manifest):
     return write_extension(folder, _STORES, _STORES, _STORES, **manifest)
 
 
-def places(lane):
-    return {(error["file"], error["line"]) for error in lane["errors"]}
+def places(result):
+    return {(error["file"], error["line"]) for error in result["errors"]}
 
 
-def lanes_by_name(ran):
+def engines_by_path(ran):
     return {row["path"]: row["engines"] for row in ran.json["extensions"]}
 
 
 def assert_both_judged(ran, engines=ENGINES):
-    """Of a run on an innocent extension and then a guilty one."""
+    """`ran` verified a healthy extension and then a faulty one."""
     clean, faulty = (row["engines"] for row in ran.json["extensions"])
     for engine in engines:
         assert (clean[engine]["verdict"], clean[engine]["storage"].get("local")) == ("PASS", {"ran": True}), ran
-        assert places(faulty[engine]) == PLANTED, ran
+        assert places(faulty[engine]) == EXPECTED_ERRORS, ran
 
 
-class Trial:
-    """Its runs share a temporary folder, by which their processes are known even once they are orphans."""
+class Runner:
+    """Its runs share a temporary folder, whose path identifies their processes even after their parent has gone."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -50,23 +50,23 @@ class Trial:
         self.variables = {"TMPDIR": self.temporary}
         self.processes = set()
 
-    def sabotage(self, early_orders=""):
-        """See saboteur.py. It is loaded at start-up, so that it reaches a preview's process too."""
+    def inject_faults(self, early_faults=""):
+        """See injection.py. It is loaded at start-up, so that it reaches a preview's process too."""
         hooks = self.folder / "hooks"
         hooks.mkdir(exist_ok=True)
         (hooks / "sitecustomize.py").write_text(
-            f"from tests.faults.saboteur import arm\narm({str(self.folder / 'kills')!r}, {early_orders!r})\n"
+            f"from tests.faults.injection import install\ninstall({str(self.folder / 'kills')!r}, {early_faults!r})\n"
         )
         self.variables["PYTHONPATH"] = os.pathsep.join([str(hooks), str(ROOT)])
 
     def own_cache(self):
-        """An empty one, with the programs still found where they are."""
+        """Variables for an empty cache, with the programs still found where they are."""
         programs = {
             f"ORCHESTRATOR_{name.upper()}": discover.find(name, environment()) for name in (*ENGINES, "geckodriver")
         }
         return {**programs, "ORCHESTRATOR_CACHE": self.folder / "cache"}
 
-    def borrow_warm_profiles(self):
+    def link_warm_profiles(self):
         """A start that fails deletes its warm profile, which other tests are using. It cannot delete a link."""
         self.variables |= self.own_cache()
         own = self.folder / "cache" / "firefox-profiles"

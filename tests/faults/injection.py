@@ -1,7 +1,7 @@
 """Runs inside orchestrator, and kills one of its own processes, or fills its disk, at an exact moment.
 
-An extension's description gives the orders, such as `driver at eyes`. The victim is frozen, the rung's call is made, and
-only then is it killed, so that it always dies with a question unanswered.
+An extension's description lists the faults, such as `driver at eyes`. The target is frozen, the rung's call is made,
+and only then is it killed, so that it always dies with a call unanswered.
 """
 
 import asyncio
@@ -28,7 +28,7 @@ RUNG_OF_CALL = {"install": "install", "activity": "errors", "visit": "eyes", "op
 FROZEN_SECONDS = 0.1
 LATE_SECONDS = 1.5
 
-SIGNS = {
+MATCHES_COMMAND_LINE = {
     ("browser", "chromium"): lambda line: (
         "--user-data-dir" in line and "--type=" not in line and "crashpad" not in line
     ),
@@ -42,13 +42,13 @@ SIGNS = {
 }
 
 
-def find(victim, engine):
-    if victim in ("daemon", "disk"):
+def find(target, engine):
+    if target in ("daemon", "disk"):
         return [psutil.Process()]
     found = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if SIGNS[victim, engine](" ".join(process.cmdline()).strip()):
+            if MATCHES_COMMAND_LINE[target, engine](" ".join(process.cmdline()).strip()):
                 found.append(process)
     return found
 
@@ -61,31 +61,31 @@ def send(processes, number):
 
 def fill(folder):
     assert shutil.disk_usage(folder).total < 500_000_000, "Only a test's own small disk may be filled."
-    with suppress(OSError), (folder / "ballast").open("ab", buffering=0) as ballast:
+    with suppress(OSError), (folder / "filler").open("ab", buffering=0) as filler:
         while True:
-            ballast.write(bytes(1_000_000))
+            filler.write(bytes(1_000_000))
 
 
-class Saboteur:
+class Injector:
     def __init__(self, log):
         self.log = Path(log)
-        self.orders = {}
+        self.faults = {}
         self.done = set()
         self.presses = []
 
-    def strike(self, engine, rung, orders):
-        """Each order is carried out once, unless it begins with `always`."""
-        for order in orders.split(", "):
-            victim, _, when = order.removeprefix("always ").partition(" at ")
-            if when != rung or (engine, order) in self.done or not (processes := find(victim, engine)):
+    def inject(self, engine, rung, faults):
+        """Each fault is injected once, unless it begins with `always`."""
+        for fault in faults.split(", "):
+            target, _, when = fault.removeprefix("always ").partition(" at ")
+            if when != rung or (engine, fault) in self.done or not (processes := find(target, engine)):
                 continue
-            if not order.startswith("always"):
-                self.done.add((engine, order))
+            if not fault.startswith("always"):
+                self.done.add((engine, fault))
             with self.log.open("a") as log:
-                log.write(f"{engine}: {order}\n")
-            if victim == "daemon":
+                log.write(f"{engine}: {fault}\n")
+            if target == "daemon":
                 os.kill(os.getpid(), signal.SIGKILL)
-            if victim == "disk":
+            if target == "disk":
                 fill(Path(os.environ["TMPDIR"]))
                 return False
             send(processes, signal.SIGSTOP)
@@ -97,83 +97,83 @@ class Saboteur:
         call = getattr(kind, name)
 
         @wraps(call)
-        async def sabotaged(engine, *arguments):
+        async def wrapped(engine, *arguments):
             if name == "install":
-                self.orders[engine.family] = arguments[0].manifest.get("description", "")
-            self.strike(engine.family, RUNG_OF_CALL[name], self.orders.get(engine.family, ""))
+                self.faults[engine.family] = arguments[0].manifest.get("description", "")
+            self.inject(engine.family, RUNG_OF_CALL[name], self.faults.get(engine.family, ""))
             return await call(engine, *arguments)
 
-        setattr(kind, name, sabotaged)
+        setattr(kind, name, wrapped)
 
     def wrap_navigation(self):
-        """The driver has passed this one on, so what is left unanswered is the page's own reply."""
+        """Injects after the driver has forwarded the navigation, so the unanswered call is the page's own."""
         call = Connection.send
 
-        async def sabotaged(connection, method, **params):
+        async def wrapped(connection, method, **params):
             answer = await call(connection, method, **params)
             if '"Page.navigate"' in params.get("message", ""):
-                self.strike("chromium", "eyes", self.orders.get("chromium", ""))
+                self.inject("chromium", "eyes", self.faults.get("chromium", ""))
             return answer
 
-        Connection.send = sabotaged
+        Connection.send = wrapped
 
     def wrap_button(self):
-        """As on a busy machine, the press takes effect long after it was taken."""
+        """As on a busy machine, the press takes effect long after the call returned."""
         press = Opener.press_button
 
         async def press_late(opener):
             await asyncio.sleep(LATE_SECONDS)
             await press(opener)
 
-        async def sabotaged(opener):
-            if self.orders.get("chromium") != "slow button":
+        async def wrapped(opener):
+            if self.faults.get("chromium") != "slow button":
                 return await press(opener)
             with self.log.open("a") as log:
                 log.write("chromium: slow button\n")
             self.presses.append(asyncio.create_task(press_late(opener)))
             return None
 
-        Opener.press_button = sabotaged
+        Opener.press_button = wrapped
 
-    def wrap_start(self, kind, orders):
+    def wrap_start(self, kind, faults):
         start = kind.start
 
-        async def ambush(engine):
-            while not self.strike(engine, "launch", self.orders.get(engine, orders)):
+        async def inject_once_started(engine):
+            while not self.inject(engine, "launch", self.faults.get(engine, faults)):
                 await asyncio.sleep(0.05)
 
-        async def sabotaged(engine, *arguments):
-            waiting = asyncio.create_task(ambush(engine.family))
+        async def wrapped(engine, *arguments):
+            waiting = asyncio.create_task(inject_once_started(engine.family))
             try:
                 return await start(engine, *arguments)
             finally:
                 waiting.cancel()
 
-        kind.start = sabotaged
+        kind.start = wrapped
 
-    def wrap_builds(self, orders):
+    def wrap_builds(self, faults):
         ask, is_current = Sidecar.ask, Builder.is_current
 
-        def sabotaged_ask(sidecar, request):
-            self.strike("chromium", "build", orders)
+        def wrapped_ask(sidecar, request):
+            self.inject("chromium", "build", faults)
             return ask(sidecar, request)
 
-        def sabotaged_is_current(builder, build):
-            if self.strike(build.family, "handoff", build.manifest.get("description", "")):
+        def wrapped_is_current(builder, build):
+            if self.inject(build.browser, "handoff", build.manifest.get("description", "")):
                 time.sleep(FROZEN_SECONDS * 2)
             return is_current(builder, build)
 
-        Sidecar.ask, Builder.is_current = sabotaged_ask, sabotaged_is_current
+        Sidecar.ask, Builder.is_current = wrapped_ask, wrapped_is_current
 
 
-def arm(log, early_orders):
-    """`early_orders` are for the moments before any extension is installed: the first launch, and compiling."""
-    saboteur = Saboteur(log)
-    saboteur.wrap_builds(early_orders)
+def install(log, early_faults):
+    """`early_faults` are for the moments before any extension is installed: the first launch, and compiling."""
+    injector = Injector(log)
+    injector.wrap_builds(early_faults)
     for kind in (ChromiumEngine, FirefoxEngine):
-        saboteur.wrap_start(kind, early_orders)
+        injector.wrap_start(kind, early_faults)
         for name in RUNG_OF_CALL:
             if (kind, name) != (ChromiumEngine, "visit"):
-                saboteur.wrap_call(kind, name)
-    saboteur.wrap_navigation()
-    saboteur.wrap_button()
+                injector.wrap_call(kind, name)
+    injector.wrap_navigation()
+    injector.wrap_button()
