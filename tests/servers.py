@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -15,6 +15,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.seen.append(self.path)
+        self.server.answering.wait()
         if key := self.headers["Sec-WebSocket-Key"]:
             self.send_response(101)
             self.send_header("Upgrade", "websocket")
@@ -42,6 +43,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def handle(self):
+        # A browser may be gone by the time that a delayed answer is sent.
+        with suppress(ConnectionError):
+            super().handle()
+
     def log_message(self, *_):
         pass
 
@@ -50,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
 class OwnServer:
     url: str
     seen: list
+    answering: threading.Event
+    """While a test has cleared this, a GET waits for its answer."""
 
     @property
     def host(self):
@@ -59,11 +67,13 @@ class OwnServer:
 @contextmanager
 def own_server(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.seen = []
+        server.seen, server.answering = [], threading.Event()
+        server.answering.set()
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield OwnServer(f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}", server.seen)
+            yield OwnServer(f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}", server.seen, server.answering)
         finally:
+            server.answering.set()
             server.shutdown()

@@ -5,10 +5,10 @@ import time
 import psutil
 import pytest
 
-from orchestrator.build.blobs import BlobCache
+from orchestrator.build.blobs import BlobCache, has_settled, stamp_of
 from orchestrator.build.reload_class import changed_files, reload_class
 from tests.build.projects import POPUP, SVG, content, failure, module_page, worker, write
-from tests.support import ROOT, write_extension
+from tests.support import ROOT, eventually, survivors, write_extension
 
 PLAIN = {
     "popup.html": '<link rel="stylesheet" href="popup.css">' + module_page("popup.js"),
@@ -137,12 +137,14 @@ def test_compiler_ends_when_we_are_killed(tmp_path):
         compilers = compilers_of(psutil.Process(owner.pid))
         owner.kill()
     assert len(compilers) == 2
-    assert [each for each in psutil.wait_procs(compilers, timeout=10)[1] if each.status() != psutil.STATUS_ZOMBIE] == []
+    eventually(lambda: not survivors(compilers))
 
 
 def test_saves_by_rename_new_files_and_deletions_are_seen(project, tmp_path):
     builder = project({"lib/a.js": "1", "lib/b.js": "2"})
-    time.sleep(0.1)  # Until the folders' stamps are old enough to be trusted.
+    # A stamp that is too fresh is not cached, and the test would then prove nothing about the cache.
+    stamps = [stamp_of(path.stat()) for path in tmp_path.rglob("*")]
+    eventually(lambda: all(has_settled(stamp, time.time_ns()) for stamp in stamps))
     old = builder.build("chromium", None)
     write(tmp_path, {"saved": "3", "app/lib/c.js": "4"})
     (tmp_path / "saved").rename(tmp_path / "app/lib/a.js")

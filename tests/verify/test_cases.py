@@ -1,4 +1,8 @@
-"""Small extensions whose `expected.json` holds what Chromium and Firefox ESR were measured to do with them."""
+"""Small extensions whose `expected.json` holds what Chromium and Firefox ESR were measured to do with them.
+
+It has three measurements: `chromium` and `firefox_as_is`, of the untouched extension, and `firefox_naive`, after only
+turning `service_worker` into `scripts`. For each browser, `adapted` names the one that the adapted package must match.
+"""
 
 import json
 import os
@@ -10,15 +14,10 @@ import pytest
 from orchestrator.build.builder import Builder
 from tests.support import CASES, ENGINES, ROOT, verify_each
 
+pytestmark = pytest.mark.browser
+
 EXPECTED = {path.parent.name: json.loads(path.read_text("utf-8")) for path in sorted(CASES.glob("*/expected.json"))}
-NEED_STAND_INS = {
-    "declarative-content",
-    "import-scripts-after-setup",
-    "notification-buttons",
-    "offscreen-document",
-    "side-panel-unguarded",
-    "webrequest-extra-headers",
-}
+AS_IS = {"chromium": "chromium", "firefox": "firefox_as_is"}
 IMPORT_CASES = sorted((ROOT / "tests" / "manifest_adapters" / "import_cases").iterdir())
 
 
@@ -47,7 +46,7 @@ def as_is():
 
 @pytest.fixture(scope="module")
 def adapted(as_is):
-    """A package that adapting leaves the same, byte for byte, has had its run."""
+    """A package that adapting leaves the same, byte for byte, is not run again."""
     results = {}
     for engine in ENGINES:
         changed = [CASES / name for name in EXPECTED if adapting_changes(CASES / name, engine)]
@@ -55,43 +54,32 @@ def adapted(as_is):
     return results
 
 
-def assert_result(result, wanted, case):
-    stored = {
-        key: value for key, value in result["storage"]["local"].items() if key not in case.get("volatile_keys", [])
-    }
-    assert stored == wanted["storage"]
-    assert wanted.get("text", "") in result["surfaces"].get(case["surface"], {}).get("text", "")
+def assert_as_measured(result, case, measurement):
+    wanted = case[measurement]
+    assert (result["verdict"], result["install"]) == (wanted["verdict"], wanted["install"]), result["errors"]
+    if wanted["verdict"] == "FAIL":
+        reasons = [result["refusal"]] if result["refusal"] else [error["message"] for error in result["errors"]]
+        assert any(wanted["says"] in reason for reason in reasons), reasons
+    if wanted["install"] == "refused":
+        return
+    volatile = case.get("volatile_keys", [])
+    assert {key: value for key, value in result["storage"]["local"].items() if key not in volatile} == wanted["storage"]
+    if case["surface"]:
+        shown = result["surfaces"][case["surface"]]["text"]
+        assert wanted["text"] in shown if "text" in wanted else shown.strip()
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", EXPECTED)
 def test_untouched_it_does_what_was_measured(as_is, name, engine):
-    case, result = EXPECTED[name], as_is[engine][name]
-    wanted = case["chromium" if engine == "chromium" else "firefox_as_is"]
-    assert (result["verdict"], result["install"], result["adaptations"]) == (wanted["verdict"], wanted["install"], [])
-    if wanted["says"]:
-        assert any(
-            wanted["says"] in words
-            for words in [result["refusal"] or "", *(row["message"] for row in result["errors"])]
-        )
-    if wanted["verdict"] == "PASS":
-        assert_result(result, wanted, case)
+    assert as_is[engine][name]["adaptations"] == []
+    assert_as_measured(as_is[engine][name], EXPECTED[name], AS_IS[engine])
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", EXPECTED)
-def test_adapted_it_passes_only_with_the_right_result(adapted, name, engine):
-    case, result = EXPECTED[name], adapted[engine][name]
-    if engine == "chromium":
-        can_run = case["chromium"]["verdict"] == "PASS" or name == "scripts-only-background"
-    else:
-        can_run = case["adaptable"] or case["diverges"] or name in NEED_STAND_INS
-    assert result["verdict"] == ("PASS" if can_run else "FAIL"), result["errors"]
-    if can_run:
-        own_way = (engine == "firefox" and case["diverges"]) or case["chromium"]["verdict"] == "FAIL"
-        assert_result(result, case["firefox_naive" if own_way else "chromium"], case)
-    else:
-        assert result["refusal"] or result["errors"]
+def test_adapted_it_passes_with_the_right_result_or_fails_for_the_right_reason(adapted, name, engine):
+    assert_as_measured(adapted[engine][name], EXPECTED[name], EXPECTED[name]["adapted"][engine])
 
 
 @pytest.mark.parametrize("name", [folder.name for folder in IMPORT_CASES])

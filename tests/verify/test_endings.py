@@ -6,13 +6,21 @@ import subprocess
 import psutil
 import pytest
 
+from tests.servers import own_server
 from tests.support import ENGINES, PROGRAM, eventually, first_named, silent_environment, survivors, write_extension
 
 
-def slow_run(tmp_path, wait_ms):
-    """A run whose extension keeps it waiting, and that run's processes and folders once both browsers are up."""
-    folder = write_extension(tmp_path / "x", content=f"setTimeout(() => {{}}, {wait_ms});")
-    command = [*PROGRAM, "verify", folder, "--settle", "120"]
+@pytest.fixture(scope="module")
+def server():
+    with own_server() as server:
+        yield server
+
+
+def waiting_run(tmp_path, server):
+    """A run that cannot end until `server` answers its extension, with its processes and folders."""
+    server.answering.clear()
+    folder = write_extension(tmp_path / "x", f"fetch('{server.url}');")
+    command = [*PROGRAM, "verify", folder, "--settle", "3600", "--allow-host", server.host]
     temporary = tmp_path / "a-temporary-folder-whose-name-is-too-long-for-a-socket"
     temporary.mkdir()
     env = silent_environment(TMPDIR=temporary)
@@ -28,8 +36,8 @@ def wait_until_gone(processes, folders):
 
 
 @pytest.mark.parametrize(("ending", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-def test_no_process_or_file_outlives_a_signalled_run(tmp_path, ending, code):
-    child, processes, folders = slow_run(tmp_path, 60_000)
+def test_no_process_or_file_outlives_a_signalled_run(tmp_path, server, ending, code):
+    child, processes, folders = waiting_run(tmp_path, server)
     child.send_signal(ending)
     _, printed = child.communicate()
     assert child.returncode == code
@@ -38,10 +46,11 @@ def test_no_process_or_file_outlives_a_signalled_run(tmp_path, ending, code):
 
 
 @pytest.fixture(scope="module")
-def edited(tmp_path_factory):
+def edited(tmp_path_factory, server):
     top = tmp_path_factory.mktemp("edited")
-    child, processes, folders = slow_run(top, 3000)
-    (top / "x" / "content.js").write_text("null.boom;")
+    child, processes, folders = waiting_run(top, server)
+    (top / "x" / "background.js").write_text("null.boom;")
+    server.answering.set()
     printed, _ = child.communicate()
     return child.returncode, printed, processes, folders
 
