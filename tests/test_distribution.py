@@ -4,7 +4,11 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.support import ROOT, run
+
+pytestmark = pytest.mark.browser
 
 
 def test_the_wheel_holds_all_that_a_run_needs(tmp_path):

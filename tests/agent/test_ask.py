@@ -30,6 +30,7 @@ def after(words, step):
     return checked
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("protocol", ["anthropic"])
 def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder):
     files = {
@@ -113,6 +114,7 @@ def assert_a_first_run_fault_is_not_hidden(agent, workspace):
     assert (in_scenario.reply.exit_code, in_scenario.reply.text) == (1, "Verdict: FAIL, from `verify`.")
 
 
+@pytest.mark.browser
 def test_the_browsers_are_no_way_round_to_a_secret(agent, folder):
     write_extension(
         folder,

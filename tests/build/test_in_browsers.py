@@ -5,6 +5,8 @@ import pytest
 from tests.build.projects import POPUP, PREACT, REACT, SVG, content, module_page, package_json, worker
 from tests.support import ENGINES, verify_each, write_extension
 
+pytestmark = pytest.mark.browser
+
 LOADED = """export const widthOf = (src: string) => new Promise((done) => {
   const image = Object.assign(new Image(), { src, onload: () => done(image.width), onerror: () => done("broken") });
 });"""

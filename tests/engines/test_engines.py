@@ -11,6 +11,8 @@ from orchestrator.preview.site import HOME
 from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
 from tests.support import CASES, write_extension
 
+pytestmark = pytest.mark.browser
+
 
 def test_the_browser_names_itself(running):
     assert int(running.info.version.split(".")[0]) >= 140

@@ -1,9 +1,13 @@
 """Chromium keeps a process ready for the next tab, except when it is short of memory or has just used it."""
 
+import pytest
+
 from engines.chromium import launch
 from orchestrator.preview.site import HOME
 from tests.engines.conftest import started
 from tests.support import environment, write_extension
+
+pytestmark = pytest.mark.browser
 
 
 def test_a_reload_does_not_crash_a_tab_that_had_no_process_ready(monkeypatch, tmp_path):

@@ -75,6 +75,7 @@ def warmed(first_runs):
     return runner
 
 
+@pytest.mark.browser
 def test_four_runs_at_once_on_an_empty_cache_agree_and_share_one_profile(first_runs, warmed):
     assert_both_judged(first_runs.in_both)
     clean, *faulty = (ran.engines["firefox"] for ran in first_runs.in_firefox)
@@ -84,11 +85,13 @@ def test_four_runs_at_once_on_an_empty_cache_agree_and_share_one_profile(first_r
     warmed.assert_nothing_is_left()
 
 
+@pytest.mark.browser
 def test_a_user_who_is_not_root_is_judged_alike_in_a_sandboxed_chromium(first_runs):
     assert_both_judged(first_runs.in_both)
     assert isinstance(first_runs.sandboxed, psutil.Process)
 
 
+@pytest.mark.browser
 def test_a_damaged_profile_that_still_starts_is_not_used(warmed):
     # With this Firefox starts, and installs, and then cannot store.
     harmful = 'user_pref("dom.quotaManager.temporaryStorage.fixedLimit", 0);\nuser_pref("javascript.enabled", false);\n'
@@ -100,6 +103,7 @@ def test_a_damaged_profile_that_still_starts_is_not_used(warmed):
     assert not any(harmful in path.read_text() for path in warmed.folder.glob("cache/firefox-profiles/*/prefs.js"))
 
 
+@pytest.mark.browser
 def test_a_browser_replaced_under_its_profile_drops_it(warmed):
     current = discover.cached("firefox")
     assert current, "The current Firefox is missing: run `orchestrator setup --current-firefox`."

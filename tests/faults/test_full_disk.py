@@ -6,6 +6,8 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from tests.faults.injection import fill
 from tests.faults.runner import EXPECTED_ERRORS, assert_both_judged, faulty_extension, healthy_extension, places
 from tests.support import ENGINES
@@ -33,6 +35,7 @@ def small_disk(folder, megabytes):
         yield Disk(holder.pid, folder)
 
 
+@pytest.mark.browser
 def test_a_temporary_folder_that_fills_up_is_not_blamed_on_the_extension(runner):
     runner.inject_faults()
     runner.link_warm_profiles()
@@ -55,6 +58,7 @@ def test_a_temporary_folder_that_fills_up_is_not_blamed_on_the_extension(runner)
         assert places(third[engine]) == EXPECTED_ERRORS or third[engine]["error"]["code"] == "disk-full"
 
 
+@pytest.mark.browser
 def test_a_temporary_folder_too_small_for_a_browser_is_named(runner):
     runner.link_warm_profiles()
     with small_disk(runner.temporary, 1) as disk:
@@ -63,6 +67,7 @@ def test_a_temporary_folder_too_small_for_a_browser_is_named(runner):
     assert (ran.code, [result["error"]["code"] for result in ran.engines.values()]) == (3, ["disk-full"] * 2), ran
 
 
+@pytest.mark.browser
 def test_a_full_cache_costs_only_time(runner):
     folders = healthy_extension(runner.folder / "healthy"), faulty_extension(runner.folder / "faulty")
     with small_disk(runner.folder / "cache", 1) as disk:

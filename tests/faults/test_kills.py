@@ -20,7 +20,7 @@ KILLS = [
 ]
 CRASH = "extension-process at errors"
 
-pytestmark = pytest.mark.parametrize("engine", ENGINES)
+pytestmark = [pytest.mark.browser, pytest.mark.parametrize("engine", ENGINES)]
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,8 @@ import pytest
 from tests.faults.runner import EXPECTED_ERRORS, Runner, engines_by_path, faulty_extension, healthy_extension, places
 from tests.support import write_extension
 
+pytestmark = pytest.mark.browser
+
 BUNDLER_KILLS = ["node at install", "esbuild at errors", "node at eyes", "esbuild at hands", "node at handoff"]
 
 

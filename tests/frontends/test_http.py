@@ -13,6 +13,8 @@ from tests.sampler import write_sampler
 from tests.servers import own_server
 from tests.support import ENGINES, PROGRAM, environment, eventually
 
+pytestmark = pytest.mark.browser
+
 ROUTES = {
     "/console": None,
     "/dom": None,

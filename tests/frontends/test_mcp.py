@@ -86,6 +86,7 @@ def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offere
     asyncio.run(session())
 
 
+@pytest.mark.browser
 def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
     async def session():
         async with connect(counter.folder) as client:
@@ -115,6 +116,7 @@ def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
     eventually(lambda: not survivors(processes))
 
 
+@pytest.mark.browser
 def test_a_cancelled_call_closes_its_browser_and_the_users_preview_is_spared(tmp_path):
     write_extension(tmp_path, "setTimeout(function again() { setTimeout(again, 50); }, 50);")
 

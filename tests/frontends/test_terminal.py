@@ -5,6 +5,7 @@ import stat
 import subprocess
 
 import psutil
+import pytest
 
 from tests.in_process import InProcessWorkspace
 from tests.pseudo_terminal import CTRL_C, CTRL_D, CTRL_U, TAB, UP, Terminal
@@ -76,6 +77,7 @@ def test_history_is_private_and_holds_no_key_or_password(tmp_path):
         assert terminal.colour_of("Did you mean") == "default"
 
 
+@pytest.mark.browser
 def test_geckos_refusal_stays_above_the_prompt_until_an_outside_edit_mends_it(tmp_path):
     worker = {"service_worker": "background.js"}
     folder = write_extension(tmp_path / "x", "", popup="", files={"popup.html": "<input id=name><p id=save>x"})
@@ -116,6 +118,7 @@ def test_geckos_refusal_stays_above_the_prompt_until_an_outside_edit_mends_it(tm
         assert "PASS" in terminal.enter("verify") and "an earlier build" not in terminal.text
 
 
+@pytest.mark.browser
 def test_ctrl_c_ends_a_command_and_its_browser_but_not_the_terminal(tmp_path):
     write_extension(tmp_path, "setTimeout(function again() { setTimeout(again, 50); }, 50);")
     with InProcessWorkspace(tmp_path), Terminal(tmp_path) as terminal:

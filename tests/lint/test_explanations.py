@@ -1,5 +1,7 @@
 from collections import defaultdict
 
+import pytest
+
 from orchestrator.reports.verdict_text import note_text
 from orchestrator.verify.result import Note
 from tests.in_process import run_in_process
@@ -19,6 +21,7 @@ CASES = [
 ]  # fmt: skip
 
 
+@pytest.mark.browser
 def test_errors_in_real_browsers_carry_the_tables_explanation(tmp_path):
     scripts = defaultdict(str)
     for script, code, *_ in CASES:

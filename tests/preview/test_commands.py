@@ -12,6 +12,8 @@ from tests.in_process import InProcessWorkspace
 from tests.sampler import write_sampler
 from tests.support import CASES, COUNTER, ENGINES, Workspace, eventually, first_named, page, survivors, write_extension
 
+pytestmark = pytest.mark.browser
+
 FIXTURES = ("article", "product", "search", "frames", "login", "generic", "live")
 GECKO_SENTENCE = "background.service_worker is currently disabled. Add background.scripts."
 

@@ -78,6 +78,7 @@ def test_a_lone_write_waits_briefly_and_a_second_one_longer():
     assert debounce.remaining == pytest.approx(0.15)
 
 
+@pytest.mark.browser
 def test_dev_streams_each_kind_of_save_with_no_command_given(dev):
     folder = dev.workspace.folder
     (folder / ".background.js.swp").write_text("console.log('two');\nnull.boom;")
@@ -99,6 +100,7 @@ def test_dev_streams_each_kind_of_save_with_no_command_given(dev):
     shutil.rmtree(folder / "lib")
 
 
+@pytest.mark.browser
 def test_a_worker_alone_is_broken_and_mended_leaving_the_host_page_and_file_access_as_they_are(dev):
     preview = dev.workspace
     menu = "chrome.runtime.onInstalled.addListener(() => chrome.contextMenus.create({id: 'm', title: 'M'}));"
@@ -117,6 +119,7 @@ def test_a_worker_alone_is_broken_and_mended_leaving_the_host_page_and_file_acce
     assert preview.both("text", "preview-text", "--host", "#query") == "typed"
 
 
+@pytest.mark.browser
 def test_a_surfaces_files_reload_only_that_surface(project):
     started = value(project, "--realm", "background", "started")
     (project.folder / "popup.js").write_text("null.boom;")
@@ -130,6 +133,7 @@ def test_a_surfaces_files_reload_only_that_surface(project):
     assert project("preview-text").out == "popup 1\n"
 
 
+@pytest.mark.browser
 def test_a_worker_runs_anew_before_the_next_command_answers_and_the_surface_and_storage_survive(project):
     assert value(project, "--realm", "background", "edition") == [0, 0]
     (project.folder / "background.js").write_text(BACKGROUND.format(3))
@@ -141,6 +145,7 @@ def test_a_worker_runs_anew_before_the_next_command_answers_and_the_surface_and_
     assert [span[0] for span in spans] == ["debounce", "compile", "reload", "reload", "total"]
 
 
+@pytest.mark.browser
 def test_a_host_added_to_matches_gets_the_content_script(project):
     manifest = json.loads((project.folder / "manifest.json").read_text())
     manifest["content_scripts"][0]["matches"].append("https://added.test/*")
@@ -149,6 +154,7 @@ def test_a_host_added_to_matches_gets_the_content_script(project):
     assert [title[:8] for title in value(project, "document.title")] == ["content "] * 2
 
 
+@pytest.mark.browser
 def test_a_failed_build_says_what_runs_and_a_content_script_then_runs_anew(project):
     good = project("build", "--json").json["build"]
 
@@ -170,6 +176,7 @@ def test_a_failed_build_says_what_runs_and_a_content_script_then_runs_anew(proje
     assert value(project, "--host", "document.title") == ["content 2"] * 2
 
 
+@pytest.mark.browser
 def test_ctrl_c_ends_dev_and_its_browsers(dev):
     processes = dev.workspace.process.children(recursive=True)
     assert all(first_named(processes, engine) for engine in ENGINES)

@@ -114,6 +114,7 @@ def test_an_unjudged_build_is_not_sent_and_the_browser_gets_no_credentials(folde
     assert "ORCHESTRATOR_AMO_URL" in seen and not [name for name in CREDENTIALS if name in seen]
 
 
+@pytest.mark.browser
 class TestVerified:
     def test_a_compiled_extension_reaches_mozilla_as_download_writes_it(self, tmp_path, variables, amo):
         folder = tmp_path / "my tally é"

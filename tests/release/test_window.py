@@ -120,6 +120,7 @@ def reporter(tmp_path):
     return write_extension(tmp_path / "it's a reporter", background=BACKGROUND, host_permissions=["<all_urls>"])
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 def test_the_plain_build_runs_until_its_window_is_closed(engine, launching, reporter):
     async def scenario():
@@ -138,6 +139,7 @@ def test_the_plain_build_runs_until_its_window_is_closed(engine, launching, repo
     assert (reply.exit_code, reply.data.get("launched")) == (0, True), reply
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_interrupt_ends_the_browser(engine, launching, reporter):
     async def scenario():
@@ -149,6 +151,7 @@ def test_an_interrupt_ends_the_browser(engine, launching, reporter):
     assert asyncio.run(scenario()).cancelled()
 
 
+@pytest.mark.browser
 def test_a_chromium_that_dies_is_not_taken_for_a_closed_window(launching, reporter):
     async def scenario():
         async with launching("chromium", reporter) as launched:
@@ -159,6 +162,7 @@ def test_a_chromium_that_dies_is_not_taken_for_a_closed_window(launching, report
     assert asyncio.run(scenario()).data["error"]["code"] == "browser-died"
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize(
     ("engine", "words"),
     [

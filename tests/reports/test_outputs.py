@@ -12,6 +12,8 @@ from orchestrator.verify.result import RUNGS
 from tests.support import CASES, ENGINES, Ran, run, write_extension
 from tests.viewer import viewer
 
+pytestmark = pytest.mark.browser
+
 MARKUP = "<img src=x onerror=alert(1)></p>]]>&amp; {{ 7*7 }}"
 HOSTILE = f"{MARKUP} 100%0A\\n::error::forged\\r::add-mask::x ##[error]forged \\x00\\x1b\\uffff\\n```\\n# heading"
 DIFFERS = CASES / "popup-loose-date"

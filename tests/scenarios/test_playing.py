@@ -8,6 +8,8 @@ import pytest
 from tests.in_process import run_in_process
 from tests.support import ENGINES, page, write_extension
 
+pytestmark = pytest.mark.browser
+
 # The lines that some extension misses wait for nothing: the line before each has waited.
 SCENARIO = """\
 # Saves a name, after a while.

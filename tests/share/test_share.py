@@ -89,6 +89,7 @@ def shared(tmp_path_factory):
         yield workspace
 
 
+@pytest.mark.browser
 def test_a_link_opens_in_a_browser_with_the_build_as_it_was(shared):
     with viewer() as browser:
         page = browser.new_page()
@@ -105,6 +106,7 @@ def test_a_link_opens_in_a_browser_with_the_build_as_it_was(shared):
         assert complaints == []
 
 
+@pytest.mark.browser
 def test_it_lasts_thirty_days_on_loopback_and_says_so(shared):
     left = datetime.fromisoformat(shared.made["expires"]) - datetime.now(UTC)
     assert timedelta(days=29) < left <= timedelta(days=30)
@@ -114,6 +116,7 @@ def test_it_lasts_thirty_days_on_loopback_and_says_so(shared):
     assert "SOME_SECRET" not in server.environ()
 
 
+@pytest.mark.browser
 def test_a_link_gives_no_way_into_the_api_and_outlives_the_preview(shared):
     url = shared.made["url"]
     with InProcessWorkspace(shared.folder):
@@ -129,6 +132,7 @@ def test_a_link_gives_no_way_into_the_api_and_outlives_the_preview(shared):
     assert (answer.headers["Referrer-Policy"], answer.headers["Cache-Control"]) == ("no-referrer", "no-store")
 
 
+@pytest.mark.browser
 def test_out_plays_the_manuals_scenario_writes_a_folder_and_serves_nothing(tmp_path):
     workspace = InProcessWorkspace(shutil.copytree(COUNTER, tmp_path / "counter"))
     scenario = re.search(r"```\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)[1]
@@ -232,6 +236,7 @@ def test_what_does_not_build_or_cannot_be_judged_is_not_shared(sharing):
     assert [(shelf.shares(), shelf.is_served) for shelf in shelves(sharing.folder)] == [([], False)]
 
 
+@pytest.mark.browser
 def test_a_package_that_was_not_judged_is_not_shared(sharing, monkeypatch):
     verify_all = freeze.verify_all
 

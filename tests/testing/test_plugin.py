@@ -101,6 +101,7 @@ def outcomes(project):
     return {case.get("name"): [(fault.tag, fault.text) for fault in case] for case in cases}
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
     "name", ["it_counts", "it_starts_afresh_and_has_every_method", "a_route_and_an_error_that_it_expects"]
@@ -109,6 +110,7 @@ def test_a_good_test_passes_in_each_engine(outcomes, name, engine):
     assert outcomes[f"test_{name}[{engine}]"] == []
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
     ("name", "kind", "said"),
@@ -124,6 +126,7 @@ def test_a_bad_one_fails_with_the_reason(outcomes, engine, name, kind, said):
     assert said in text
 
 
+@pytest.mark.browser
 def test_a_test_that_takes_no_preview_runs_once(outcomes):
     assert [name for name in outcomes if "without" in name] == ["test_without_a_browser"]
 

@@ -33,6 +33,7 @@ def counter(tmp_path_factory):
     return Ran(done.returncode, done.stdout, done.stderr), before, snapshot(folder)
 
 
+@pytest.mark.browser
 def test_the_counter_passes_headed_from_an_awkward_read_only_folder_which_stays_untouched(counter):
     ran, before, after = counter
     assert (ran.code, ran.last_line, ran.err) == (0, "PASS", "")
@@ -42,6 +43,7 @@ def test_the_counter_passes_headed_from_an_awkward_read_only_folder_which_stays_
     assert after == before
 
 
+@pytest.mark.browser
 def test_a_quiet_extension_does_not_wait_for_the_cap(counter):
     # Waiting even once would outlast the suite's own limit on a test.
     ran, _, _ = counter
@@ -68,6 +70,7 @@ def row_of(ran, path):
     return next(row for row in ran.json["extensions"] if row["path"] == path)
 
 
+@pytest.mark.browser
 def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(batch):
     rows = batch.json["extensions"]
     assert (batch.code, batch.json["schema"], batch.json["verdict"]) == (1, 1, "FAIL")
@@ -87,11 +90,13 @@ def test_a_batch_keeps_its_order_and_one_bad_extension_fails_alone(batch):
         assert result["alive"] and result["version"] and result["browser_build"] and result["build"] == reads["build"]
 
 
+@pytest.mark.browser
 def test_an_archive_is_judged_as_it_ships(batch):
     engines = row_of(batch, "worker.zip")["engines"]
     assert [engines[engine]["install"] for engine in ENGINES] == ["applied", "refused"]
 
 
+@pytest.mark.browser
 def test_unadapted_a_broken_manifest_gets_each_browsers_own_words(batch):
     engines = row_of(batch, "broken.zip")["engines"]
     assert engines["chromium"]["refusal"].startswith("Manifest is not valid JSON.  trailing comma")
@@ -106,11 +111,13 @@ def in_firefox(tmp_path_factory):
     return run("firefox", "worker.zip", "offline", "--adapt", cwd=top, ORCHESTRATOR_CHROMIUM="/nonexistent")
 
 
+@pytest.mark.browser
 def test_an_archive_is_adapted_when_asked(in_firefox):
     verdicts = [line.split()[1] for line in in_firefox.out.splitlines() if line.split()[:1] == ["verdict"]]
     assert verdicts == ["PASS", "UNJUDGED"]
 
 
+@pytest.mark.browser
 def test_only_unjudged_errors_exit_3_and_say_what_would_settle_them(in_firefox):
     ran = in_firefox
     assert (ran.code, ran.last_line) == (3, "FAIL")
@@ -118,6 +125,7 @@ def test_only_unjudged_errors_exit_3_and_say_what_would_settle_them(in_firefox):
     assert "[background] background.js:2: " in ran.out
 
 
+@pytest.mark.browser
 def test_strict_ignore_errors_open_and_settle(tmp_path):
     (tmp_path / "orchestrator.toml").write_text(
         'strict = true\nsettle = 0.3\nopen = ["content"]\nignore_errors = ["known (bug", "^Unchecked.*987654"]\n'
@@ -240,6 +248,7 @@ def test_adapt_shows_the_manifest_each_change_and_misspellings(tmp_path):
     assert json.JSONDecoder().raw_decode(run_in_process("adapt", folder).out)[0] == shown["manifest"]
 
 
+@pytest.mark.browser
 def test_doctor_names_what_it_found_and_what_mends_the_rest():
     tools = run("doctor", "--json").json["tools"]
     assert all(tools[name]["path"] and tools[name]["version"] for name in (*ENGINES, "geckodriver"))

@@ -5,6 +5,8 @@ import pytest
 from tests.support import CASES, page, run, write_extension
 from tests.verify.joining import joined
 
+pytestmark = pytest.mark.browser
+
 IS_FIREFOX = 'navigator.userAgent.includes("Firefox")'
 ON_INSTALL = "chrome.runtime.onInstalled.addListener(() => chrome.storage.local.set(%s));"
 SELECT = "<select><option>hour</option><option selected>day</option></select>"

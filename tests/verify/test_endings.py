@@ -9,6 +9,8 @@ import pytest
 from tests.servers import own_server
 from tests.support import ENGINES, PROGRAM, eventually, first_named, silent_environment, survivors, write_extension
 
+pytestmark = pytest.mark.browser
+
 
 @pytest.fixture(scope="module")
 def server():

@@ -7,6 +7,8 @@ import pytest
 from tests.support import ENGINES, page, verify_each, write_extension
 from tests.verify.joining import joined, lines_ahead_of
 
+pytestmark = pytest.mark.browser
+
 ON_INSTALL = "chrome.runtime.onInstalled.addListener("
 SILENCES = "addEventListener('unhandledrejection', (e) => e.preventDefault());\n"
 SCRIPTING = {"permissions": ["scripting"], "host_permissions": ["*://example.com/*"]}

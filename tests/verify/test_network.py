@@ -74,12 +74,14 @@ def given_a_network(tmp_path_factory):
     return results, forged.seen + other.seen
 
 
+@pytest.mark.browser
 def test_only_allowed_hosts_are_reached_and_only_with_a_valid_certificate(given_a_network):
     results, leaked = given_a_network
     assert answers(results["asks"]) == [["echo hi", "hello", "echo hi", "hello", "failed", "failed"]] * 2
     assert leaked == []
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_page_and_a_route_settle_what_was_unjudged(given_a_network, engine):
     results, _ = given_a_network
@@ -88,6 +90,7 @@ def test_a_page_and_a_route_settle_what_was_unjudged(given_a_network, engine):
     assert bad["verdict"] == "FAIL"
 
 
+@pytest.mark.browser
 def test_the_proxy_api_is_no_way_out(given_a_network):
     results, leaked = given_a_network
     for result in results["escapes"].values():
@@ -108,6 +111,7 @@ def preview(tmp_path_factory, server):
         yield workspace, workspace("preview-errors", code=None)
 
 
+@pytest.mark.browser
 def test_a_placeholder_page_is_served_where_the_content_script_runs(preview):
     workspace, first_errors = preview
     assert first_errors.code == 1 and "--page" in first_errors.out
@@ -115,6 +119,7 @@ def test_a_placeholder_page_is_served_where_the_content_script_runs(preview):
     assert workspace.both("storage", "preview-storage")["local"]["cart"] == "Your cart is empty."
 
 
+@pytest.mark.browser
 def test_the_preview_starts_offline_and_keeps_a_network_until_told_to_forget_it(preview, server):
     workspace, _ = preview
 

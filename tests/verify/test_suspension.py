@@ -5,6 +5,8 @@ import pytest
 from tests.support import CASES, COUNTER, ENGINES, verify_each, write_extension
 from tests.verify.joining import joined
 
+pytestmark = pytest.mark.browser
+
 ASK = "chrome.runtime.sendMessage('ask').then((answer) => %s);"
 ADD_ONE = "chrome.storage.local.get({ %s: 0 }).then((held) => chrome.storage.local.set({ %s: held.%s + 1 }));"
 

@@ -13,6 +13,8 @@ from tests.scripted_model import KEY, ScriptedModel, call, hang, say
 from tests.support import Workspace, eventually, write_extension
 from tests.web.code_tab import HTML, Tab
 
+pytestmark = pytest.mark.browser
+
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
 IDLE_SECONDS = 8
 

@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 from tests.support import Workspace, eventually, page, write_extension
 from tests.web.code_tab import HTML, WINDOW
 
+pytestmark = pytest.mark.browser
+
 RED, BLUE, GREEN = [255, 0, 0], [0, 0, 255], [0, 128, 0]
 POPUP = f"""\
 const paint = (colour) => {{ document.documentElement.style.background = colour; }};

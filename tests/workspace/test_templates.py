@@ -44,6 +44,7 @@ def verdicts(tmp_path_factory):
     return verify_each([top / slug for slug in STARTERS], "--strict")
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("slug", STARTERS)
 def test_each_starter_passes_strictly_with_no_warning(verdicts, slug, engine):
