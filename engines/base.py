@@ -15,8 +15,6 @@ from engines.events import Journal
 from engines.families import Family
 from engines.page import Locator, OpenPage, Page
 
-EngineName = Family
-STORAGE_AREAS = ("local", "sync", "session")
 WINDOW_SIZE = (1280, 800)
 
 # Why a shortcut had to be simulated. Users see it.

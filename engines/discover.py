@@ -2,18 +2,16 @@
 
 import os
 import re
-import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
 
-from engines import firefox_versions
+from engines import firefox_versions, posix
 from engines.errors import MissingProgram
 
 Program = Literal["chromium", "firefox", "geckodriver", "node"]
@@ -215,14 +213,13 @@ def _ask_version(path: Path, env: Mapping[str, str]) -> subprocess.CompletedProc
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         errors="replace",
-        start_new_session=True,
+        **posix.OWN_GROUP,
     ) as process:
         try:
             stdout, stderr = process.communicate(timeout=VERSION_TIMEOUT)
         except BaseException:
             # The whole group, since a wrapper script has the real program as its child.
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            posix.kill_group(process.pid)
             raise
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 

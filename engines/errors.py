@@ -13,6 +13,10 @@ class MissingProgram(BrowserUnavailable):
     code = "browser-missing"
 
 
+class UnsupportedSystem(BrowserUnavailable):
+    code = "unsupported-system"
+
+
 class SetupFailed(BrowserUnavailable):
     code = "setup-failed"
 

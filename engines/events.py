@@ -11,6 +11,8 @@ GUEST = "guest"
 HOST = "host"
 UNATTRIBUTED = "unattributed"
 
+STORAGE_AREAS = ("local", "sync", "session")
+
 LOG_ROWS_KEPT = 1000
 TRACE_ROWS_KEPT = 500
 PROBLEMS_KEPT_OF_EACH_KIND = 200

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from engines import reaper
+from engines import posix, reaper
 
 
 class Scratch:
@@ -19,7 +19,7 @@ class Scratch:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             bufsize=0,
-            start_new_session=True,
+            **posix.OWN_GROUP,
         )
 
     def adopt(self, process_group: int) -> None:
@@ -29,7 +29,7 @@ class Scratch:
     def spawn(self, command: Sequence[str | Path], env: Mapping[str, str], log: Path) -> subprocess.Popen[bytes]:
         with log.open("ab") as output:
             child = subprocess.Popen(
-                command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+                command, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **posix.OWN_GROUP
             )
         self.adopt(child.pid)
         self._children.append(child)

@@ -1,6 +1,9 @@
 """Errors that a user can mend. Anything else that reaches a front end is our bug."""
 
+import errno
 from enum import IntEnum
+
+from engines.errors import BrowserUnavailable, EngineError
 
 
 class Exit(IntEnum):
@@ -11,12 +14,13 @@ class Exit(IntEnum):
 
 
 class Refusal(Exception):
-    """A coded sentence that names the cause and the next step."""
+    """A coded sentence that names the cause and the next step. `details`, such as the choices, are printed too."""
 
     exit_code = Exit.FAILED
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, details: str = "") -> None:
         super().__init__(message)
+        self.details = details
         self.code = code
         self.message = message
 
@@ -50,3 +54,20 @@ class BuildError(Refusal):
     def sentence(self) -> str:
         location = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
         return f"{location}: {self.message}" if location else self.message
+
+
+def as_refusal(error: EngineError) -> Refusal:
+    return (CannotJudge if isinstance(error, BrowserUnavailable) else Refusal)(error.code, str(error))
+
+
+def unexpected(error: Exception) -> Refusal:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        where = f" under {error.filename}" if error.filename else ""
+        return CannotJudge("disk-full", f"The disk{where} is full: free some space, and try again.")
+    if isinstance(error, OSError):
+        return CannotJudge("system-error", f"{error}. Run again with --debug for the traceback.")
+    return CannotJudge(
+        "internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it."
+    )

@@ -8,6 +8,8 @@ from unittest.mock import patch
 
 import pytest
 
+from orchestrator.commands.registry import CommandContext
+from orchestrator.frontends.catalog import commands
 from orchestrator.frontends.cli import main
 from tests.support import ROOT, Ran, Workspace, environment
 
@@ -35,3 +37,7 @@ class InProcessWorkspace(Workspace):
         ran = run_in_process("-C", self.folder, *arguments, **self.variables)
         assert code is None or ran.code == code, (arguments, ran)
         return ran
+
+
+def context_for(folder, env=None, caller="user", **fields):
+    return CommandContext(folder, env or {}, caller, commands=commands(), **fields)

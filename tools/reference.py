@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
-from orchestrator.commands.registry import Command, Parameter, commands, routes
-from orchestrator.frontends.help import meaning, synopsis, written
+from orchestrator.commands.registry import Command
+from orchestrator.commands.syntax.help import meaning, synopsis, written
+from orchestrator.frontends.catalog import commands, routes
+from orchestrator.parameters import Parameter
 
 REFERENCE = Path(__file__).parent.parent / "docs" / "commands.md"
 
@@ -51,9 +53,9 @@ def _shared_rows(declared: Iterable[Command]) -> list[str]:
 
 
 def _command(command: Command, shared: list[str]) -> str:
-    title = " ".join(command.route) if command.route else synopsis(command)
-    limits = " *User only.*" * command.user_only + _CONFIRMED * command.needs_confirmation
-    rows = {p.name if command.route else p.flag.partition("/")[0]: _row(command, p) for p in command.parameters}
+    title = " ".join(command.traits.route) if command.traits.route else synopsis(command)
+    limits = " *User only.*" * command.traits.user_only + _CONFIRMED * command.traits.needs_confirmation
+    rows = {p.name if command.traits.route else p.flag.partition("/")[0]: _row(command, p) for p in command.parameters}
     own = [row for row in rows.values() if row not in shared]
     names = ", ".join(f"`{name}`" for name, row in rows.items() if row in shared)
     parts = [f"### `{title}`\n", f"{command.help}{limits}\n", own and _table(own), names and f"Shared: {names}.\n"]
@@ -65,7 +67,7 @@ def _table(rows: list[str]) -> str:
 
 
 def _row(command: Command, parameter: Parameter) -> str:
-    name = (parameter.name if command.route else written(parameter)).replace("|", "\\|")
+    name = (parameter.name if command.traits.route else written(parameter)).replace("|", "\\|")
     return f"| `{name}` | {meaning(parameter)}{' *User only.*' * parameter.about.user_only} |\n"
 
 

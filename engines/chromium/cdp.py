@@ -13,11 +13,12 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from engines.errors import BrowserDied, EngineError, ScriptFailed, SurfaceNotOpen
+from engines.log import Log
 
 Json = dict[str, Any]
 
 _RUNS_SCRIPTS = {"page", "iframe", "other", "background_page", "service_worker", "worker", "shared_worker"}
-_PULSE_SECONDS = 1.0
+_HEARTBEAT_SECONDS = 1.0
 
 
 class ProtocolError(EngineError):
@@ -62,6 +63,10 @@ class Target:
         await asyncio.gather(*(self.send(f"{domain}.enable") for domain in domains), return_exceptions=True)
 
     async def send(self, method: str, **params: object) -> Json:
+        with self._connection.log.call(f"{self.info['type']}:{self.id[:6]} {method}", params):
+            return await self._send(method, params)
+
+    async def _send(self, method: str, params: Json) -> Json:
         await self._attached.wait()
         number = next(self._ids)
         reply = self._replies[number] = asyncio.get_running_loop().create_future()
@@ -69,7 +74,7 @@ class Target:
             if not self.closed:
                 message = json.dumps({"id": number, "method": method, "params": params})
                 with suppress(ProtocolError):
-                    await self._connection.send(
+                    await self._connection.send_unlogged(
                         "Target.sendMessageToTarget", sessionId=self._session_id, message=message
                     )
             answer = {} if self.closed and not reply.done() else await reply
@@ -129,7 +134,8 @@ class Target:
 
 
 class Connection:
-    def __init__(self, session: CDPSession) -> None:
+    def __init__(self, session: CDPSession, log: Log) -> None:
+        self.log = log
         self.targets: dict[str, Target] = {}
         self.on_event: Callable[[Target, str, Json], None] = lambda *_: None
         self.death: str | None = None
@@ -142,16 +148,20 @@ class Connection:
         session.on("Target.detachedFromTarget", self._on_detached)
         session.on("Target.targetCrashed", self._on_crashed)
         session.on("Target.receivedMessageFromTarget", self._on_message)
-        self._pulse = asyncio.create_task(self._take_pulse())
+        self._heartbeat = asyncio.create_task(self._check_driver())
 
-    async def _take_pulse(self) -> None:
+    async def _check_driver(self) -> None:
         """No event tells that Playwright's driver has gone, and a page's missing reply would look like its hang."""
         with suppress(EngineError):
             while True:
-                await asyncio.sleep(_PULSE_SECONDS)
-                await self.send("Browser.getVersion")
+                await asyncio.sleep(_HEARTBEAT_SECONDS)
+                await self.send_unlogged("Browser.getVersion")
 
     async def send(self, method: str, **params: object) -> Json:
+        with self.log.call(method, params):
+            return await self.send_unlogged(method, **params)
+
+    async def send_unlogged(self, method: str, **params: object) -> Json:
         self.check()
         try:
             return dict(await self._session.send(method, params))
@@ -191,7 +201,7 @@ class Connection:
 
     async def close(self) -> None:
         self.die("Chromium was closed.")
-        self._pulse.cancel()
+        self._heartbeat.cancel()
         await asyncio.gather(*self._tasks)
 
     def _on_target(self, params: Json) -> None:

@@ -2,16 +2,14 @@
 
 import asyncio
 import json
-import os
 from contextlib import suppress
 from typing import Any, Literal
 
 from playwright.async_api import Error, Playwright
 
-from engines import discover
+from engines import discover, posix
 from engines.base import (
     NO_SHORTCUT,
-    STORAGE_AREAS,
     Activity,
     BackgroundState,
     BrowserInfo,
@@ -36,8 +34,9 @@ from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
 from engines.deadline import deadline
 from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
-from engines.events import BACKGROUND, GUEST, Dialog, Journal
+from engines.events import BACKGROUND, GUEST, STORAGE_AREAS, Dialog, Journal
 from engines.families import Family
+from engines.log import Log
 from engines.page import Locator, OpenPage, Page
 from engines.scratch import Scratch
 
@@ -61,6 +60,7 @@ class ChromiumEngine:
         self.patience = patience
         self.journal = Journal()
         self._playwright: Playwright | None = None
+        self._log = Log({}, self.family)
         self._started = False
         self._accept_dialogs = False
 
@@ -72,7 +72,9 @@ class ChromiumEngine:
         self._launch = launch
         program = discover.find("chromium", launch.env)
         self._scratch = Scratch()
-        self._playwright = await start_driver()
+        self._log, output = Log(launch.env, self.family), self._scratch.folder / "chromium.log"
+        self._log.follow(output)
+        self._playwright = await start_driver(output if self._log.is_on else None)
         context = await launch_chromium(self._playwright, program, launch, self._scratch.folder, keyed_id)
         assert context.browser is not None
         # With no listener Playwright would answer dialogs before we had seen them.
@@ -81,7 +83,7 @@ class ChromiumEngine:
             session = await context.browser.new_browser_cdp_session()
         except Error as error:
             raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
-        self._connection = connection = Connection(session)
+        self._connection = connection = Connection(session, self._log)
         context.on("close", lambda _: connection.die("Chromium has exited."))
         self._started = True
         try:
@@ -101,11 +103,11 @@ class ChromiumEngine:
         return BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
 
     def _adopt(self, pid: int) -> None:
-        with suppress(ProcessLookupError):
-            if (group := os.getpgid(pid)) != os.getpgrp():
-                self._scratch.adopt(group)
+        if group := posix.separate_group_of(pid):
+            self._scratch.adopt(group)
 
     async def close(self) -> None:
+        self._log.copy_output()
         if hasattr(self, "_scratch"):
             await asyncio.to_thread(self._scratch.close)
         if self._started:
@@ -118,7 +120,7 @@ class ChromiumEngine:
         async with deadline(_BROWSER_SECONDS, "Installing"):
             try:
                 if not patch:
-                    await self._installer.try_as_shipped(package)
+                    await self._installer.check_as_shipped(package)
                 in_place = await self._installer.holds(package)
                 await self.close_surface()
                 if "key" in package.manifest and not in_place:

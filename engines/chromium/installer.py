@@ -10,10 +10,10 @@ from engines.base import Package, Patch
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.instrument import instrument
+from engines.chromium.load_check import LoadCheck
 from engines.chromium.loading import INSTALLS_IN_A_PROFILE, cannot_be_refused, folder_of, id_of
 from engines.chromium.observe import Observer
 from engines.chromium.tabs import Tabs
-from engines.chromium.trial import Trials
 from engines.chromium.worker import REGISTRATION_FAILED, Worker
 from engines.errors import SurfaceNotOpen
 from engines.events import Journal
@@ -34,7 +34,7 @@ class Installer:
         self._tabs = tabs
         self._journal = journal
         self._scratch = scratch
-        self._trials = Trials(connection, scratch)
+        self._load_check = LoadCheck(connection, scratch)
         self._installed: Installed | None = None
         self._last_worker: Worker | None = None
         self._generation = 0
@@ -48,9 +48,9 @@ class Installer:
     def id_for(self, package: Package) -> str:
         return id_of(package, self._folder)
 
-    async def try_as_shipped(self, package: Package) -> None:
+    async def check_as_shipped(self, package: Package) -> None:
         """Raises Chromium's refusal."""
-        await self._trials.run(package, beside_running=self._installed is not None)
+        await self._load_check.run(package, beside_running=self._installed is not None)
 
     async def holds(self, package: Package) -> bool:
         """Whether an older build runs under its id. One may have uninstalled itself."""

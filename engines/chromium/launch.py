@@ -9,14 +9,13 @@ from pathlib import Path
 
 from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
-from engines import discover
+from engines import discover, posix
 from engines.base import WINDOW_SIZE, Launch
-from engines.chromium.loading import waiting_settings
+from engines.chromium.loading import preset_settings
 from engines.errors import LaunchFailed
 
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
-_NODE_CACHE = "NODE_COMPILE_CACHE"
 # Without it Chromium keeps no manifest warnings, and disables an extension that reloads itself.
 _DEVELOPER_MODE = {"ui": {"developer_mode": True}}
 
@@ -45,23 +44,27 @@ _FEATURES_OFF = (
 )
 
 
-async def _start_with_compile_cache() -> Playwright:
-    """Node then compiles the driver only once. Playwright gives its driver our own environment, and takes no other."""
-    if _NODE_CACHE in os.environ:
-        return await async_playwright().start()
-    os.environ[_NODE_CACHE] = str(discover.cache_dir() / "node")
+async def _start_with(variables: dict[str, str]) -> Playwright:
+    """Playwright gives its driver our own environment, and takes no other."""
+    added = {name: value for name, value in variables.items() if name not in os.environ}
+    os.environ.update(added)
     try:
         return await async_playwright().start()
     finally:
-        del os.environ[_NODE_CACHE]
+        for name in added:
+            del os.environ[name]
 
 
-async def start_driver() -> Playwright:
-    starting = asyncio.create_task(_start_with_compile_cache())
+async def start_driver(browser_output: Path | None) -> Playwright:
+    """With the cache, Node compiles the driver only once. Only the driver sees what Chromium prints."""
+    variables = {"NODE_COMPILE_CACHE": str(discover.cache_dir() / "node")}
+    if browser_output:
+        variables |= {"DEBUG": "pw:browser", "DEBUG_FILE": str(browser_output)}
+    starting = asyncio.create_task(_start_with(variables))
     try:
         return await asyncio.shield(starting)
     except asyncio.CancelledError:
-        # A driver cut off while it starts would last as long as we do, and a terminal lasts long.
+        # A driver cut off while it starts would run until we exit, which for the terminal may be hours.
         with suppress(Exception):
             await (await starting).stop()
         raise
@@ -72,14 +75,14 @@ async def start_driver() -> Playwright:
 async def launch_chromium(
     playwright: Playwright, program: Path, launch: Launch, scratch: Path, keyed_id: str | None
 ) -> BrowserContext:
-    extensions = {**_DEVELOPER_MODE, "settings": waiting_settings(scratch, keyed_id)}
+    extensions = {**_DEVELOPER_MODE, "settings": preset_settings(scratch, keyed_id)}
     profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}, "extensions": extensions})
     try:
         return await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=program,
             headless=not launch.headed,
-            chromium_sandbox=os.geteuid() != 0,
+            chromium_sandbox=not posix.is_root(),
             ignore_default_args=["--disable-extensions"],
             args=[
                 "--enable-unsafe-extension-debugging",

@@ -1,4 +1,4 @@
-"""The folders that extensions are loaded from, their ids, and the settings that wait for those ids."""
+"""The folders that extensions are loaded from, their ids, and the profile's settings for those ids."""
 
 import base64
 import hashlib
@@ -35,11 +35,11 @@ def folder_of(scratch: Path, generation: int) -> Path:
     return scratch / f"extension-{generation}"
 
 
-def trial_folder_of(scratch: Path, number: int) -> Path:
+def check_folder_of(scratch: Path, number: int) -> Path:
     return scratch / f"as-shipped-{number}"
 
 
-def waiting_settings(scratch: Path, keyed_id: str | None) -> dict[str, object]:
+def preset_settings(scratch: Path, keyed_id: str | None) -> dict[str, object]:
     """An unpacked extension may read any file on the disk, unless it finds a setting against that when it loads.
 
     Both its folder's id and the id from its `key` need it. An uninstall deletes it, so a folder serves only until then.
@@ -49,7 +49,7 @@ def waiting_settings(scratch: Path, keyed_id: str | None) -> dict[str, object]:
     settings: dict[str, object] = {keyed_id: no_files} if keyed_id else {}
     for number in range(INSTALLS_IN_A_PROFILE):
         settings[_id_from(bytes(folder_of(scratch, number)))] = no_files
-        settings[_id_from(bytes(trial_folder_of(scratch, number)))] = never_runs
+        settings[_id_from(bytes(check_folder_of(scratch, number)))] = never_runs
     return settings
 
 

@@ -7,13 +7,12 @@ So this speaks to the browser alone, over its DevTools pipe.
 import asyncio
 import itertools
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from engines import discover
+from engines import discover, posix
 from engines.base import Install, Launch
 from engines.chromium.cdp import ProtocolError
 from engines.chromium.launch import LAUNCH_SECONDS, make_profile, proxy_flags, temporary_folder
@@ -88,7 +87,7 @@ async def _spawn(program: Path, launch: Launch, scratch: Scratch, log: Path) -> 
         # A profile that is thrown away should put nothing in the user's keyring.
         "--password-store=basic",
         "--use-mock-keychain",
-        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+        *(["--no-sandbox"] if posix.is_root() else []),
         *([] if launch.headed else ["--headless"]),
         *([] if launch.proxy_port is None else proxy_flags(launch)),
     ]
@@ -102,7 +101,7 @@ async def _spawn(program: Path, launch: Launch, scratch: Scratch, log: Path) -> 
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=output,
-            start_new_session=True,
+            **posix.OWN_GROUP,
             limit=_LONGEST_MESSAGE,
         )
     scratch.adopt(chromium.pid)

@@ -5,13 +5,13 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from engines.base import STORAGE_AREAS, BackgroundState
+from engines.base import BackgroundState
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
 from engines.errors import SurfaceNotOpen, SurfaceUnreachable
-from engines.events import BACKGROUND, Place, Problem
+from engines.events import BACKGROUND, STORAGE_AREAS, Place, Problem
 
 REGISTRATION_FAILED = "Service worker registration failed"
 # No event tells of a failure, and asking for one takes time from the start that we are waiting for.

@@ -6,14 +6,20 @@ from typing import Any
 
 from engines import errors
 from engines.firefox.marionette import Marionette
+from engines.log import Log
 
 
 class Bridge:
-    def __init__(self, marionette: Marionette, on_event: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, marionette: Marionette, log: Log, on_event: Callable[[dict[str, Any]], None]) -> None:
+        self._log = log
         self._marionette = marionette
         self._on_event = on_event
 
     async def call(self, action: str, *args: object, seconds: float, subject: str) -> Any:
+        with self._log.call(action, args):
+            return await self._call(action, args, seconds, subject)
+
+    async def _call(self, action: str, args: tuple[object, ...], seconds: float, subject: str) -> Any:
         # JSON text, because WebDriver's own encoding rejects lone surrogates and mistakes some objects for elements.
         request = json.dumps({"action": action, "args": args, "milliseconds": seconds * 1000})
         answer = json.loads(await self._marionette.run("entry.js", request, seconds=seconds))

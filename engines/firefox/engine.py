@@ -53,7 +53,7 @@ class FirefoxEngine:
     async def start(self, launch: Launch) -> BrowserInfo:
         self._running = await launch_firefox(launch)
         self._installed = self._running.scratch.folder / "no-package"
-        self._bridge = Bridge(self._running.marionette, self._observer.on_event)
+        self._bridge = Bridge(self._running.marionette, self._running.log, self._observer.on_event)
         try:
             await self._bridge.call("start", launch.proxy_port, seconds=LAUNCH_SECONDS, subject="Firefox")
         except EngineError as error:

@@ -18,6 +18,7 @@ from engines.disk import has_room
 from engines.errors import EngineError, LaunchFailed
 from engines.firefox import profile as profiles
 from engines.firefox.marionette import Marionette
+from engines.log import Log
 from engines.scratch import Scratch
 
 LAUNCH_SECONDS = 60
@@ -29,8 +30,10 @@ class Running:
     process: subprocess.Popen[bytes]
     marionette: Marionette
     driver: subprocess.Popen[bytes]
+    log: Log
 
     async def close(self) -> None:
+        self.log.copy_output()
         await asyncio.to_thread(self.scratch.close)
         self.marionette.close()
 
@@ -87,10 +90,12 @@ async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | 
 
 
 async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepare: Callable[[Path], None]) -> Running:
+    shared_log = Log(launch.env, "firefox")
     scratch = Scratch()
     marionette = None
     try:
         profile, log = scratch.folder / "profile", scratch.folder / "firefox.log"
+        shared_log.follow(log)
         prepare(profile)
         env = {
             **launch.env,
@@ -113,6 +118,7 @@ async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepar
         port = await _await_port(firefox, program, log, lambda: (profile / "MarionetteActivePort").read_text())
 
         log = scratch.folder / "geckodriver.log"
+        shared_log.follow(log)
         flags = ["--connect-existing", "--marionette-port", port, "--host", "127.0.0.1", "--port", "0"]
         driver = _spawn(scratch, [geckodriver, *flags], env, log)
         listening = await _await_port(driver, geckodriver, log, lambda: _listening_port(log))
@@ -120,8 +126,9 @@ async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepar
             await marionette.connect(int(listening), LAUNCH_SECONDS)
         except EngineError as error:
             raise LaunchFailed(f"Firefox ({program}) started but cannot be driven: {error}") from error
-        return Running(scratch, firefox, marionette, driver)
+        return Running(scratch, firefox, marionette, driver, shared_log)
     except BaseException:
+        shared_log.copy_output()
         scratch.close()
         if marionette:
             marionette.close()

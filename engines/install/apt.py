@@ -1,9 +1,9 @@
 """System packages, for `setup --system` only."""
 
-import os
 import subprocess
 from collections.abc import Mapping
 
+from engines import posix
 from engines.discover import Program, which
 from engines.errors import SetupFailed
 from engines.install.child import Progress, run_installer
@@ -55,7 +55,7 @@ class Apt:
         return f"Package: {package}".encode() in shown.stdout.splitlines()
 
     def _apt_get(self, *arguments: str) -> None:
-        sudo = [] if os.geteuid() == 0 else ["sudo"]
+        sudo = [] if posix.is_root() else ["sudo"]
         if sudo and not which("sudo", self._env):
             raise SetupFailed("apt needs root, and there is no sudo")
         self._progress(f"Running {' '.join([*sudo, 'apt-get', *arguments])}")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from engines import posix
 from engines.errors import SetupFailed
 from engines.scratch import Scratch
 
@@ -39,7 +40,7 @@ def run_installer(
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=not system,
+                **(posix.OUR_GROUP if system else posix.OWN_GROUP),
             )
         except OSError as error:
             raise SetupFailed(f"{title} could not start: {error.strerror}") from error

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, timedelta
 
+from engines.posix import locked
 from orchestrator.agent.settings import whole_number
 from orchestrator.errors import Refusal
-from orchestrator.preview.address import locked
 from orchestrator.workspace.access import data_folder
 from orchestrator.workspace.state import write_private
 

@@ -17,10 +17,10 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.tools import ToolDefinition
 
+from engines.masking import Keys
 from orchestrator.agent.allowance import TURN_CALL_CAP, Allowance, Spent
 from orchestrator.agent.events import Event, Notice, Text
 from orchestrator.agent.failures import ModelFailure, dropped, explain, words_of
-from orchestrator.agent.keys import Keys
 from orchestrator.agent.messages import tokens_in, without_keys
 from orchestrator.agent.settings import ModelChoice
 from orchestrator.errors import Refusal

@@ -8,14 +8,13 @@ from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from engines.masking import HIDDEN, Keys
 from orchestrator.agent.changes import ChangesFile
 from orchestrator.agent.edits import edited, plain, rewritten
 from orchestrator.agent.files import Files
-from orchestrator.agent.keys import HIDDEN, Keys
 from orchestrator.agent.messages import clipped, tokens_of
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
-from orchestrator.reports.text import counted
+from orchestrator.text import counted, shown
 
 _MOST_LISTED = 500
 _MOST_FOUND = 100

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from orchestrator.build import exclusions
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
-from orchestrator.release.out import rewrite_source
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 from orchestrator.workspace.access import Access
+from orchestrator.workspace.out import rewrite_source
 
 MAX_FILE_BYTES = 2_000_000
 

@@ -9,21 +9,22 @@ from typing import Any
 
 from pydantic_ai.messages import BinaryImage, ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart, UserPromptPart
 
+from engines.masking import Keys
 from orchestrator.agent.allowance import Allowance
 from orchestrator.agent.calls import Caller, Meter
 from orchestrator.agent.connection import connect
 from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
 from orchestrator.agent.failures import REJECTED, TOO_LONG, ModelFailure
-from orchestrator.agent.keys import Keys
 from orchestrator.agent.memory import Memory
 from orchestrator.agent.messages import tokens_in, tokens_of, told
 from orchestrator.agent.opening import opening
 from orchestrator.agent.settings import CONTEXT, ModelChoice
 from orchestrator.agent.toolbox import Result, Toolbox
 from orchestrator.agent.verdict import Outcome
-from orchestrator.commands.registry import Context, Reply
+from orchestrator.commands.registry import CommandContext
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.history.api import History
+from orchestrator.reply import Reply
 
 _GUIDE, _HOW_TO_SUMMARISE = (
     files(__package__).joinpath(name).read_text("utf-8") for name in ("guide.md", "summary.md")
@@ -37,7 +38,7 @@ _CUT_OFF = Result(
 
 class Work:
     def __init__(
-        self, context: Context, choice: ModelChoice, allowance: Allowance, on_event: Callable[[Event], None]
+        self, context: CommandContext, choice: ModelChoice, allowance: Allowance, on_event: Callable[[Event], None]
     ) -> None:
         self._choice = choice
         self._keys = Keys(context.env)

@@ -19,7 +19,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from orchestrator.agent.keys import Keys
+from engines.masking import Keys
 
 # Code runs at about three bytes a token, and prose at four.
 BYTES_A_TOKEN = 3

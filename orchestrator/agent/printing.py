@@ -6,8 +6,8 @@ from typing import Any
 
 from orchestrator.agent.allowance import TOKEN_CEILING, TURN_CALL_CAP, Period, Standing
 from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
-from orchestrator.commands.registry import Reply
-from orchestrator.reports.text import columns, indent
+from orchestrator.reply import Reply
+from orchestrator.text import columns, indent
 
 _MOST_RESULT_LINES = 12
 

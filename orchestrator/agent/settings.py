@@ -32,7 +32,6 @@ class _Provider:
 
 _ANTHROPIC = _Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
 _OPENAI = _Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
-KEY_VARIABLES = (KEY, _ANTHROPIC.key_variable, _OPENAI.key_variable)
 
 
 @dataclass(frozen=True)

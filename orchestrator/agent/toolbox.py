@@ -12,20 +12,21 @@ from typing import Any
 from pydantic_ai.messages import INVALID_JSON_KEY, ToolCallPart
 from pydantic_ai.tools import ToolDefinition
 
+from engines.masking import Keys
 from orchestrator.agent.changes import ChangesFile
 from orchestrator.agent.file_tools import FILE_TOOLS, Desk
 from orchestrator.agent.files import Files
-from orchestrator.agent.keys import Keys
 from orchestrator.agent.messages import clipped
 from orchestrator.agent.verdict import Judged, overruled, verdict_of
-from orchestrator.build.listing import shown
-from orchestrator.commands.dispatch import check_allowed, dispatch, paths_named, unexpected
-from orchestrator.commands.registry import Command, Context, Reply, commands
+from orchestrator.browsers import BROWSERS
+from orchestrator.commands.dispatch import check_allowed, dispatch, paths_named
+from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.syntax.schemas import checked, validated
 from orchestrator.commands.tools import images_of, offered_commands, tool_schema
-from orchestrator.errors import Refusal, UsageError
-from orchestrator.frontends.schemas import checked, validated
+from orchestrator.errors import Refusal, UsageError, unexpected
 from orchestrator.history.api import History
-from orchestrator.reports.text import ENGINE_TITLES
+from orchestrator.reply import Reply
+from orchestrator.text import shown
 from orchestrator.workspace.access import Access
 
 _LONGEST_SHOWN = 200
@@ -41,7 +42,7 @@ class Result:
 
 
 class Toolbox:
-    def __init__(self, context: Context, history: History, keys: Keys) -> None:
+    def __init__(self, context: CommandContext, history: History, keys: Keys) -> None:
         self._context = context
         self._history = history
         self._keys = keys
@@ -54,7 +55,7 @@ class Toolbox:
             ),
             *(
                 ToolDefinition(name=command.name, description=command.help, parameters_json_schema=tool_schema(command))
-                for command in offered_commands()
+                for command in offered_commands(context.commands)
             ),
         ]
         # Strict mode would have a model give every optional argument.
@@ -63,7 +64,7 @@ class Toolbox:
     def written(self, call: ToolCallPart) -> str:
         given = _given(call)
         text = shlex.join([call.tool_name, *(str(given[name]) for name in ("text", "path", "to") if name in given)])
-        if command := _command_named(call.tool_name):
+        if command := self._command_named(call.tool_name):
             with suppress(Refusal):
                 text = command.written(validated(command, given))
         return shown(text[:_LONGEST_SHOWN]) + ("..." if len(text) > _LONGEST_SHOWN else "")
@@ -85,12 +86,16 @@ class Toolbox:
             desk = Desk(files, self.changes, self._keys, room - _FOOTER_TOKENS)
             # What changes anything runs here, where Ctrl-C cannot part it from its record.
             return Result(await asyncio.to_thread(tool.run, desk) if tool.is_slow else tool.run(desk), ok=True)
-        if command := _command_named(name):
+        if command := self._command_named(name):
             return await self._command(command, validated(command, given))
         names = [definition.name for definition in self.definitions]
         close = difflib.get_close_matches(name, names, n=1)
         advice = f"Did you mean {close[0]}?" if close else "There is no shell and no web."
         raise UsageError("no-such-tool", f"There is no tool {name}. {advice}")
+
+    def _command_named(self, name: str) -> Command | None:
+        """The user's own too, so that dispatch says why they are refused."""
+        return self._context.commands.get(name.replace("_", "-"))
 
     async def _command(self, command: Command, arguments: Mapping[str, Any]) -> Result:
         check_allowed(command, arguments, self._context)
@@ -108,28 +113,23 @@ class Toolbox:
             verdict = verdict_of(command, arguments, reply, self._context)
         if verdict:
             self.judged = Judged(verdict, command.written(arguments), files)
-        if command.name == "changes" and reply.data.get("paths"):
+        if command.traits.shows_edits and reply.data.get("paths"):
             self.changes.last_read = reply.text
         return replace(_result_of(reply), images=tuple(images_of(reply, self._context.workspace)))
 
     def _recording(self, command: Command, arguments: Mapping[str, Any]) -> AbstractContextManager[None]:
         """What a command writes is the agent's work, and waits for CHANGES.md like any other write."""
-        if command.name == "template":
+        if command.traits.writes_anywhere:
             return self.changes.writing()
         paths = [path for path in paths_named(command, arguments) if not (self._context.workspace / path).is_dir()]
         shots = [Path(path) for path in paths if path.lower().endswith(".png")]
-        paths += [str(shot.with_stem(f"{shot.stem}-{engine}")) for shot in shots for engine in ENGINE_TITLES]
+        paths += [str(shot.with_stem(f"{shot.stem}-{browser.id}")) for shot in shots for browser in BROWSERS]
         return self.changes.writing(*paths) if paths else nullcontext()
 
 
 def _given(call: ToolCallPart) -> dict[str, Any]:
     """Models write null for an argument that they mean to leave out."""
     return {name: value for name, value in call.args_as_dict().items() if value is not None}
-
-
-def _command_named(name: str) -> Command | None:
-    """The user's own too, so that dispatch says why they are refused."""
-    return commands().get(name.replace("_", "-"))
 
 
 def _result_of(reply: Reply) -> Result:

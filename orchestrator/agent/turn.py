@@ -4,15 +4,18 @@ import asyncio
 from collections.abc import Callable
 from importlib import import_module
 
+from engines.masking import Keys
 from orchestrator.agent.allowance import Allowance
 from orchestrator.agent.events import Event
-from orchestrator.agent.keys import Keys
 from orchestrator.agent.settings import ModelChoice, choose_model
-from orchestrator.commands.registry import Context, Reply
+from orchestrator.commands.registry import CommandContext
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.reply import Reply
 
 
-async def run_turn(context: Context, prompt: str, on_event: Callable[[Event], None], *, new: bool = False) -> Reply:
+async def run_turn(
+    context: CommandContext, prompt: str, on_event: Callable[[Event], None], *, new: bool = False
+) -> Reply:
     """The model's words come as events, and are `data["answer"]`. The reply's text is our own line on the verdict.
 
     A refusal is returned, not raised. Cancelling ends the turn with its work kept. `new` starts a fresh conversation.

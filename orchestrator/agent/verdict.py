@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.commands.registry import Command, Context, Reply, commands
+from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.syntax.schemas import validated
+from orchestrator.commands.verdicts import verify
 from orchestrator.errors import Exit
-from orchestrator.frontends.schemas import validated
 from orchestrator.history.files import Files, differing
-from orchestrator.reports.text import one_line
-from orchestrator.verify.result import EXIT_OF, Verdict
+from orchestrator.notes import EXIT_OF, Verdict
+from orchestrator.reply import Reply
+from orchestrator.text import one_line
 
-_JUDGES = ("verify", "firefox", "preview-verify", "preview-firefox")
 _SHARED_FLAGS = ("engine", "adapt", "strict", "settle")
 _HARSHER = {"engine": "both", "strict": True, "suspend": True, "adapt": False}
 
@@ -51,26 +52,23 @@ class Outcome:
         return ""
 
 
-def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, context: Context) -> Verdict | None:
+def verdict_of(command: Command, arguments: Mapping[str, Any], reply: Reply, context: CommandContext) -> Verdict | None:
     """None unless it is about the workspace. A PASS must also be as hard to get as the user's own would be."""
-    if command.name not in _JUDGES or "verdict" not in reply.data:
+    if not command.traits.verdict or "verdict" not in reply.data:
         return None
     judged = {(context.workspace / path).resolve() for path in arguments.get("paths") or ["."]}
     if judged != {context.workspace.resolve()}:
         return None
     verdict: Verdict = reply.data["verdict"]
-    # A blank page, or a made-up answer, can keep a fault from ever being reached.
-    is_staged = arguments.get("page") or arguments.get("route") or reply.data.get("answered_from")
-    return verdict if verdict != "PASS" or (not is_staged and _is_whole(command, arguments, context)) else None
+    return verdict if verdict != "PASS" or _is_whole(command, arguments, reply, context) else None
 
 
 async def overruled(
-    command: Command, arguments: Mapping[str, Any], passed: Reply, context: Context
+    command: Command, arguments: Mapping[str, Any], passed: Reply, context: CommandContext
 ) -> tuple[Command, Mapping[str, Any], Reply] | None:
     """The `verify` that overrules a PASS, if any. What a preview or a scenario stored can hide a first-run fault."""
-    if not (command.live or arguments.get("scenario")):
+    if not (command.traits.live or arguments.get("scenario")):
         return None
-    verify = commands()["verify"]
     given = {name: arguments[name] for name in _SHARED_FLAGS if arguments.get(name) is not None}
     flags = validated(verify, given | passed.data.get("network", {}))
     # Not dispatched: the agent may not open the network, but the user has opened this much for the preview.
@@ -81,8 +79,10 @@ async def overruled(
     return verify, flags, replace(fresh, notices=(notice, *fresh.notices))
 
 
-def _is_whole(command: Command, arguments: Mapping[str, Any], context: Context) -> bool:
-    if command.name.endswith("firefox") or arguments.get("surface") or arguments.get("shard"):
+def _is_whole(command: Command, arguments: Mapping[str, Any], reply: Reply, context: CommandContext) -> bool:
+    # A blank page, or a made-up answer, can keep a fault from ever being reached.
+    is_narrowed = any(one.about.narrows_verdict and arguments.get(one.name) for one in command.parameters)
+    if command.traits.verdict != "whole" or is_narrowed or reply.data.get("answered_from"):
         return False
     usual = context.settings()
     flags = {name: value for name, value in arguments.items() if hasattr(usual, name) and value is not None}

@@ -13,11 +13,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from orchestrator.build import exclusions, limits
+from orchestrator.build import limits
 from orchestrator.build.blobs import Reader, stamp_of
-from orchestrator.build.listing import CHUNK, MANIFEST, Listing, shown
+from orchestrator.build.listing import CHUNK, MANIFEST, Listing
 from orchestrator.build.misplaced import no_manifest_in_archive
 from orchestrator.errors import BuildError
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 
 SUFFIXES = (".zip", ".xpi", ".crx")
 

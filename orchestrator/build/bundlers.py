@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.build.family_folders import family_folders
-from orchestrator.build.listing import MANIFEST, shown
+from orchestrator.build.listing import MANIFEST
+from orchestrator.text import shown
 
 _CONFIG = re.compile(r"(wxt|vite|webpack|rollup|rolldown|rspack|rsbuild|craco|tsup|vue|svelte)(\.[\w-]+)*\.[cm]?[jt]s")
 _BUILD_COMMAND = re.compile(

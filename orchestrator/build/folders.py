@@ -12,11 +12,13 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
-from orchestrator.build import exclusions, limits
+from orchestrator.build import limits
 from orchestrator.build.blobs import Reader, Stamp, has_settled, stamp_of
-from orchestrator.build.listing import CHUNK, MANIFEST, Listing, shown
+from orchestrator.build.listing import CHUNK, MANIFEST, Listing
 from orchestrator.build.misplaced import no_manifest_in_folder
 from orchestrator.errors import BuildError
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 
 # Distributions link these to shared copies, and an extension still runs without them.
 FONTS_AND_IMAGES = frozenset(

@@ -18,8 +18,3 @@ class Listing:
     left_out: Callable[[str], str | None]
     package_folders: tuple[str, ...] = ()
     """Each node_modules that was passed over."""
-
-
-def shown(name: object) -> str:
-    """A name made fit for a one-line message, whatever bytes it holds."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(name))

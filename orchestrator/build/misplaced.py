@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from orchestrator.build.bundlers import advice_before_building, built_folders, own_bundler
-from orchestrator.build.exclusions import reason_for_name
-from orchestrator.build.listing import MANIFEST, shown
+from orchestrator.build.listing import MANIFEST
 from orchestrator.errors import BuildError
+from orchestrator.text import shown
+from orchestrator.workspace.exclusions import reason_for_name
 
 _LOOKALIKE = re.compile(r"manifest([._ -].*)?\.json[c5]?(\.\w+)?|manifest(\.txt)?", re.IGNORECASE)
 _MOST_NAMED = 3

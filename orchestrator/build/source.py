@@ -11,10 +11,11 @@ from orchestrator.build.archives import SUFFIXES, list_archive
 from orchestrator.build.blobs import Blob, BlobCache, Tree
 from orchestrator.build.family_folders import family_folders
 from orchestrator.build.folders import KnownFolders, list_folder, manifest_prefix, not_a_file, reading
-from orchestrator.build.listing import MANIFEST, shown
+from orchestrator.build.listing import MANIFEST
 from orchestrator.build.misplaced import is_misnamed_manifest
 from orchestrator.build.tree import write_tree
 from orchestrator.errors import BuildError
+from orchestrator.text import shown
 
 __all__ = ["Source", "read_source", "write_tree"]
 

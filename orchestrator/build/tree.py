@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from orchestrator.build.listing import shown
 from orchestrator.errors import BuildError
+from orchestrator.text import shown
 
 
 def write_tree(files: Mapping[str, bytes], folder: Path) -> None:

@@ -1,27 +1,30 @@
 """The one way to run a command, and the one place that decides who may."""
 
-import errno
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from engines.errors import BrowserUnavailable, EngineError
-from orchestrator.commands.registry import Command, Context, Reply
-from orchestrator.errors import CannotJudge, Refusal
+from engines.errors import EngineError
+from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.errors import Refusal, as_refusal
+from orchestrator.preview.client import await_preview
+from orchestrator.reply import Reply
+from orchestrator.workspace.access import Access
+from orchestrator.workspace.context import Context
 
 
-async def dispatch(command: Command, arguments: Mapping[str, Any], context: Context) -> Reply:
+async def dispatch(command: Command, arguments: Mapping[str, Any], context: CommandContext) -> Reply:
     try:
         if context.caller != "user":
             check_allowed(command, arguments, context)
-            if command.needs_confirmation:
+            if command.traits.needs_confirmation:
                 context = await _confirmed(command, arguments, context)
-        if not command.live:
+        if not command.traits.live:
             reply = await command.run(context, **arguments)
             context.overhear(reply)
             return reply
         if context.live is None:
-            return await _in_preview(command, arguments, context)
+            return await await_preview(command.name, arguments, context)
         async with context.preview.turn() as notices:
             context.preview.commands_run += 1
             reply = await command.run(context, **arguments)
@@ -32,30 +35,7 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Cont
         return Reply.refusing(as_refusal(error))
 
 
-async def _in_preview(command: Command, arguments: Mapping[str, Any], context: Context) -> Reply:
-    from orchestrator.preview.client import await_preview
-
-    return await await_preview(command.name, arguments, context)
-
-
-def as_refusal(error: EngineError) -> Refusal:
-    return (CannotJudge if isinstance(error, BrowserUnavailable) else Refusal)(error.code, str(error))
-
-
-def unexpected(error: Exception) -> Refusal:
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        where = f" under {error.filename}" if error.filename else ""
-        return CannotJudge("disk-full", f"The disk{where} is full: free some space, and try again.")
-    if isinstance(error, OSError):
-        return CannotJudge("system-error", f"{error}. Run again with --debug for the traceback.")
-    return CannotJudge(
-        "internal-error", f"{error!r} is a fault of orchestrator's. Run again with --debug, and report it."
-    )
-
-
-async def _confirmed(command: Command, arguments: Mapping[str, Any], context: Context) -> Context:
+async def _confirmed(command: Command, arguments: Mapping[str, Any], context: CommandContext) -> CommandContext:
     """The context for a command that the user has agreed to, and is not asked about again."""
 
     async def already_agreed(_question: str) -> bool:
@@ -69,15 +49,13 @@ async def _confirmed(command: Command, arguments: Mapping[str, Any], context: Co
 
 
 def check_allowed(command: Command, arguments: Mapping[str, Any], context: Context) -> None:
-    if command.user_only:
+    if command.traits.user_only:
         raise Refusal("not-allowed", f"Only the user may run {command.name}, from their own shell.")
     for parameter in command.parameters:
         value = arguments.get(parameter.name)
         if value and parameter.about.user_only:
             raise Refusal("not-allowed", f"Only the user may give {parameter.flag}, from their own shell.")
     if paths := paths_named(command, arguments):
-        from orchestrator.workspace.access import Access
-
         # A command may show what a path holds (--page) or write there (--sarif), so each must be fit for both.
         access = Access(context.workspace, context.env)
         for path in paths:

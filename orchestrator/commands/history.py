@@ -1,24 +1,50 @@
 """Commands that record the workspace's files, and go back to them."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.commands.groups import CHECKPOINTS
+from orchestrator.commands.registry import Traits, command
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.parameters import Offers, Param
+from orchestrator.reply import Reply
+from orchestrator.workspace.context import Context
 
 if TYPE_CHECKING:
     from orchestrator.history.api import History
     from orchestrator.history.records import BranchKind
 
-GROUP = "Checkpoints"
 
-CheckpointId = Annotated[str, Param("A checkpoint, as `checkpoints` lists it.", positional=True, metavar="ID")]
+_CHECKPOINTS_OFFERED = 200
+_AS_USER_IN_TAB = Traits(runs_as_user_in_tab=True)
+_USERS_OWN = Traits(user_only=True, runs_as_user_in_tab=True)
+
+
+def _checkpoint_ids(workspace: Path, *, turns_only: bool = False) -> Offers:
+    from orchestrator.history.api import History
+
+    taken = History(workspace).checkpoints(_CHECKPOINTS_OFFERED)
+    return {str(one.id): one.message for one in taken if one.first_of_turn or not turns_only}
+
+
+def _branch_ids(workspace: Path) -> Offers:
+    from orchestrator.history.api import History
+
+    history = History(workspace)
+    return {str(one.id): one.prompt or "" for one in (*history.branches(), *history.branches("conversation"))}
+
+
+_CHECKPOINT = Param("A checkpoint, as `checkpoints` lists it.", positional=True, metavar="ID", offers=_checkpoint_ids)
+CheckpointId = Annotated[str, _CHECKPOINT]
+TurnId = Annotated[str, replace(_CHECKPOINT, offers=lambda workspace: _checkpoint_ids(workspace, turns_only=True))]
+BranchId = Annotated[str, Param("A branch, as `branches` lists it.", positional=True, metavar="ID", offers=_branch_ids)]
 
 
 async def _from_history(context: Context, answer: Callable[["History"], Reply]) -> Reply:
     """In a thread, so that a signal lets a restore finish, and a terminal stays responsive."""
     import asyncio
-    from dataclasses import replace
 
     from orchestrator.history.api import History
 
@@ -30,13 +56,15 @@ async def _from_history(context: Context, answer: Callable[["History"], Reply]) 
     return replace(reply, notices=(*dict.fromkeys(notices), *reply.notices))
 
 
-@command(GROUP)
+@command(CHECKPOINTS, _AS_USER_IN_TAB)
 async def checkpoint(
     context: Context,
-    message: Annotated[list[str], Param("What to call it. Quotes are optional.", positional=True, metavar="MESSAGE")],
+    message: Annotated[
+        list[str], Param("What to call it. Quotes are optional.", positional=True, metavar="MESSAGE", free_text=True)
+    ],
 ) -> Reply:
     """Record the workspace's files as they are now."""
-    from orchestrator.agent.keys import Keys
+    from engines.masking import Keys
     from orchestrator.history import replies
 
     if not (text := Keys(context.env).hide(" ".join(message).strip())):
@@ -44,7 +72,7 @@ async def checkpoint(
     return await _from_history(context, lambda history: replies.taken(history.checkpoint(text, context.caller)))
 
 
-@command(GROUP)
+@command(CHECKPOINTS)
 async def checkpoints(
     context: Context, last: Annotated[int | None, Param("Only the newest N.", metavar="N")] = None
 ) -> Reply:
@@ -56,7 +84,7 @@ async def checkpoints(
     return await _from_history(context, lambda history: replies.checkpoints(history.checkpoints(last), context.caller))
 
 
-@command(GROUP)
+@command(CHECKPOINTS, _AS_USER_IN_TAB)
 async def restore(context: Context, id: CheckpointId) -> Reply:
     """Put the files back as a checkpoint has them. Those of now get a checkpoint first."""
     from orchestrator.history import replies
@@ -65,8 +93,8 @@ async def restore(context: Context, id: CheckpointId) -> Reply:
     return await _from_history(context, lambda history: replies.restored(history.restore(wanted, context.caller)))
 
 
-@command(GROUP, user_only=True)
-async def rewind(context: Context, id: CheckpointId) -> Reply:
+@command(CHECKPOINTS, _USERS_OWN)
+async def rewind(context: Context, id: TurnId) -> Reply:
     """Take files and conversation back to before a turn, given its first checkpoint. What is left becomes a branch."""
     from orchestrator.history import replies
 
@@ -74,7 +102,7 @@ async def rewind(context: Context, id: CheckpointId) -> Reply:
     return await _from_history(context, lambda history: replies.rewound(history.rewind(wanted)))
 
 
-@command(GROUP)
+@command(CHECKPOINTS)
 async def branches(
     context: Context,
     conversations: Annotated[bool, Param("List the conversations that `/new` left instead.")] = False,
@@ -86,10 +114,8 @@ async def branches(
     return await _from_history(context, lambda history: replies.branches(history.branches(kind), context.caller))
 
 
-@command(GROUP, user_only=True)
-async def resume_branch(
-    context: Context, id: Annotated[str, Param("A branch, as `branches` lists it.", positional=True, metavar="ID")]
-) -> Reply:
+@command(CHECKPOINTS, _USERS_OWN)
+async def resume_branch(context: Context, id: BranchId) -> Reply:
     """Go back to a branch's files and conversation. The present ones become a branch in its place."""
     from orchestrator.history import replies
 
@@ -97,7 +123,7 @@ async def resume_branch(
     return await _from_history(context, lambda history: replies.resumed(history.resume_branch(wanted)))
 
 
-@command(GROUP)
+@command(CHECKPOINTS, Traits(runs_as_user_in_tab=True, shows_edits=True))
 async def changes(
     context: Context,
     agent: Annotated[

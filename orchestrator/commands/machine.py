@@ -1,24 +1,25 @@
 """Commands about the programs on this computer."""
 
-import signal
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated
 
+from engines import posix
 from orchestrator.commands import options
-from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.commands.groups import COMPUTER
+from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import Exit, UsageError
-from orchestrator.reports.text import columns
+from orchestrator.parameters import Param
+from orchestrator.reply import Reply
+from orchestrator.text import columns
 from orchestrator.workspace.settings import Settings
 
 if TYPE_CHECKING:
     from engines.discover import Program
 
-GROUP = "This computer"
 
-
-@command(GROUP)
+@command(COMPUTER)
 async def doctor(
-    context: Context, engine: options.Engine = None, firefox_version: options.FirefoxVersion = None
+    context: CommandContext, engine: options.Engine = None, firefox_version: options.FirefoxVersion = None
 ) -> Reply:
     """Show the programs that were found, their versions, and the command for each that is missing."""
     import asyncio
@@ -38,9 +39,9 @@ async def doctor(
     return Reply("\n".join(lines), {"ok": not lacking, "tools": data}, Exit.UNJUDGED if lacking else Exit.OK)
 
 
-@command(GROUP, user_only=True)
+@command(COMPUTER, Traits(user_only=True, own_process=True))
 async def setup(
-    context: Context,
+    context: CommandContext,
     engine: options.Engine = None,
     system: Annotated[bool, Param("Also install system packages, with sudo if need be.")] = False,
     node: Annotated[bool, Param("Also get Node.js, which plain JavaScript does not need.")] = False,
@@ -53,9 +54,7 @@ async def setup(
     """Get the programs that are missing."""
     from engines.install import install, install_current_firefox
 
-    # Installing blocks the event loop, so a signal has to interrupt it directly.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    posix.raise_on_ending_signals()
     context = with_firefox_version(context, firefox_version)
     wanted = [*_needed(context.settings(engine=engine)), *(["node"] if node else [])]
     if firefox_version is not None and "firefox" not in wanted:
@@ -63,11 +62,11 @@ async def setup(
     install(wanted, context.env, system=system, progress=context.progress)
     if current_firefox:
         context.progress(f"The current Firefox is {install_current_firefox(context.progress)}")
-    reply = await doctor(context, engine)
+    reply = await doctor.run(context, engine=engine)
     return reply if firefox_version is None else replace(reply, text=f"{reply.text}\n{_how_to_use_version(context)}")
 
 
-def with_firefox_version(context: Context, written: str | None) -> Context:
+def with_firefox_version(context: CommandContext, written: str | None) -> CommandContext:
     """The flag wins over both variables that choose a Firefox."""
     if written is None:
         return context
@@ -80,7 +79,7 @@ def with_firefox_version(context: Context, written: str | None) -> Context:
     return replace(context, env={**context.env, firefox_versions.VARIABLE: asked, PROGRAMS["firefox"].variable: ""})
 
 
-def mention_unused_versions(context: Context) -> None:
+def mention_unused_versions(context: CommandContext) -> None:
     """A matrix that sets up a version and forgets to ask for it would pass on some other Firefox."""
     from engines import discover, firefox_versions
 
@@ -89,7 +88,7 @@ def mention_unused_versions(context: Context) -> None:
         context.progress(f"Using the default Firefox. To use {' or '.join(releases)}, give --firefox-version.")
 
 
-def _how_to_use_version(context: Context) -> str:
+def _how_to_use_version(context: CommandContext) -> str:
     from engines.firefox_versions import VARIABLE
     from orchestrator.reports.github.runner import set_for_later_steps
 
@@ -100,4 +99,4 @@ def _how_to_use_version(context: Context) -> str:
 
 
 def _needed(settings: Settings) -> list["Program"]:
-    return [*settings.engines, "geckodriver"] if "firefox" in settings.engines else [*settings.engines]
+    return [*settings.families, "geckodriver"] if "firefox" in settings.families else [*settings.families]

@@ -1,18 +1,30 @@
 """Options that several commands share. None means "not given", which leaves it to the settings."""
 
+import os
+from pathlib import Path
 from typing import Annotated
 
-from orchestrator.commands.registry import Param
-from orchestrator.preview.network import file_in_route
-from orchestrator.workspace.settings import EngineChoice
+from orchestrator.browsers import EngineChoice
+from orchestrator.errors import UsageError
+from orchestrator.parameters import Param, offering
+from orchestrator.workspace.context import Context
+from orchestrator.workspace.settings import OPENABLE
 
+WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
+
+Extension = Annotated[str, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)]
 Engine = Annotated[EngineChoice | None, Param("Which browser to use. Default: both.")]
 Adapt = Annotated[
     bool | None,
     Param("Fit the manifest to each browser. Default: on for a folder, off for an archive.", flag="--adapt/--no-adapt"),
 ]
 Open = Annotated[
-    str | None, Param("Open only these, such as content,popup. `content` is the host page.", metavar="LIST")
+    str | None,
+    Param(
+        "Open only these, such as content,popup. `content` is the host page.",
+        metavar="LIST",
+        offers=offering(*OPENABLE),
+    ),
 ]
 Strict = Annotated[
     bool | None,
@@ -31,14 +43,11 @@ Scenario = Annotated[
 FirefoxVersion = Annotated[
     str | None, Param("Use the Firefox that `setup --firefox-version` got, and no other.", metavar="VERSION")
 ]
-Page = Annotated[str | None, Param("Show this HTML file as the host page.", metavar="FILE", path_in=str)]
-Route = Annotated[
-    list[str] | None,
-    Param("Answer a URL with a file. `*` is any text. Repeatable.", metavar="URL=FILE", path_in=file_in_route),
-]
-AllowHost = Annotated[
-    list[str] | None, Param("Let the browsers reach a host. Repeatable.", metavar="HOST", user_only=True)
-]
-Online = Annotated[bool, Param("Let the browsers reach every host.", user_only=True)]
 Headed = Annotated[bool, Param("Show the browsers' windows.", user_only=True)]
-Host = Annotated[bool, Param("Act on the host page, though a surface is open.")]
+
+
+def locate(context: Context, written: str) -> Path:
+    path = context.workspace / written
+    if not os.path.lexists(path):
+        raise UsageError("no-such-path", f"{written} does not exist: give an extension's folder or archive.")
+    return path.resolve() if path.is_dir() else path

@@ -4,18 +4,20 @@ import math
 from typing import Annotated, Literal
 
 from orchestrator.commands import options
-from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.commands.verdicts import WHAT_A_PATH_IS, locate
-from orchestrator.commands.workspace import GROUP
+from orchestrator.commands.groups import WORKSPACE
+from orchestrator.commands.options import locate
+from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
-from orchestrator.preview.network import read_network
+from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
+from orchestrator.parameters import Param
+from orchestrator.reply import Reply
 
 
-@command(GROUP, needs_confirmation=True)
+@command(WORKSPACE, Traits(needs_confirmation=True))
 async def publish(
-    context: Context,
+    context: CommandContext,
     store: Annotated[Literal["firefox", "chrome"], Param("addons.mozilla.org, or the Chrome Web Store.")],
-    path: Annotated[str, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
+    path: options.Extension = ".",
     dry_run: Annotated[bool, Param("Verify, and say what would be sent. Makes no request to the store.")] = False,
     yes: Annotated[bool, Param("Send without asking.", user_only=True)] = False,
     channel: Annotated[
@@ -35,18 +37,15 @@ async def publish(
     settle: options.Settle = None,
     suspend: options.Suspend = None,
     scenario: options.Scenario = None,
-    page: options.Page = None,
-    route: options.Route = None,
-    allow_host: options.AllowHost = None,
-    online: options.Online = False,
+    network: NetworkOptions = NO_NETWORK_OPTIONS,
 ) -> Reply:
     """Verify the build, upload it to your own store account, and print its link."""
+    from orchestrator.commands.scenario_file import read_scenario
     from orchestrator.publish.amo import Amo
     from orchestrator.publish.amo_listing import read_metadata
     from orchestrator.publish.chrome import ChromeWebStore
     from orchestrator.publish.run import Order, publish_to
     from orchestrator.publish.wire import Patience
-    from orchestrator.scenarios.script import read_scenario
 
     if not 0 <= wait < math.inf:
         raise UsageError("bad-setting", f"--wait must be a number of seconds, 0 or more, not {wait}.")
@@ -56,7 +55,7 @@ async def publish(
         store=store,
         path=(path, locate(context, path)),
         settings=context.settings(adapt=adapt, strict=strict, settle=settle, suspend=suspend),
-        network=read_network(context.workspace, page, route, allow_host, online),
+        network=network.read(context.workspace),
         scenario=read_scenario(context, scenario) if scenario else None,
         patience=Patience(wait),
         dry_run=dry_run,

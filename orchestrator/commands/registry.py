@@ -1,64 +1,32 @@
 """A command is an annotated function that returns a `Reply`. This module must stay quick to import."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from importlib import import_module
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Literal
 
-from orchestrator.errors import Exit, Refusal
-from orchestrator.workspace.settings import Settings, load_settings
+from orchestrator.parameters import Parameter, grouped, parameters_of, written_arguments
+from orchestrator.reply import Reply
+from orchestrator.workspace.context import Context
 
 if TYPE_CHECKING:
+    from orchestrator.harness.actions.action import Action
     from orchestrator.preview.live import Preview
 
-SCHEMA_VERSION = 1
-
-Caller = Literal["user", "agent", "mcp", "http", "scenario"]
-Confirm = Callable[[str], Awaitable[bool]]
-
-
-@dataclass(frozen=True)
-class Reply:
-    """`notices` go to standard error. `image` is a PNG, for a front end that can carry one."""
-
-    text: str
-    data: Mapping[str, Any] = field(default_factory=dict)
-    exit_code: int = Exit.OK
-    notices: tuple[str, ...] = ()
-    image: bytes | None = None
-
-    @classmethod
-    def refusing(cls, refusal: Refusal) -> "Reply":
-        error = {"code": refusal.code, "message": refusal.sentence}
-        return cls("", {"error": error}, refusal.exit_code, (f"{refusal.code}: {refusal.sentence}",))
-
-    @property
-    def document(self) -> dict[str, Any]:
-        return {"schema": SCHEMA_VERSION, **self.data}
+Handler = Callable[..., Coroutine[Any, Any, Reply]]
+Catalog = Mapping[str, "Command"]
+"""Commands by name, in the order of the help."""
 
 
 @dataclass(frozen=True)
-class Context:
-    """`progress` is for notices along the way; `stream` is for a command whose output has no end.
+class CommandContext(Context):
+    """`overhear` gets the reply of each command that runs in this process, the agent's too."""
 
-    `confirm` puts a question to the user, and is None where there is nobody to ask. `overhear` gets the
-    reply of each command that runs in this process, the agent's too.
-    """
-
-    workspace: Path
-    env: Mapping[str, str]
-    caller: Caller = "user"
-    progress: Callable[[str], None] = lambda _: None
-    stream: Callable[[str], None] = lambda _: None
+    commands: Catalog = field(default_factory=dict)
     live: "Preview | None" = None
-    confirm: Confirm | None = None
     overhear: Callable[[Reply], None] = lambda _: None
-
-    def settings(self, **flags: object) -> Settings:
-        return load_settings(self.workspace, self.env, **flags)
 
     @property
     def preview(self) -> "Preview":
@@ -79,127 +47,78 @@ class Invocation:
 
 
 @dataclass(frozen=True)
-class Param:
-    """`user_only`: it reaches beyond the workspace. `path_in` finds the path in a value that may do so."""
+class Traits:
+    """All that a front end or the agent may need to know of a command. None of them goes by its name."""
 
-    help: str
-    positional: bool = False
-    flag: str | None = None
-    metavar: str | None = None
+    live: bool = False
+    """It runs inside the workspace's preview, and not in the caller's process."""
     user_only: bool = False
-    path_in: Callable[[str], str] | None = None
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    type: Any
-    default: Any
-    about: Param
-
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
-
-    @property
-    def flag(self) -> str:
-        return self.about.flag or f"--{self.name.replace('_', '-')}"
-
-
-Handler = Callable[..., Coroutine[Any, Any, Reply]]
-H = TypeVar("H", bound=Handler)
-
-
-@dataclass(frozen=True)
-class Command:
-    """A `live` command runs inside the workspace's preview; any other, in the caller's process.
-
-    One with a `route` (method and path) belongs to the DevTools HTTP API alone. One that
-    `needs_confirmation` runs for another caller only when the user agrees.
-    """
-
-    name: str
-    run: Handler
-    group: str
-    live: bool
-    user_only: bool
-    route: tuple[str, str] | None = None
     needs_confirmation: bool = False
+    """It runs for another caller only when the user agrees."""
+    route: tuple[str, str] | None = None
+    """A method and a path: it belongs to the DevTools HTTP API alone."""
+    action: "type[Action[Any]] | None" = None
+    """It does this action, and so may be a scenario's line."""
+    verdict: Literal["whole", "partial"] | None = None
+    """It gives a verdict. A partial one rests on one browser."""
+    takes_prompt: bool = False
+    """Its text is a request to the agent."""
+    could_be_prose: Callable[[Path], bool] | None = None
+    """Its name also starts sentences. This says whether a sentence is the likelier, given the workspace."""
+    own_process: bool = False
+    """It runs until Ctrl-C, replaces the signal handlers, or needs the keyboard."""
+    not_at_prompt: str | None = None
+    """Why the terminal does not run it."""
+    runs_as_user_in_tab: bool = False
+    """It reaches nothing beyond the workspace, so the Code tab runs it with the user's rights."""
+    writes_anywhere: bool = False
+    """It writes files that its arguments do not name."""
+    shows_edits: bool = False
+    """Its text is what the agent's CHANGES.md holds."""
 
-    @property
-    def help(self) -> str:
-        return inspect.getdoc(self.run) or ""
+
+ORDINARY, LIVE, USER_ONLY = Traits(), Traits(live=True), Traits(user_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    """`run` takes a context, and a keyword argument for any of `parameters`."""
+
+    name: str
+    help: str
+    group: str
+    parameters: tuple[Parameter, ...]
+    run: Handler
+    traits: Traits
 
     def written(self, arguments: Mapping[str, Any]) -> str:
-        """As a user would type it."""
+        """As a user would type it in a shell."""
         import shlex
 
-        words = [self.name]
-        for parameter in self.parameters:
-            value = arguments.get(parameter.name, parameter.default)
-            on, _, off = parameter.flag.partition("/")
-            if value is None or value == parameter.default:
-                continue
-            if isinstance(value, bool):
-                words.append(on if value else off)
-                continue
-            for one in value if isinstance(value, list) else [value]:
-                words += [str(one)] if parameter.about.positional else [on, str(one)]
-        return shlex.join(words)
+        return " ".join([self.name, *written_arguments(self.parameters, arguments, shlex.quote)])
 
-    @cached_property
-    def parameters(self) -> tuple[Parameter, ...]:
-        _context, *declared = inspect.signature(self.run).parameters.values()
-        return tuple(
-            Parameter(p.name, get_args(p.annotation)[0], p.default, get_args(p.annotation)[1]) for p in declared
-        )
+    def variant(self, name: str, help: str, traits: Traits, **fixed: object) -> "Command":
+        """The same command under another name, with some of its arguments given already."""
+        remaining = tuple(parameter for parameter in self.parameters if parameter.name not in fixed)
+
+        async def run(context: CommandContext, **arguments: Any) -> Reply:
+            return await self.run(context, **arguments, **fixed)
+
+        return replace(self, name=name, help=help, parameters=remaining, run=run, traits=traits)
 
 
-# In the order of the help, so the modules of one group stand together.
-_MODULES = (
-    "verdicts",
-    "lint",
-    "preview",
-    "state",
-    "hands",
-    "expect",
-    "workspace",
-    "share",
-    "publish",
-    "code",
-    "history",
-    "agent",
-    "terminal",
-    "machine",
-)
-_COMMANDS: dict[str, Command] = {}
-_ROUTES: dict[str, Command] = {}
+def command(group: str, traits: Traits = ORDINARY) -> Callable[[Handler], Command]:
+    """The function's name, docstring and annotated arguments become the command's."""
 
+    def declare(function: Handler) -> Command:
+        async def run(context: CommandContext, **arguments: Any) -> Reply:
+            return await function(context, **grouped(function, arguments))
 
-def command(
-    group: str, *, live: bool = False, user_only: bool = False, needs_confirmation: bool = False
-) -> Callable[[H], H]:
-    def declare(run: H) -> H:
-        name = run.__name__.replace("_", "-")
-        _COMMANDS[name] = Command(name, run, group, live, user_only, needs_confirmation=needs_confirmation)
-        return run
+        name = function.__name__.replace("_", "-")
+        return Command(name, inspect.getdoc(function) or "", group, parameters_of(function), run, traits)
 
     return declare
 
 
-def route(method: str, path: str) -> Callable[[H], H]:
-    def declare(run: H) -> H:
-        _ROUTES[path] = Command(run.__name__, run, "DevTools", live=True, user_only=False, route=(method, path))
-        return run
-
-    return declare
-
-
-def routes() -> list[Command]:
-    import_module(f"{__package__}.devtools")
-    return list(_ROUTES.values())
-
-
-def commands() -> Mapping[str, Command]:
-    modules = [import_module(f"{__package__}.{name}").__name__ for name in _MODULES]
-    return dict(sorted(_COMMANDS.items(), key=lambda item: modules.index(item[1].run.__module__)))
+def declared_in(module: ModuleType) -> list[Command]:
+    return [value for value in vars(module).values() if isinstance(value, Command)]

@@ -3,15 +3,17 @@
 from typing import Annotated
 
 from orchestrator.commands import options
-from orchestrator.commands.registry import Context, Param, Reply, command
-from orchestrator.commands.workspace import GROUP
+from orchestrator.commands.groups import WORKSPACE
+from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
-from orchestrator.preview.network import read_network
+from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
+from orchestrator.parameters import Param
+from orchestrator.reply import Reply
 
 
-@command(GROUP, needs_confirmation=True)
+@command(WORKSPACE, Traits(needs_confirmation=True))
 async def share(
-    context: Context,
+    context: CommandContext,
     link: Annotated[
         str | None, Param("With --revoke: only this link, or the one with this id.", positional=True, metavar="[LINK]")
     ] = None,
@@ -28,10 +30,7 @@ async def share(
     adapt: options.Adapt = None,
     open: options.Open = None,
     scenario: options.Scenario = None,
-    page: options.Page = None,
-    route: options.Route = None,
-    allow_host: options.AllowHost = None,
-    online: options.Online = False,
+    network: NetworkOptions = NO_NETWORK_OPTIONS,
 ) -> Reply:
     """Freeze the build's verdicts, screenshots and packages under an unguessable link that lasts 30 days."""
     import asyncio
@@ -50,7 +49,7 @@ async def share(
         return await asyncio.to_thread(replies.serve_again, context.workspace, asked)
 
     from orchestrator.build.source import read_source
-    from orchestrator.scenarios.script import read_scenario
+    from orchestrator.commands.scenario_file import read_scenario
     from orchestrator.share.export import Export
     from orchestrator.share.freeze import freeze
     from orchestrator.share.serving import check_servable
@@ -58,15 +57,15 @@ async def share(
     from orchestrator.workspace.state import make_state_folder
 
     settings = context.settings(engine=engine, adapt=adapt, open=open)
-    network = read_network(context.workspace, page, route, allow_host, online)
+    rules = network.read(context.workspace)
     steps = read_scenario(context, scenario) if scenario else None
     if out is not None:
         export = Export(context.workspace, out)
-        return replies.write_out(export, await freeze(context, settings, network, steps))
+        return replies.write_out(export, await freeze(context, settings, rules, steps))
     read_source(context.workspace)  # A folder with no extension gets no state.
     shelf = make_shelf(make_state_folder(context.workspace), asked.address)
     check_servable(shelf, asked)
-    return await asyncio.to_thread(replies.make_link, shelf, asked, await freeze(context, settings, network, steps))
+    return await asyncio.to_thread(replies.make_link, shelf, asked, await freeze(context, settings, rules, steps))
 
 
 def _check_modes(modes: list[str], link: str | None, bind: str | None) -> None:

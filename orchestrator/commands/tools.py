@@ -4,17 +4,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from orchestrator.commands.registry import Command, Reply, commands
+from orchestrator.commands.registry import Catalog, Command
+from orchestrator.reply import Reply
 
 
-def offered_commands() -> list[Command]:
-    return [command for command in commands().values() if not command.user_only]
+def offered_commands(commands: Catalog) -> list[Command]:
+    return [command for command in commands.values() if not command.traits.user_only]
 
 
 @cache
 def tool_schema(command: Command) -> dict[str, Any]:
     """JSON Schema for the arguments that a model may give. Dispatch refuses the others."""
-    from orchestrator.frontends.schemas import arguments_model
+    from orchestrator.commands.syntax.schemas import arguments_model
 
     schema = arguments_model(command).model_json_schema()
     del schema["title"]
@@ -38,6 +39,6 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
 
 def images_of(reply: Reply, workspace: Path) -> list[bytes]:
     """The PNGs that a reply carries or has just saved, in the order of its engines."""
-    saved = [(workspace / lane.get("file", "")).resolve() for lane in reply.data.get("engines", {}).values()]
+    saved = [(workspace / one.get("file", "")).resolve() for one in reply.data.get("engines", {}).values()]
     ours = [path for path in saved if path.suffix.lower() == ".png" and path.is_relative_to(workspace)]
     return [reply.image] if reply.image else [path.read_bytes() for path in ours if path.is_file()]

@@ -1,26 +1,25 @@
-"""Commands that judge an extension once and leave nothing running."""
+"""Commands that judge or read an extension once, and leave nothing running."""
 
-import inspect
-import os
+import json
 from contextlib import closing
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from orchestrator.commands import options
+from orchestrator.commands.groups import VERDICTS
 from orchestrator.commands.machine import mention_unused_versions, with_firefox_version
-from orchestrator.commands.registry import Context, Param, Reply, command
+from orchestrator.commands.options import WHAT_A_PATH_IS, locate
+from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
-from orchestrator.preview.network import read_network
+from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
+from orchestrator.parameters import Param
+from orchestrator.reply import Reply
+from orchestrator.workspace.overwriting import SARIF, check_replaceable
 from orchestrator.workspace.settings import SETTINGS_FILE
 
-GROUP = "Verdicts"
 
-WHAT_A_PATH_IS = "A folder, .zip, .xpi or .crx. Default: the workspace."
-
-
-@command(GROUP)
+@command(VERDICTS, Traits(verdict="whole"))
 async def verify(
-    context: Context,
+    context: CommandContext,
     paths: Annotated[list[str] | None, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", path_in=str)] = None,
     engine: options.Engine = None,
     adapt: options.Adapt = None,
@@ -29,40 +28,38 @@ async def verify(
     settle: options.Settle = None,
     suspend: options.Suspend = None,
     scenario: options.Scenario = None,
-    page: options.Page = None,
-    route: options.Route = None,
-    allow_host: options.AllowHost = None,
-    online: options.Online = False,
+    network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
     firefox_version: options.FirefoxVersion = None,
     junit: Annotated[str | None, Param("Also write the verdicts as JUnit XML.", metavar="FILE", path_in=str)] = None,
     html: Annotated[str | None, Param("Also write a page with screenshots.", metavar="FILE", path_in=str)] = None,
-    shard: Annotated[str | None, Param("Judge only part I of N of the paths, such as 2/4.", metavar="I/N")] = None,
+    shard: Annotated[
+        str | None, Param("Judge only part I of N of the paths, such as 2/4.", metavar="I/N", narrows_verdict=True)
+    ] = None,
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
     from orchestrator.build.source import root_of
+    from orchestrator.commands.scenario_file import read_scenario
+    from orchestrator.harness.process import Surroundings
     from orchestrator.reports.outputs import Outputs
     from orchestrator.reports.progress import batch_progress
     from orchestrator.reports.verdicts import shard_reply, verdicts_reply
-    from orchestrator.scenarios.script import read_scenario
     from orchestrator.verify.batch import verify_all
-    from orchestrator.verify.lane import Surroundings
     from orchestrator.verify.shards import Shard
 
     context = with_firefox_version(context, firefox_version)
     part = None if shard is None else Shard.parse(shard)
     settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle, suspend=suspend)
-    network = read_network(context.workspace, page, route, allow_host, online)
+    surroundings = Surroundings(context.workspace, context.env, network.read(context.workspace), headed)
     steps = None if scenario is None else read_scenario(context, scenario)
     given = [(path, locate(context, path)) for path in paths or ["."]]
     located = part.pick(given, context.workspace) if part else given
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *network.files])
-    if "firefox" in settings.engines:
+    outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *surroundings.network.files])
+    if "firefox" in settings.families:
         mention_unused_versions(context)
-    surroundings = Surroundings(context.env, network, headed)
     with batch_progress(context, len(located)) as (say, on_result):
         results = await verify_all(
             located, settings, surroundings, say, scenario=steps, screenshots=html is not None, on_result=on_result
@@ -72,23 +69,13 @@ async def verify(
     return outputs.deliver(results, shard_reply(results, part, len(given)), part.sentence(len(results), len(given)))
 
 
-async def firefox(context: Context, **arguments: Any) -> Reply:
-    """The same as `verify --engine firefox`."""
-    return await verify(context, engine="firefox", **arguments)
-
-
-_signature = inspect.signature(verify)
-firefox.__signature__ = _signature.replace(  # type: ignore[attr-defined]
-    parameters=[parameter for parameter in _signature.parameters.values() if parameter.name != "engine"]
+firefox = verify.variant(
+    "firefox", "The same as `verify --engine firefox`.", Traits(verdict="partial"), engine="firefox"
 )
-command(GROUP)(firefox)
 
 
-@command(GROUP)
-async def adapt(
-    context: Context,
-    path: Annotated[str, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]", path_in=str)] = ".",
-) -> Reply:
+@command(VERDICTS)
+async def adapt(context: CommandContext, path: options.Extension = ".") -> Reply:
     """Show the manifest that Firefox gets, and each change with its reason. Starts no browser."""
     from orchestrator.build.builder import Builder
     from orchestrator.reports.builds import adapted_reply
@@ -99,8 +86,30 @@ async def adapt(
         return adapted_reply(builder.build("firefox", True))
 
 
-def locate(context: Context, written: str) -> Path:
-    path = context.workspace / written
-    if not os.path.lexists(path):
-        raise UsageError("no-such-path", f"{written} does not exist: give an extension's folder or archive.")
-    return path.resolve() if path.is_dir() else path
+@command(VERDICTS)
+async def lint(
+    context: CommandContext,
+    path: options.Extension = ".",
+    sarif: Annotated[str | None, Param("Also write the findings as SARIF 2.1.0.", metavar="FILE", path_in=str)] = None,
+    engine: options.Engine = None,
+    strict: Annotated[bool | None, Param("Exit 1 on warnings too.", flag="--strict/--no-strict")] = None,
+) -> Reply:
+    """Find manifest faults, missing files and permissions, APIs that a browser lacks, and what the stores reject."""
+    from orchestrator.build.source import root_of
+    from orchestrator.lint.report import lint_reply
+    from orchestrator.lint.run import lint_extension
+    from orchestrator.lint.sarif import sarif_log
+
+    settings = context.settings(engine=engine, strict=strict)
+    located = locate(context, path)
+    findings = lint_extension(located, settings.families, settings.disable_rules)
+    if sarif is not None:
+        log = json.dumps(sarif_log(findings, root_of(located), context.workspace), indent=2)
+        file = context.workspace / sarif
+        try:
+            check_replaceable(file, SARIF, sarif)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{log}\n", encoding="utf-8")
+        except OSError as error:
+            raise UsageError("cannot-write", f"--sarif names {sarif}: {error.strerror}. Name another file.") from None
+    return lint_reply(findings, path, settings.strict)

@@ -1,31 +1,52 @@
 """Commands that start a project, and that take its build out of the workspace."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
+from orchestrator.browsers import CHROMIUM, FIREFOX
 from orchestrator.commands import options
-from orchestrator.commands.registry import Context, Param, Reply, command
-
-GROUP = "The workspace"
+from orchestrator.commands.groups import WORKSPACE
+from orchestrator.commands.registry import Traits, command
+from orchestrator.parameters import Offers, Param
+from orchestrator.reply import Reply
+from orchestrator.workspace.context import Context
 
 Launch = Annotated[
     bool, Param("Open a window with the build, on a new profile and the ordinary network.", user_only=True)
 ]
 
 
-@command(GROUP)
+def _starter_slugs(_workspace: Path) -> Offers:
+    from orchestrator.starters.catalog import starters
+
+    return {"list": "", **{starter.slug: starter.summary for starter in starters()}}
+
+
+def _has_project(workspace: Path) -> bool:
+    """Then `template literals would be clearer` cannot be asking for a starter."""
+    from orchestrator.build.folders import manifest_prefix
+
+    return manifest_prefix(workspace) is not None
+
+
+@command(WORKSPACE, Traits(could_be_prose=_has_project, writes_anywhere=True))
 async def template(
     context: Context,
     words: Annotated[
         list[str] | None,
         Param(
-            "A starter's slug, a few words about what you want, or `list`.", positional=True, metavar="SLUG|WORDS|list"
+            "A starter's slug, a few words about what you want, or `list`.",
+            positional=True,
+            metavar="SLUG|WORDS|list",
+            free_text=True,
+            offers=_starter_slugs,
         ),
     ] = None,
 ) -> Reply:
     """Start a project from a starter, in an empty workspace."""
     import asyncio
 
-    from orchestrator.workspace.templating import list_starters, start_recorded_project
+    from orchestrator.starters.replies import list_starters, start_recorded_project
 
     asked = " ".join(words or ()).strip()
     if asked.lower() in ("", "list"):
@@ -33,7 +54,7 @@ async def template(
     return await asyncio.to_thread(start_recorded_project, context, asked)
 
 
-@command(GROUP)
+@command(WORKSPACE)
 async def download(
     context: Context,
     kind: Annotated[
@@ -53,17 +74,17 @@ async def download(
     return await asyncio.to_thread(download_packages, context, context.settings(engine=engine, adapt=adapt))
 
 
-@command(GROUP)
+@command(WORKSPACE)
 async def run_in_chrome(context: Context, launch: Launch = False, adapt: options.Adapt = None) -> Reply:
     """Write the unpacked build to .out/chromium, and say how to load it in your own Chrome."""
     from orchestrator.release.run_in import run_in
 
-    return await run_in(context, "chromium", context.settings(adapt=adapt).adapt, launch)
+    return await run_in(context, CHROMIUM, context.settings(adapt=adapt).adapt, launch)
 
 
-@command(GROUP)
+@command(WORKSPACE)
 async def run_in_firefox(context: Context, launch: Launch = False, adapt: options.Adapt = None) -> Reply:
     """Write the unpacked build to .out/firefox, and say how to load it in your own Firefox."""
     from orchestrator.release.run_in import run_in
 
-    return await run_in(context, "firefox", context.settings(adapt=adapt).adapt, launch)
+    return await run_in(context, FIREFOX, context.settings(adapt=adapt).adapt, launch)

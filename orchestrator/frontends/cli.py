@@ -5,16 +5,19 @@ import json
 import os
 import signal
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from orchestrator.commands.dispatch import dispatch, unexpected
-from orchestrator.commands.registry import Context, Invocation, Reply, commands
-from orchestrator.errors import Refusal, UsageError
+from engines.errors import UnsupportedSystem
+from engines.posix import require_posix
+from orchestrator.commands.registry import CommandContext, Invocation
+from orchestrator.errors import Refusal, UsageError, as_refusal, unexpected
 from orchestrator.frontends.colour import takes_colour, with_verdicts_painted, write
 from orchestrator.frontends.question import agrees
 from orchestrator.preview.client import parse_in_preview, run_in_preview
+from orchestrator.reply import Reply
 from orchestrator.reports.github.runner import for_log
 
 
@@ -24,6 +27,10 @@ def main() -> None:
     words = sys.argv[1:]
     as_json, debug = "--json" in words, "--debug" in words
     try:
+        require_posix()
+        if log_file := os.environ.get("ORCHESTRATOR_LOG"):
+            # The preview's process has another working folder.
+            os.environ["ORCHESTRATOR_LOG"] = str(Path(log_file).expanduser().absolute())
         invocation = _parse(words)
         if isinstance(invocation, int):
             sys.exit(invocation)
@@ -31,6 +38,8 @@ def main() -> None:
         reply = _run(invocation)
     except Refusal as refusal:
         reply = Reply.refusing(refusal)
+    except UnsupportedSystem as error:
+        reply = Reply.refusing(as_refusal(error))
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except Exception as error:
@@ -48,10 +57,11 @@ def _parse(words: list[str]) -> Invocation | int:
     if not {"--help", "--version"}.intersection(words) and (
         parsed := parse_in_preview(words, Path(directory).resolve())
     ):
-        return parsed
-    from orchestrator.frontends.parser import parse
+        return Invocation(**parsed)
+    from orchestrator.commands.syntax.parser import parse
+    from orchestrator.frontends.catalog import commands
 
-    return parse(words)
+    return parse(words, commands())
 
 
 def _run(invocation: Invocation) -> Reply:
@@ -61,13 +71,16 @@ def _run(invocation: Invocation) -> Reply:
     progress = partial(_print, sys.stderr)
     stream = progress if invocation.as_json else partial(_print, sys.stdout)
     confirm = agrees if sys.stdin and sys.stdin.isatty() else None
-    context = Context(directory.resolve(), os.environ, "user", progress, stream, confirm=confirm)
+    context = CommandContext(directory.resolve(), os.environ, "user", progress, stream, confirm=confirm)
     if invocation.live:
         return run_in_preview(invocation.name, invocation.arguments, context, invocation.debug)
     import logging
 
+    from orchestrator.commands.dispatch import dispatch
+    from orchestrator.frontends.catalog import commands
     from orchestrator.frontends.loop import run_until_signalled
 
+    context = replace(context, commands=commands())
     # Libraries log the connections that closing a browser cuts, which is no news to a user.
     level = logging.WARNING if invocation.debug else logging.CRITICAL
     return run_until_signalled(dispatch(commands()[invocation.name], invocation.arguments, context), level)

@@ -10,13 +10,15 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from orchestrator.commands.registry import Command, Context, Reply, commands, routes
+from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.syntax.parser import parse
 from orchestrator.errors import Refusal
+from orchestrator.frontends.catalog import commands, routes
 from orchestrator.frontends.openapi import openapi_document
-from orchestrator.frontends.parser import parse
-from orchestrator.frontends.wire import is_token, json_body, json_response, reply_response, run_given
+from orchestrator.reply import Reply
 from orchestrator.web.routes import code_app
 from orchestrator.web.tab import PAGE_PREFIX, CodeTab
+from orchestrator.web.wire import is_token, json_body, json_response, reply_response, run_given
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Tokens:
     user: str
 
 
-def make_app(context: Context, tokens: Tokens, port: int, tab: CodeTab) -> ASGIApp:
+def make_app(context: CommandContext, tokens: Tokens, port: int, tab: CodeTab) -> ASGIApp:
     def devtools(command: Command) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
             arguments = {**request.query_params, **await json_body(request)}
@@ -50,7 +52,7 @@ def make_app(context: Context, tokens: Tokens, port: int, tab: CodeTab) -> ASGIA
         )
 
     async def parse_for_user(request: Request) -> Response:
-        parsed = parse((await json_body(request))["words"])
+        parsed = parse((await json_body(request))["words"], context.commands)
         return json_response({} if isinstance(parsed, int) else asdict(parsed))
 
     async def open_code_tab(request: Request) -> Response:
@@ -61,7 +63,7 @@ def make_app(context: Context, tokens: Tokens, port: int, tab: CodeTab) -> ASGIA
 
     app = Starlette(
         routes=[
-            *(Route(one.route[1], devtools(one), methods=[one.route[0]]) for one in routes() if one.route),
+            *(Route(at[1], devtools(one), methods=[at[0]]) for one in routes() if (at := one.traits.route)),
             Route("/commands/{name}", any_command, methods=["POST"]),
             Route("/user/parse", parse_for_user, methods=["POST"]),
             Route("/user/code-tab", open_code_tab, methods=["POST"]),

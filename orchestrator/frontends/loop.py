@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-import signal
 from collections.abc import Coroutine
 from typing import Any, TypeVar
+
+from engines import posix
 
 T = TypeVar("T")
 
@@ -20,8 +21,7 @@ def run_until_signalled(work: Coroutine[Any, Any, T], log_level: int) -> T:
             received.append(number)
             task.cancel()
 
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        posix.on_ending_signals(asyncio.get_running_loop(), stop)
         return await work
 
     logging.basicConfig(level=log_level)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from orchestrator import __version__
-from orchestrator.commands.registry import Command, commands, routes
-from orchestrator.frontends.schemas import arguments_model
+from orchestrator.commands.registry import Command
+from orchestrator.commands.syntax.schemas import arguments_model
+from orchestrator.frontends.catalog import commands, routes
 
 _TEXT = {"type": "string"}
 _ERROR = {
@@ -17,9 +18,9 @@ _ERROR = {
 
 
 def openapi_document(port: int) -> dict[str, Any]:
-    offered = [(command.route, command) for command in routes() if command.route]
+    offered = [(command.traits.route, command) for command in routes() if command.traits.route]
     offered += [
-        (("POST", f"/commands/{name}"), command) for name, command in commands().items() if not command.user_only
+        (("POST", f"/commands/{name}"), command) for name, command in commands().items() if not command.traits.user_only
     ]
     return {
         "openapi": "3.1.0",

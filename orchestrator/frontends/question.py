@@ -2,7 +2,7 @@
 
 import sys
 
-from orchestrator.reports.text import printable
+from orchestrator.text import printable
 
 
 async def agrees(question: str, on_ctrl_c: type[BaseException] = KeyboardInterrupt) -> bool:

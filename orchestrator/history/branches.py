@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
 from orchestrator.history.position import Position, present
 from orchestrator.history.records import Branch, BranchKind
 from orchestrator.history.store import Store
 from orchestrator.history.turns import line_of
+from orchestrator.text import shown
 
 BRANCHES_KEPT = 3
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
 from orchestrator.history import diffs
 from orchestrator.history.checkpoints import files_at, named, newest
@@ -10,6 +9,7 @@ from orchestrator.history.files import Files, differing
 from orchestrator.history.position import present
 from orchestrator.history.records import Changes, Mark
 from orchestrator.history.store import Store
+from orchestrator.text import shown
 
 HEADING = "# Changes since your last turn"
 NO_CHANGES = "No edits outside the terminal since your last turn."

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
 from orchestrator.history.files import Entry, Files, differing
 from orchestrator.history.position import go_to, present
 from orchestrator.history.records import Checkpoint, Kind
 from orchestrator.history.store import Store, storable
+from orchestrator.text import shown
 
 _MOST_NAMED = 3
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from orchestrator.build.listing import shown
 from orchestrator.history.files import Entry
 from orchestrator.history.records import Status
 from orchestrator.history.store import Store
+from orchestrator.text import shown
 
 MOST_LINES = 4_000
 # A minified file has few lines.

@@ -9,11 +9,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.build import exclusions, limits
+from orchestrator.build import limits
 from orchestrator.build.blobs import has_settled, stamp_of
-from orchestrator.build.listing import shown
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.history.store import Store
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 from orchestrator.workspace.settings import SETTINGS_FILE
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
 from orchestrator.history import branches
 from orchestrator.history.checkpoints import files_at, named
@@ -14,6 +13,7 @@ from orchestrator.history.position import Position, go_to
 from orchestrator.history.records import BranchKind, Moved
 from orchestrator.history.store import Store, damaged
 from orchestrator.history.writing import rewrite
+from orchestrator.text import shown
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
-from orchestrator.build.listing import shown
-from orchestrator.commands.registry import Caller, Reply
 from orchestrator.history.branches import BRANCHES_KEPT, dropped_sentence, no_such_branch
 from orchestrator.history.checkpoints import named, no_such_checkpoint
 from orchestrator.history.records import Branch, Changes, Checkpoint, Mark, Moved
-from orchestrator.reports.text import columns, counted
+from orchestrator.reply import Reply
+from orchestrator.text import columns, counted, shown
+from orchestrator.workspace.context import Caller
 
 Listed = TypeVar("Listed", Checkpoint, Branch)
 

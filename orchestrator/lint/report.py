@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from orchestrator.commands.registry import Reply
 from orchestrator.errors import Exit
 from orchestrator.lint.findings import Finding
-from orchestrator.reports.text import counted, one_line
+from orchestrator.reply import Reply
+from orchestrator.text import counted, one_line
 
 _LEVELS = ("error", "warning", "note")
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from orchestrator import __version__
 from orchestrator.lint.findings import RULES, Finding
-from orchestrator.reports.text import one_line, printable
+from orchestrator.text import one_line, printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 

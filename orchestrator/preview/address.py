@@ -1,14 +1,11 @@
 """How a command finds the workspace's preview. The preview holds a lock for as long as it lives."""
 
-import fcntl
 import json
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from engines.posix import is_locked
 from orchestrator import __version__
 from orchestrator.workspace.state import write_private
 
@@ -47,21 +44,4 @@ def read_address(folder: Path) -> Address | None:
 
 
 def is_running(folder: Path) -> bool:
-    if not folder.is_dir():
-        return False
-    try:
-        with locked(folder / LIFE_LOCK, fcntl.LOCK_SH | fcntl.LOCK_NB):
-            return False
-    except BlockingIOError:
-        return True
-
-
-@contextmanager
-def locked(path: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """`flock` itself, since importing a lock library would cost each command a fifth of its time."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-    try:
-        fcntl.flock(descriptor, how)
-        yield
-    finally:
-        os.close(descriptor)
+    return folder.is_dir() and is_locked(folder / LIFE_LOCK)

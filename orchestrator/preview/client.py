@@ -1,8 +1,6 @@
 """The command line's side of the preview: start it when need be, send it a command, stop it."""
 
 import json
-import os
-import signal
 import socket
 import sys
 import time
@@ -11,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from orchestrator.commands.registry import Context, Invocation, Reply
+from engines import posix
 from orchestrator.errors import CannotJudge, Refusal
 from orchestrator.preview.address import (
     ADDRESS_FILE,
@@ -21,9 +19,10 @@ from orchestrator.preview.address import (
     THIS_VERSION,
     Address,
     is_running,
-    locked,
     read_address,
 )
+from orchestrator.reply import Reply
+from orchestrator.workspace.context import Context
 from orchestrator.workspace.settings import VARIABLE_PREFIX
 from orchestrator.workspace.state import make_state_folder, state_folder
 
@@ -49,12 +48,12 @@ class _Call:
                 self.connection.shutdown(socket.SHUT_RDWR)
 
 
-def parse_in_preview(words: list[str], workspace: Path) -> Invocation | None:
-    """None unless a preview is running and finds nothing wrong with the words."""
+def parse_in_preview(words: list[str], workspace: Path) -> dict[str, Any] | None:
+    """The fields of an invocation. None unless a preview is running and finds nothing wrong with the words."""
     with suppress(Refusal, *_NO_ANSWER):
         address = read_address(state_folder(workspace))
         if address and address.version == THIS_VERSION:
-            return Invocation(**_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS, _Call()))
+            return dict(_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS, _Call()))
     return None
 
 
@@ -120,7 +119,7 @@ def stop_preview(workspace: Path) -> bool:
     folder = state_folder(workspace)
     if not folder.is_dir():
         return False
-    with locked(folder / START_LOCK):
+    with posix.locked(folder / START_LOCK):
         return stop_locked(folder)
 
 
@@ -134,10 +133,9 @@ def stop_own_preview(workspace: Path) -> None:
 def stop_locked(folder: Path) -> bool:
     """Stop any preview and clear its files. The caller holds the start lock."""
     address = read_address(folder)
-    for number in (signal.SIGTERM, signal.SIGKILL):
+    for force in (False, True):
         if address and is_running(folder):
-            with suppress(ProcessLookupError):
-                os.kill(address.pid, number)
+            posix.end_process(address.pid, force=force)
         end = time.monotonic() + _STOP_SECONDS
         while is_running(folder) and time.monotonic() < end:
             time.sleep(0.02)
@@ -147,6 +145,7 @@ def stop_locked(folder: Path) -> bool:
 
 
 def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Address:
+    import shutil
     import subprocess
 
     from orchestrator.build.source import read_source
@@ -155,7 +154,7 @@ def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Addre
     if needs_source and not is_running(folder):
         read_source(context.workspace)  # A folder with no extension gets no state and no preview.
     make_state_folder(context.workspace)
-    with locked(folder / START_LOCK):
+    with posix.locked(folder / START_LOCK):
         address = read_address(folder)
         if address and address.version == THIS_VERSION:
             return address
@@ -163,7 +162,7 @@ def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Addre
         (folder / LOG_FILE).unlink(missing_ok=True)
         with (folder / LOG_FILE).open("xb") as log:
             # -P, or a folder of the user's named `engines` would shadow ours.
-            command = [sys.executable, "-P", "-m", "orchestrator.preview.daemon", str(context.workspace)]
+            command = [sys.executable, "-P", "-m", "orchestrator.frontends.daemon", str(context.workspace)]
             daemon = subprocess.Popen(
                 command,
                 cwd="/",
@@ -171,7 +170,7 @@ def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Addre
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                **posix.OWN_GROUP,
             )
         _STARTED_HERE.add(daemon.pid)
         end = time.monotonic() + _START_SECONDS
@@ -180,6 +179,6 @@ def _start(context: Context, call: _Call, *, needs_source: bool = True) -> Addre
                 return address
             time.sleep(0.02)
         daemon.kill()
-    if not os.statvfs(folder).f_bavail:  # Its log is then empty too.
+    if not shutil.disk_usage(folder).free:  # Its log is then empty too.
         raise CannotJudge("disk-full", f"The disk under {folder} is full: free some space, and try again.")
     raise CannotJudge("preview-died", f"The preview did not start. See {folder / LOG_FILE}.")

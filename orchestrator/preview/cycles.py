@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from engines.base import EngineName
+from orchestrator.browsers import Browser
 
 CYCLES_KEPT = 50
 
@@ -24,7 +24,7 @@ class Cycle:
     build: str | None
     error: str | None = None
     number: int = 0
-    reloads: dict[EngineName, Reload] = field(default_factory=dict)
+    reloads: dict[Browser, Reload] = field(default_factory=dict)
 
     @property
     def total(self) -> float:
@@ -40,7 +40,7 @@ class Cycles:
         cycle.number = self.kept[-1].number + 1 if self.kept else 1
         self.kept.append(cycle)
 
-    def add_reload(self, build: str, engine: EngineName, reload: Reload) -> None:
+    def add_reload(self, build: str, browser: Browser, reload: Reload) -> None:
         """A load that no edit caused, such as a browser's first, belongs to no cycle."""
         if self.kept and self.kept[-1].build == build:
-            self.kept[-1].reloads.setdefault(engine, reload)
+            self.kept[-1].reloads.setdefault(browser, reload)

@@ -1,42 +1,41 @@
-"""The ladder, climbed on the live preview."""
+"""A verdict on the live preview, which afterwards shows what it showed before."""
 
-from engines.base import EngineName
-from orchestrator.commands.registry import Context
+from collections.abc import Mapping
+
+from orchestrator.browsers import Browser
 from orchestrator.errors import BuildError, Refusal
-from orchestrator.preview.live_lane import LiveLane, Shown
-from orchestrator.verify.ladder import Extras, Ladder, build_failed
-from orchestrator.verify.result import EngineResult, ExtensionResult
+from orchestrator.harness.harness import Harness
+from orchestrator.preview.live import Preview
+from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.verify.rungs.run import run_rungs
+from orchestrator.verify.rungs.step import Plan
 from orchestrator.workspace.settings import Settings
 
 
-async def judge_live(context: Context, settings: Settings) -> ExtensionResult:
-    preview = context.preview
+async def judge_live(preview: Preview, settings: Settings, env: Mapping[str, str]) -> ExtensionResult:
     try:
         builds = await preview.compile(settings)
     except BuildError as error:
-        return ExtensionResult(".", tuple(build_failed(name, error) for name in settings.engines))
+        return ExtensionResult(".", tuple(Run.not_built(browser, error) for browser in settings.browsers))
+    plan = Plan(settings, preview.builder, already_running=True)
 
-    async def climb(live: LiveLane) -> EngineResult:
-        assert live.offered is not None
-        ladder = Ladder(live.lane, preview.builder, live.offered, settings, Extras(live.host_url, already_running=True))
-        if live.install.refusal:
-            return await ladder.climb(live.install)
-        reopen = live.surface.name if live.surface else None
-        await live.close_surface()
-        result = await ladder.climb(live.install)
-        if ladder.hung:
-            await live.recover(None)
-        loaded = None if ladder.hung else ladder.host
-        if loaded:
-            live.host = Shown(loaded[0], url=loaded[1])
-        if live.lane.engine.alive:
-            await live.show_again(reopen, spares_host=bool(loaded))
-        return result
+    async def judge(harness: Harness) -> Run:
+        if harness.install.refusal:
+            return await run_rungs(harness, plan)
+        surface, host = harness.surface.name if harness.surface else None, harness.host
+        await harness.close_surface()
+        run = await run_rungs(harness, plan)
+        if run.hung:
+            await harness.recover(None)
+        if harness.engine.alive:
+            has_loaded_host = not run.hung and harness.host is not None and harness.host is not host
+            await preview.browsers[harness.browser].show_again(surface, keep_host=has_loaded_host)
+        return run
 
-    def stopped(name: EngineName, refusal: Refusal) -> EngineResult:
-        return EngineResult(name, builds[name].source.digest, climbed=("build",), stopped_by=refusal)
+    def stopped(browser: Browser, refusal: Refusal) -> Run:
+        return Run(browser, builds[browser].source.digest, finished=("build",), stopped_by=refusal)
 
-    outcomes = await preview.each(settings, context.env, climb)
+    outcomes = await preview.each(settings, env, judge)
     return ExtensionResult(
-        ".", tuple(stopped(name, one) if isinstance(one, Refusal) else one for name, one in outcomes.items())
+        ".", tuple(stopped(browser, one) if isinstance(one, Refusal) else one for browser, one in outcomes.items())
     )

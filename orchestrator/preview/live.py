@@ -9,33 +9,34 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from engines.base import EngineName
 from engines.errors import EngineError
+from orchestrator.browsers import FIREFOX, Browser
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
-from orchestrator.commands.dispatch import as_refusal
-from orchestrator.errors import BuildError, Refusal
+from orchestrator.errors import BuildError, Refusal, as_refusal
+from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.outcomes import Outcome, Snapshot
+from orchestrator.harness.harness import Harness
+from orchestrator.harness.network.rules import Network
+from orchestrator.harness.passwords import Passwords
+from orchestrator.harness.process import BrowserProcess, Surroundings
+from orchestrator.harness.uids import Uids
 from orchestrator.preview.cycles import Cycle, Cycles
 from orchestrator.preview.debounce import Debounce
-from orchestrator.preview.live_lane import PATIENCE_SECONDS, LiveLane
-from orchestrator.preview.network import Network
+from orchestrator.preview.live_browser import PATIENCE_SECONDS, LiveBrowser
 from orchestrator.preview.recorder import Recorder
-from orchestrator.preview.secrets import Secrets
 from orchestrator.preview.standing_refusal import record_answer
-from orchestrator.preview.uids import Uids
 from orchestrator.reports.builds import still_runs
-from orchestrator.reports.text import ENGINE_TITLES
-from orchestrator.verify.lane import Lane, Surroundings
 from orchestrator.workspace.settings import Settings
 
 T = TypeVar("T")
-Outcomes = dict[EngineName, T | Refusal]
+ByBrowser = dict[Browser, T | Refusal]
 
 
 class Preview:
     """`network` and `headed` hold from the command that sets them until another does, or the preview ends.
 
-    `settings` and `env` are the last command's, by which the watcher goes on.
+    `settings` and `env` are the last command's. The watcher uses them.
     """
 
     def __init__(self, workspace: Path) -> None:
@@ -45,19 +46,27 @@ class Preview:
         self.headed = False
         self.stopping = False
         self.commands_run = 0
-        self.lanes: dict[EngineName, LiveLane] = {}
-        self.uids = Uids()
+        self.browsers: dict[Browser, LiveBrowser] = {}
         self.cycles = Cycles()
         self.recorder = Recorder(workspace)
         self.debounce = Debounce(time.monotonic)
         self.settings = Settings()
         self.env: Mapping[str, str] = {}
-        self._identities: dict[tuple[EngineName, bool | None], str] = {}
-        self.secrets = Secrets()
         self.build_error: BuildError | None = None
+        self._uids = Uids()
+        self._passwords = Passwords()
+        self._identities: dict[tuple[Browser, bool | None], str] = {}
         self._lock = asyncio.Lock()
         self._notices: list[str] = []
         self._last_used = time.monotonic()
+
+    @property
+    def harnesses(self) -> dict[Browser, Harness]:
+        return {browser: live.harness for browser, live in self.browsers.items()}
+
+    @property
+    def running(self) -> dict[Browser, Build]:
+        return {browser: harness.running for browser, harness in self.harnesses.items() if harness.running}
 
     @asynccontextmanager
     async def turn(self, *, attended: bool = True) -> AsyncIterator[list[str]]:
@@ -74,21 +83,17 @@ class Preview:
     def idle_for(self, seconds: float | None) -> bool:
         return bool(seconds) and not self._lock.locked() and time.monotonic() - self._last_used > (seconds or 0)
 
-    def choose(self, network: Network, headed: bool, *, afresh: bool = False) -> None:
-        """Take what a command's flags say. `--page` alone leaves the rest of the network as it is."""
-        if afresh or replace(network, page=None) != Network():
-            self.network = replace(network, page=self.network.page)
-        if network.page:
-            self.network = replace(self.network, page=network.page)
-        self.headed = self.headed or headed
+    def choose(self, network: Network, headed: bool) -> None:
+        self.network = self.network.updated(network)
+        self.headed |= headed
 
-    async def builds(self, settings: Settings) -> dict[EngineName, Build]:
+    async def builds(self, settings: Settings) -> dict[Browser, Build]:
         self.builder.disabled_rules = settings.disable_rules
         return await asyncio.to_thread(
-            lambda: {name: self.builder.build(name, settings.adapt) for name in settings.engines}
+            lambda: {browser: self.builder.build(browser.family, settings.adapt) for browser in settings.browsers}
         )
 
-    async def compile(self, settings: Settings) -> dict[EngineName, Build]:
+    async def compile(self, settings: Settings) -> dict[Browser, Build]:
         """Build what is on disk now, ending any wait. What differs from the last time is a new cycle."""
         waited, began = self.debounce.take(), time.monotonic()
         try:
@@ -100,7 +105,7 @@ class Preview:
                 self.build_error = error
                 self.cycles.add(Cycle(waited, time.monotonic() - began, None, error.sentence))
             raise
-        identities = {(name, settings.adapt): build.identity for name, build in builds.items()}
+        identities = {(browser, settings.adapt): build.identity for browser, build in builds.items()}
         if self.build_error or any(self._identities.get(key, now) != now for key, now in identities.items()):
             self.cycles.add(Cycle(waited, time.monotonic() - began, next(iter(builds.values())).source.digest))
             self._identities.clear()
@@ -111,84 +116,105 @@ class Preview:
         self.build_error = None
         return builds
 
+    async def do(self, action: Action[Outcome], settings: Settings, env: Mapping[str, str]) -> ByBrowser[Outcome]:
+        self.network = action.network_after(self.network, self.workspace)
+        if action.keeps_build:
+            settings = replace(settings, adapt=settings.adapt if self.settings.adapt is None else self.settings.adapt)
+        number = self._uids.snapshot + 1
+        outcomes = await self.each(
+            settings, env, lambda harness: harness.do(action, settings), blame_extension=not action.runs_callers_code
+        )
+        # Each browser has numbered its own snapshot. The same node is to have the same uid in all.
+        if snapshots := {browser: one for browser, one in outcomes.items() if isinstance(one, Snapshot)}:
+            uids = self._uids.assign({key: (one.shown.page, one.rows) for key, one in snapshots.items()}, number)
+            outcomes |= {browser: replace(one, uids=uids[browser]) for browser, one in snapshots.items()}
+        return outcomes
+
     async def each(
         self,
         settings: Settings,
         env: Mapping[str, str],
-        act: Callable[[LiveLane], Awaitable[T]],
+        act: Callable[[Harness], Awaitable[T]],
         *,
-        own_code: bool = False,
-    ) -> Outcomes[T]:
-        """Apply any pending edit, then act in each chosen engine at once. `own_code`: the action runs the user's."""
+        blame_extension: bool = True,
+    ) -> ByBrowser[T]:
+        """Apply any pending edit, then act in each chosen browser at once."""
 
-        async def settled_act(live: LiveLane) -> T:
+        async def settled_act(live: LiveBrowser) -> T:
+            harness = live.harness
             await live.settle_after_load(settings.settle)
-            if live.install.refusal and live.running:
-                self._notices.append(f"{ENGINE_TITLES[live.name]} refused the latest build. {still_runs(live.running)}")
-            async with live.guarded(blame_extension=not own_code):
-                await live.locate_host()
-                return await act(live)
+            if harness.install.refusal and harness.running:
+                self._notices.append(f"{harness.browser.title} refused the latest build. {still_runs(harness.running)}")
+            harness.build_error = self.build_error
+            async with harness.guarded(blame_extension=blame_extension):
+                return await act(harness)
 
         return await self._follow(await self._latest_good_builds(settings), settings, env, settled_act)
 
     async def reload_running(
         self, settings: Settings, env: Mapping[str, str]
-    ) -> tuple[dict[EngineName, Build], Outcomes[None]]:
+    ) -> tuple[dict[Browser, Build], ByBrowser[None]]:
         """Compile, and reload the browsers that are running. Starts none."""
 
-        async def applied(live: LiveLane) -> None:
-            if live.install.refusal:
-                raise Refusal("install-refused", live.refused)
+        async def applied(live: LiveBrowser) -> None:
+            if live.harness.install.refusal:
+                raise live.harness.refusal
 
         builds = await self.compile(settings)
-        running = {
-            name: build for name, build in builds.items() if name in self.lanes and self.lanes[name].lane.engine.alive
-        }
+        running = {browser: build for browser, build in builds.items() if self._is_alive(browser)}
         return builds, await self._follow(running, settings, env, applied)
 
     async def _follow(
         self,
-        builds: Mapping[EngineName, Build],
+        builds: Mapping[Browser, Build],
         settings: Settings,
         env: Mapping[str, str],
-        act: Callable[[LiveLane], Awaitable[T]],
-    ) -> Outcomes[T]:
+        act: Callable[[LiveBrowser], Awaitable[T]],
+    ) -> ByBrowser[T]:
         self.settings, self.env = replace(settings, engine="both"), env
-        surroundings = Surroundings({**os.environ, **env}, self.network, self.headed)
+        surroundings = Surroundings(self.workspace, {**os.environ, **env}, self.network, self.headed)
         digest = next((build.source.digest for build in builds.values()), "")
 
-        async def in_engine(name: EngineName) -> T | Refusal:
-            live = self.lanes[name] = self.lanes.get(name) or LiveLane(Lane(name, PATIENCE_SECONDS))
+        async def in_browser(browser: Browser) -> T | Refusal:
+            live = self._live(browser)
             try:
                 was_started = live.started
-                async with live.guarded():
-                    reload = await live.follow(builds[name], surroundings, settings.settle)
-                if name == "firefox":
-                    record_answer(self.workspace, builds[name].source.digest, live.install.refusal)
+                async with live.harness.guarded():
+                    reload = await live.follow(builds[browser], surroundings, settings.settle)
+                if browser == FIREFOX:
+                    record_answer(self.workspace, builds[browser].source.digest, live.harness.install.refusal)
                 if reload and was_started:
-                    self.cycles.add_reload(digest, name, reload)
+                    self.cycles.add_reload(digest, browser, reload)
                 return await act(live)
             except EngineError as error:
                 return as_refusal(error)
             except Refusal as refusal:
                 return refusal
 
-        return dict(zip(builds, await asyncio.gather(*map(in_engine, builds)), strict=True))
+        return dict(zip(builds, await asyncio.gather(*map(in_browser, builds)), strict=True))
 
-    async def _latest_good_builds(self, settings: Settings) -> dict[EngineName, Build]:
+    def _live(self, browser: Browser) -> LiveBrowser:
+        if browser not in self.browsers:
+            process = BrowserProcess(browser, PATIENCE_SECONDS)
+            self.browsers[browser] = LiveBrowser(Harness(process, self.workspace, self._uids, self._passwords))
+        return self.browsers[browser]
+
+    def _is_alive(self, browser: Browser) -> bool:
+        return browser in self.browsers and self.browsers[browser].harness.engine.alive
+
+    async def _latest_good_builds(self, settings: Settings) -> dict[Browser, Build]:
         try:
             return await self.compile(settings)
         except BuildError as error:
-            older = {
-                name: build for name in settings.engines if (live := self.lanes.get(name)) and (build := live.offered)
-            }
-            if len(older) < len(settings.engines) or not all(self.lanes[name].lane.engine.alive for name in older):
+            alive = {browser: self.harnesses[browser] for browser in settings.browsers if self._is_alive(browser)}
+            older = {browser: harness.offered for browser, harness in alive.items() if harness.offered}
+            if len(older) < len(settings.browsers):
                 raise
             digest = next(iter(older.values())).source.digest
             self._notices.append(f"The latest edit does not build, so build {digest} still runs. {error.sentence}")
             return older
 
     async def close(self) -> None:
-        await asyncio.gather(*(live.lane.close() for live in self.lanes.values()))
+        await asyncio.gather(*(harness.process.close() for harness in self.harnesses.values()))
         self.builder.close()
         await self.recorder.notices()

@@ -1,28 +1,26 @@
-"""`dev`: builds, logs and errors from both engines, as they happen."""
+"""`dev`: builds, logs and errors from each browser, as they happen."""
 
 import asyncio
 from itertools import islice
 
-from engines.base import EngineName
 from engines.errors import EngineError
-from orchestrator.commands.registry import Context
+from orchestrator.browsers import Browser
 from orchestrator.errors import CannotJudge, Refusal
+from orchestrator.harness.harness import Harness
+from orchestrator.notes import Note
+from orchestrator.preview.cycle_replies import cycle_line
 from orchestrator.preview.live import Preview
-from orchestrator.preview.live_lane import LiveLane
-from orchestrator.reports.cycles import cycle_line
-from orchestrator.reports.state import log_row
-from orchestrator.reports.text import ENGINE_TITLES, hanging
-from orchestrator.reports.verdict_text import note_text
-from orchestrator.verify.judge import dead_background, judge
-from orchestrator.verify.result import Note
+from orchestrator.reports.outcomes import log_row
+from orchestrator.text import hanging
+from orchestrator.workspace.context import Context
 from orchestrator.workspace.settings import Settings
 
 _POLL_SECONDS = 0.2
 _ROWS_AT_A_TIME = 100
 
 
-class _Feed:
-    """What one engine has already been heard to say about the build that it runs."""
+class _Printed:
+    """The logs and errors already printed for the build that one browser runs."""
 
     def __init__(self, began: float) -> None:
         self.began = began
@@ -35,17 +33,17 @@ class Stream:
         self._context = context
         self._preview = preview
         self._settings = settings
-        self._feeds: dict[EngineName, _Feed] = {}
+        self._printed: dict[Browser, _Printed] = {}
         self._cycles_seen = 0
 
     async def run(self) -> None:
         unbuilt = None
         while True:
             async with self._preview.turn() as notices:
-                self._tell_cycles()
-                lanes = [self._preview.lanes.get(name) for name in self._settings.engines]
-                if all(live and live.started for live in lanes):
-                    await asyncio.gather(*(self._tell(live) for live in lanes if live))
+                self._print_cycles()
+                browsers = [self._preview.browsers.get(browser) for browser in self._settings.browsers]
+                if all(live and live.started for live in browsers):
+                    await asyncio.gather(*(self._print_news(live.harness) for live in browsers if live))
                 elif unbuilt is None or unbuilt is not self._preview.build_error:
                     await self._start()
                     unbuilt = self._preview.build_error
@@ -56,54 +54,51 @@ class Stream:
     async def _start(self) -> None:
         """Also after a browser has died, or its window was closed."""
 
-        async def announce(live: LiveLane) -> str:
-            version = live.lane.browser.version if live.lane.browser else ""
-            outcome = f"runs build {live.running.source.digest}" if live.running else f"refused: {live.install.refusal}"
-            return f"{ENGINE_TITLES[live.name]} {version} {outcome}"
+        async def announce(harness: Harness) -> str:
+            version, build = harness.process.info.version if harness.process.info else "", harness.running
+            outcome = f"runs build {build.source.digest}" if build else f"refused: {harness.install.refusal}"
+            return f"{harness.browser.title} {version} {outcome}"
 
         try:
             outcomes = await self._preview.each(self._settings, self._context.env, announce)
         except Refusal as refusal:
             self._context.stream(hanging("build    failed: ", refusal.sentence))
             return
-        for name, outcome in outcomes.items():
+        for browser, outcome in outcomes.items():
             if isinstance(outcome, CannotJudge) and outcome.code != "browser-died":
                 raise outcome
-            self._say(name, outcome if isinstance(outcome, str) else outcome.sentence)
+            self._say(browser, outcome if isinstance(outcome, str) else outcome.sentence)
 
-    def _tell_cycles(self) -> None:
+    def _print_cycles(self) -> None:
         for cycle in self._preview.cycles.kept:
             if cycle.number > self._cycles_seen:
                 self._cycles_seen = cycle.number
                 self._context.stream(hanging("build    ", cycle_line(cycle)))
 
-    async def _tell(self, live: LiveLane) -> None:
-        background = None
-        try:
-            async with live.guarded():
-                if live.running:
-                    background = await live.background()
-                    await live.lane.engine.activity()
-        except EngineError as error:
-            self._say(live.name, str(error))
-        if live.running is None:
+    async def _print_news(self, harness: Harness) -> None:
+        if harness.running is None:
             return
-        journal = live.lane.engine.journal
-        feed = self._feeds.get(live.name)
-        if feed is None or feed.began != journal.began:
-            feed = self._feeds[live.name] = _Feed(journal.began)
-        fresh = journal.logs_seen - feed.logs_seen if journal.logs_seen >= feed.logs_seen else journal.logs_seen
-        feed.logs_seen = journal.logs_seen
+        browser = harness.browser
+        try:
+            async with harness.guarded():
+                errors = (await harness.problems(self._settings)).errors
+        except EngineError as error:
+            self._say(browser, str(error))
+            errors = harness.known_problems(self._settings).errors
+        journal = harness.engine.journal
+        printed = self._printed.get(browser)
+        if printed is None or printed.began != journal.began:
+            printed = self._printed[browser] = _Printed(journal.began)
+        fresh = journal.logs_seen - printed.logs_seen if journal.logs_seen >= printed.logs_seen else journal.logs_seen
+        printed.logs_seen = journal.logs_seen
         if fresh > _ROWS_AT_A_TIME:
-            self._say(live.name, f"({fresh - _ROWS_AT_A_TIME} rows skipped)")
+            self._say(browser, f"({fresh - _ROWS_AT_A_TIME} rows skipped)")
         for row in reversed(list(islice(reversed(journal.logs), min(fresh, _ROWS_AT_A_TIME)))):
-            self._say(live.name, log_row(row))
-        errors = judge(live.lane, live.running, self._settings, live.forced_open).errors
-        errors = (*errors, *dead_background(background, live.install, errors))
+            self._say(browser, log_row(row))
         for note in errors:
-            if note not in feed.errors:
-                self._say(live.name, hanging("error ", note_text(note)))
-        feed.errors = set(errors)
+            if note not in printed.errors:
+                self._say(browser, hanging("error ", note.text))
+        printed.errors = set(errors)
 
-    def _say(self, engine: EngineName, text: str) -> None:
-        self._context.stream(hanging(f"{engine:8} ", text))
+    def _say(self, browser: Browser, text: str) -> None:
+        self._context.stream(hanging(f"{browser.id:8} ", text))

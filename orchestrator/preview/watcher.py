@@ -8,9 +8,9 @@ from pathlib import Path
 from watchfiles import Change, awatch
 
 from engines.errors import EngineError
-from orchestrator.build.exclusions import reason_for_name
 from orchestrator.errors import Refusal
 from orchestrator.preview.live import Preview
+from orchestrator.workspace.exclusions import reason_for_name
 
 # The events of one save, such as a write and then a rename, come within this many milliseconds.
 _STEP_MILLISECONDS = 10

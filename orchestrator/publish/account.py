@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from urllib.parse import quote, quote_plus
 
 from httpx2 import URL, InvalidURL
 
+from engines.masking import Keys
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.loopback import is_loopback
 
@@ -57,24 +56,9 @@ def read_address(env: Mapping[str, str], name: str, default: str) -> str:
     )
 
 
-@dataclass(frozen=True)
-class Secrets:
-    """The credentials and every token made from them, to be taken out of whatever a store says."""
-
-    _spellings: set[str] = field(default_factory=set, repr=False)
-
-    @classmethod
-    def of(cls, env: Mapping[str, str]) -> "Secrets":
-        secrets = cls()
-        for name in CREDENTIALS:
-            secrets.add(value_of(env, name))
-        return secrets
-
-    def add(self, secret: str) -> None:
-        if secret and secret.isascii():
-            self._spellings.update([secret, quote(secret), quote_plus(secret), secret.replace("/", "\\/")])
-
-    def hide(self, text: str) -> str:
-        for spelling in sorted(self._spellings, key=len, reverse=True):
-            text = text.replace(spelling, "[hidden]")
-        return text
+def credential_keys(env: Mapping[str, str]) -> Keys:
+    """To be taken out of whatever a store says. Each token that is made from them is added."""
+    keys = Keys({}, "[hidden]")
+    for name in CREDENTIALS:
+        keys.add(value_of(env, name))
+    return keys

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from engines.base import EngineName
+from orchestrator.browsers import FIREFOX
 from orchestrator.build.bundlers import is_output, own_bundler
-from orchestrator.build.listing import shown
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal
 from orchestrator.publish.account import AMO_KEY, AMO_SECRET, AMO_URL, read_address, unset, value_of
@@ -16,11 +15,13 @@ from orchestrator.publish.amo_listing import METADATA_ADVICE, lacking_for_a_list
 from orchestrator.publish.amo_upload import Uploader
 from orchestrator.publish.answers import GO_ON
 from orchestrator.publish.journal import Journal
-from orchestrator.publish.parcel import Parcel, pack, version_of
+from orchestrator.publish.parcel import pack, version_of
 from orchestrator.publish.store import Outcome, Shipment
 from orchestrator.publish.wire import Wire
-from orchestrator.release.out import OUT, out_folder, replacing
 from orchestrator.release.project import project_files
+from orchestrator.release.zips import Zip
+from orchestrator.text import shown
+from orchestrator.workspace.out import OUT, out_folder, replacing
 
 LARGEST_UPLOAD = 200_000_000
 _KEYS_PAGE = "They are the JWT issuer and secret from https://addons.mozilla.org/developers/addon/api/key/"
@@ -28,7 +29,7 @@ _KEYS_PAGE = "They are the JWT issuer and secret from https://addons.mozilla.org
 
 class Amo:
     title = "addons.mozilla.org"
-    engine: EngineName = "firefox"
+    browser = FIREFOX
 
     def __init__(self, workspace: Path, env: Mapping[str, str], channel: str, metadata: Mapping[str, Any]) -> None:
         self.address = read_address(env, AMO_URL, "https://addons.mozilla.org")
@@ -102,7 +103,7 @@ class Amo:
                 "--channel unlisted needs none.",
             )
 
-    def _save_signed(self, package: Parcel, version: Version, content: bytes) -> str:
+    def _save_signed(self, package: Zip, version: Version, content: bytes) -> str:
         if version.file.hash != f"sha256:{hashlib.sha256(content).hexdigest()}":
             raise Refusal("download-failed", f"The signed file does not have the hash that the store gives. {GO_ON}")
         name = f"{package.name.removesuffix('.zip')}-signed.xpi"
@@ -119,7 +120,7 @@ def _project_of(build: Build) -> Path | None:
     return next(filter(own_bundler, root.parents)) if is_output(root) else None
 
 
-def _within_limit(parcel: Parcel) -> Parcel:
+def _within_limit(parcel: Zip) -> Zip:
     if (size := len(parcel.content)) > LARGEST_UPLOAD:
         raise Refusal(
             "limit-exceeded", f"{parcel.name} has {size:,} bytes, and {Amo.title} takes 200 MB: leave large files out."
@@ -127,7 +128,7 @@ def _within_limit(parcel: Parcel) -> Parcel:
     return parcel
 
 
-async def _attach(api: AmoApi, version: Version, number: str, source: Parcel) -> None:
+async def _attach(api: AmoApi, version: Version, number: str, source: Zip) -> None:
     async def attached() -> Version | None:
         found = await api.version(number)
         return found if found and found.source else None

@@ -12,8 +12,8 @@ import jwt
 
 from orchestrator.publish.account import AMO_KEY, AMO_SECRET
 from orchestrator.publish.answers import Answer, R, Record
-from orchestrator.publish.parcel import Parcel
 from orchestrator.publish.wire import Wire
+from orchestrator.release.zips import Zip
 
 # The most that the store allows, which a slow upload needs.
 _TOKEN_SECONDS = 300
@@ -114,7 +114,7 @@ class AmoApi:
                 break
         return found
 
-    async def create_upload(self, package: Parcel, channel: str) -> Upload:
+    async def create_upload(self, package: Zip, channel: str) -> Upload:
         form = {"data": {"channel": channel}, "files": {"upload": (package.name, package.content, "application/zip")}}
         return _read(await self.wire.write("POST", self._uploads_url, self._authorize, **form), Upload)
 
@@ -123,7 +123,7 @@ class AmoApi:
         body = {**metadata, "version": {**metadata.get("version", {}), "upload": upload.uuid}}
         return _read(await self.wire.write("PUT", self._addon_url, self._authorize, json=body), Submitted).version
 
-    async def attach(self, version: Version, source: Parcel) -> Version:
+    async def attach(self, version: Version, source: Zip) -> Version:
         url, files = f"{self._addon_url}versions/{version.id}/", {"source": (source.name, source.content)}
         return _read(await self.wire.write("PATCH", url, self._authorize, files=files), Version)
 

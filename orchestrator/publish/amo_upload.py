@@ -4,8 +4,9 @@ from orchestrator.errors import Refusal
 from orchestrator.publish.amo_api import AmoApi, Upload, Version
 from orchestrator.publish.answers import Unanswered
 from orchestrator.publish.journal import Attempt, Journal
+from orchestrator.publish.parcel import is_repacked
 from orchestrator.publish.store import Shipment
-from orchestrator.reports.text import hanging
+from orchestrator.text import hanging
 
 
 class Uploader:
@@ -43,7 +44,7 @@ class Uploader:
                 return
         if version.channel != self._channel:
             difference = f"in the {version.channel} channel"
-        elif not self._shipment.package.is_repacked_as(await self._api.download(version)):
+        elif not is_repacked(self._shipment.package, await self._api.download(version)):
             difference = "with other files than were verified"
         else:
             return

@@ -11,9 +11,9 @@ from typing import TypeVar
 from httpx2 import Headers
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from engines.masking import Keys
 from orchestrator.errors import Refusal
-from orchestrator.publish.account import Secrets
-from orchestrator.reports.text import indent
+from orchestrator.text import indent
 
 GO_ON = "Run the same command again: it goes on from here."
 _LONGEST_PAGE = 2000
@@ -41,7 +41,7 @@ class Answer:
     status: int
     headers: Headers = field(repr=False)
     body: bytes = field(repr=False)
-    secrets: Secrets
+    secrets: Keys
 
     @property
     def ok(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from engines.base import EngineName
+from orchestrator.browsers import CHROMIUM
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.publish import account
@@ -33,7 +33,7 @@ _STEPS = ("Upload the package as the item's draft", "Submit it for review, to be
 
 class ChromeWebStore:
     title = "the Chrome Web Store"
-    engine: EngineName = "chromium"
+    browser = CHROMIUM
 
     def __init__(self, env: Mapping[str, str]) -> None:
         self.address = read_address(env, account.CWS_URL, "https://chromewebstore.googleapis.com")

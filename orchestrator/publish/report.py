@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from orchestrator.commands.registry import Reply
 from orchestrator.errors import CannotJudge, Refusal
-from orchestrator.publish.parcel import Parcel
 from orchestrator.publish.store import Outcome, Shipment, Store
-from orchestrator.reports.text import ENGINE_TITLES, counted, hanging, one_line
+from orchestrator.release.zips import Zip
+from orchestrator.reply import Reply
 from orchestrator.reports.verdicts import verdicts_reply
+from orchestrator.text import hanging, one_line
 from orchestrator.verify.result import ExtensionResult
 
 
@@ -18,7 +18,7 @@ def plan_text(store: Store, shipment: Shipment) -> str:
         [
             f"{_subject(shipment)} for {store.title}, at {store.address}",
             f"  id       {one_line(shipment.id) or 'not set'}",
-            *(f"  {label:8} {_parcel_text(parcel)}" for label, parcel in parcels.items() if parcel),
+            *(f"  {label:8} {parcel.summary}" for label, parcel in parcels.items() if parcel),
             *(f"  {number}. {one_line(step)}." for number, step in enumerate(shipment.steps, 1)),
         ]
     )
@@ -50,7 +50,7 @@ def outcome_text(store: Store, shipment: Shipment, outcome: Outcome) -> str:
 
 
 def not_verified(store: Store, result: ExtensionResult) -> Reply:
-    engine = ENGINE_TITLES[store.engine]
+    engine = store.browser.title
     if result.verdict == "FAIL":
         refusal = Refusal("not-verified", f"The build fails in {engine}, so nothing was sent: mend what is listed.")
     else:
@@ -68,9 +68,5 @@ def _subject(shipment: Shipment) -> str:
     return one_line(f"{shipment.name} {shipment.version}")
 
 
-def _parcel_text(parcel: Parcel) -> str:
-    return f"{parcel.name}: {counted(parcel.entries, 'file')}, {len(parcel.content):,} bytes, sha256 {parcel.sha256}"
-
-
-def _parcel_json(parcel: Parcel) -> dict[str, Any]:
-    return {"name": parcel.name, "size": len(parcel.content), "sha256": parcel.sha256, "entries": parcel.entries}
+def _parcel_json(parcel: Zip) -> dict[str, Any]:
+    return {"name": parcel.name, **parcel.facts}

@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator.build.builder import Builder
-from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import CannotJudge, Refusal
-from orchestrator.preview.network import Network
+from orchestrator.harness.network.rules import Network
+from orchestrator.harness.process import Surroundings
 from orchestrator.publish import report
-from orchestrator.publish.account import Secrets, without_credentials
+from orchestrator.publish.account import credential_keys, without_credentials
 from orchestrator.publish.answers import GO_ON
 from orchestrator.publish.journal import open_journal, read_attempts
 from orchestrator.publish.store import Outcome, Shipment, Store
 from orchestrator.publish.wire import Patience, open_wire
+from orchestrator.reply import Reply
 from orchestrator.reports.verdict_json import verdicts_json
 from orchestrator.reports.verdict_text import extension_text
-from orchestrator.scenarios.script import Scenario
 from orchestrator.verify.batch import verify_all
-from orchestrator.verify.lane import Surroundings
+from orchestrator.verify.scenario import Scenario
+from orchestrator.workspace.context import Context
 from orchestrator.workspace.settings import Settings
 
 
@@ -48,12 +49,12 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
     shipment = await asyncio.to_thread(prepare, store, context, order.path[1], order.settings.adapt)
 
     context.progress(f"Verifying {shipment.package.name}.")
-    surroundings = Surroundings(without_credentials(context.env), order.network, headed=False)
-    settings = replace(order.settings, engine=store.engine)
+    surroundings = Surroundings(context.workspace, without_credentials(context.env), order.network)
+    settings = replace(order.settings, engine=store.browser.family)
     [result] = await verify_all([order.path], settings, surroundings, context.progress, scenario=order.scenario)
     if result.verdict != "PASS":
         return report.not_verified(store, result)
-    if result.engines[0].package != shipment.package.digest:
+    if result.runs[0].package != shipment.package.files.digest:
         raise CannotJudge("not-verified", "The files changed during the run, so nothing was sent: run it again.")
 
     plan = f"{extension_text(result)}\n\n{report.plan_text(store, shipment)}"
@@ -79,11 +80,11 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
 def prepare(store: Store, context: Context, path: Path, adapt: bool | None) -> Shipment:
     disabled_rules = context.settings().disable_rules
     with closing(Builder(path, without_credentials(context.env), context.progress, disabled_rules)) as builder:
-        return store.prepare(builder.build(store.engine, adapt))
+        return store.prepare(builder.build(store.browser.family, adapt))
 
 
 async def send(store: Store, shipment: Shipment, context: Context, patience: Patience, upload_again: bool) -> Outcome:
-    secrets = Secrets.of(context.env)
+    secrets = credential_keys(context.env)
     with open_journal(context.workspace, f"{store.address} {shipment.id}") as journal:
         if upload_again:
             journal.note(None)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from engines.base import EngineName
+from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal
 from orchestrator.publish.journal import Journal
-from orchestrator.publish.parcel import Parcel
 from orchestrator.publish.wire import Wire
+from orchestrator.release.zips import Zip
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Shipment:
     id: str
     name: str
     version: str
-    package: Parcel
+    package: Zip
     steps: tuple[str, ...]
-    source: Parcel | None = None
+    source: Zip | None = None
     channel: str | None = None
     notices: tuple[str, ...] = ()
 
@@ -39,7 +39,7 @@ class Outcome:
 
 class Store(Protocol):
     title: str
-    engine: EngineName
+    browser: Browser
     address: str
     lacking: list[Refusal]
     """For the variables that are not set, which a dry run can do without."""

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import httpx2
 
+from engines.masking import Keys
 from orchestrator import __version__
 from orchestrator.errors import Refusal
 from orchestrator.loopback import is_loopback
-from orchestrator.publish.account import Secrets
 from orchestrator.publish.answers import GO_ON, Answer, Unanswered
-from orchestrator.reports.text import counted
+from orchestrator.text import counted
 
 T = TypeVar("T")
 Authorize = Callable[[], Awaitable[str]]
@@ -38,7 +38,7 @@ class Patience:
 @dataclass(frozen=True)
 class Wire:
     client: httpx2.AsyncClient
-    secrets: Secrets
+    secrets: Keys
     patience: Patience
     progress: Callable[[str], None]
 
@@ -128,7 +128,7 @@ class Wire:
 
 
 @asynccontextmanager
-async def open_wire(secrets: Secrets, patience: Patience, progress: Callable[[str], None]) -> AsyncIterator[Wire]:
+async def open_wire(secrets: Keys, patience: Patience, progress: Callable[[str], None]) -> AsyncIterator[Wire]:
     """No refusal leaves this block with a secret in it."""
     async with httpx2.AsyncClient(
         headers={"User-Agent": f"orchestrator/{__version__}"},

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from engines.base import EngineName
+from engines.families import Family
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
-from orchestrator.commands.registry import Context
-from orchestrator.reports.text import hanging
+from orchestrator.text import hanging
+from orchestrator.workspace.context import Context
 
 
 @contextmanager
-def building(context: Context, engines: Sequence[EngineName], adapt: bool | None) -> Iterator[dict[EngineName, Build]]:
+def building(context: Context, families: Sequence[Family], adapt: bool | None) -> Iterator[dict[Family, Build]]:
     """The very builds that `verify` judges. All are made first, so that a fault in any leaves `.out/` as it was."""
     with closing(
         Builder(context.workspace, context.env, context.progress, context.settings().disable_rules)
     ) as builder:
-        yield {engine: builder.build(engine, adapt) for engine in engines}
+        yield {family: builder.build(family, adapt) for family in families}
 
 
 def adaptation_rows(build: Build) -> list[str]:

@@ -4,15 +4,16 @@ import asyncio
 from dataclasses import asdict
 from pathlib import Path
 
-from engines.base import EngineName
+from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
-from orchestrator.commands.registry import Context, Reply
+from orchestrator.build.source import write_tree
 from orchestrator.release import window
 from orchestrator.release.builds import adaptation_rows, building
 from orchestrator.release.names import quoted
-from orchestrator.release.out import write_unpacked
+from orchestrator.reply import Reply
 from orchestrator.reports.builds import findings_json, findings_text
-from orchestrator.reports.text import ENGINE_TITLES
+from orchestrator.workspace.context import Context
+from orchestrator.workspace.out import make_own_folder, out_folder
 
 _STEPS = {
     "chromium": (
@@ -28,14 +29,14 @@ _STEPS = {
 }
 
 
-async def run_in(context: Context, engine: EngineName, adapt: bool | None, launch: bool) -> Reply:
+async def run_in(context: Context, browser: Browser, adapt: bool | None, launch: bool) -> Reply:
     if launch:
         window.check_display(context.env)
-    build, folder = await asyncio.to_thread(_unpack, context, engine, adapt)
+    build, folder = await asyncio.to_thread(_unpack, context, browser, adapt)
     lines = [f"Wrote build {build.source.digest} to {quoted(folder)}", *adaptation_rows(build)]
     warnings = findings_json([build])
     data = {
-        "engine": engine,
+        "engine": browser.family,
         "build": build.source.digest,
         "path": str(folder),
         "adaptations": [asdict(change) for change in build.adaptations],
@@ -45,13 +46,19 @@ async def run_in(context: Context, engine: EngineName, adapt: bool | None, launc
     if launch:
         for line in (*findings_text(warnings), *lines):
             context.progress(line)
-        await window.show_until_closed(engine, folder, context.env, context.progress)
-        return Reply(f"{ENGINE_TITLES[engine]} has closed, and its profile is removed.", data)
-    steps = [step.format(folder=quoted(folder), manifest=quoted(folder / "manifest.json")) for step in _STEPS[engine]]
+        await window.show_until_closed(browser, folder, context.env, context.progress)
+        return Reply(f"{browser.title} has closed, and its profile is removed.", data)
+    steps = [
+        step.format(folder=quoted(folder), manifest=quoted(folder / "manifest.json")) for step in _STEPS[browser.family]
+    ]
     lines += ["", "To load it in your own browser:", *(f"  {at}. {step}" for at, step in enumerate(steps, 1))]
     return Reply("\n".join(lines), {**data, "steps": steps}, notices=(*findings_text(warnings),))
 
 
-def _unpack(context: Context, engine: EngineName, adapt: bool | None) -> tuple[Build, Path]:
-    with building(context, [engine], adapt) as builds:
-        return builds[engine], write_unpacked(context.workspace, engine, builds[engine].files)
+def _unpack(context: Context, browser: Browser, adapt: bool | None) -> tuple[Build, Path]:
+    """Always at the same path, from which Chromium derives the id that its stored data belongs to."""
+    with building(context, [browser.family], adapt) as builds, out_folder(context.workspace) as out:
+        build, folder = builds[browser.family], out / browser.family
+        make_own_folder(folder)
+        write_tree(build.files, folder)
+        return build, folder

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from engines.base import Launch
-from engines.families import Family, show_window
+from engines.families import show_window
+from orchestrator.browsers import Browser
 from orchestrator.errors import Refusal
-from orchestrator.reports.text import ENGINE_TITLES
 
 
 def check_display(env: Mapping[str, str]) -> None:
@@ -25,10 +25,10 @@ def ordinary_launch(env: Mapping[str, str]) -> Launch:
 
 
 async def show_until_closed(
-    engine: Family, folder: Path, env: Mapping[str, str], progress: Callable[[str], None]
+    browser: Browser, folder: Path, env: Mapping[str, str], progress: Callable[[str], None]
 ) -> None:
-    title = ENGINE_TITLES[engine]
+    title = browser.title
     opened = f"{title} is open with the extension, on a new profile. Close it, or press Ctrl-C, to finish."
-    install = await show_window(engine, ordinary_launch(env), folder, lambda: progress(opened))
+    install = await show_window(browser.family, ordinary_launch(env), folder, lambda: progress(opened))
     if install.refusal:
         raise Refusal("install-refused", f"{title} refused the build: {install.refusal}")

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from engines.base import EngineName
+from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
-from orchestrator.commands.registry import Reply
 from orchestrator.errors import BuildError, Refusal
-from orchestrator.reports.text import ENGINE_TITLES, counted, hanging
+from orchestrator.reply import Reply
+from orchestrator.text import counted, hanging
 
 
 def adapted_reply(build: Build) -> Reply:
@@ -28,15 +28,20 @@ def adapted_reply(build: Build) -> Reply:
     return Reply("\n".join(text), data)
 
 
-def built_reply(builds: Mapping[EngineName, Build], reloads: Mapping[EngineName, Refusal | None]) -> Reply:
+def built_reply(builds: Mapping[Browser, Build], reloads: Mapping[Browser, Refusal | None]) -> Reply:
     source = next(iter(builds.values())).source
     warnings = findings_json(builds.values())
-    reloaded = [name for name, refusal in reloads.items() if not refusal]
+    reloaded = [browser for browser, refusal in reloads.items() if not refusal]
     lines = [*findings_text(warnings), f"Built {source.digest}: {counted(len(source.files), 'file')}."]
     if reloaded:
-        lines.append(f"It runs in {' and '.join(ENGINE_TITLES[name] for name in reloaded)}.")
+        lines.append(f"It runs in {' and '.join(browser.title for browser in reloaded)}.")
     refusals = [Reply.refusing(refusal) for refusal in reloads.values() if refusal]
-    data = {"build": source.digest, "errors": [], "warnings": warnings, "running_in": reloaded}
+    data = {
+        "build": source.digest,
+        "errors": [],
+        "warnings": warnings,
+        "running_in": [browser.id for browser in reloaded],
+    }
     if not refusals:
         return Reply("\n".join(lines), data)
     notices = tuple(notice for refusal in refusals for notice in refusal.notices)

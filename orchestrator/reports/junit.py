@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from lxml import etree
 
+from orchestrator.notes import Rung
 from orchestrator.reports.places import Repository
 from orchestrator.reports.remarks import FAULTS, Remark, remarks_of
-from orchestrator.reports.text import hanging, one_line, printable
-from orchestrator.verify.result import EngineResult, ExtensionResult, Rung
+from orchestrator.text import hanging, one_line, printable
+from orchestrator.verify.result import ExtensionResult, Run
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _LONGEST_MESSAGE = 500
@@ -16,41 +17,41 @@ _LONGEST_MESSAGE = 500
 def junit_xml(results: Sequence[ExtensionResult], repository: Repository) -> bytes:
     root = etree.Element("testsuites", name="orchestrator verify")
     for result in results:
-        for lane in result.engines:
-            _add_suite(root, result.path, lane, repository)
-    _count(root, sum(lane.seconds for result in results for lane in result.engines))
+        for run in result.runs:
+            _add_suite(root, result.path, run, repository)
+    _count(root, sum(run.seconds for result in results for run in result.runs))
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _add_suite(root: etree._Element, path: str, lane: EngineResult, repository: Repository) -> None:
-    name = f"{one_line(path)} [{lane.engine}]"
+def _add_suite(root: etree._Element, path: str, run: Run, repository: Repository) -> None:
+    name = f"{one_line(path)} [{run.browser.id}]"
     suite = _add(root, "testsuite", name=name)
-    facts = {"extension": path, "engine": lane.engine, "verdict": lane.verdict, "build": lane.build}
-    if lane.browser:
-        facts |= {"version": lane.browser.version, "browser_build": lane.browser.build}
+    facts = {"extension": path, "engine": run.browser.id, "verdict": run.verdict, "build": run.build}
+    if run.info:
+        facts |= {"version": run.info.version, "browser_build": run.info.build}
     properties = _add(suite, "properties")
     for key, value in facts.items():
         if value:
             _add(properties, "property", name=key, value=value)
-    remarks = remarks_of(lane)
-    for rung in lane.rungs:
+    remarks = remarks_of(run)
+    for rung in run.rungs:
         own = [remark for remark in remarks if remark.note.rung == rung]
         faults = [remark for remark in own if remark.kind in FAULTS]
         place = repository.place(path, faults[0].note) if faults else None
         case = _add(suite, "testcase", classname=name, name=rung, file=place and place.file, line=place and place.line)
-        _add_outcome(case, lane, rung, faults)
+        _add_outcome(case, run, rung, faults)
         if others := [hanging(f"{remark.kind}: ", remark.text) for remark in own if remark not in faults]:
             _add(case, "system-out", "\n".join(others))
-    _count(suite, lane.seconds)
+    _count(suite, run.seconds)
 
 
-def _add_outcome(case: etree._Element, lane: EngineResult, rung: Rung, faults: Sequence[Remark]) -> None:
+def _add_outcome(case: etree._Element, run: Run, rung: Rung, faults: Sequence[Remark]) -> None:
     """UNJUDGED is an error, since every reader counts a skipped case towards a green run."""
     if faults:
-        tag, verdict = ("failure", "FAIL") if lane.rungs[rung] == "FAIL" else ("error", "UNJUDGED")
+        tag, verdict = ("failure", "FAIL") if run.rungs[rung] == "FAIL" else ("error", "UNJUDGED")
         headline = f"{verdict}: {faults[0].text}".partition("\n")[0][:_LONGEST_MESSAGE]
         _add(case, tag, "\n\n".join(fault.text for fault in faults), type=verdict, message=headline)
-    elif lane.rungs[rung] is None:
+    elif run.rungs[rung] is None:
         _add(case, "skipped", message="Not reached: an earlier rung did not pass.")
 
 

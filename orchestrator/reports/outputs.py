@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import UsageError
+from orchestrator.reply import Reply
 from orchestrator.reports.github.annotations import annotations
 from orchestrator.reports.github.runner import append_to, on_github
 from orchestrator.reports.github.summary import job_summary
 from orchestrator.reports.places import Repository
-from orchestrator.reports.replacing import check_replaceable
 from orchestrator.verify.result import ExtensionResult
+from orchestrator.workspace.context import Context
+from orchestrator.workspace.overwriting import HTML, JUNIT, check_replaceable
 
 
 class Outputs:
@@ -21,13 +22,16 @@ class Outputs:
 
     def __init__(self, context: Context, junit: str | None, html: str | None, inputs: Sequence[Path]) -> None:
         self._context = context
+        real_inputs = [path.resolve() for path in inputs]
         self._files = {flag: path for flag, path in (("--junit", junit), ("--html", html)) if path is not None}
         if len({(context.workspace / path).resolve() for path in self._files.values()}) < len(self._files):
             raise UsageError("bad-arguments", "--junit and --html name the same file: give each its own.")
         for flag, written in self._files.items():
             with self._writing(flag) as file:
-                # Extensions are made of pages, but seldom of XML.
-                check_replaceable(file, flag, written, inputs if flag == "--html" else ())
+                if flag == "--html":
+                    check_replaceable(file, HTML, written, lambda real: any(map(real.is_relative_to, real_inputs)))
+                else:  # Extensions are made of pages, but seldom of XML.
+                    check_replaceable(file, JUNIT, written)
                 _try_writing(file)
         # An earlier run's report must not speak for this one, should it be cut short.
         for flag in self._files:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from manifest_adapters.records import MANIFEST_FILE
 from orchestrator.build.source import root_of
-from orchestrator.verify.result import Note
+from orchestrator.notes import Note
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from orchestrator.commands.registry import Context
-from orchestrator.reports.text import one_line, printable
 from orchestrator.reports.verdict_text import tally
+from orchestrator.text import one_line, printable
 from orchestrator.verify.result import ExtensionResult
+from orchestrator.workspace.context import Context
 
 Say = Callable[[str], None]
 OnResult = Callable[[ExtensionResult], None]

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from engines.base import EngineName
-from orchestrator.reports.text import ENGINE_TITLES
-from orchestrator.reports.verdict_text import asides, note_text
-from orchestrator.verify.result import EngineResult, ExtensionResult, Note
+from orchestrator.notes import Note
+from orchestrator.reports.verdict_text import asides
+from orchestrator.verify.result import ExtensionResult, Run
 
 Kind = Literal["refused", "error", "unjudged", "warning", "reduced", "changed", "note"]
 FAULTS: tuple[Kind, ...] = ("refused", "error", "unjudged")
@@ -21,36 +20,32 @@ class Remark:
 
     @property
     def text(self) -> str:
-        return note_text(self.note)
+        return self.note.text
 
 
-def remarks_of(lane: EngineResult) -> list[Remark]:
+def remarks_of(run: Run) -> list[Remark]:
     """The gravest first. An engine that did not pass always has one of `FAULTS`."""
-    found = [Remark("refused", Note(lane.refusal, "install"))] if lane.refusal else []
-    found += [Remark("error", note) for note in lane.errors if not note.doubt]
-    found += [Remark("unjudged", note) for note in lane.errors if note.doubt]
-    if lane.verdict != "PASS" and not found:
-        rung = next(rung for rung, verdict in lane.rungs.items() if verdict != "PASS")
-        cause = lane.stopped_by.sentence if lane.stopped_by else "The run did not get this far."
+    found = [Remark("refused", Note(run.refusal, "install"))] if run.refusal else []
+    found += [Remark("error", note) for note in run.errors if not note.doubt]
+    found += [Remark("unjudged", note) for note in run.errors if note.doubt]
+    if run.verdict != "PASS" and not found:
+        rung = next(rung for rung, verdict in run.rungs.items() if verdict != "PASS")
+        cause = run.stopped_by.sentence if run.stopped_by else "The run did not get this far."
         found.append(Remark("unjudged", Note(cause, rung)))
-    changes = {change.message for change in lane.adaptations}
-    found += [Remark("warning", note) for note in lane.warnings if note.message not in changes]
+    changes = {change.message for change in run.adaptations}
+    found += [Remark("warning", note) for note in run.warnings if note.message not in changes]
     found += [
         Remark("reduced" if change.effect == "reduced" else "changed", Note(change.message, "build"))
-        for change in lane.adaptations
+        for change in run.adaptations
     ]
-    return found + [Remark("note", Note(aside)) for aside in asides(lane)]
+    return found + [Remark("note", Note(aside)) for aside in asides(run)]
 
 
-def across_engines(result: ExtensionResult, kinds: Iterable[Kind]) -> dict[Remark, str]:
+def across_browsers(result: ExtensionResult, kinds: Iterable[Kind]) -> dict[Remark, str]:
     """Each remark of these kinds once, with the names of the engines that made it."""
-    engines: dict[Remark, dict[EngineName, str]] = {}
-    for lane in result.engines:
-        for remark in remarks_of(lane):
+    titles: dict[Remark, dict[str, None]] = {}
+    for run in result.runs:
+        for remark in remarks_of(run):
             if remark.kind in kinds:
-                engines.setdefault(remark, {})[lane.engine] = ENGINE_TITLES[lane.engine]
-    return {remark: " and ".join(titles.values()) for remark, titles in engines.items()}
-
-
-def browser_title(lane: EngineResult) -> str:
-    return ENGINE_TITLES[lane.engine] + (f" {lane.browser.version}" if lane.browser else "")
+                titles.setdefault(remark, {})[run.browser.title] = None
+    return {remark: " and ".join(names) for remark, names in titles.items()}

@@ -1,17 +1,18 @@
 """A page's snapshot as rows."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from engines.snapshot import Row
-from orchestrator.commands.registry import Reply
-from orchestrator.reports.text import one_line
+from orchestrator.harness.actions.outcomes import Snapshot
+from orchestrator.reply import Reply
+from orchestrator.text import one_line
 
 VIEWPORT_LINE = 3
 
 
-def snapshot_reply(label: str, state: Mapping[str, Any], rows: Sequence[Row], uids: Sequence[str], limit: int) -> Reply:
+def snapshot_reply(snapshot: Snapshot) -> Reply:
+    label, state, rows, limit = snapshot.shown.label, snapshot.state, snapshot.rows, snapshot.limit
     nodes = [
         {
             "uid": uid,
@@ -22,17 +23,17 @@ def snapshot_reply(label: str, state: Mapping[str, Any], rows: Sequence[Row], ui
             "level": row.level,
             "states": list(row.states),
         }
-        for uid, row in zip(uids[:limit], rows, strict=False)
+        for uid, row in zip(snapshot.uids[:limit], rows, strict=False)
     ]
     lines = [
-        f"State: {'loaded' if state['ready'] else 'loading'}.",
+        f"State: {'loaded' if state.ready else 'loading'}.",
         f"Inside the {label}:",
-        f"Title: {one_line(state['title'])}",
-        "Viewport: {}x{}, scroll: {},{}".format(*state["viewport"], *state["scroll"]),
+        f"Title: {one_line(state.title)}",
+        "Viewport: {}x{}, scroll: {},{}".format(*state.viewport, *state.scroll),
         *map(_row, nodes),
         *([f"+{len(rows) - limit} more"] if len(rows) > limit else []),
     ]
-    facts = {key: state[key] for key in ("url", "title", "viewport", "scroll")}
+    facts = {"url": state.url, "title": state.title, "viewport": list(state.viewport), "scroll": list(state.scroll)}
     return Reply("\n".join(lines), {"page": label, **facts, "nodes": nodes, "total": len(rows)})
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from engines.base import STORAGE_AREAS
-from orchestrator.verify.result import EngineResult, ExtensionResult, worst
+from engines.events import STORAGE_AREAS
+from orchestrator.notes import worst
+from orchestrator.verify.result import ExtensionResult, Run
 
 
 def verdicts_json(results: Sequence[ExtensionResult]) -> dict[str, Any]:
@@ -17,18 +18,18 @@ def extension_json(result: ExtensionResult) -> dict[str, Any]:
         "path": result.path,
         "build": result.build,
         "verdict": result.verdict,
-        "differences": [asdict(found) for found in result.differences],
-        "engines": {lane.engine: _engine_json(lane) for lane in result.engines},
+        "differences": [{"where": found.where, **found.by_browser} for found in result.differences],
+        "engines": {run.browser.id: _run_json(run) for run in result.runs},
     }
 
 
-def _engine_json(result: EngineResult) -> dict[str, Any]:
+def _run_json(result: Run) -> dict[str, Any]:
     stop = result.stopped_by
     return {
         "verdict": result.verdict,
         "alive": result.alive,
-        "version": result.browser and result.browser.version,
-        "browser_build": result.browser and result.browser.build,
+        "version": result.info and result.info.version,
+        "browser_build": result.info and result.info.build,
         "build": result.build,
         "rungs": {rung: verdict or "SKIPPED" for rung, verdict in result.rungs.items()},
         "install": result.install,
@@ -39,7 +40,7 @@ def _engine_json(result: EngineResult) -> dict[str, Any]:
         "errors": [asdict(note) for note in result.errors],
         "warnings": [asdict(note) for note in result.warnings],
         "ignored": result.ignored,
-        "settled": result.install == "applied" and result.unsettled is None and "eyes" in result.climbed,
+        "settled": result.settled,
         "storage": {area: result.storage.get(area, {}) for area in STORAGE_AREAS},
         "surfaces": {
             name: {"text": view.text, "url": view.url, "closed": view.closed} for name, view in result.surfaces.items()

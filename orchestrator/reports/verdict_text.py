@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from orchestrator.reports.text import ENGINE_TITLES, columns, counted, hanging, indent, one_line
-from orchestrator.verify.result import RUNGS, EngineResult, ExtensionResult, Note, Rung, Verdict, worst
+from orchestrator.notes import RUNGS, Rung, Verdict, worst
+from orchestrator.text import columns, counted, hanging, indent, one_line
+from orchestrator.verify.result import ExtensionResult, Run
 
 _ROWS_SHOWN = 10
 ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for the folder as it stands."
@@ -25,61 +26,55 @@ def closing(results: Sequence[ExtensionResult], verdict: Verdict) -> str:
 
 
 def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] = ()) -> str:
-    lanes = result.engines
+    runs = result.runs
     table = [
-        ["", *(f"{ENGINE_TITLES[lane.engine]} {lane.browser.version if lane.browser else ''}" for lane in lanes)],
+        ["", *(browser_title(run) for run in runs)],
         *first_rows,
-        *(
-            [rung, *(rung_cell(lane, rung) for lane in lanes)]
-            for rung in RUNGS
-            if any(lane.rungs[rung] for lane in lanes)
-        ),
-        ["verdict", *(lane.verdict for lane in lanes)],
+        *([rung, *(rung_cell(run, rung) for run in runs)] for rung in RUNGS if any(run.rungs[rung] for run in runs)),
+        ["verdict", *(run.verdict for run in runs)],
     ]
     heading = one_line(result.path) + (f"  (build {result.build})" if result.build else "")
-    details = "\n".join(_details(lanes))
+    details = "\n".join(_details(runs))
     return f"{heading}\n{indent(columns(table))}" + (f"\n\n{indent(details)}" if details else "")
 
 
-def note_text(note: Note) -> str:
-    source = note.surface or note.realm
-    lead = " ".join(filter(None, [source and f"[{source}]", note.location and f"{one_line(note.location)}:"]))
-    return "\n".join(filter(None, [f"{lead} {note.message}".strip(), note.explanation, note.doubt]))
+def browser_title(run: Run) -> str:
+    return run.browser.title + (f" {run.info.version}" if run.info else "")
 
 
-def rung_cell(lane: EngineResult, rung: Rung) -> str:
-    verdict = lane.rungs[rung]
-    if rung == "install" and lane.install:
-        return lane.install
+def rung_cell(run: Run, rung: Rung) -> str:
+    verdict = run.rungs[rung]
+    if rung == "install" and run.install:
+        return run.install
     if verdict is None:
         return "-"
     if verdict != "PASS":
-        return f"{verdict}, {counted(sum(error.rung == rung for error in lane.errors), 'error')}"
-    opened = [name for name in lane.surfaces if name != "content"]
+        return f"{verdict}, {counted(sum(error.rung == rung for error in run.errors), 'error')}"
+    opened = [name for name in run.surfaces if name != "content"]
     return {
-        "build": f"ok, {counted(len(lane.adaptations), 'change')}" if lane.adaptations else "ok",
-        "errors": "none" + (f", background {lane.background}" if lane.background != "none" else ""),
-        "eyes": ", ".join(name + " (closed itself)" * view.closed for name, view in lane.surfaces.items())
+        "build": f"ok, {counted(len(run.adaptations), 'change')}" if run.adaptations else "ok",
+        "errors": "none" + (f", background {run.background}" if run.background != "none" else ""),
+        "eyes": ", ".join(name + " (closed itself)" * view.closed for name, view in run.surfaces.items())
         or "nothing to see",
         "hands": f"opened {', '.join(opened)}" if opened else "nothing to open",
-        "handoff": "adapted package" if lane.adaptations else "compiled package" if lane.compiled else "as it stands",
-    }[rung]
+        "handoff": "adapted package" if run.adaptations else "compiled package" if run.compiled else "as it stands",
+    }.get(rung, "ok")
 
 
-def _details(lanes: Sequence[EngineResult]) -> Iterator[str]:
-    kinds: dict[str, Callable[[EngineResult], list[str]]] = {
-        "refused": lambda lane: [lane.refusal] if lane.refusal else [],
-        "error": lambda lane: [note_text(note) for note in lane.errors if not note.doubt],
+def _details(runs: Sequence[Run]) -> Iterator[str]:
+    kinds: dict[str, Callable[[Run], list[str]]] = {
+        "refused": lambda run: [run.refusal] if run.refusal else [],
+        "error": lambda run: [note.text for note in run.errors if not note.doubt],
         "unjudged": _unjudged,
         "warning": _warnings,
         "changed": _changes,
         "note": asides,
     }
     for kind, rows_of in kinds.items():
-        rows = {lane.engine: rows_of(lane) for lane in lanes}
+        rows = {run.browser.id: rows_of(run) for run in runs}
         first, *others = rows.values()
         shared = set(first).intersection(*others) if others else set()
-        groups = {"both": [row for row in first if row in shared]}
+        groups = {"both" if len(rows) == 2 else "all": [row for row in first if row in shared]}
         groups |= {name: [row for row in own if row not in shared] for name, own in rows.items()}
         for name, group in groups.items():
             shown = group if kind == "changed" else group[:_ROWS_SHOWN]
@@ -87,31 +82,31 @@ def _details(lanes: Sequence[EngineResult]) -> Iterator[str]:
             yield from (hanging(f"{name:8} {kind:8} ", row) for row in [*shown, *more])
 
 
-def _unjudged(lane: EngineResult) -> list[str]:
-    stopped = [lane.stopped_by.message] if lane.stopped_by and not lane.errors else []
-    return [*stopped, *(note_text(note) for note in lane.errors if note.doubt)]
+def _unjudged(run: Run) -> list[str]:
+    stopped = [run.stopped_by.message] if run.stopped_by and not run.errors else []
+    return [*stopped, *(note.text for note in run.errors if note.doubt)]
 
 
-def _warnings(lane: EngineResult) -> list[str]:
-    listed_as_changes = {change.message for change in lane.adaptations}
-    return [note_text(note) for note in lane.warnings if note.message not in listed_as_changes]
+def _warnings(run: Run) -> list[str]:
+    listed_as_changes = {change.message for change in run.adaptations}
+    return [note.text for note in run.warnings if note.message not in listed_as_changes]
 
 
-def _changes(lane: EngineResult) -> list[str]:
-    return [("(reduced) " if change.effect == "reduced" else "") + change.message for change in lane.adaptations]
+def _changes(run: Run) -> list[str]:
+    return [("(reduced) " if change.effect == "reduced" else "") + change.message for change in run.adaptations]
 
 
-def asides(lane: EngineResult) -> list[str]:
-    remarks = [f"ignore_errors hid {counted(lane.ignored, 'error')}."] if lane.ignored else []
-    if lane.unsettled:
-        remarks.append(f"Not settled: {lane.unsettled}. A longer --settle would see what follows.")
+def asides(run: Run) -> list[str]:
+    remarks = [f"ignore_errors hid {counted(run.ignored, 'error')}."] if run.ignored else []
+    if run.unsettled:
+        remarks.append(f"Not settled: {run.unsettled}. A longer --settle would see what follows.")
     return remarks
 
 
 def _summary(results: Sequence[ExtensionResult]) -> str:
     table = [
-        ["", *(ENGINE_TITLES[lane.engine] for lane in results[0].engines)],
-        *([one_line(result.path), *(lane.verdict for lane in result.engines)] for result in results),
+        ["", *(run.browser.title for run in results[0].runs)],
+        *([one_line(result.path), *(run.verdict for run in result.runs)] for result in results),
     ]
     return f"{columns(table)}\n{len(results)} extensions: {tally(results)}."
 
@@ -122,5 +117,5 @@ def tally(results: Sequence[ExtensionResult]) -> str:
 
 
 def has_adapted_pass(results: Sequence[ExtensionResult]) -> bool:
-    lanes = (lane for result in results for lane in result.engines)
-    return any((lane.adaptations or lane.compiled) and lane.verdict == "PASS" for lane in lanes)
+    runs = (run for result in results for run in result.runs)
+    return any((run.adaptations or run.compiled) and run.verdict == "PASS" for run in runs)

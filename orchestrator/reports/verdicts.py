@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from engines.base import EngineName
+from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
-from orchestrator.commands.registry import Reply
+from orchestrator.notes import EXIT_OF, worst
+from orchestrator.reply import Reply
 from orchestrator.reports.builds import still_runs
-from orchestrator.reports.text import ENGINE_TITLES
 from orchestrator.reports.verdict_json import extension_json, verdicts_json
 from orchestrator.reports.verdict_text import closing, extension_text, verdicts_text
-from orchestrator.verify.result import EXIT_OF, ExtensionResult, worst
+from orchestrator.verify.result import ExtensionResult
 from orchestrator.verify.shards import Shard
 
 
@@ -29,29 +29,29 @@ def shard_reply(results: Sequence[ExtensionResult], shard: Shard, given: int) ->
     return replace(reply, data={**reply.data, **data}, notices=(*reply.notices, sentence))
 
 
-def gecko_reply(result: ExtensionResult, running: Mapping[EngineName, Build]) -> Reply:
+def gecko_reply(result: ExtensionResult, running: Mapping[Browser, Build]) -> Reply:
     """The verdict is that of the last engine, which is Firefox unless the user left it out."""
-    lanes, verdict = result.engines, result.engines[-1].verdict
+    runs, verdict = result.runs, result.runs[-1].verdict
     rows = [
-        ["browser", *("alive" if lane.alive else "not running" for lane in lanes)],
-        ["browser build", *(lane.browser.build[:14] if lane.browser else "-" for lane in lanes)],
-        ["judged build", *(lane.build or "-" for lane in lanes)],
+        ["browser", *("alive" if run.alive else "not running" for run in runs)],
+        ["browser build", *(run.info.build[:14] if run.info else "-" for run in runs)],
+        ["judged build", *(run.build or "-" for run in runs)],
     ]
     older = [
-        f"{ENGINE_TITLES[lane.engine]}: {still_runs(running[lane.engine])}"
-        for lane in lanes
-        if lane.install != "applied" and lane.engine in running
+        f"{run.browser.title}: {still_runs(running[run.browser])}"
+        for run in runs
+        if run.install != "applied" and run.browser in running
     ]
     data = {**extension_json(result), "verdict": verdict}
-    for name, lane in data["engines"].items():
-        lane["running_build"] = running[name].source.digest if name in running else None
+    for browser in (run.browser for run in runs):
+        data["engines"][browser.id]["running_build"] = running[browser].source.digest if browser in running else None
     text = "\n".join([extension_text(result, rows), "", *older, closing([result], verdict)])
     return with_refusals(Reply(text, {**data, "extensions": [extension_json(result)]}, EXIT_OF[verdict]), [result])
 
 
 def with_refusals(reply: Reply, results: Sequence[ExtensionResult]) -> Reply:
-    """Add what stopped a ladder. When that happened to every extension, it is the command's own error too."""
-    stops = [[Reply.refusing(lane.stopped_by) for lane in result.engines if lane.stopped_by] for result in results]
+    """Add what ended a run early. When that happened to every extension, it is the command's own error too."""
+    stops = [[Reply.refusing(run.stopped_by) for run in result.runs if run.stopped_by] for result in results]
     notices = dict.fromkeys(notice for refusals in stops for refusal in refusals for notice in refusal.notices)
     error = stops[0][0].data if all(stops) else {}
     return Reply(reply.text, {**reply.data, **error}, reply.exit_code, tuple(notices))

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from orchestrator.errors import UsageError
-from orchestrator.release.out import OUT, replacing
 from orchestrator.share.store import PAGE
+from orchestrator.workspace.out import OUT, replacing
 
 _OUR_PAGE = b'<meta name="generator" content="orchestrator'
 

@@ -5,16 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from orchestrator.commands.registry import Reply
 from orchestrator.errors import Refusal
-from orchestrator.release.out import OUT
-from orchestrator.reports.remarks import browser_title
-from orchestrator.reports.text import columns, counted
+from orchestrator.reply import Reply
 from orchestrator.reports.verdict_json import verdicts_json
+from orchestrator.reports.verdict_text import browser_title
 from orchestrator.share.binding import LOOPBACK, Binding
 from orchestrator.share.export import Export
 from orchestrator.share.serving import await_end, serve
 from orchestrator.share.store import ID, PAGE, Share, Shelf, shelves
+from orchestrator.text import columns, counted
+from orchestrator.workspace.out import OUT
 
 if TYPE_CHECKING:
     from orchestrator.share.freeze import Frozen
@@ -86,7 +86,7 @@ def _revoked_text(urls: Sequence[str]) -> str:
 
 
 def _contents(frozen: "Frozen") -> str:
-    verdicts = ", ".join(f"{lane.verdict} in {browser_title(lane)}" for lane in frozen.result.engines)
+    verdicts = ", ".join(f"{run.verdict} in {browser_title(run)}" for run in frozen.result.runs)
     return f"Build {frozen.result.build}: {verdicts}."
 
 

@@ -1,11 +1,11 @@
 """Starts a shelf's server, which outlives the command."""
 
-import fcntl
 import os
 import subprocess
 import sys
 import time
 
+from engines import posix
 from orchestrator.errors import Refusal
 from orchestrator.share.binding import Binding
 from orchestrator.share.store import Shelf
@@ -25,15 +25,10 @@ def serve(shelf: Shelf, asked: Binding) -> None:
     wanted = _binding_to_start(shelf, asked)
     if wanted is None:
         return
-    life = os.open(shelf.life_lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-    try:
-        # The server inherits the lock and the socket, so whatever can go wrong with them goes wrong here.
-        fcntl.flock(life, fcntl.LOCK_EX)
-        with wanted.listen() as listener:
-            pid = _spawn(shelf, listener.fileno(), life)
-            shelf.record_server(listener.getsockname()[1], pid)
-    finally:
-        os.close(life)
+    # The server inherits the lock and the socket, so whatever can go wrong with them goes wrong here.
+    with posix.locked(shelf.life_lock) as life, wanted.listen() as listener:
+        pid = _spawn(shelf, listener.fileno(), life)
+        shelf.record_server(listener.getsockname()[1], pid)
 
 
 def await_end(shelf: Shelf) -> None:
@@ -66,7 +61,7 @@ def _spawn(shelf: Shelf, listener: int, life: int) -> int:
             stdout=subprocess.PIPE,
             stderr=errors,
             pass_fds=(listener, life),
-            start_new_session=True,
+            **posix.OWN_GROUP,
         )
     assert server.stdout is not None
     with server.stdout:

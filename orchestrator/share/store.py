@@ -1,6 +1,5 @@
 """The shares on disk: `.orchestrator/shares/ADDRESS/ID/`. Each address has its own server, port and links."""
 
-import fcntl
 import json
 import re
 import secrets
@@ -12,8 +11,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from engines.posix import is_locked, locked
 from orchestrator.errors import Refusal
-from orchestrator.preview.address import locked
 from orchestrator.share.binding import Address, Binding, address_in
 from orchestrator.workspace.state import state_folder, write_private
 
@@ -56,13 +55,7 @@ class Shelf:
 
     @property
     def is_served(self) -> bool:
-        try:
-            with locked(self.life_lock, fcntl.LOCK_SH | fcntl.LOCK_NB):
-                return False
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            return False
+        return is_locked(self.life_lock)
 
     @property
     def binding(self) -> Binding:

@@ -10,7 +10,7 @@ import pytest
 from orchestrator.testing.preview import CommandFailed, Preview
 
 if TYPE_CHECKING:
-    from engines.base import EngineName
+    from orchestrator.browsers import Browser
     from orchestrator.testing.browsers import Browsers, Installed
 
 _INSTALLED = pytest.StashKey["Installed"]()
@@ -39,7 +39,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         config = metafunc.config
         workspace = _workspace(config, _default_path(config))
         settings = load_settings(workspace, os.environ, engine=config.getoption("extension_engine"))
-        metafunc.parametrize("_extension_engine", settings.engines)
+        metafunc.parametrize("_extension_engine", settings.browsers, ids=lambda browser: browser.id)
 
 
 @pytest.fixture(scope="session")
@@ -52,20 +52,20 @@ def _extension_browsers(pytestconfig: pytest.Config) -> Iterator["Browsers"]:
 
 
 @pytest.fixture
-def preview(
-    request: pytest.FixtureRequest, _extension_browsers: "Browsers", _extension_engine: "EngineName"
-) -> Preview:
+def preview(request: pytest.FixtureRequest, _extension_browsers: "Browsers", _extension_engine: "Browser") -> Preview:
     """The extension, newly installed in a real browser. The test runs once for each engine."""
-    from orchestrator.preview.network import read_network
+    from orchestrator.harness.network.rules import NetworkOptions
 
     __tracebackhide__ = True
     config = request.config
     path, page, routes = _chosen_by(request.node.iter_markers("extension"))
     extension = (config.rootpath / path).resolve() if path else _default_path(config)
-    network = read_network(config.rootpath, page, routes, config.getoption("extension_allow_host"), False)
+    network = NetworkOptions(page, tuple(routes), tuple(config.getoption("extension_allow_host") or ())).read(
+        config.rootpath
+    )
     work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
     installed = request.node.stash[_INSTALLED] = _extension_browsers.wait_for(work)
-    return Preview(_extension_engine, installed.run)
+    return Preview(_extension_engine.family, installed.run)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -99,7 +99,7 @@ def _chosen_by(markers: Iterable[pytest.Mark]) -> tuple[str | None, str | None, 
 
 
 def _errors_or_hang(installed: "Installed") -> str:
-    from orchestrator.reports.text import indent, printable
+    from orchestrator.text import indent, printable
 
     try:
         errors = installed.unread_errors()

@@ -1,21 +1,18 @@
-"""One-shot verdicts: each engine works through the paths at its own pace, in one browser."""
+"""One-shot verdicts: each browser is started once, and works through the paths at its own pace."""
 
 import asyncio
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from engines.base import EngineName
+from orchestrator.browsers import Browser
 from orchestrator.build.builder import Builder
+from orchestrator.harness.process import Surroundings
 from orchestrator.verify.differences import may_differ, with_differences
-from orchestrator.verify.ladder import Extras
-from orchestrator.verify.lane import Surroundings
-from orchestrator.verify.result import EngineResult, ExtensionResult
-from orchestrator.verify.worker import Worker
+from orchestrator.verify.judge import Judge
+from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.verify.rungs.step import Plan
+from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.settings import Settings
-
-if TYPE_CHECKING:
-    from orchestrator.scenarios.script import Scenario
 
 
 async def verify_all(
@@ -24,27 +21,27 @@ async def verify_all(
     surroundings: Surroundings,
     progress: Callable[[str], None],
     *,
-    scenario: "Scenario | None" = None,
+    scenario: Scenario | None = None,
     screenshots: bool = False,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
 ) -> list[ExtensionResult]:
-    """`paths` pairs each path as the user wrote it with where it is. `on_result` hears of each as it is judged."""
-    extras = Extras(scenario=scenario, screenshots=screenshots)
-    workers = [Worker(name, settings, surroundings, extras) for name in settings.engines]
-    builders = [Builder(path, surroundings.env, progress, settings.disable_rules) for _, path in paths]
-    lanes: list[dict[EngineName, EngineResult]] = [{} for _ in paths]
+    """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged."""
+    judges = {browser: Judge(browser, surroundings) for browser in settings.browsers}
+    plans = [
+        Plan(settings, Builder(path, surroundings.env, progress, settings.disable_rules), scenario, screenshots)
+        for _, path in paths
+    ]
+    runs: list[dict[Browser, Run]] = [{} for _ in paths]
     results: dict[int, ExtensionResult] = {}
     to_confirm: list[int] = []
 
-    async def work_through(worker: Worker) -> None:
-        for index, builder in enumerate(builders):
-            lanes[index][worker.lane.name] = await worker.verify(builder)
-            if len(lanes[index]) == len(workers):
-                results[index] = ExtensionResult(
-                    paths[index][0], tuple(map(lanes[index].__getitem__, settings.engines))
-                )
-                builder.close()
-                if may_differ(results[index].engines):
+    async def work_through(judge: Judge) -> None:
+        for index, plan in enumerate(plans):
+            runs[index][judge.browser] = await judge.verify(plan)
+            if len(runs[index]) == len(judges):
+                results[index] = ExtensionResult(paths[index][0], tuple(runs[index][one] for one in judges))
+                plan.builder.close()
+                if may_differ(results[index].runs):
                     to_confirm.append(index)
                 else:
                     on_result(results[index])
@@ -52,15 +49,15 @@ async def verify_all(
     try:
         async with asyncio.TaskGroup() as group:
             # Firefox first: it is the slower to start.
-            for worker in reversed(workers):
-                group.create_task(work_through(worker))
-        # These wait for the end, where both engines are free to run them at the same moment.
+            for judge in reversed(judges.values()):
+                group.create_task(work_through(judge))
+        # These wait for the end, where all browsers are free to run them at the same moment.
         for index in to_confirm:
-            results[index] = await with_differences(results[index], builders[index], workers, settings.strict)
-            builders[index].close()
+            results[index] = await with_differences(results[index], plans[index], judges)
+            plans[index].builder.close()
             on_result(results[index])
     finally:
-        for builder in builders:
-            builder.close()
-        await asyncio.gather(*(worker.lane.close() for worker in workers))
+        for plan in plans:
+            plan.builder.close()
+        await asyncio.gather(*(judge.close() for judge in judges.values()))
     return [results[index] for index in range(len(paths))]

@@ -1,47 +1,53 @@
-"""Where two engines both pass an extension, and yet store or show different things."""
+"""Where browsers pass an extension, and yet store or show different things."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from typing import Any
 
-from orchestrator.build.builder import Builder
-from orchestrator.verify.compare.confirm import candidates, confirmed, quoted
-from orchestrator.verify.compare.values import ABSENT, Mismatch
-from orchestrator.verify.result import Difference, EngineResult, ExtensionResult, Note, Observed
-from orchestrator.verify.worker import Worker
+from orchestrator.browsers import Browser
+from orchestrator.json_values import ABSENT, quoted
+from orchestrator.notes import Note
+from orchestrator.verify.compare.confirm import candidates, confirmed
+from orchestrator.verify.judge import Judge
+from orchestrator.verify.result import Difference, ExtensionResult, Observed, Run
+from orchestrator.verify.rungs.step import Plan
 
 
-def may_differ(lanes: Sequence[EngineResult]) -> bool:
-    if len(lanes) < 2 or any(lane.verdict != "PASS" for lane in lanes):
-        return False
-    return bool(candidates([lanes[0].observed], [lanes[1].observed]))
+def may_differ(runs: Sequence[Run]) -> bool:
+    passed = [run for run in runs if run.verdict == "PASS"]
+    return any(candidates([left.observed], [right.observed]) for left, right in combinations(passed, 2))
 
 
-async def with_differences(
-    result: ExtensionResult, builder: Builder, workers: Sequence[Worker], strict: bool
-) -> ExtensionResult:
-    """`workers` are Chromium's and Firefox's. An error that only a later run meets is an error all the same."""
-    lanes = list(result.engines)
+async def with_differences(result: ExtensionResult, plan: Plan, judges: Mapping[Browser, Judge]) -> ExtensionResult:
+    """Each pair of browsers that passed is compared. An error that only a later run meets is an error all the same."""
+    runs = {run.browser: run for run in result.runs}
 
-    async def again() -> tuple[Observed, Observed] | None:
-        chromium, firefox = await asyncio.gather(*(worker.run_again(builder) for worker in workers))
-        for index, rerun in enumerate((chromium, firefox)):
+    async def again(*pair: Browser) -> tuple[Observed, Observed] | None:
+        left, right = await asyncio.gather(*(judges[browser].run(plan) for browser in pair))
+        for rerun in (left, right):
             if rerun.verdict != "PASS":
-                lanes[index] = replace(rerun, seconds=lanes[index].seconds)
-        return (chromium.observed, firefox.observed) if chromium.verdict == firefox.verdict == "PASS" else None
+                runs[rerun.browser] = replace(rerun, seconds=runs[rerun.browser].seconds)
+        return (left.observed, right.observed) if left.verdict == right.verdict == "PASS" else None
 
-    found = await confirmed(lanes[0].tosses_coins, lanes[0].observed, lanes[1].observed, again)
-    notes = tuple(map(_note, found))
-    return ExtensionResult(
-        result.path,
-        tuple(lane.with_notes(errors=notes) if strict else lane.with_notes(warnings=notes) for lane in lanes),
-        tuple(
-            Difference(one.where, *(None if side is ABSENT else side for side in (one.left, one.right)))
-            for one in found
-        ),
-    )
+    found: dict[str, dict[Browser, Any]] = {}
+    for pair in combinations(runs, 2):
+        left, right = (runs[browser] for browser in pair)
+        if left.verdict == right.verdict == "PASS":
+            for one in await confirmed(left.uses_randomness, left.observed, right.observed, partial(again, *pair)):
+                found.setdefault(one.where, {}).update(zip(pair, (one.left, one.right), strict=True))
+    differences = []
+    for where, unordered in found.items():
+        values = {browser: unordered[browser] for browser in runs if browser in unordered}
+        notes = [_note(where, values)]
+        for browser in values:
+            runs[browser] = runs[browser].with_notes(**{"errors" if plan.settings.strict else "warnings": notes})
+        differences.append(Difference(where, {one.id: None if got is ABSENT else got for one, got in values.items()}))
+    return ExtensionResult(result.path, tuple(runs.values()), tuple(differences))
 
 
-def _note(found: Mismatch) -> Note:
-    message = f"{found.where} differs: {quoted(found.left)} in Chromium, {quoted(found.right)} in Firefox."
-    return Note(message, "eyes", kind="difference")
+def _note(where: str, values: Mapping[Browser, Any]) -> Note:
+    each = ", ".join(f"{quoted(value)} in {browser.title}" for browser, value in values.items())
+    return Note(f"{where} differs: {each}.", "eyes", kind="difference")

@@ -1,119 +1,80 @@
-"""Which of the things seen in a browser are errors, which are warnings, and which we may have caused ourselves."""
+"""One browser's verdicts, one extension after another."""
 
-import re
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+import asyncio
+import time
+from dataclasses import replace
 
-from engines.base import Install
-from engines.events import BACKGROUND, GUEST, Problem
-from manifest_adapters.content_scripts import content_scripts
+from engines.disk import temporary_folder_is_full
+from engines.errors import BrowserDied, EngineError, NotResponding
+from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
-from orchestrator.lint.explain import explain
-from orchestrator.verify.lane import Lane
-from orchestrator.verify.result import Note
-from orchestrator.workspace.settings import Settings
-
-# No page or reply explains bad syntax or an API that the browser lacks. A SyntaxError from parsing data may be ours.
-_OWN_FAULT = re.compile(
-    r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)"
-    r"|Type error for parameter|Error in invocation of"
-)
+from orchestrator.errors import BuildError, CannotJudge, as_refusal
+from orchestrator.harness.process import Surroundings
+from orchestrator.harness.reuse import ReusedBrowser
+from orchestrator.notes import Note
+from orchestrator.verify.result import Run
+from orchestrator.verify.rungs.run import run_rungs
+from orchestrator.verify.rungs.step import Plan
+from orchestrator.verify.suspension import with_lost_state
 
 
-@dataclass(frozen=True)
-class Judged:
-    errors: tuple[Note, ...]
-    warnings: tuple[Note, ...]
-    ignored: int
+class Judge:
+    def __init__(self, browser: Browser, surroundings: Surroundings) -> None:
+        self.browser = browser
+        self._reused = ReusedBrowser(browser)
+        self._surroundings = surroundings
 
+    async def verify(self, plan: Plan) -> Run:
+        began = time.monotonic()
+        run = await self.run(replace(plan, second_visit="stopped" if plan.settings.suspend else None))
+        run = await with_lost_state(run, lambda how: self.run(replace(plan, second_visit=how)))
+        return replace(run, seconds=time.monotonic() - began)
 
-def judge(lane: Lane, build: Build, settings: Settings, forced_open: Iterable[str] = ()) -> Judged:
-    errors, warnings, ignored = [], [], set()
-    for problem in lane.engine.journal.problems:
-        note = _note(problem, build)
-        if not note.explanation:
-            note = replace(note, doubt=_doubt(problem, lane, build, set(forced_open)))
-        if _is_ignored(note, settings.ignore_errors):
-            ignored.add((note.location, note.message))
-        elif problem.kind == "notice" or (problem.kind == "console" and not settings.strict):
-            warnings.append(replace(note, doubt=None))
-        else:
-            errors.append(note)
-    dropped = lane.engine.journal.dropped
-    unread = dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])
-    if unread:
-        # Those that were kept may all be ignored or doubted; these have not been looked at.
-        errors.append(Note(f"{unread} more errors came than are kept."))
-    return Judged(_distinct(errors), _distinct(warnings), len(ignored))
+    async def run(self, plan: Plan) -> Run:
+        """Once, on a new installation."""
+        try:
+            build = await asyncio.to_thread(plan.builder.build, self.browser.family, plan.settings.adapt)
+            run = await self._run_twice_if_it_dies(build, plan)
+            # On a full disk storage fails and browsers crash, through no fault of the extension's.
+            if run.verdict != "PASS" and (full := temporary_folder_is_full()):
+                return self._unavailable(build, full)
+            return run
+        except BuildError as error:
+            if "no space left" in error.message.lower() and (full := temporary_folder_is_full()):
+                return Run(self.browser, stopped_by=as_refusal(full))
+            return Run.not_built(self.browser, error)
+        except EngineError as error:
+            return Run(self.browser, stopped_by=as_refusal(temporary_folder_is_full() or error))
+        except OSError:
+            if full := temporary_folder_is_full():
+                return Run(self.browser, stopped_by=as_refusal(full))
+            raise
 
+    async def close(self) -> None:
+        await self._reused.process.close()
 
-def dead_background(state: str | None, install: Install, errors: Iterable[Note]) -> list[Note]:
-    """An error for a declared background that does not run, unless one of `errors` already says why."""
-    if state not in ("missing", "failed") or any(error.realm == BACKGROUND and not error.doubt for error in errors):
-        return []
-    reasons = [warning for warning in install.warnings if "background" in warning]
-    return [Note(" ".join(["The declared background never runs.", *reasons]), realm=BACKGROUND)]
+    async def _run_twice_if_it_dies(self, build: Build, plan: Plan) -> Run:
+        """A browser may die for reasons of its own. If it dies again on a new profile, the extension is the cause."""
+        try:
+            try:
+                return await self._attempt(build, plan)
+            except BrowserDied:
+                return await self._attempt(build, plan)
+        except (BrowserDied, NotResponding) as error:
+            lead = "The extension brought the browser down twice. " if isinstance(error, BrowserDied) else ""
+            return replace(Run.built(self._reused.process, build), errors=(Note(f"{lead}{error}"),))
+        except EngineError as error:
+            return self._unavailable(build, error)
 
+    async def _attempt(self, build: Build, plan: Plan) -> Run:
+        harness = await self._reused.install(build, self._surroundings)
+        run = await run_rungs(harness, plan)
+        if run.verdict != "PASS" and not harness.engine.alive:
+            # A wait that the browser's death cut short looks like a hang of the extension's.
+            raise BrowserDied("The browser has exited.")
+        # After refusing an empty version, Firefox refuses every later extension with that id.
+        self._reused.reusable = not run.hung and "must include an id" not in (run.refusal or "")
+        return run
 
-def _note(problem: Problem, build: Build) -> Note:
-    place = problem.place
-    file, line, column = build.source_place(place.file, place.line, place.column) if place.file else (None, None, None)
-    return Note(
-        f"console.error: {problem.message}" if problem.kind == "console" else problem.message,
-        realm=None if problem.kind == "hang" else place.realm,
-        surface=place.source if place.realm == "surface" else None,
-        file=file,
-        line=line,
-        column=column,
-        explanation=explain(problem, build),
-    )
-
-
-def _doubt(problem: Problem, lane: Lane, build: Build, forced_open: set[str]) -> str | None:
-    if problem.kind in ("csp", "load", "hang", "notice") or _is_own_fault(problem, build):
-        return None
-    page = problem.place.page
-    if problem.place.source == GUEST and page and lane.proxy.site.is_stand_in(page):
-        return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
-    if problem.place.source == GUEST and page and not problem.place.file and not lane.proxy.site.shows_fixture(page):
-        return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
-    blocked = lane.proxy.traffic.first_unanswered
-    if blocked and blocked.time <= problem.time + 0.005:  # Browsers round their clocks down.
-        if not blocked.blocked:
-            return f"It follows a request for {blocked.url} that got no answer. Answer that with --route URL=FILE."
-        return f"It follows a blocked request for {blocked.url}. Answer that with --route URL=FILE, or use --online."
-    if problem.place.source in forced_open:
-        return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
-    return None
-
-
-def _is_own_fault(problem: Problem, build: Build) -> bool:
-    if "ReferenceError" in problem.message:
-        # Only a script in the page's own world can expect the site's globals.
-        in_page = [script.js for script in content_scripts(build.manifest) if script.world == "MAIN"]
-        return problem.place.source != GUEST or not (
-            problem.place.file is None or any(problem.place.file in js for js in in_page)
-        )
-    return _OWN_FAULT.search(problem.message) is not None
-
-
-def _is_ignored(note: Note, patterns: Iterable[str]) -> bool:
-    texts = (note.message, f"{note.location}: {note.message}")
-    for pattern in patterns:
-        if pattern in texts[1]:
-            return True
-        with suppress(re.error):
-            if any(re.search(pattern, text) for text in texts):
-                return True
-    return False
-
-
-def _distinct(notes: list[Note]) -> tuple[Note, ...]:
-    """One row for an error that came on several pages, and no doubt if any of them had none."""
-    kept: dict[tuple[str | None, str, str], Note] = {}
-    for note in notes:
-        key = (note.surface or note.realm, note.location, note.message)
-        if key not in kept or (kept[key].doubt and not note.doubt):
-            kept[key] = note
-    return tuple(kept.values())
+    def _unavailable(self, build: Build, error: EngineError) -> Run:
+        return replace(Run.built(self._reused.process, build), stopped_by=CannotJudge(error.code, str(error)))

@@ -4,77 +4,35 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from engines.base import BrowserInfo, EngineName
+from engines.base import BrowserInfo
 from manifest_adapters.records import Adaptation
-from orchestrator.errors import Exit, Refusal
+from orchestrator.browsers import Browser
+from orchestrator.build.package import Build
+from orchestrator.errors import BuildError, Refusal
+from orchestrator.harness.pages import View
+from orchestrator.harness.process import BrowserProcess
+from orchestrator.notes import RUNGS, Note, Rung, Verdict, build_errors, worst
 
-Verdict = Literal["PASS", "UNJUDGED", "FAIL"]
-Rung = Literal["build", "install", "errors", "eyes", "hands", "handoff"]
 SecondVisit = Literal["awake", "stopped"]
 Observed = Mapping[str, Any]
 """What a run stored and showed, as JSON that can be compared."""
 
-RUNGS: tuple[Rung, ...] = ("build", "install", "errors", "eyes", "hands", "handoff")
-EXIT_OF: Mapping[Verdict, Exit] = {"PASS": Exit.OK, "UNJUDGED": Exit.UNJUDGED, "FAIL": Exit.FAILED}
-
-
-def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    return max(verdicts, key=list(EXIT_OF).index, default="PASS")
-
-
-@dataclass(frozen=True)
-class Note:
-    """An error or a warning. `doubt` says how our surroundings may have caused it, and what would settle that."""
-
-    message: str
-    rung: Rung = "errors"
-    realm: str | None = None
-    surface: str | None = None
-    file: str | None = None
-    line: int | None = None
-    column: int | None = None
-    doubt: str | None = None
-    explanation: str | None = None
-    """What we know of the cause."""
-    kind: Literal["difference", "lost-state", "scenario"] | None = None
-    """Set for what we found, rather than the browser."""
-
-    @property
-    def location(self) -> str:
-        return ":".join(str(part) for part in (self.file, self.file and self.line) if part)
-
-    @property
-    def verdict(self) -> Verdict:
-        return "UNJUDGED" if self.doubt else "FAIL"
-
-
-@dataclass(frozen=True)
-class View:
-    """What a page showed. `closed` when it closed itself before we could look. `screenshot` is a PNG."""
-
-    text: str = ""
-    url: str | None = None
-    closed: bool = False
-    screenshot: bytes | None = None
-    markup: str = ""
-
 
 @dataclass(frozen=True)
 class Difference:
-    """What each engine stored or showed at `where`, such as `storage.local.kind`. None where one has nothing."""
+    """What the browsers stored or showed at `where`, such as `storage.local.kind`, by their ids. None for nothing."""
 
     where: str
-    chromium: Any
-    firefox: Any
+    by_browser: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class EngineResult:
-    """`stopped_by` is what kept the ladder from going on, other than the browser's own refusal."""
+class Run:
+    """One extension, judged in one browser. `stopped_by` is what ended it early, other than the browser's refusal."""
 
-    engine: EngineName
+    browser: Browser
     build: str | None = None
-    browser: BrowserInfo | None = None
+    info: BrowserInfo | None = None
     alive: bool = False
     adaptations: tuple[Adaptation, ...] = ()
     install: Literal["applied", "refused"] | None = None
@@ -86,7 +44,9 @@ class EngineResult:
     unsettled: str | None = None
     storage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     surfaces: Mapping[str, View] = field(default_factory=dict)
-    climbed: tuple[Rung, ...] = ()
+    finished: tuple[Rung, ...] = ()
+    """The rungs whose every step ran to its end."""
+    hung: bool = False
     stopped_by: Refusal | None = None
     compiled: bool = False
     package: str | None = None
@@ -98,21 +58,49 @@ class EngineResult:
     """What a second visit found, if there was one."""
     restarted: Observed = field(default_factory=dict)
     """The same, after the background was then stopped and started once more."""
-    tosses_coins: bool = False
+    uses_randomness: bool = False
 
-    def with_notes(self, errors: Iterable[Note] = (), warnings: Iterable[Note] = ()) -> "EngineResult":
+    @classmethod
+    def not_built(cls, browser: Browser, error: BuildError) -> "Run":
+        return cls(browser, errors=build_errors(error), stopped_by=error)
+
+    @classmethod
+    def built(cls, process: BrowserProcess, build: Build) -> "Run":
+        """The first rung, which needs no browser."""
+        findings = (
+            Note(found.message, "build", file=(found.file and build.source_file(found.file)) or None, line=found.line)
+            for found in build.findings
+        )
+        return cls(
+            process.browser,
+            build.source.digest,
+            process.info,
+            process.engine.alive,
+            build.adaptations,
+            warnings=tuple(findings),
+            finished=("build",),
+            compiled=build.is_compiled,
+            package=build.files.digest,
+            name=build.name,
+        )
+
+    def with_notes(self, errors: Iterable[Note] = (), warnings: Iterable[Note] = ()) -> "Run":
         return replace(self, errors=(*self.errors, *errors), warnings=(*self.warnings, *warnings))
 
     @property
     def rungs(self) -> dict[Rung, Verdict | None]:
-        """None for a rung that was not reached."""
+        """None for a rung that found nothing wrong, but did not finish."""
         found: dict[Rung, Verdict | None] = {}
         for rung in RUNGS:
             faults = [error.verdict for error in self.errors if error.rung == rung]
-            found[rung] = worst(faults) if faults or rung in self.climbed else None
+            found[rung] = worst(faults) if faults or rung in self.finished else None
         if self.install == "refused":
             found["install"] = "FAIL"
         return found
+
+    @property
+    def settled(self) -> bool:
+        return self.unsettled is None and self.finished == RUNGS
 
     @property
     def verdict(self) -> Verdict:
@@ -122,17 +110,17 @@ class EngineResult:
 @dataclass(frozen=True)
 class ExtensionResult:
     path: str
-    engines: tuple[EngineResult, ...]
+    runs: tuple[Run, ...]
     differences: tuple[Difference, ...] = ()
 
     @property
     def name(self) -> str | None:
-        return next((result.name for result in self.engines if result.name), None)
+        return next((run.name for run in self.runs if run.name), None)
 
     @property
     def build(self) -> str | None:
-        return next((result.build for result in self.engines if result.build), None)
+        return next((run.build for run in self.runs if run.build), None)
 
     @property
     def verdict(self) -> Verdict:
-        return worst(result.verdict for result in self.engines)
+        return worst(run.verdict for run in self.runs)

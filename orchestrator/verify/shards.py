@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.errors import UsageError
-from orchestrator.reports.text import counted
+from orchestrator.text import counted
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,18 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from orchestrator.verify.compare.confirm import confirmed, quoted
-from orchestrator.verify.compare.values import ABSENT, Mismatch, mismatches
-from orchestrator.verify.result import EngineResult, Note, Observed, SecondVisit
+from orchestrator.json_values import ABSENT, quoted
+from orchestrator.notes import Note
+from orchestrator.verify.compare.confirm import confirmed
+from orchestrator.verify.compare.values import Mismatch, mismatches
+from orchestrator.verify.result import Observed, Run, SecondVisit
 
 _ADVICE = "The browser stops an idle background, and its variables go with it. Keep such state in chrome.storage."
 
 
-async def with_lost_state(result: EngineResult, run: Callable[[SecondVisit], Awaitable[EngineResult]]) -> EngineResult:
+async def with_lost_state(result: Run, run: Callable[[SecondVisit], Awaitable[Run]]) -> Run:
     """`result` is of a run whose background was stopped. A count of visits moves in both, and so is no loss."""
-    failed: list[EngineResult] = []
+    failed: list[Run] = []
 
     async def revisit(how: SecondVisit) -> Observed | None:
         rerun = await run(how)
@@ -28,7 +30,7 @@ async def with_lost_state(result: EngineResult, run: Callable[[SecondVisit], Awa
     if result.verdict != "PASS" or result.revisited is None:
         return result
     control = await revisit("awake")
-    found = await confirmed(result.tosses_coins, control, result.revisited, again) if control else []
+    found = await confirmed(result.uses_randomness, control, result.revisited, again) if control else []
     if failed:
         return failed[0]
     moved_by_a_start = {one.where for one in mismatches([result.revisited], [result.restarted])}

@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError, validate_call
 
+from orchestrator.commands.syntax.schemas import bad_arguments
 from orchestrator.errors import Refusal
-from orchestrator.frontends.schemas import bad_arguments
 from orchestrator.history.api import History
 from orchestrator.web import saving
 from orchestrator.web.documents import read_document

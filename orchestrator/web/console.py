@@ -8,24 +8,21 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.agent.events import Event, ToolCall
-from orchestrator.commands.dispatch import unexpected
-from orchestrator.commands.registry import Context, Invocation, Reply, commands
-from orchestrator.errors import Refusal
-from orchestrator.frontends.lines import Prompt, after_new, read_line
-from orchestrator.frontends.wire import run_given
+from orchestrator.commands.registry import CommandContext, Invocation
+from orchestrator.commands.syntax.lines import Prompt, after_new, read_line
+from orchestrator.errors import Refusal, unexpected
 from orchestrator.history.api import History
 from orchestrator.history.replies import started_afresh
+from orchestrator.reply import Reply
 from orchestrator.web.board import Board
 from orchestrator.web.transcript import Transcript
-
-# These reach nothing beyond the workspace, so the page runs them as the user. Any other is limited as over HTTP.
-_THE_AUTHORS_OWN = ("checkpoint", "restore", "rewind", "resume-branch", "changes")
+from orchestrator.web.wire import run_given
 
 
 class Console:
     """`on_turn` hears when the agent starts and stops."""
 
-    def __init__(self, board: Board, context: Callable[[], Context], on_turn: Callable[[bool], None]) -> None:
+    def __init__(self, board: Board, context: Callable[[], CommandContext], on_turn: Callable[[bool], None]) -> None:
         self._board = board
         self._context = context
         self._on_turn = on_turn
@@ -95,7 +92,7 @@ class Console:
         if (rest := after_new(line)) is not None:
             self._transcript.reply(started_afresh(await asyncio.to_thread(History(context.workspace).new_conversation)))
             line = rest
-        match read_line(line, context.workspace):
+        match read_line(line, context.workspace, context.commands):
             case Prompt(text):
                 return await self._turn(context, text)
             case Invocation() as invocation:
@@ -103,7 +100,7 @@ class Console:
             case Reply() as reply:
                 return reply
 
-    async def _turn(self, context: Context, prompt: str) -> Reply:
+    async def _turn(self, context: CommandContext, prompt: str) -> Reply:
         from orchestrator.agent.turn import run_turn
 
         self._on_turn(True)
@@ -114,8 +111,8 @@ class Console:
 
     def _on_event(self, event: Event) -> None:
         self._transcript.event(event)
-        command = commands().get(event.name.replace("_", "-")) if isinstance(event, ToolCall) else None
-        self._in_browsers = bool(command and command.live)
+        command = self._context().commands.get(event.name.replace("_", "-")) if isinstance(event, ToolCall) else None
+        self._in_browsers = bool(command and command.traits.live)
         if self._stopping and not self._in_browsers:
             self._cancel()
 
@@ -131,10 +128,11 @@ class Console:
         return agreed
 
 
-async def _command(context: Context, invocation: Invocation) -> Reply:
-    if invocation.name in _THE_AUTHORS_OWN:
+async def _command(context: CommandContext, invocation: Invocation) -> Reply:
+    command = context.commands[invocation.name]
+    if command.traits.runs_as_user_in_tab:
         context = replace(context, caller="user")
-    running = run_given(commands()[invocation.name], invocation.arguments, context, invocation.debug)
+    running = run_given(command, invocation.arguments, context, invocation.debug)
     # Stopping a live command ends only the wait for it.
     reply = await (asyncio.shield(running) if invocation.live else running)
     return replace(reply, text=json.dumps(reply.document, indent=2)) if invocation.as_json else reply

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
-from orchestrator.release.out import rewrite_source
+from orchestrator.text import shown
 from orchestrator.web.line_endings import ending_name, with_endings_of, with_newlines
 from orchestrator.web.paths import reach
+from orchestrator.workspace.out import rewrite_source
 
 LARGEST_TEXT = 2_000_000
 LARGEST_IMAGE = 10_000_000

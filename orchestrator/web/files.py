@@ -7,11 +7,11 @@ from pathlib import Path
 
 from watchfiles import Change, awatch
 
-from orchestrator.commands.registry import Context
 from orchestrator.errors import Refusal
 from orchestrator.lint.findings import Finding
 from orchestrator.web.board import Board
 from orchestrator.web.paths import is_listed, list_files
+from orchestrator.workspace.context import Context
 
 _STEP_MILLISECONDS = 10
 _LINT_AFTER_SECONDS = 0.3
@@ -91,7 +91,7 @@ def _findings(context: Context) -> list[Finding]:
     from orchestrator.lint.run import lint_extension
 
     try:
-        return lint_extension(context.workspace, context.settings().engines)
+        return lint_extension(context.workspace, context.settings().families)
     except Refusal:
         # What keeps the files from being read is on show beside the verdict.
         return []

@@ -4,10 +4,12 @@ import subprocess
 import sys
 from contextlib import suppress
 
+from engines import posix
 from orchestrator.build.source import read_source
-from orchestrator.commands.registry import Context, Reply
 from orchestrator.errors import BuildError
 from orchestrator.preview.client import ask_preview
+from orchestrator.reply import Reply
+from orchestrator.workspace.context import Context
 from orchestrator.workspace.state import state_folder
 
 _OPEN = "import sys, webbrowser; sys.exit(not webbrowser.open(sys.argv[1]))"
@@ -48,7 +50,7 @@ def _open(link: str, context: Context) -> bool:
         stdin=nowhere,
         stdout=nowhere,
         stderr=nowhere,
-        start_new_session=True,
+        **posix.OWN_GROUP,
     )
     with suppress(subprocess.TimeoutExpired):
         opener.wait(_OPENING_SECONDS)

@@ -5,10 +5,10 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.build import exclusions
 from orchestrator.build.limits import MAX_FILES
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 
 _OUT_OF_REACH = {".orchestrator", ".git", ".hg", ".svn", ".jj"}
 # Packages leave these out, but they are the author's to edit.

@@ -1,4 +1,4 @@
-"""Keeps the page's two previews true: the ladder for each new build, and a fresh look after each command."""
+"""Keeps the page's previews up to date: a verdict for each new build, and a fresh look after each command."""
 
 import asyncio
 import logging
@@ -8,9 +8,8 @@ from dataclasses import replace
 
 from engines.errors import EngineError
 from manifest_adapters.surfaces import declared_surfaces
-from orchestrator.commands.dispatch import as_refusal, unexpected
-from orchestrator.commands.registry import Context
-from orchestrator.errors import BuildError, Refusal
+from orchestrator.commands.registry import CommandContext
+from orchestrator.errors import BuildError, Refusal, as_refusal, unexpected
 from orchestrator.preview.judging import judge_live
 from orchestrator.preview.live import Preview
 from orchestrator.web.board import Board
@@ -18,17 +17,17 @@ from orchestrator.web.cards import HOST_PAGE, Card, look_at, show_surface
 from orchestrator.workspace.settings import Settings
 
 _TICK_SECONDS = 0.05
-# An error may come from a timer, long after the ladder.
+# An error may come from a timer, long after the verdict.
 _LISTEN_SECONDS = 2
 
 
 class Previews:
     """A verdict is on show only while nothing that it rests on has changed.
 
-    The ladder reopens each surface, so while the agent is at work it waits to be asked for.
+    Judging reopens each surface, so while the agent is at work it waits until the user asks for it.
     """
 
-    def __init__(self, preview: Preview, board: Board, context: Callable[[], Context]) -> None:
+    def __init__(self, preview: Preview, board: Board, context: Callable[[], CommandContext]) -> None:
         self.watched = False
         self._held = False
         self._preview = preview
@@ -46,7 +45,7 @@ class Previews:
 
     def files_changed(self) -> None:
         self._edited = True
-        self._board.publish("check", "waiting" if not self._may_climb else "checking")
+        self._board.publish("check", "waiting" if not self._may_judge else "checking")
 
     def check(self, *, afresh: bool = False) -> None:
         self._asked, self._forced = True, self._forced or afresh
@@ -76,11 +75,11 @@ class Previews:
                 self._commands_seen, self._looked = self._preview.commands_run, time.monotonic()
 
     @property
-    def _may_climb(self) -> bool:
+    def _may_judge(self) -> bool:
         return self._asked or not self._held
 
     def _is_due(self) -> bool:
-        if self._picked or (self._edited and self._may_climb):
+        if self._picked or (self._edited and self._may_judge):
             return True
         quiet = time.monotonic() - self._looked
         return bool(self._cards) and (self._preview.commands_run != self._commands_seen or quiet > _LISTEN_SECONDS)
@@ -91,30 +90,32 @@ class Previews:
             self._surface = showing
         commanded = self._preview.commands_run != self._commands_seen
         # A PASS does not rest on the watcher alone, which cannot see every file that a build reads.
-        in_doubt = commanded or any(card.result.verdict == "PASS" for card in self._cards)
+        in_doubt = commanded or any(card.run.verdict == "PASS" for card in self._cards)
         if in_doubt and not self._edited and self._basis != await self._basis_of(self._as_last_loaded()):
             self.files_changed()
             settings = self._as_last_loaded()
         else:
             settings = self._context().settings() if self._edited else self._settings
-        climbed = self._edited and self._may_climb and await self._climb(settings)
+        judged = self._edited and self._may_judge and await self._judge(settings)
         if self._edited:
-            # The cards may hold something of a build in between, so even an edit that is undone needs a climb.
+            # The cards may hold something of a build in between, so even an edit that is undone needs a new verdict.
             self._basis = None
-        lanes = self._preview.lanes
-        if picked or climbed:
-            await asyncio.gather(*(show_surface(lanes.get(card.engine), self._surface) for card in self._cards))
+        harnesses = self._preview.harnesses
+        if picked or judged:
+            await asyncio.gather(
+                *(show_surface(harnesses.get(card.run.browser), self._surface) for card in self._cards)
+            )
         surface = self._surface or HOST_PAGE
         self._cards = await asyncio.gather(
             *(
-                look_at(lanes.get(card.engine), card, self._settings, surface, picked or climbed or commanded)
+                look_at(harnesses.get(card.run.browser), card, self._settings, surface, picked or judged or commanded)
                 for card in self._cards
             )
         )
         self._left_showing = self._on_show()
         self._publish(None)
 
-    async def _climb(self, settings: Settings) -> bool:
+    async def _judge(self, settings: Settings) -> bool:
         """False when the files that changed have no bearing on the verdict."""
         forced = self._forced
         self._board.publish("check", "checking")
@@ -122,9 +123,9 @@ class Previews:
         basis = await self._basis_of(settings)
         if basis == self._basis and not forced:
             return False
-        result = await judge_live(self._context(), settings)
-        self._settings, self._basis, self._cards = settings, basis, list(map(Card, result.engines))
-        builds = [live.offered for live in self._preview.lanes.values() if live.offered]
+        result = await judge_live(self._preview, settings, self._context().env)
+        self._settings, self._basis, self._cards = settings, basis, list(map(Card, result.runs))
+        builds = [harness.offered for harness in self._preview.harnesses.values() if harness.offered]
         declared = dict.fromkeys(name for build in builds for name in declared_surfaces(build.manifest))
         self._surfaces = [*declared, HOST_PAGE]
         if builds and self._surface not in self._surfaces:
@@ -144,7 +145,7 @@ class Previews:
         return replace(self._settings, adapt=self._preview.settings.adapt)
 
     def _on_show(self) -> str:
-        names = (live.surface.name for live in self._preview.lanes.values() if live.surface)
+        names = (harness.surface.name for harness in self._preview.harnesses.values() if harness.surface)
         return next(names, None) or HOST_PAGE
 
     def _give_up(self, refusal: Refusal) -> None:

@@ -18,11 +18,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from orchestrator.commands.registry import Reply
 from orchestrator.errors import Refusal
-from orchestrator.frontends.wire import is_token, json_body, json_response, reply_response
+from orchestrator.reply import Reply
 from orchestrator.web.actions import Actions
 from orchestrator.web.tab import PAGE_PREFIX, CodeTab
+from orchestrator.web.wire import is_token, json_body, json_response, reply_response
 
 STATIC = Path(__file__).with_name("static")
 

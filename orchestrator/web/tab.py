@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
-from orchestrator.commands.registry import Context
+from orchestrator.commands.registry import CommandContext
 from orchestrator.web.board import Board
 from orchestrator.web.console import Console
 from orchestrator.web.files import Files
@@ -29,7 +29,7 @@ class Links:
 class CodeTab:
     """Its token is not the API's, which scripts and agents hold. Only `code` hands it out."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: CommandContext) -> None:
         self.context = context
         self.token = secrets.token_hex(24)
         self.tickets: set[str] = set()

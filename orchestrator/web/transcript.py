@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
-from orchestrator.commands.registry import Reply
-from orchestrator.reports.text import printable
+from orchestrator.reply import Reply
+from orchestrator.text import printable
 from orchestrator.web.board import Board
 
 Kind = Literal["line", "output", "notice", "text", "tool", "question"]

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from orchestrator.build import exclusions
-from orchestrator.build.listing import shown
 from orchestrator.errors import Refusal
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 from orchestrator.workspace.settings import SETTINGS_FILE
 
 _SECRET = {

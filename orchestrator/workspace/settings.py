@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from engines.families import Family
+from orchestrator.browsers import BROWSERS, Browser, EngineChoice
 from orchestrator.errors import UsageError
 
 SETTINGS_FILE = "orchestrator.toml"
 VARIABLE_PREFIX = "ORCHESTRATOR_"
 _SIZE_LIMIT = 1_000_000
 
-EngineChoice = Literal["chromium", "firefox", "both"]
 Surface = Literal["popup", "options", "side-panel", "devtools", "newtab", "history", "bookmarks"]
 OPENABLE = ("content", *get_args(Surface))
 
@@ -37,10 +38,16 @@ class Settings:
     idle_timeout: float = 1800.0
     debounce: float = 0.15
     debounce_burst: float = 0.5
+    known_browsers: tuple[Browser, ...] = BROWSERS
+    """Those that `engine` chooses from."""
 
     @property
-    def engines(self) -> tuple[Literal["chromium", "firefox"], ...]:
-        return ("chromium", "firefox") if self.engine == "both" else (self.engine,)
+    def browsers(self) -> tuple[Browser, ...]:
+        return tuple(browser for browser in self.known_browsers if self.engine in ("both", browser.family))
+
+    @property
+    def families(self) -> tuple[Family, ...]:
+        return tuple(dict.fromkeys(browser.family for browser in self.browsers))
 
 
 def load_settings(workspace: Path, env: Mapping[str, str], **flags: object) -> Settings:

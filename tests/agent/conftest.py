@@ -5,7 +5,8 @@ import pytest
 
 from orchestrator.agent.events import Notice, Text, ToolResult
 from orchestrator.agent.turn import run_turn
-from orchestrator.commands.registry import Context, Reply
+from orchestrator.reply import Reply
+from tests.in_process import context_for
 from tests.scripted_model import ScriptedModel, say
 from tests.support import environment
 
@@ -46,7 +47,7 @@ class Agent:
 
     @property
     def context(self):
-        return Context(self.folder, self.env, confirm=self.confirm)
+        return context_for(self.folder, self.env, confirm=self.confirm)
 
     def __call__(self, prompt, *steps, **how):
         self.model.script(*steps)

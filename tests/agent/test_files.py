@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from orchestrator.commands.dispatch import dispatch
-from orchestrator.commands.registry import commands
+from orchestrator.frontends.catalog import commands
 from orchestrator.history.api import History
 from tests.scripted_model import KEY, call, say
 from tests.support import write_extension

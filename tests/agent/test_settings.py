@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.agent.keys import Keys
+from engines.masking import Keys
 from orchestrator.agent.settings import choose_model
 from orchestrator.errors import Refusal
 from tests.scripted_model import KEY

@@ -3,8 +3,9 @@
 import pytest
 
 from orchestrator.agent.verdict import verdict_of
-from orchestrator.commands.registry import Context, Reply, commands
-from tests.in_process import InProcessWorkspace
+from orchestrator.frontends.catalog import commands
+from orchestrator.reply import Reply
+from tests.in_process import InProcessWorkspace, context_for
 from tests.support import write_extension
 
 
@@ -31,7 +32,7 @@ def test_a_pass_counts_only_when_it_was_no_easier(tmp_path, name, arguments, set
     (tmp_path / "orchestrator.toml").write_text(settings)
 
     def heard(verdict):
-        return verdict_of(commands()[name], arguments, Reply("", {"verdict": verdict}), Context(tmp_path, {}))
+        return verdict_of(commands()[name], arguments, Reply("", {"verdict": verdict}), context_for(tmp_path, {}))
 
     assert heard("PASS") == ("PASS" if counts else None)
     assert heard("FAIL") == (None if arguments.get("paths") == ["easy"] else "FAIL")
@@ -44,7 +45,7 @@ def test_a_pass_on_a_page_from_an_earlier_command_does_not_count(tmp_path):
 
     def heard(ran):
         reply = Reply("", {**ran.json, "verdict": "PASS"})
-        return verdict_of(commands()["preview-verify"], {}, reply, Context(tmp_path, {}))
+        return verdict_of(commands()["preview-verify"], {}, reply, context_for(tmp_path, {}))
 
     with InProcessWorkspace(tmp_path) as shell:
         assert heard(shell("preview-verify", "--json", code=1)) == "PASS"

@@ -9,14 +9,15 @@ import pytest
 from engines import discover
 from engines.page import Locator
 from engines.snapshot import rows_of
+from orchestrator.browsers import BROWSERS
 from orchestrator.build.builder import Builder
-from orchestrator.preview import expressions
-from orchestrator.preview.network import Network
-from orchestrator.preview.site import HOME
-from orchestrator.verify.lane import Lane, Surroundings
-from orchestrator.verify.settle import Settler
+from orchestrator.harness import expressions
+from orchestrator.harness.network.rules import Network
+from orchestrator.harness.network.site import HOME
+from orchestrator.harness.process import BrowserProcess, Surroundings
+from orchestrator.harness.settle import Settler
 from tests.sampler import write_sampler
-from tests.support import environment
+from tests.support import ROOT, environment
 
 pytest.register_assert_rewrite("tests.engines.stand_ins")
 
@@ -34,20 +35,20 @@ class Seen:
 class Browser:
     """A browser whose calls block, so that tests read from top to bottom."""
 
-    def __init__(self, runner, lane):
+    def __init__(self, runner, process):
         self.wait = runner.run
-        self.lane = lane
-        self.name = lane.name
-        self.info = lane.browser
-        self.engine = lane.engine
-        self.journal = lane.engine.journal
+        self.process = process
+        self.name = process.browser.family
+        self.info = process.info
+        self.engine = process.engine
+        self.journal = process.engine.journal
         self.installed = None
         self.host = None
         self.after_load = None
 
     def install(self, folder, adapting=None):
         older, self.installed = self.installed, folder
-        answer = self.wait(self.lane.install(Builder(folder, {}).build(self.name, adapting)))
+        answer = self.wait(self.process.install(Builder(folder, {}).build(self.name, adapting)))
         if answer.refusal and older:
             self.installed = older
         return answer
@@ -93,10 +94,10 @@ class Browser:
         return self.host if self.wait(self.engine.host_url()) == HOME else self.visit(HOME)
 
     def serve_placeholder_at(self, url):
-        self.lane.proxy.site.stand_ins.add(url)
+        self.process.proxy.site.placeholder_urls.add(url)
 
     def requested(self):
-        return [request.url for request in self.lane.proxy.traffic.requests]
+        return [request.url for request in self.process.proxy.traffic.requests]
 
     def open(self, surface):
         page = self.wait(self.engine.open(surface)).page
@@ -130,12 +131,12 @@ class Browser:
 @contextmanager
 def started(name, env):
     with asyncio.Runner() as runner:
-        lane = Lane(name, PATIENCE)
+        process = BrowserProcess(next(browser for browser in BROWSERS if browser.id == name), PATIENCE)
         try:
-            runner.run(lane.start(Surroundings(env, Network(), headed=False)))
-            yield Browser(runner, lane)
+            runner.run(process.start(Surroundings(ROOT, env, Network())))
+            yield Browser(runner, process)
         finally:
-            runner.run(lane.close())
+            runner.run(process.close())
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox", "current-firefox"])

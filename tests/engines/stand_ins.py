@@ -8,7 +8,7 @@ import json
 import pytest
 
 from engines import errors
-from orchestrator.preview.site import HOME
+from orchestrator.harness.network.site import HOME
 from tests.support import CASES, eventually, page, write_extension
 
 ELSEWHERE = "https://other.test/"

@@ -197,6 +197,7 @@ def test_program_that_hangs_is_ended_with_its_children(tmp_path, env, monkeypatc
 
 
 @pytest.mark.parametrize("name", ["chromium", "firefox", "geckodriver"])
+@pytest.mark.browser
 def test_real_program_tells_its_version(name):
     status = discover.status(name, os.environ)
     assert status.problem is None

@@ -7,7 +7,7 @@ import pytest
 
 from engines import errors
 from engines.page import Locator
-from orchestrator.preview.site import HOME
+from orchestrator.harness.network.site import HOME
 from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
 from tests.support import CASES, write_extension
 

@@ -337,6 +337,7 @@ def test_a_version_is_used_when_asked_for_and_only_then(machine, versions, asked
     assert machine.version("firefox") == "157.0"
 
 
+@pytest.mark.browser
 def test_no_other_version_is_used_instead(machine, versions):
     assert "--firefox-version 146" in versions("setup", "--firefox-version", "146").last_line
     machine.write("manifest.json", '{"manifest_version": 3, "name": "x", "version": "1"}')
@@ -354,6 +355,7 @@ def test_a_version_that_does_not_exist(versions):
     assert versions("setup", "--firefox-version", "../146").code == 2
 
 
+@pytest.mark.browser
 def test_on_github_later_steps_get_the_version(machine, versions):
     versions("setup", "--firefox-version", "146", GITHUB_ACTIONS="true", GITHUB_ENV=machine.root / "env")
     assert (machine.root / "env").read_text() == "ORCHESTRATOR_FIREFOX_VERSION=146\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from engines.chromium import launch
-from orchestrator.preview.site import HOME
+from orchestrator.harness.network.site import HOME
 from tests.engines.conftest import started
 from tests.support import environment, write_extension
 

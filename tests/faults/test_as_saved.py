@@ -7,10 +7,10 @@ import zipfile
 import pytest
 
 from orchestrator.build.builder import Builder
-from orchestrator.commands.registry import Context
+from orchestrator.commands.scenario_file import read_scenario
 from orchestrator.errors import Refusal
-from orchestrator.scenarios.script import read_scenario
 from orchestrator.workspace.settings import load_settings
+from tests.in_process import context_for
 from tests.support import ENGINES, write_extension
 
 CLEAN = {
@@ -21,9 +21,7 @@ CLEAN = {
 READ = {
     "manifest.json": lambda folder: [Builder(folder, {}).build(engine, True).manifest for engine in ENGINES],
     "orchestrator.toml": lambda folder: load_settings(folder, {}),
-    "steps.txt": lambda folder: [
-        (step.command.name, step.arguments) for step in read_scenario(Context(folder, {}), "steps.txt").steps
-    ],
+    "steps.txt": lambda folder: [line.action for line in read_scenario(context_for(folder), "steps.txt").lines],
 }
 HARMLESS = {
     "bom": lambda text: text.encode("utf-8-sig"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from orchestrator.preview.daemon import holds_other_data
+from orchestrator.workspace.overwriting import DISCOVERY, check_replaceable
 from tests.in_process import InProcessWorkspace
 from tests.sampler import write_sampler
 from tests.servers import own_server
@@ -86,7 +86,7 @@ def test_the_discovery_file_replaces_no_other(served):
 
 def test_a_discovery_file_that_a_killed_preview_left_may_be_replaced(served, tmp_path):
     left = shutil.copy(served[0].folder / ".orchestrator" / "devtools.json", tmp_path / "left.json")
-    assert not holds_other_data(left)
+    check_replaceable(left, DISCOVERY, "left")
 
 
 def test_the_discovery_file_leads_to_the_api(served):

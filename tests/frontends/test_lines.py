@@ -2,15 +2,17 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from orchestrator.commands.registry import Invocation, Reply, commands
-from orchestrator.frontends.lines import Prompt, read_line
+from orchestrator.commands.registry import Invocation
+from orchestrator.commands.syntax.lines import Prompt, read_line
+from orchestrator.frontends.catalog import commands
+from orchestrator.reply import Reply
 
 
 @pytest.fixture
 def read(tmp_path):
     for name in ("extension", "my café", "packs/a", "packs/b"):
         (tmp_path / name).mkdir(parents=True)
-    return lambda line: read_line(line, tmp_path)
+    return lambda line: read_line(line, tmp_path, commands())
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.types import ElicitResult
 
-from orchestrator.commands.registry import commands
+from orchestrator.frontends.catalog import commands
 from tests.in_process import InProcessWorkspace, run_in_process
 from tests.support import (
     COUNTER,
@@ -64,7 +64,7 @@ def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offere
 
             assert "ladder" in client.instructions
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert set(tools) == {name for name, command in commands().items() if not command.user_only}
+            assert set(tools) == {name for name, command in commands().items() if not command.traits.user_only}
             assert not {"setup", "dev", "mcp", "terminal"} & set(tools)
             offered = {name for tool in tools.values() for name in tool.input_schema["properties"]}
             assert "engine" in offered and not offered & {"online", "allow_host", "launch", "headed", "yes"}

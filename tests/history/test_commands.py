@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from orchestrator.commands.dispatch import dispatch
-from orchestrator.commands.registry import Context, commands
+from orchestrator.frontends.catalog import commands
 from tests.history.support import put, take_turn
-from tests.in_process import InProcessWorkspace
+from tests.in_process import InProcessWorkspace, context_for
 from tests.support import Workspace, eventually, write_extension
 
 
@@ -17,7 +17,7 @@ def shell(folder):
 
 
 def as_agent(folder, name, **arguments):
-    return asyncio.run(dispatch(commands()[name], arguments, Context(folder, {}, "agent")))
+    return asyncio.run(dispatch(commands()[name], arguments, context_for(folder, {}, "agent")))
 
 
 def test_checkpoint_list_and_restore_with_no_manifest(shell, folder):

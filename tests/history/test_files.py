@@ -12,7 +12,7 @@ import pytest
 from orchestrator.build import limits
 from orchestrator.history import files as files_module
 from orchestrator.history.api import History
-from orchestrator.release.out import replacing
+from orchestrator.workspace.out import replacing
 from tests.history.support import PNG, on_disk, put, refused
 from tests.support import eventually
 

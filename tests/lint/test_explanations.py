@@ -2,8 +2,7 @@ from collections import defaultdict
 
 import pytest
 
-from orchestrator.reports.verdict_text import note_text
-from orchestrator.verify.result import Note
+from orchestrator.notes import Note
 from tests.in_process import run_in_process
 from tests.support import write_extension
 
@@ -37,4 +36,4 @@ def test_errors_in_real_browsers_carry_the_tables_explanation(tmp_path):
 
 
 def test_the_explanation_stands_under_the_error():
-    assert note_text(Note("It failed.", file="a.js", line=2, explanation="Why.")) == "a.js:2: It failed.\nWhy."
+    assert Note("It failed.", file="a.js", line=2, explanation="Why.").text == "a.js:2: It failed.\nWhy."

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.commands.registry import Context
 from orchestrator.errors import Refusal
 from orchestrator.publish.amo import Amo
 from orchestrator.publish.chrome import ChromeWebStore
 from orchestrator.publish.run import prepare, send
 from orchestrator.publish.wire import Patience
+from tests.in_process import context_for
 from tests.publish.loopback import Fault
 from tests.support import environment, write_extension
 
@@ -50,7 +50,7 @@ class Author:
         is_amo = "ORCHESTRATOR_AMO_URL" in self.env
         store = Amo(self.folder, self.env, channel, metadata) if is_amo else ChromeWebStore(self.env)
         assert store.address == self.server.url
-        context = Context(self.folder, self.env, progress=self.said.append)
+        context = context_for(self.folder, self.env, progress=self.said.append)
         self.shipment = prepare(store, context, self.path or self.folder, None)
         return send(store, self.shipment, context, Patience(wait, pause=0.001), upload_again)
 

@@ -8,9 +8,9 @@ import pexpect
 import pytest
 
 from orchestrator.commands.dispatch import dispatch
-from orchestrator.commands.registry import Context, commands
+from orchestrator.frontends.catalog import commands
 from orchestrator.publish.account import CREDENTIALS
-from tests.in_process import InProcessWorkspace
+from tests.in_process import InProcessWorkspace, context_for
 from tests.publish.author import GECKO, LISTING, extension
 from tests.publish.fake_amo import SECRET, unzipped
 from tests.publish.fake_chrome import ITEM
@@ -36,7 +36,7 @@ def no_browser(variables):
 
 
 def call(folder, variables, caller="user", confirm=None, progress=lambda _: None, **arguments):
-    context = Context(folder, environment(**variables), caller, progress, confirm=confirm)
+    context = context_for(folder, environment(**variables), caller, progress=progress, confirm=confirm)
     return asyncio.run(dispatch(commands()["publish"], arguments, context))
 
 

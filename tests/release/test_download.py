@@ -11,14 +11,13 @@ from contextlib import closing
 import pytest
 
 from orchestrator.build.builder import Builder
-from orchestrator.commands.registry import Context
 from orchestrator.release.download import download_packages, download_source
 from orchestrator.release.names import zip_name
-from orchestrator.release.out import replacing
+from orchestrator.starters.catalog import starters
+from orchestrator.starters.replies import start_project
+from orchestrator.workspace.out import replacing
 from orchestrator.workspace.settings import Settings
-from orchestrator.workspace.starters import starters
-from orchestrator.workspace.templating import start_project
-from tests.in_process import run_in_process
+from tests.in_process import context_for, run_in_process
 from tests.support import COUNTER, ENGINES, PROGRAM, environment, write_extension
 
 SLUGS = [starter.slug for starter in starters()]
@@ -31,7 +30,7 @@ def started(folder, slug):
 
 
 def packages(folder):
-    return download_packages(Context(folder, environment()), Settings()).data["files"]
+    return download_packages(context_for(folder, environment()), Settings()).data["files"]
 
 
 def built(path, engine):
@@ -170,7 +169,7 @@ def test_a_name_that_unzips_as_a_path_is_refused(counter):
     (counter / "..\\up.js").touch()
     ran = run_in_process("-C", counter, "download")
     assert (ran.code, ran.err.partition(":")[0]) == (1, "unsafe-path")
-    assert [path.name for path in (counter / ".out").iterdir()] == [".gitignore"]
+    assert not (counter / ".out").exists()
 
 
 def test_a_linked_out_folder_is_refused(counter, tmp_path):

@@ -14,10 +14,11 @@ import psutil
 import pytest
 
 from orchestrator.commands.dispatch import dispatch
-from orchestrator.commands.registry import Context, commands
-from orchestrator.preview.certificate import proxy_certificate
-from orchestrator.preview.proxy import Proxy
+from orchestrator.frontends.catalog import commands
+from orchestrator.harness.network.certificate import proxy_certificate
+from orchestrator.harness.network.proxy import Proxy
 from orchestrator.release import window
+from tests.in_process import context_for
 from tests.support import ENGINES, environment, eventually, run, survivors, write_extension
 
 COMMANDS = {"chromium": "run-in-chrome", "firefox": "run-in-firefox"}
@@ -98,7 +99,7 @@ def launching(screen, monkeypatch, tmp_path):
             said.append(line)
             started.extend(set(psutil.Process().children(recursive=True)) - earlier)
 
-        context = Context(folder, environment(WAYLAND_DISPLAY="", **screen), progress=progress)
+        context = context_for(folder, environment(WAYLAND_DISPLAY="", **screen), progress=progress)
         task = asyncio.create_task(dispatch(commands()[COMMANDS[engine]], {"launch": True}, context))
         try:
             yield Launched(task, proxy, said, started)
@@ -195,12 +196,12 @@ def test_a_program_that_does_not_start_is_quoted(engine, reporter, tmp_path):
 
 def test_no_display_is_refused(monkeypatch, reporter):
     monkeypatch.setattr("sys.platform", "linux")
-    reply = asyncio.run(dispatch(commands()["run-in-chrome"], {"launch": True}, Context(reporter, {"DISPLAY": ""})))
+    reply = asyncio.run(dispatch(commands()["run-in-chrome"], {"launch": True}, context_for(reporter, {"DISPLAY": ""})))
     assert (reply.exit_code, reply.data["error"]["code"]) == (1, "no-display")
     assert not (reporter / ".out").exists()
 
 
 @pytest.mark.parametrize("name", COMMANDS.values())
 def test_only_the_user_may_launch(name, reporter):
-    reply = asyncio.run(dispatch(commands()[name], {"launch": True}, Context(reporter, {}, caller="http")))
+    reply = asyncio.run(dispatch(commands()[name], {"launch": True}, context_for(reporter, {}, caller="http")))
     assert reply.data["error"]["code"] == "not-allowed"

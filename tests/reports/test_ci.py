@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from orchestrator.browsers import FIREFOX
+from orchestrator.notes import Note
 from orchestrator.reports.github.runner import for_log
 from orchestrator.reports.github.summary import job_summary
 from orchestrator.reports.junit import junit_xml
 from orchestrator.reports.places import Place, Repository
-from orchestrator.verify.result import EngineResult, ExtensionResult, Note
+from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.shards import Shard
 from tests.in_process import run_in_process
 from tests.support import PROGRAM, ROOT, environment, run, write_extension
@@ -33,7 +35,7 @@ def verify(tmp_path):
 
 
 def failing(path, message):
-    return ExtensionResult(path, (EngineResult("firefox", errors=(Note(message, "build", file=message),)),))
+    return ExtensionResult(path, (Run(FIREFOX, errors=(Note(message, "build", file=message),)),))
 
 
 def test_a_missing_browser_is_an_error_in_junit(verify, tmp_path):

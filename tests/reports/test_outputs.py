@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import pytest
 from lxml import etree
 
-from orchestrator.verify.result import RUNGS
+from orchestrator.notes import RUNGS
 from tests.support import CASES, ENGINES, Ran, run, write_extension
 from tests.viewer import viewer
 

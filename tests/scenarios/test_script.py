@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from orchestrator.commands.registry import Context
+from orchestrator.commands.actions import ACTION_COMMANDS
+from orchestrator.commands.scenario_file import read_scenario
 from orchestrator.errors import UsageError
-from orchestrator.preview.expecting import Stored, Text
-from orchestrator.scenarios.script import read_scenario, step_commands
-from tests.in_process import run_in_process
+from orchestrator.harness.actions.expecting import ExpectStorage, ExpectText
+from orchestrator.harness.actions.interacting import Type
+from orchestrator.harness.actions.showing import Open
+from tests.in_process import context_for, run_in_process
 from tests.support import COUNTER
 
 CLEAN = "# Café\n\npreview-open popup\npreview-type #name Zoë Two\nexpect-text #out Zoë Two\n"
@@ -16,14 +18,15 @@ CLEAN = "# Café\n\npreview-open popup\npreview-type #name Zoë Two\nexpect-text
 
 def steps_of(folder, content):
     (folder / "steps.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
-    steps = read_scenario(Context(folder, {}), "steps.txt").steps
-    return [(step.line, step.command.name, dict(step.arguments)) for step in steps]
+    return [(line.number, line.action) for line in read_scenario(context_for(folder), "steps.txt").lines]
 
 
 def test_steps_keep_their_lines_and_their_text(tmp_path):
-    steps = steps_of(tmp_path, CLEAN)
-    assert [step[:2] for step in steps] == [(3, "preview-open"), (4, "preview-type"), (5, "expect-text")]
-    assert [(step[2]["target"], step[2]["text"]) for step in steps[1:]] == [("#name", "Zoë Two"), ("#out", "Zoë Two")]
+    assert steps_of(tmp_path, CLEAN) == [
+        (3, Open("popup")),
+        (4, Type("#name", "Zoë Two")),
+        (5, ExpectText("#out", "Zoë Two")),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +57,10 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
         ("\nexpect-storage count", "steps.txt:2: Give a key and its value"),
         ("expect-text --absent Something went wrong", "steps.txt:1: 'Something' names no element"),
         ("expect-text", "steps.txt:1: "),
+        ("expect-text a --timeout 601", "steps.txt:1: --timeout must be"),
+        ("preview-screenshot shot.jpg", "steps.txt:1: A screenshot's file must end in .png"),
+        ("preview-logs --realm pop-up", "steps.txt:1: There is no realm"),
+        ("preview-type #a $'\\x'", "steps.txt:1: "),
         ("preview-navigate --online", "steps.txt:1: Only the user may give --online"),
         ("preview-screenshot ../outside.png", "outside the workspace"),
         ("preview-action\n" * 1001, "may have 1000"),
@@ -82,10 +89,10 @@ def test_an_empty_name_is_not_the_same_as_no_scenario():
 
 @pytest.mark.parametrize("target", ["dialog", "p", "#status", "my-toast"])
 def test_a_text_may_be_absent_from_an_element(target):
-    assert Text.of([target, "went wrong"], False, True).target == target
+    assert ExpectText(target, "went wrong", absent=True).target == target
 
 
-WORDS = st.sampled_from([*step_commands(), "--host", "--timeout", "--", "'", '"', "\\", "#a", "1"]) | st.text(
+WORDS = st.sampled_from([*ACTION_COMMANDS, "--host", "--timeout", "--", "'", '"', "\\", "#a", "1"]) | st.text(
     max_size=6
 )
 
@@ -101,7 +108,7 @@ def test_any_text_gives_steps_on_its_own_lines_or_a_refusal(tmp_path_factory, co
         assert refusal.message.startswith("steps.txt")
     else:
         lines = (folder / "steps.txt").read_text("utf-8-sig").split("\n")
-        assert steps and all(name in lines[number - 1].lower() for number, name, _ in steps)
+        assert steps and all(action.command in lines[number - 1].lower() for number, action in steps)
 
 
 @seed(5)
@@ -113,7 +120,7 @@ def test_any_text_gives_steps_on_its_own_lines_or_a_refusal(tmp_path_factory, co
 def test_quoted_text_comes_back_whole_and_on_its_line(tmp_path_factory, rows, line_end):
     content = "".join(f'{between}{line_end}preview-type #name "<{text}>"{line_end}' for between, text in rows)
     steps = steps_of(tmp_path_factory.getbasetemp(), content)
-    assert [(line, given["text"]) for line, _, given in steps] == [
+    assert [(line, action.text) for line, action in steps] == [
         (2 * number, f"<{text}>") for number, (_, text) in enumerate(rows, 1)
     ]
 
@@ -135,7 +142,7 @@ def test_quoted_text_comes_back_whole_and_on_its_line(tmp_path_factory, rows, li
     ],
 )
 def test_text_counts_as_whole_words(text, shown, is_in):
-    assert Text(None, text).is_in(shown) is is_in
+    assert ExpectText(None, text).is_in(shown) is is_in
 
 
 @pytest.mark.parametrize(
@@ -154,4 +161,4 @@ def test_text_counts_as_whole_words(text, shown, is_in):
 )
 def test_a_key_is_found_by_area_and_path(words, held):
     local = {"count": 1, "local": "a key with an area's name", "todos": [{"done": True}], "a.b": {"c": 3}}
-    assert Stored.of(words).found_in({"local": local, "sync": {"count": 2}, "session": {}}) == held
+    assert ExpectStorage(*words).found_in({"local": local, "sync": {"count": 2}, "session": {}}) == held

@@ -16,13 +16,13 @@ import psutil
 import pytest
 
 from orchestrator.commands.dispatch import dispatch
-from orchestrator.commands.registry import Context, commands
+from orchestrator.frontends.catalog import commands
 from orchestrator.share import freeze
 from orchestrator.share.binding import Binding
 from orchestrator.share.serving import serve
 from orchestrator.share.store import make_shelf, shelves
 from orchestrator.workspace.state import make_state_folder
-from tests.in_process import InProcessWorkspace
+from tests.in_process import InProcessWorkspace, context_for
 from tests.support import COUNTER, ROOT, Workspace, environment, eventually, survivors, write_extension
 from tests.viewer import viewer
 
@@ -245,7 +245,9 @@ def test_a_package_that_was_not_judged_is_not_shared(sharing, monkeypatch):
         return await verify_all(*arguments, **options)
 
     monkeypatch.setattr(freeze, "verify_all", after_an_edit)
-    reply = asyncio.run(dispatch(commands()["share"], {"engine": "chromium"}, Context(sharing.folder, environment())))
+    reply = asyncio.run(
+        dispatch(commands()["share"], {"engine": "chromium"}, context_for(sharing.folder, environment()))
+    )
     assert reply.data["error"]["code"] == "not-verified"
 
 
@@ -254,7 +256,7 @@ def test_a_package_that_was_not_judged_is_not_shared(sharing, monkeypatch):
     [({}, "needs-confirmation"), ({"bind": "127.0.0.1"}, "not-allowed"), ({"out": "../site"}, "not-allowed")],
 )
 def test_who_may(sharing, arguments, code):
-    reply = asyncio.run(dispatch(commands()["share"], arguments, Context(sharing.folder, {}, "agent")))
+    reply = asyncio.run(dispatch(commands()["share"], arguments, context_for(sharing.folder, {}, "agent")))
     assert reply.data["error"]["code"] == code
 
 

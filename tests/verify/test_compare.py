@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from orchestrator.json_values import ABSENT
 from orchestrator.verify.compare.alignment import changes
 from orchestrator.verify.compare.confirm import confirmed
 from orchestrator.verify.compare.observed import observed
 from orchestrator.verify.compare.texts import differing_lines
-from orchestrator.verify.compare.values import ABSENT, mismatches
+from orchestrator.verify.compare.values import mismatches
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text("ab 1,\n", max_size=12),

@@ -6,8 +6,8 @@ import ssl
 import pytest
 import trustme
 
-from orchestrator.preview.network import read_network
-from orchestrator.preview.site import Elsewhere, Site
+from orchestrator.harness.network.rules import NetworkOptions
+from orchestrator.harness.network.site import Elsewhere, Site
 from tests.in_process import InProcessWorkspace, run_in_process
 from tests.servers import own_server
 from tests.support import ENGINES, verify_each, write_extension
@@ -134,9 +134,9 @@ def test_the_preview_starts_offline_and_keeps_a_network_until_told_to_forget_it(
 
 
 def test_online_forwards_every_host_but_the_fixtures_own(tmp_path):
-    site = Site(read_network(tmp_path, None, None, None, online=True), stand_ins={"https://shop.test/"})
+    site = Site(NetworkOptions(online=True).read(tmp_path), placeholder_urls={"https://shop.test/"})
     assert site.answer("https://shop.test/") is site.answer("http://api.test/x") is Elsewhere.FORWARD
-    assert not site.is_stand_in("https://shop.test/")
+    assert not site.shows_placeholder("https://shop.test/")
     assert site.answer("https://example.com/article").file.name == "article.html"
 
 
@@ -154,7 +154,7 @@ def test_online_forwards_every_host_but_the_fixtures_own(tmp_path):
 )
 def test_route_patterns(tmp_path, written, url, matches):
     (tmp_path / "f").touch()
-    (route,) = read_network(tmp_path, None, [f"{written}=f"], None, False).routes
+    (route,) = NetworkOptions(route=(f"{written}=f",)).read(tmp_path).routes
     assert route.matches(url) is matches
 
 

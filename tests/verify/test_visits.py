@@ -3,7 +3,7 @@
 import asyncio
 from types import SimpleNamespace
 
-from orchestrator.verify.visits import visits_in
+from orchestrator.harness.visits import visits_in
 
 
 def test_null_content_scripts_leave_the_registered_ones():

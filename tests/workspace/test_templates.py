@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from orchestrator.errors import Refusal
-from orchestrator.workspace.scaffold import copy_starter
-from orchestrator.workspace.starter_search import search
-from orchestrator.workspace.starters import starters
-from orchestrator.workspace.templating import start_project
+from orchestrator.starters.catalog import starters
+from orchestrator.starters.replies import start_project
+from orchestrator.starters.scaffold import copy_starter
+from orchestrator.starters.search import search
 from tests.in_process import run_in_process
 from tests.support import COUNTER, ENGINES, ROOT, verify_each
 

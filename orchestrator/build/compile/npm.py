@@ -11,7 +11,7 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
-from engines import discover
+from engines import discover, posix
 from engines.errors import MissingProgram, SetupFailed
 from engines.scratch import Scratch
 from orchestrator.build.compile import snippets
@@ -102,7 +102,7 @@ class Npm:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                start_new_session=True,
+                **posix.OWN_GROUP,
             )
             scratch.adopt(child.pid)
             try:

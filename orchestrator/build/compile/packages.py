@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from manifest_adapters.shapes import as_object
-from orchestrator.build import exclusions
 from orchestrator.build.blobs import Stamp, has_settled, stamp_of
 from orchestrator.build.compile.npm import InstallFailed, Npm
 from orchestrator.build.compile.project import LOCK_FILES, PACKAGE_FILE, Project
 from orchestrator.build.compile.recipe import is_from_registry, package_of, recipe_for
 from orchestrator.errors import BuildError
+from orchestrator.workspace import exclusions
 
 NODE_MODULES = "node_modules"
 INSTALL_FAILED = "install-failed"

@@ -9,15 +9,15 @@ from typing import Any
 from urllib.parse import unquote
 
 from manifest_adapters.records import Finding
-from orchestrator.build import exclusions
 from orchestrator.build.blobs import Blob
 from orchestrator.build.compile.jobs import Bundle, Job, with_others
 from orchestrator.build.compile.packages import reason_against, stamps_of
 from orchestrator.build.compile.project import Project
 from orchestrator.build.compile.recipe import is_package_name, package_of
-from orchestrator.build.listing import shown
 from orchestrator.build.source_maps import SourceMap
 from orchestrator.errors import BuildError
+from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 
 NEEDS_NODE = "is part of Node.js, which browsers do not have"
 

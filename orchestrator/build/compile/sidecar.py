@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from engines import posix
 from engines.errors import SetupFailed
 from engines.scratch import Scratch
 from orchestrator.build.compile import snippets
@@ -35,7 +36,7 @@ class Sidecar:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=log,
-                    start_new_session=True,
+                    **posix.OWN_GROUP,
                 )
         except OSError as error:
             self._scratch.close()

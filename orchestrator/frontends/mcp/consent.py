@@ -12,8 +12,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.types import CallToolRequestParams, ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from orchestrator.commands.registry import Confirm
-from orchestrator.reports.text import printable
+from orchestrator.text import printable
+from orchestrator.workspace.context import Confirm
 
 _NO_FIELDS = {"type": "object", "properties": {}}
 

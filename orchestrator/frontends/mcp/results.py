@@ -7,9 +7,9 @@ from typing import Any
 
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 
-from orchestrator.commands.registry import Reply
 from orchestrator.commands.tools import images_of
-from orchestrator.reports.text import printable
+from orchestrator.reply import Reply
+from orchestrator.text import printable
 
 _DEEPEST = 100
 

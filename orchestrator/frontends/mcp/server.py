@@ -13,16 +13,18 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from orchestrator import __version__
-from orchestrator.commands.dispatch import dispatch, unexpected
-from orchestrator.commands.registry import Command, Context, Reply, commands
+from orchestrator.commands.dispatch import dispatch
+from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.syntax.schemas import validated
 from orchestrator.commands.tools import offered_commands, tool_schema
-from orchestrator.errors import Refusal
+from orchestrator.errors import Refusal, unexpected
+from orchestrator.frontends.catalog import commands
 from orchestrator.frontends.mcp.consent import Unanswered, confirmer
 from orchestrator.frontends.mcp.results import tool_result
-from orchestrator.frontends.schemas import validated
 from orchestrator.frontends.stdin import next_line, own_stdin
 from orchestrator.preview.client import stop_own_preview
-from orchestrator.reports.text import printable
+from orchestrator.reply import Reply
+from orchestrator.text import printable
 
 Request = ServerRequestContext[Any]
 
@@ -34,7 +36,7 @@ class _Stdin(anyio.AsyncFile[str]):
         return await next_line(self.wrapped)
 
 
-async def serve(context: Context) -> None:
+async def serve(context: CommandContext) -> None:
     calls = _Calls(context)
     server = Server(
         "orchestrator",
@@ -56,7 +58,7 @@ async def _list_tools(_request: Request, _params: object) -> types.ListToolsResu
     return types.ListToolsResult(
         tools=[
             types.Tool(name=command.name, description=command.help, input_schema=tool_schema(command))
-            for command in offered_commands()
+            for command in offered_commands(commands())
         ]
     )
 
@@ -64,7 +66,7 @@ async def _list_tools(_request: Request, _params: object) -> types.ListToolsResu
 class _Calls:
     """Each runs in a task of its own: the SDK cancels every await in a handler, even those that close a browser."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: CommandContext) -> None:
         self._context = context
         self._running: set[asyncio.Task[Reply]] = set()
 
@@ -102,7 +104,7 @@ class _Calls:
             stop_own_preview(self._context.workspace)
 
 
-async def _run(command: Command, given: dict[str, Any], context: Context) -> Reply:
+async def _run(command: Command, given: dict[str, Any], context: CommandContext) -> Reply:
     try:
         return await dispatch(command, validated(command, given), context)
     except Refusal as refusal:

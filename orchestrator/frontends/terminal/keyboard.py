@@ -21,10 +21,11 @@ from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.styles import Style
 
 from orchestrator.commands.registry import Invocation
+from orchestrator.commands.syntax.lines import read_line
+from orchestrator.frontends.catalog import commands
 from orchestrator.frontends.colour import takes_colour
-from orchestrator.frontends.lines import read_line
 from orchestrator.frontends.terminal.status import Status
-from orchestrator.reports.text import printable
+from orchestrator.text import printable
 
 _STYLE = Style.from_dict(
     {"refusal": "ansired", "note": "ansibrightblack", "marks": "ansiyellow", "sign": "bold", "command": "ansicyan"}
@@ -38,7 +39,7 @@ class _CommandLexer(Lexer):
         self._workspace = workspace
 
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        style = "class:command" if isinstance(read_line(document.text, self._workspace), Invocation) else ""
+        style = "class:command" if isinstance(read_line(document.text, self._workspace, commands()), Invocation) else ""
         return lambda row: [(style, document.lines[row])]
 
 

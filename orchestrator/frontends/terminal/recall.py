@@ -8,17 +8,16 @@ from pathlib import Path
 
 from prompt_toolkit.history import History
 
-from orchestrator.agent.keys import Keys
-from orchestrator.commands.registry import commands
+from engines.masking import Keys
+from orchestrator.commands.syntax.grammar import nearest, read_arguments
 from orchestrator.errors import Refusal
-from orchestrator.frontends.grammar import nearest, read_arguments
+from orchestrator.frontends.catalog import commands
 from orchestrator.workspace.state import make_state_folder, state_folder, write_private
 
 _FILE = "terminal-history.json"
 _FORMAT = 1
 _LINES_KEPT = 1000
 _LONGEST_LINE = 10_000
-_TYPES = "preview-type"
 
 
 class Recall(History):
@@ -36,7 +35,7 @@ class Recall(History):
             return
         # The line itself must run though it cannot be kept.
         with suppress(OSError, Refusal):
-            lines = [*self._stored(), _without_typed_text(string)][-_LINES_KEPT:]
+            lines = [*self._stored(), _without_secret_argument(string)][-_LINES_KEPT:]
             write_private(make_state_folder(self._workspace) / _FILE, {"format": _FORMAT, "lines": lines})
 
     def _stored(self) -> list[str]:
@@ -50,15 +49,15 @@ class Recall(History):
         return []
 
 
-def _without_typed_text(line: str) -> str:
-    """Only the page knows which field holds a password, so nothing that `preview-type` types is kept.
+def _without_secret_argument(line: str) -> str:
+    """Only the page knows which field holds a password, so nothing that is typed into one is kept.
 
-    That holds for a slip in its name as well.
+    That holds for a slip in the command's name as well.
     """
     for name in re.finditer(r"\bp\w+ t\w+|[\w-]{9,16}", line, re.IGNORECASE):
-        if nearest(name[0].lower(), commands()) == _TYPES:
-            rest = line[name.end() :]
-            arguments = read_arguments(commands()[_TYPES], rest)
+        command = commands().get(nearest(name[0].lower(), commands()) or "")
+        if command and any(parameter.about.secret for parameter in command.parameters):
+            arguments = read_arguments(command, line[name.end() :])
             target = arguments.loose[0] if len(arguments.loose) == 2 else ""
             return " ".join(filter(None, [line[: name.end()], f'"{target}"' if " " in target else target])) + " "
     return line

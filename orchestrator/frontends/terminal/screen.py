@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
 from orchestrator.agent.printing import Printer
-from orchestrator.commands.registry import Context, Reply
+from orchestrator.commands.syntax.folding import folded
 from orchestrator.frontends.colour import CYAN, DIM, RED, YELLOW, painted, takes_colour, with_verdicts_painted, write
-from orchestrator.frontends.folding import folded
-from orchestrator.reports.text import counted, one_line, printable
+from orchestrator.reply import Reply
+from orchestrator.text import counted, one_line, printable
+from orchestrator.workspace.context import Context
 
 _ROWS_OF_A_RESULT = {True: 3, False: 10}
 _LONGEST_ROW = 300

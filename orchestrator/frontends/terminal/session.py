@@ -9,17 +9,18 @@ from collections.abc import Coroutine
 from dataclasses import replace
 from typing import Any
 
+from engines import posix
 from orchestrator.agent.turn import run_turn
-from orchestrator.commands.dispatch import dispatch, unexpected
-from orchestrator.commands.registry import Context, Invocation, Reply, commands
-from orchestrator.errors import Exit, Refusal
+from orchestrator.commands.dispatch import dispatch
+from orchestrator.commands.registry import CommandContext, Invocation
+from orchestrator.commands.syntax.folding import folded
+from orchestrator.commands.syntax.lines import Prompt, after_new, read_line
+from orchestrator.errors import Exit, Refusal, UsageError, unexpected
 from orchestrator.frontends.colour import YELLOW
-from orchestrator.frontends.folding import folded
-from orchestrator.frontends.lines import Prompt, after_new, read_line
 from orchestrator.frontends.question import agrees
 from orchestrator.frontends.stdin import next_line, own_stdin
 from orchestrator.frontends.terminal.completion import LineCompleter
-from orchestrator.frontends.terminal.foreground import IN_A_PROCESS_OF_THEIR_OWN, refuse_if_pointless, run_apart
+from orchestrator.frontends.terminal.foreground import run_apart
 from orchestrator.frontends.terminal.keyboard import Keyboard
 from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.frontends.terminal.screen import LiveScreen, Screen, shortened
@@ -27,7 +28,8 @@ from orchestrator.frontends.terminal.status import Status
 from orchestrator.history.api import History
 from orchestrator.history.replies import started_afresh
 from orchestrator.preview.client import await_preview
-from orchestrator.reports.text import columns, counted, indent
+from orchestrator.reply import Reply
+from orchestrator.text import columns, counted, indent
 
 OWN_WORDS = {
     "/new": "Start a fresh conversation",
@@ -44,7 +46,7 @@ _TIDYING_SECONDS = 5
 Work = Coroutine[Any, Any, Reply]
 
 
-async def run_terminal(context: Context) -> Reply:
+async def run_terminal(context: CommandContext) -> Reply:
     at_a_keyboard = sys.stdin.isatty() and sys.stdout.isatty()
     return await (LiveSession(context) if at_a_keyboard else Session(context, Screen(context))).run()
 
@@ -52,7 +54,7 @@ async def run_terminal(context: Context) -> Reply:
 class Session:
     """Lines from a pipe. Nobody can be asked to confirm, and Ctrl-C ends it, as it would any script."""
 
-    def __init__(self, context: Context, screen: Screen) -> None:
+    def __init__(self, context: CommandContext, screen: Screen) -> None:
         self.screen = screen
         self.history = History(context.workspace, screen.aside)
         self.status = Status(History(context.workspace))
@@ -80,8 +82,8 @@ class Session:
             elif line.strip().lower() in ("clear", "/clear"):
                 self.screen.clear()
                 line = ""
-            meaning = read_line(line, self.context.workspace)
-            if isinstance(meaning, Invocation) and meaning.name in IN_A_PROCESS_OF_THEIR_OWN:
+            meaning = self._read(line)
+            if isinstance(meaning, Invocation) and self.context.commands[meaning.name].traits.own_process:
                 return (await self.apart(meaning)).exit_code
             reply = await self._answer(meaning)
         except Refusal as refusal:
@@ -93,6 +95,9 @@ class Session:
         self.screen.end_line()
         self.screen.reply(reply, as_json=isinstance(meaning, Invocation) and meaning.as_json)
         return reply.exit_code
+
+    def _read(self, line: str) -> Invocation | Prompt | Reply:
+        return read_line(line, self.context.workspace, self.context.commands)
 
     async def _answer(self, meaning: Invocation | Prompt | Reply) -> Reply:
         if isinstance(meaning, Prompt):
@@ -111,11 +116,13 @@ class Session:
         return await run_apart(invocation, self.context, with_keyboard=False)
 
     async def _command(self, invocation: Invocation) -> Reply:
-        refuse_if_pointless(invocation.name)
+        command = self.context.commands[invocation.name]
+        if command.traits.not_at_prompt:
+            raise UsageError("usage", command.traits.not_at_prompt)
         self.screen.waiting("Running")
         if invocation.live:
             return await await_preview(invocation.name, invocation.arguments, self.context, invocation.debug)
-        return await dispatch(commands()[invocation.name], invocation.arguments, self.context)
+        return await dispatch(command, invocation.arguments, self.context)
 
     async def _turn(self, prompt: str) -> Reply:
         self.screen.waiting("Thinking")
@@ -125,17 +132,17 @@ class Session:
 class LiveSession(Session):
     """A person at a keyboard. Ctrl-C ends only what is running."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: CommandContext) -> None:
         super().__init__(context, LiveScreen(context))
         self.context = replace(self.context, confirm=self._confirm)
-        completer = LineCompleter(History(context.workspace), OWN_WORDS)
+        completer = LineCompleter(context.workspace, OWN_WORDS)
         self._keyboard = Keyboard(context.workspace, self.status, Recall(context.workspace, context.env), completer)
         self._job: asyncio.Task[Reply] | None = None
         self._interrupted_at: float | None = None
         self._asking = asyncio.Lock()
 
     async def run(self) -> Reply:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, self._interrupt)
+        posix.on_interrupt(asyncio.get_running_loop(), self._interrupt)
         self._greet()
         while True:
             await self.status.refresh()
@@ -149,7 +156,7 @@ class LiveSession(Session):
     def _separately(self, typed: str) -> list[str]:
         """Several lines are one request, unless each of them is a command."""
         lines = [line for line in typed.split("\n") if line.strip()]
-        are_commands = all(isinstance(read_line(line, self.context.workspace), Invocation) for line in lines)
+        are_commands = all(isinstance(self._read(line), Invocation) for line in lines)
         return lines if are_commands else [typed]
 
     def _greet(self) -> None:

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from orchestrator.commands.registry import Reply
 from orchestrator.errors import Refusal
 from orchestrator.history.api import History
 from orchestrator.preview.standing_refusal import last_refusal, record_answer
-from orchestrator.reports.text import one_line
+from orchestrator.reply import Reply
+from orchestrator.text import one_line
 
 _POLL_SECONDS = 0.4
 # In a large workspace a look takes long, and is then taken less often.

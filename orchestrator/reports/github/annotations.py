@@ -5,8 +5,8 @@ from itertools import chain, zip_longest
 
 from orchestrator.reports.github.runner import WorkflowCommand, workflow_command
 from orchestrator.reports.places import Repository
-from orchestrator.reports.remarks import FAULTS, WARNINGS, Kind, across_engines
-from orchestrator.reports.text import shortened
+from orchestrator.reports.remarks import FAULTS, WARNINGS, Kind, across_browsers
+from orchestrator.text import shortened
 from orchestrator.verify.result import ExtensionResult
 
 # GitHub shows this many of each level for a step.
@@ -34,7 +34,7 @@ def _annotations_of(
     result: ExtensionResult, level: str, kinds: Sequence[Kind], repository: Repository
 ) -> list[WorkflowCommand]:
     lines = []
-    for remark, engines in list(across_engines(result, kinds).items())[:_SHOWN]:
+    for remark, engines in list(across_browsers(result, kinds).items())[:_SHOWN]:
         place = repository.place(result.path, remark.note)
         title = f"{_TITLES[remark.kind]} {engines}" + ("" if result.path == "." else f" ({result.path})")
         message = shortened(remark.text, _LONGEST_MESSAGE)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from orchestrator.reports.text import printable
+from orchestrator.text import printable
 
 # The runner compares text by culture, which passes over invisible characters, so any beyond ASCII may be one.
 _UNSEEN = r"[^\x00-\x7f]*+"

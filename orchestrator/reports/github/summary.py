@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from orchestrator.reports.remarks import FAULTS, WARNINGS, across_engines, browser_title
-from orchestrator.reports.text import counted, hanging, one_line, printable, shortened
-from orchestrator.reports.verdict_text import ADAPTED_PASS, has_adapted_pass, tally
-from orchestrator.verify.result import ExtensionResult, worst
+from orchestrator.notes import worst
+from orchestrator.reports.remarks import FAULTS, WARNINGS, across_browsers
+from orchestrator.reports.verdict_text import ADAPTED_PASS, browser_title, has_adapted_pass, tally
+from orchestrator.text import counted, hanging, one_line, printable, shortened
+from orchestrator.verify.result import ExtensionResult
 
 # GitHub drops a step's whole summary past 1 MiB, and a step may run several commands.
 _BUDGET = 300_000
@@ -20,7 +21,7 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
     if not results:
         return f"### orchestrator verify\n\n{remark}\n\n"
     gravest_first = sorted(results, key=lambda result: ("FAIL", "UNJUDGED", "PASS").index(result.verdict))
-    browsers = [max(map(browser_title, lanes), key=len) for lanes in zip(*(r.engines for r in results), strict=True)]
+    browsers = [max(map(browser_title, runs), key=len) for runs in zip(*(r.runs for r in results), strict=True)]
     lead = [
         f"{counted(len(results), 'extension')}: {tally(results)}.",
         remark,
@@ -44,7 +45,7 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
 
 
 def _verdict_row(result: ExtensionResult) -> str:
-    verdicts = (_MARKS[lane.verdict] for lane in result.engines)
+    verdicts = (_MARKS[run.verdict] for run in result.runs)
     return _row([_code(result.path).replace("|", "\\|"), *verdicts, str(len(result.differences) or "")])
 
 
@@ -53,7 +54,7 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _details(result: ExtensionResult) -> str:
-    remarks = across_engines(result, FAULTS) | across_engines(result, WARNINGS)
+    remarks = across_browsers(result, FAULTS) | across_browsers(result, WARNINGS)
     if not remarks:
         return ""
     rows = [

@@ -12,10 +12,11 @@ import jinja2
 from markupsafe import Markup
 
 from orchestrator import __version__
+from orchestrator.notes import worst
 from orchestrator.reports.remarks import FAULTS, Kind, Remark, remarks_of
-from orchestrator.reports.text import ENGINE_TITLES, counted, printable, shortened
 from orchestrator.reports.verdict_text import has_adapted_pass, rung_cell, tally
-from orchestrator.verify.result import EngineResult, ExtensionResult, worst
+from orchestrator.text import counted, printable, shortened
+from orchestrator.verify.result import ExtensionResult, Run
 
 _FOLDER = Path(__file__).parent
 _STYLE = (_FOLDER / "page.css").read_text("utf-8")
@@ -55,7 +56,6 @@ def report_page(
         "listed_remarks": _listed_remarks,
     }
     templates.globals |= {
-        "ENGINE_TITLES": ENGINE_TITLES,
         "rung_cell": rung_cell,
         "surface_names": _surface_names,
         "headline": _headline,
@@ -75,25 +75,25 @@ def report_page(
     return printable(page).encode()
 
 
-def _listed_remarks(lane: EngineResult, kinds: Sequence[Kind]) -> list[Remark]:
+def _listed_remarks(run: Run, kinds: Sequence[Kind]) -> list[Remark]:
     """Differences have a table of their own."""
-    return [remark for remark in remarks_of(lane) if remark.kind in kinds and remark.note.kind != "difference"]
+    return [remark for remark in remarks_of(run) if remark.kind in kinds and remark.note.kind != "difference"]
 
 
 def _surface_names(result: ExtensionResult) -> list[str]:
-    names = dict.fromkeys(name for lane in result.engines for name in lane.surfaces)
+    names = dict.fromkeys(name for run in result.runs for name in run.surfaces)
     return sorted(names, key=lambda name: name == "content")
 
 
 def _headline(result: ExtensionResult) -> str:
     """The one thing to know of an extension in a long list."""
-    remarks = [remark for lane in result.engines for remark in _listed_remarks(lane, (*FAULTS, "warning"))]
+    remarks = [remark for run in result.runs for remark in _listed_remarks(run, (*FAULTS, "warning"))]
     if fault := next((remark for kind in FAULTS for remark in remarks if remark.kind == kind), None):
         return shortened(fault.note.message.partition("\n")[0], 200)
     counts = {
         "difference": len(result.differences),
         "warning": len({remark for remark in remarks if remark.kind == "warning"}),
-        "adaptation": sum(len(lane.adaptations) for lane in result.engines),
+        "adaptation": sum(len(run.adaptations) for run in result.runs),
     }
     return ", ".join(counted(count, noun) for noun, count in counts.items() if count)
 

@@ -1,23 +1,22 @@
 """A mismatch counts only when running both sides again repeats it."""
 
-import json
 from collections.abc import Awaitable, Callable, Sequence
 
 from orchestrator.build.package import Build
-from orchestrator.verify.compare.values import ABSENT, Mismatch, mismatches
+from orchestrator.json_values import ABSENT
+from orchestrator.verify.compare.values import Mismatch, mismatches
 from orchestrator.verify.result import Observed
 
-_CHANCE = (b"Math.random", b"getRandomValues")
-# One more run exposes a clock or a random id. A tossed coin repeats one time in four, so it takes several.
-_RERUNS_WITH_CHANCE = 5
-_LONGEST_QUOTE = 200
+_RANDOM_SOURCES = (b"Math.random", b"getRandomValues")
+# One more run exposes a clock or a random id. A random choice of two repeats one time in four, so it takes several.
+_RERUNS_WITH_RANDOMNESS = 5
 
 
 def candidates(left: Sequence[Observed], right: Sequence[Observed]) -> list[Mismatch]:
     found = [
         one
         for one in mismatches(left, right)
-        # A surface that only one side opens is told of elsewhere, and so is a line that only one side runs.
+        # A surface that only one side opens is reported elsewhere, and so is a line that only one side runs.
         if one.where.startswith("storage.") or ABSENT not in (one.left, one.right)
     ]
     text_differs = any(one.where == "surfaces.content.text" for one in found)
@@ -25,7 +24,7 @@ def candidates(left: Sequence[Observed], right: Sequence[Observed]) -> list[Mism
 
 
 async def confirmed(
-    tosses_coins: bool,
+    is_random: bool,
     left: Observed,
     right: Observed,
     again: Callable[[], Awaitable[tuple[Observed, Observed] | None]],
@@ -33,7 +32,7 @@ async def confirmed(
     """`again` runs both sides afresh. It gives None when one of them failed, which outweighs any mismatch."""
     lefts, rights = [left], [right]
     found = candidates(lefts, rights)
-    for _ in range(_RERUNS_WITH_CHANCE if tosses_coins else 1):
+    for _ in range(_RERUNS_WITH_RANDOMNESS if is_random else 1):
         if not found or (runs := await again()) is None:
             return []
         lefts.append(runs[0])
@@ -42,11 +41,6 @@ async def confirmed(
     return found
 
 
-def quoted(value: object) -> str:
-    text = "nothing" if value is ABSENT else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
-
-
-def uses_chance(build: Build) -> bool:
+def uses_randomness(build: Build) -> bool:
     scripts = (build.files[name] for name in build.files if name.endswith((".js", ".mjs")))
-    return any(call in script for script in scripts for call in _CHANCE)
+    return any(call in script for script in scripts for call in _RANDOM_SOURCES)

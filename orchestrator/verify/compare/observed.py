@@ -6,7 +6,8 @@ from typing import Any
 
 from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_object
-from orchestrator.verify.result import Observed, View
+from orchestrator.harness.pages import View
+from orchestrator.verify.result import Observed
 
 _OWN_ADDRESS = re.compile(r"(?:chrome|moz)-extension(:|%3A)(//|%2F%2F)[\w-]+")
 _OWN_ID = r"\b[a-p]{32}\b|\b[0-9a-f]{40}@temporary-addon"

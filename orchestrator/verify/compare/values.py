@@ -4,14 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.json_values import ABSENT
 from orchestrator.verify.compare.texts import VARIES, differing_lines
-
-
-class Absent:
-    """There is no such key, which is not the same as null."""
-
-
-ABSENT = Absent()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,104 @@
+"""Locks, signals and process groups: the calls that Windows lacks. Every command imports this, so it stays light.
+
+Locks that a command may have to wait for are filelock's, elsewhere. Those here show whether a process is alive, so
+they must pass to a child and be tested without being taken, and importing filelock would cost a live command a fifth
+of its time. `reaper.py` runs without our packages, and so makes its one such call itself.
+"""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+
+from engines.errors import UnsupportedSystem
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+
+class _PopenOptions(TypedDict, total=False):
+    start_new_session: bool
+
+
+OWN_GROUP: _PopenOptions = {"start_new_session": True}
+"""For `Popen`: the child leads a process group of its own, which the terminal's Ctrl-C does not reach."""
+OUR_GROUP: _PopenOptions = {}
+
+
+def require_posix() -> None:
+    if sys.platform == "win32":
+        raise UnsupportedSystem(
+            "orchestrator does not run on Windows itself. Use WSL: run `wsl --install`, and install orchestrator there."
+        )
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[int]:
+    """Waits for the lock. A child that inherits the descriptor holds the lock for as long as it lives."""
+    import fcntl
+
+    with _opened(path) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield descriptor
+
+
+def is_locked(path: Path) -> bool:
+    import fcntl
+
+    try:
+        with _opened(path) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def separate_group_of(pid: int) -> int | None:
+    """None if the process has gone, or is in our own group."""
+    with suppress(ProcessLookupError):
+        if (group := os.getpgid(pid)) != os.getpgrp():
+            return group
+    return None
+
+
+def kill_group(group: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def end_process(pid: int, *, force: bool) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGKILL if force else signal.SIGTERM)
+
+
+def on_interrupt(loop: "AbstractEventLoop", handler: Callable[[], None]) -> None:
+    loop.add_signal_handler(signal.SIGINT, handler)
+
+
+def on_ending_signals(loop: "AbstractEventLoop", handler: Callable[[int], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, handler, number)
+
+
+def raise_on_ending_signals() -> None:
+    """For work that blocks the event loop: a signal then raises KeyboardInterrupt."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)

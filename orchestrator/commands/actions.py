@@ -1,0 +1,58 @@
+"""Each of the harness's actions, as a command of the live preview."""
+
+import inspect
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+from orchestrator.commands import options
+from orchestrator.commands.registry import Command, CommandContext, Traits
+from orchestrator.harness.actions import expecting, interacting, reading, showing, state, triggers
+from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.parameters import grouped, parameters_of
+from orchestrator.reply import Reply
+
+
+def action_from(kind: type[Action[Any]], arguments: Mapping[str, Any]) -> Action[Any]:
+    """`arguments` are its command's."""
+    return kind(**grouped(kind, arguments))
+
+
+async def do_live(
+    context: CommandContext, action: Action[Outcome], engine: options.Engine = None, headed: options.Headed = False
+) -> Reply:
+    from orchestrator.reports.combined import combined
+    from orchestrator.reports.outcomes import outcome_reply
+
+    if answer := action.answer_without_browser():
+        return outcome_reply(answer)
+    context.preview.headed |= headed
+    return combined(await context.preview.do(action, context.settings(engine=engine), context.env))
+
+
+def _where(engine: options.Engine = None, headed: options.Headed = False) -> None:
+    """The arguments that a command has beside its action's."""
+
+
+def _command(kind: type[Action[Any]]) -> Command:
+    async def run(
+        context: CommandContext, engine: options.Engine = None, headed: options.Headed = False, **arguments: Any
+    ) -> Reply:
+        return await do_live(context, action_from(kind, arguments), engine, headed)
+
+    engine, headed = parameters_of(_where)
+    parameters = (*parameters_of(kind), engine, *[headed] * kind.takes_headed)
+    return Command(
+        kind.command, inspect.getdoc(kind) or "", kind.group, parameters, run, Traits(live=True, action=kind)
+    )
+
+
+def _actions_in(module: ModuleType) -> list[type[Action[Any]]]:
+    classes = (one for one in vars(module).values() if isinstance(one, type) and one.__module__ == module.__name__)
+    return [one for one in classes if issubclass(one, Action) and hasattr(one, "command")]
+
+
+# In the order of the help.
+_MODULES = (state, showing, reading, interacting, triggers, expecting)
+ACTION_COMMANDS = {kind.command: _command(kind) for module in _MODULES for kind in _actions_in(module)}

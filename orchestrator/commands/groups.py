@@ -1,0 +1,13 @@
+"""The headings of the help, in their order."""
+
+from orchestrator.harness.actions.action import EXPECTATIONS, EYES_AND_HANDS, STATE
+
+VERDICTS = "Verdicts"
+PREVIEW = "The live preview"
+WORKSPACE = "The workspace"
+CHECKPOINTS = "Checkpoints"
+AGENT = "The agent"
+TERMINAL = "The terminal and MCP"
+COMPUTER = "This computer"
+
+GROUPS = (VERDICTS, PREVIEW, STATE, EYES_AND_HANDS, EXPECTATIONS, WORKSPACE, CHECKPOINTS, AGENT, TERMINAL, COMPUTER)

@@ -1,0 +1,63 @@
+"""A scenario file: one action on each line."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.commands.actions import ACTION_COMMANDS, action_from
+from orchestrator.commands.dispatch import check_allowed
+from orchestrator.commands.registry import CommandContext, Invocation
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.reply import Reply
+from orchestrator.verify.scenario import Line, Scenario
+
+SIZE_LIMIT = 1_000_000
+LINE_LIMIT = 10_000
+STEP_LIMIT = 1000
+
+
+def read_scenario(context: CommandContext, name: str) -> Scenario:
+    """Whatever is wrong with the file is refused here, before a browser starts."""
+    texts = [(number, text.strip()) for number, text in enumerate(_text(context.workspace, name).split("\n"), 1)]
+    texts = [(number, text) for number, text in texts if text and not text.startswith("#")]
+    if not texts:
+        raise UsageError("bad-scenario", f"{name} has no commands, so it would prove nothing.")
+    if len(texts) > STEP_LIMIT:
+        raise UsageError("limit-exceeded", f"{name} has {len(texts)} commands, and a scenario may have {STEP_LIMIT}.")
+    lines = []
+    for number, text in texts:
+        try:
+            lines.append(parse_line(text, number, context))
+        except Refusal as refusal:
+            raise UsageError("bad-scenario", f"{name}:{number}: {refusal.message}") from None
+    return Scenario(name, tuple(lines))
+
+
+def parse_line(text: str, number: int, context: CommandContext) -> Line:
+    """The reverse of `Action.line`."""
+    from orchestrator.commands.syntax.lines import read_line
+
+    if len(text) > LINE_LIMIT:
+        raise UsageError("limit-exceeded", f"A line may have {LINE_LIMIT} characters.")
+    meaning = read_line(text, context.workspace, context.commands)
+    if isinstance(meaning, Reply) and "error" in meaning.data:
+        raise UsageError("usage", meaning.data["error"]["message"])
+    if not isinstance(meaning, Invocation) or not (kind := context.commands[meaning.name].traits.action):
+        name = text.split()[0]
+        if name in ACTION_COMMANDS:
+            raise UsageError("usage", f"{name} cannot take these words. See `orchestrator {name} --help`.")
+        raise UsageError("usage", f"{name[:40]!r} is not a step. The steps are {', '.join(ACTION_COMMANDS)}.")
+    check_allowed(context.commands[meaning.name], meaning.arguments, replace(context, caller="scenario"))
+    engine = meaning.arguments["engine"]
+    return Line(number, action_from(kind, meaning.arguments), context.settings(engine=engine), engine or "both")
+
+
+def _text(workspace: Path, name: str) -> str:
+    path = workspace / name
+    if not path.is_file():
+        raise UsageError("no-such-path", f"--scenario names {name or 'nothing'}, which is not a file.")
+    if path.stat().st_size > SIZE_LIMIT:
+        raise UsageError("limit-exceeded", f"{name} is larger than the 1 MB that a scenario may be.")
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError("bad-scenario", f"{name} is not UTF-8 text: save it as UTF-8.") from None

@@ -1,0 +1,1 @@
+"""Reading a command from a shell's words, a typed line or JSON, and explaining it."""

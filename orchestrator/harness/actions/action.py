@@ -1,0 +1,81 @@
+"""What every action is. The command line imports all of them, so their modules import nothing slow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, TypeVar
+
+from orchestrator.errors import Refusal
+from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.harness.network.rules import Network
+from orchestrator.parameters import Param, flattened, parameters_of, written_arguments
+from orchestrator.words import quote_word
+from orchestrator.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from orchestrator.harness.harness import Harness
+
+T_co = TypeVar("T_co", bound=Outcome, covariant=True)
+
+STATE, EYES_AND_HANDS, EXPECTATIONS = "State", "Eyes and hands", "Expectations"
+WHAT_A_TARGET_IS = "A CSS selector, or a uid from `preview-describe`."
+
+Target = Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET", free_text=True)]
+Host = Annotated[bool, Param("Act on the host page, though a surface is open.")]
+Accept = Annotated[bool, Param("Answer a dialog with OK. Otherwise it is cancelled, and the command says so.")]
+
+
+@dataclass(frozen=True)
+class Action(ABC, Generic[T_co]):
+    """A subclass's fields are its command's arguments, and its docstring is the command's help.
+
+    `__post_init__` refuses bad arguments, so they are refused before a browser starts.
+    """
+
+    command: ClassVar[str]
+    group: ClassVar[str] = EYES_AND_HANDS
+    runs_callers_code: ClassVar[bool] = False
+    """A hang is then no fault of the extension's."""
+    keeps_build: ClassVar[bool] = False
+    """It is about the build that the last command loaded, adapted or not."""
+    takes_headed: ClassVar[bool] = False
+
+    @abstractmethod
+    async def perform(self, harness: "Harness", settings: Settings) -> T_co: ...
+
+    def answer_without_browser(self) -> T_co | None:
+        return None
+
+    def network_after(self, network: Network, workspace: Path) -> Network:
+        return network
+
+    @property
+    def line(self) -> str:
+        """As a scenario's line, which parses back to an equal action."""
+        return " ".join([self.command, *written_arguments(parameters_of(type(self)), flattened(self), quote_word)])
+
+    def _normalise(self, **values: object) -> None:
+        """For `__post_init__`, so that two ways to write one action give equal values."""
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+
+
+@asynccontextmanager
+async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[None]:
+    """Wait for what the action causes, and refuse if it opened a dialog that nobody meant to answer."""
+    engine = harness.engine
+    engine.journal.dialogs.clear()
+    if accept:
+        await engine.answer_dialogs(True)
+    try:
+        yield
+        await harness.settler().settle()
+    finally:
+        if accept and engine.alive:
+            await engine.answer_dialogs(False)
+    dialog = next((dialog for dialog in engine.journal.dialogs if dialog.kind != "beforeunload"), None)
+    if dialog and not accept:
+        opened = f"The action opened {dialog.kind}({dialog.message!r}), which was dismissed"
+        raise Refusal("dialog-opened", f"{opened}. With `preview-click --accept` it is answered with OK.")

@@ -1,0 +1,214 @@
+"""Waiting for the extension to show or store something."""
+
+import json
+import re
+import time
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
+
+from engines.errors import NoMatch
+from engines.events import STORAGE_AREAS
+from engines.page import Locator, Page
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import EXPECTATIONS, Action, Host
+from orchestrator.harness.actions.outcomes import Done
+from orchestrator.json_values import ABSENT, quoted
+from orchestrator.parameters import Param, offering
+from orchestrator.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from orchestrator.harness.harness import Harness
+
+_POLL_SECONDS = 0.03
+_LONGEST_WAIT = 600
+_NEWER_TAGS = {"dialog", "main", "picture", "search", "slot", "template"}
+# Scripts from U+0E00 on, such as Thai and Chinese, put no space between words.
+_LETTER = r"(?=\w)[\x00-\u0dff\u1e00-\u1fff]"
+
+
+@dataclass(frozen=True)
+class Expectation(Action[Done]):
+    """Asks again and again until it is met, or the time is up."""
+
+    group = EXPECTATIONS
+
+    timeout: Annotated[float, Param("How long to wait for it.", metavar="SECONDS")] = field(default=5.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.timeout <= _LONGEST_WAIT:
+            sentence = f"--timeout must be from 0 to {_LONGEST_WAIT} seconds, not {self.timeout:g}."
+            raise UsageError("bad-arguments", sentence)
+
+    @abstractmethod
+    async def why_unmet(self, harness: "Harness") -> str | None: ...
+
+    @abstractmethod
+    def when_met(self, harness: "Harness") -> str: ...
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        import asyncio
+
+        end = time.monotonic() + self.timeout
+        while sentence := await self.why_unmet(harness):
+            if time.monotonic() >= end:
+                raise Refusal("expectation-failed", sentence)
+            await asyncio.sleep(_POLL_SECONDS)
+        return Done(self.when_met(harness), {"met": True})
+
+
+@dataclass(frozen=True)
+class ExpectText(Expectation):
+    """Wait until the page shows a text, as whole words. Exits 1 if it never does."""
+
+    command = "expect-text"
+
+    target: Annotated[
+        str | None, Param("A CSS selector or a uid. Default: the body.", positional=True, metavar="[TARGET]")
+    ] = None
+    text: Annotated[str | None, Param("What it is to show.", positional=True, metavar="TEXT", free_text=True)] = None
+    host: Host = False
+    exact: Annotated[bool, Param("It must be the whole text.")] = False
+    absent: Annotated[bool, Param("Wait until the text is not there.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        words = _given(self.target, self.text)
+        target, text = words if len(words) > 1 else (None, "".join(words))
+        if not text.strip() and not self.exact:
+            raise UsageError("bad-arguments", "Every page holds an empty text: give some, or add --exact.")
+        if self.absent and target and _is_prose(target):
+            raise UsageError("bad-arguments", f"{target!r} names no element: put the whole text in quotes.")
+        self._normalise(target=target or None, text=" ".join(text.split()))
+
+    def is_in(self, shown: str) -> bool:
+        """As whole words and numbers, so that 1 is not found in 10, 1.5 or -1."""
+        shown, text = " ".join(shown.split()), self.text or ""
+        if self.exact:
+            return shown == text
+        before = rf"(?<!{_LETTER})" if re.match(_LETTER, text) else ""
+        after = rf"(?!{_LETTER})" if re.match(_LETTER, text[-1]) else ""
+        before += r"(?<!\d[.,])(?<!(?<!\w)[-\u2212])" if text[0].isdigit() else ""
+        after += r"(?![.,]\d)" if text[-1].isdigit() else ""
+        return re.search(before + re.escape(text) + after, shown) is not None
+
+    async def why_unmet(self, harness: "Harness") -> str | None:
+        shown, locator = harness.locate(self.target, self.host) if self.target else (harness.shown(self.host), None)
+        place = f"{self.target} inside the {shown.label}" if self.target else f"the {shown.label}"
+        try:
+            async with shown.expected_open() as page:
+                texts = await _texts(page, locator, every_match=self.absent)
+        except NoMatch:
+            # Even with --absent: under a mistyped target, the expectation could never fail.
+            return f"Expected {self._sought(harness)}, but there is no {place}.{self._hint_for_no_match()}"
+        wrong = [harness.passwords.hide(found) for found in texts if self.is_in(found) == self.absent]
+        return f"Expected {self._sought(harness)}, but {place} shows {quoted(wrong[0])}." if wrong else None
+
+    def when_met(self, harness: "Harness") -> str:
+        return f"Found {self._sought(harness)}."
+
+    def _sought(self, harness: "Harness") -> str:
+        return f"{'no ' * self.absent}{'exactly ' * self.exact}{quoted(harness.passwords.hide(self.text))}"
+
+    def _hint_for_no_match(self) -> str:
+        if self.absent:
+            return " To say that a text is nowhere, give it alone, in quotes."
+        return " If that is part of the text, put the whole text in quotes." * str(self.target).isalpha()
+
+
+@dataclass(frozen=True)
+class ExpectStorage(Expectation):
+    """Wait until the extension has stored a value. Exits 1 if it never does."""
+
+    command = "expect-storage"
+
+    area: Annotated[
+        str | None,
+        Param(
+            "local, sync or session. Default: any.", positional=True, metavar="[AREA]", offers=offering(*STORAGE_AREAS)
+        ),
+    ] = None
+    key: Annotated[str | None, Param("A key, or a path such as `todos.0.done`.", positional=True, metavar="KEY")] = None
+    value: Annotated[str | None, Param("What it is to hold.", positional=True, metavar="JSON|TEXT", free_text=True)] = (
+        None
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        words = _given(self.area, self.key, self.value)
+        area, rest = (words[0], words[1:]) if len(words) > 2 and words[0] in STORAGE_AREAS else (None, words)
+        if len(rest) < 2:
+            raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
+        self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]))
+
+    @property
+    def wanted(self) -> Any:
+        """The value as JSON or, if it is none, as text."""
+        try:
+            return json.loads(self.value or "")
+        except (ValueError, RecursionError):
+            return self.value
+
+    def found_in(self, storage: Mapping[str, Any]) -> list[Any]:
+        key = self.key or ""
+        values = (_at(storage[area], key) for area in STORAGE_AREAS if self.area in (None, area))
+        if found := [value for value in values if value is not ABSENT]:
+            return found
+        # As our own reports spell it: storage.local.count.
+        by_area = ABSENT if self.area else _at(dict(storage), key.removeprefix("storage."))
+        return [] if by_area is ABSENT or "." not in key else [by_area]
+
+    async def why_unmet(self, harness: "Harness") -> str | None:
+        harness.require_running()
+        found, hide = self.found_in(await harness.engine.storage()), harness.passwords.hide
+        if any(_same(value, self.wanted) for value in found):
+            return None
+        held = " and ".join(quoted(hide(value)) for value in found) or "not set"
+        return f"Expected {self._name} to be {quoted(hide(self.wanted))}, but it is {held}."
+
+    def when_met(self, harness: "Harness") -> str:
+        return f"{self._name} is {quoted(harness.passwords.hide(self.wanted))}."
+
+    @property
+    def _name(self) -> str:
+        return ".".join(filter(None, ["storage", self.area, self.key]))
+
+
+async def _texts(page: Page, locator: Locator | None, *, every_match: bool) -> list[str]:
+    if locator is None:
+        return [await page.text()]
+    if every_match and locator.selector:
+        return await page.shown_texts(locator.selector)
+    return [await page.shown_text(locator)]
+
+
+def _is_prose(target: str) -> bool:
+    from lxml.html.defs import tags
+
+    return target.isalpha() and target not in tags | _NEWER_TAGS
+
+
+def _given(*words: str | None) -> list[str]:
+    """The first argument may be left out, and a command line then moves the others up."""
+    return [word for word in words if word is not None]
+
+
+def _at(value: Any, path: str) -> Any:
+    """A key may itself hold dots, so the whole is tried before its parts."""
+    items = {str(index): item for index, item in enumerate(value)} if isinstance(value, list) else value
+    if not isinstance(items, dict):
+        return ABSENT
+    if path in items:
+        return items[path]
+    inside = (_at(item, path.removeprefix(f"{key}.")) for key, item in items.items() if path.startswith(f"{key}."))
+    return next((found for found in inside if found is not ABSENT), ABSENT)
+
+
+def _same(found: Any, wanted: Any) -> bool:
+    """In Python `True == 1`, and in JSON it is not."""
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        return found.keys() == wanted.keys() and all(_same(found[key], wanted[key]) for key in found)
+    if isinstance(found, list) and isinstance(wanted, list):
+        return len(found) == len(wanted) and all(map(_same, found, wanted))
+    return bool(found == wanted) and isinstance(found, bool) == isinstance(wanted, bool)

@@ -1,0 +1,239 @@
+"""The one owner of an installed extension. Verdicts, the live preview, scenarios and pytest all go through it."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from engines.base import Engine, Install, Patch, file_of
+from engines.errors import (
+    BrowserDied,
+    EngineError,
+    NavigationFailed,
+    NotResponding,
+    SurfaceNotOpen,
+    SurfaceUnreachable,
+)
+from engines.events import UNATTRIBUTED, Place, Problem
+from engines.page import Locator
+from manifest_adapters.surfaces import declares_background
+from orchestrator.build.package import Build
+from orchestrator.errors import BuildError, Refusal
+from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.harness.network.site import Site
+from orchestrator.harness.pages import Shown, View
+from orchestrator.harness.passwords import Passwords
+from orchestrator.harness.problems import Evidence, Problems, judge_problems
+from orchestrator.harness.process import BrowserProcess
+from orchestrator.harness.settle import Settler
+from orchestrator.harness.uids import Uids
+from orchestrator.harness.visits import Visits, visits_in
+from orchestrator.workspace.settings import Settings
+
+T = TypeVar("T", bound=Outcome)
+
+_AFTER_ACTION_SECONDS = 1.0
+_WILL_RESTART = " The next command starts a new one."
+
+
+class Harness:
+    """One extension in one browser. Harnesses that act side by side share `uids` and `passwords`."""
+
+    def __init__(
+        self, process: BrowserProcess, workspace: Path, uids: Uids | None = None, passwords: Passwords | None = None
+    ) -> None:
+        self.process = process
+        self.browser = process.browser
+        self.workspace = workspace
+        self.uids = uids or Uids()
+        self.passwords = passwords or Passwords()
+        self.offered: Build | None = None
+        """The latest build that the browser was given."""
+        self.install = Install()
+        """The browser's answer to it."""
+        self.running: Build | None = None
+        """An older build, or none, after a refusal."""
+        self.build_error: BuildError | None = None
+        """Set while the files have an edit that does not build."""
+        self.reloaded_as = "full"
+        self.chosen_url: str | None = None
+        """The host page that the user asked for, in place of the one that the manifest suggests."""
+        self.host: Shown | None = None
+        self.surface: Shown | None = None
+        self.evidence = Evidence()
+
+    @property
+    def engine(self) -> Engine:
+        return self.process.engine
+
+    @property
+    def site(self) -> Site:
+        return self.process.proxy.site
+
+    @property
+    def build(self) -> Build:
+        return self.require_running()
+
+    @property
+    def refusal(self) -> Refusal:
+        return Refusal("install-refused", f"{self.browser.title} refused the build: {self.install.refusal}")
+
+    def require_running(self) -> Build:
+        if self.running is None:
+            raise self.refusal
+        return self.running
+
+    async def load(self, build: Build, patch: Patch | None = None) -> None:
+        """Install, or reload what is installed. `patch` holds the files that differ from the running build's."""
+        self.install = await self.process.install(build, patch)
+        self.offered, self.surface, self.evidence = build, None, Evidence()
+        if not self.install.refusal:
+            self.running = build
+
+    async def update_pages(self, build: Build, patch: Patch) -> None:
+        """Change files that only surfaces load, and leave the background running."""
+        await self.process.update_pages(build, patch)
+        self.offered = self.running = build
+
+    async def background(self) -> str:
+        """Wait for the background to start, and return its state."""
+        if not declares_background(self.build.manifest):
+            return "none"
+        self.evidence.background = "not responding"
+        self.evidence.background = await self.engine.background()
+        return self.evidence.background
+
+    def settler(self, seconds: float | None = None) -> Settler:
+        """With no limit given, the short wait that follows a user's action."""
+        if seconds is None:
+            return Settler(self.engine, _AFTER_ACTION_SECONDS, ignore_timers=True)
+        return Settler(self.engine, seconds)
+
+    async def visits(self) -> Visits:
+        return await visits_in(self.engine, self.build.manifest, self.chosen_url)
+
+    async def visit(self, url: str, settler: Settler | None = None) -> Shown:
+        self.site.placeholder_urls.add(url.partition("#")[0])
+        self.host = None
+        self.host = Shown(await self.engine.visit(url), url=url)
+        await (settler or self.settler()).settle()
+        return self.host
+
+    async def show_main_page(self, settings: Settings) -> None:
+        """Where a scenario or a test starts. The extension may block the page, and an action that needs it says so."""
+        await self.close_surface()
+        with suppress(NavigationFailed):
+            await self.visit((await self.visits()).main)
+        await self.settler(settings.settle).settle()
+
+    async def open(self, surface: str, settler: Settler | None = None) -> Shown:
+        self.surface = None
+        try:
+            opened = await self.engine.open(surface)
+        except (SurfaceUnreachable, NavigationFailed) as error:
+            self.evidence.failures_to_open.add(str(error))
+            raise
+        self.surface = Shown(opened.page, surface)
+        if opened.forced:
+            self.evidence.forced_open.add(surface)
+        await (settler or self.settler()).settle()
+        return self.surface
+
+    async def close_surface(self) -> None:
+        self.surface = None
+        await self.engine.close_surface()
+
+    async def update_host_url(self) -> None:
+        """The page may have gone elsewhere since we showed it."""
+        if self.host and self.engine.alive:
+            self.host = replace(self.host, url=await self.engine.host_url())
+
+    def shown(self, host: bool = False) -> Shown:
+        """The open surface, or else the host page."""
+        self.require_running()
+        if self.surface and not host:
+            return self.surface
+        if self.host is None:
+            raise SurfaceNotOpen("The host page did not load. Choose another with `preview-navigate`.")
+        return self.host
+
+    def locate(self, target: str, host: bool = False) -> tuple[Shown, Locator]:
+        """A uid leads to the page that it was seen on, whatever is open now."""
+        seen_on, locator = self.uids.locate(target, self.browser)
+        if seen_on is None:
+            return self.shown(host), locator
+        for shown in (self.surface, self.host):
+            if shown and shown.page is seen_on:
+                return shown, locator
+        raise Refusal(
+            "stale-uid", f"{locator.uid} is from a page that is no longer shown. Run `preview-describe` again."
+        )
+
+    async def do(self, action: Action[T], settings: Settings) -> T:
+        """Raises a `Refusal` or an `EngineError` when the action cannot be done, or an expectation is not met."""
+        if answer := action.answer_without_browser():
+            return answer
+        self.site.network = action.network_after(self.site.network, self.workspace)
+        await self.update_host_url()
+        return await action.perform(self, settings)
+
+    async def observe(self, shown: Shown, *, screenshot: bool = False) -> View:
+        try:
+            seen = await shown.page.view()
+            markup = "" if shown.name else await shown.page.markup()
+            picture = await shown.page.screenshot(None, False) if screenshot else None
+        except SurfaceNotOpen:
+            return View(closed=True)
+        return View(seen.text, seen.url, screenshot=picture, markup=markup, blank=seen.blank)
+
+    async def refresh(self) -> str:
+        """Bring the journal up to date, and return the background's state."""
+        state = await self.background()
+        await self.engine.activity()
+        return state
+
+    async def note_open_pages(self) -> None:
+        """A page that code has opened may not exist, and then no script is there to throw."""
+        urls = [page.url for page in await self.engine.pages() if "-extension://" in page.url]
+        self.evidence.opened_files |= dict.fromkeys(map(file_of, urls))
+
+    async def problems(self, settings: Settings) -> Problems:
+        """Everything that has gone wrong since the last load."""
+        await self.refresh()
+        await self.note_open_pages()
+        return self.known_problems(settings)
+
+    def known_problems(self, settings: Settings) -> Problems:
+        """The same without asking the browser, which may have hung."""
+        return judge_problems(self.process, self.build, self.install, self.evidence, settings)
+
+    @asynccontextmanager
+    async def guarded(self, *, blame_extension: bool = True) -> AsyncIterator[None]:
+        """Whatever goes wrong inside, leave the browser fit for the next action, or stopped."""
+        try:
+            yield
+        except NotResponding as error:
+            await self.recover(f"{error} Its script was stopped." if blame_extension else None)
+            raise
+        except BrowserDied as error:
+            await self.process.stop()
+            raise BrowserDied(f"{str(error).removesuffix(_WILL_RESTART)}{_WILL_RESTART}") from error
+
+    @asynccontextmanager
+    async def tolerating_hangs(self) -> AsyncIterator[None]:
+        """A hang inside becomes one of the extension's problems, and is not raised."""
+        with suppress(NotResponding):
+            async with self.guarded():
+                yield
+
+    async def recover(self, problem: str | None) -> None:
+        """Stop the script that hangs, or else the browser."""
+        if problem:
+            self.engine.journal.add_problem(Problem(time.time(), Place(UNATTRIBUTED), "hang", problem))
+        try:
+            await self.engine.interrupt()
+        except EngineError:
+            await self.process.stop()

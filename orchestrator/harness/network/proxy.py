@@ -1,0 +1,148 @@
+"""The loopback proxy that is a browser's whole network, for http and https alike."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+import h11
+
+from orchestrator.harness.network.certificate import proxy_certificate
+from orchestrator.harness.network.forward import forward
+from orchestrator.harness.network.site import Answer, Elsewhere, Site
+from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own
+
+_CHUNK = 65536
+_TLS_HANDSHAKE = b"\x16"
+
+
+class _Client:
+    """One request on one connection."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.reader = reader
+        self.writer = writer
+        self.http = h11.Connection(h11.SERVER)
+
+    async def next_event(self) -> object:
+        while (event := self.http.next_event()) is h11.NEED_DATA:
+            self.http.receive_data(await self.reader.read(_CHUNK))
+        return event
+
+    async def head(self) -> h11.Request:
+        event = await self.next_event()
+        if not isinstance(event, h11.Request):
+            raise ConnectionResetError
+        return event
+
+    async def open_tunnel(self, authority: str) -> str:
+        """Return the origin that the tunnel leads to. A `ws:` socket comes through one too, in the clear."""
+        transport = self.writer.transport
+        assert isinstance(transport, asyncio.Transport)
+        transport.pause_reading()
+        self.writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        self.http = h11.Connection(h11.SERVER)
+        if await self._peek() != _TLS_HANDSHAKE:
+            transport.resume_reading()
+            return "http://" + authority.removesuffix(":80")
+        await self.writer.start_tls(proxy_certificate().context)
+        return "https://" + authority.removesuffix(":443")
+
+    async def _peek(self) -> bytes:
+        loop = asyncio.get_running_loop()
+        readable = asyncio.Event()
+        with self.writer.get_extra_info("socket").dup() as twin:
+            loop.add_reader(twin, readable.set)
+            try:
+                await readable.wait()
+            finally:
+                loop.remove_reader(twin)
+            return bytes(twin.recv(1, socket.MSG_PEEK))
+
+    async def send(self, answer: Answer, method: str, asked: Mapping[str, str]) -> None:
+        while isinstance(await self.next_event(), h11.Data):
+            pass
+        body = answer.file.read_bytes()
+        headers = {
+            "Content-Type": answer.content_type,
+            "Content-Length": str(len(body)),
+            "Cache-Control": "no-store",
+            "Connection": "close",
+        }
+        if answer.for_any_origin:
+            headers |= {
+                "Access-Control-Allow-Origin": asked.get("origin", "*"),
+                "Access-Control-Allow-Credentials": "true",
+                "Access-Control-Allow-Methods": asked.get("access-control-request-method", "*"),
+                "Access-Control-Allow-Headers": asked.get("access-control-request-headers", "*"),
+            }
+        self.writer.write(self.http.send(h11.Response(status_code=200, reason="OK", headers=list(headers.items()))))
+        if method != "HEAD":
+            self.writer.write(body)
+        await self.writer.drain()
+
+
+class Proxy:
+    def __init__(self) -> None:
+        self.site = Site()
+        self.traffic = Traffic()
+        self._server: asyncio.Server | None = None
+        self._connections: set[asyncio.Task[None]] = set()
+
+    async def start(self) -> int:
+        """Listen, unless already listening, and return the port."""
+        self._server = self._server or await asyncio.start_server(self._accept, "127.0.0.1", 0)
+        return int(self._server.sockets[0].getsockname()[1])
+
+    async def close(self) -> None:
+        if self._server:
+            self._server.close()
+            self._server = None
+        for connection in self._connections:
+            connection.cancel()
+        await asyncio.gather(*self._connections, return_exceptions=True)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        connection = asyncio.create_task(self._serve(_Client(reader, writer)))
+        self._connections.add(connection)
+        connection.add_done_callback(self._connections.discard)
+
+    async def _serve(self, client: _Client) -> None:
+        try:
+            with suppress(OSError, ValueError, h11.ProtocolError):
+                await self._exchange(client)
+        finally:
+            client.writer.close()
+
+    async def _exchange(self, client: _Client) -> None:
+        head = await client.head()
+        origin = ""
+        if head.method == b"CONNECT":
+            origin = await client.open_tunnel(head.target.decode())
+            head = await client.head()
+        headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+        request = Request(time.time(), head.method.decode(), origin + head.target.decode())
+        if is_browsers_own(request.url, headers):
+            return
+        traffic = self.traffic
+
+        def record(status: int | None) -> None:
+            nonlocal request
+            request = replace(request, status=status, seconds=time.time() - request.time)
+            traffic.add(request, headers)
+
+        answer = self.site.answer(request.url)
+        try:
+            if answer is Elsewhere.FORWARD:
+                await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
+            elif isinstance(answer, Answer) and "upgrade" not in headers:
+                await client.send(answer, request.method, headers)
+                record(200)
+            else:
+                # No answer at all, so that `fetch` rejects as it does offline.
+                request = replace(request, blocked=True)
+        finally:
+            if request.status is None:
+                record(None)

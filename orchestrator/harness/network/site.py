@@ -1,0 +1,105 @@
+"""What the browsers find on the web: the user's own files, fixture pages, a real host, or nothing."""
+
+import mimetypes
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from orchestrator.fixtures import FIXTURES
+from orchestrator.harness.network.rules import Network
+
+FIXTURE_HOST = "example.com"
+HOME = f"https://{FIXTURE_HOST}/"
+PAGES = FIXTURES / "pages"
+GENERIC = "generic"
+
+# What a saved page loads from beside itself. The other files in its folder are not served.
+_PAGE_ASSETS = ("text/css", "text/javascript", "application/javascript", "image/", "font/")
+
+
+class Elsewhere(Enum):
+    FORWARD = auto()
+    BLOCK = auto()
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`for_any_origin`: it answers for an API, which is taken to allow cross-origin requests."""
+
+    file: Path
+    for_any_origin: bool = False
+
+    @property
+    def content_type(self) -> str:
+        kind = mimetypes.guess_type(self.file.name)[0] or "text/plain"
+        return f"{kind}; charset=utf-8" if kind.startswith("text/") else kind
+
+
+def fixture_pages() -> dict[str, Path]:
+    return {page.stem: page for page in sorted(PAGES.glob("*.html"))}
+
+
+def fixture_summaries() -> dict[str, str]:
+    from lxml import html
+
+    found = {name: html.parse(str(page)).find(".//meta[@name='description']") for name, page in fixture_pages().items()}
+    return {name: "" if meta is None else meta.get("content", "") for name, meta in found.items()}
+
+
+@dataclass
+class Site:
+    """`fixture` is shown at `placeholder_urls`, in place of a real site. `own_apps` are the user's loopback servers."""
+
+    network: Network = field(default_factory=Network)
+    fixture: str = GENERIC
+    placeholder_urls: set[str] = field(default_factory=set)
+    own_apps: set[str] = field(default_factory=set)
+
+    def answer(self, url: str) -> Answer | Elsewhere:
+        if route := next((route for route in self.network.routes if route.matches(url)), None):
+            return Answer(route.file, for_any_origin=True)
+        if self.network.page and url in self.placeholder_urls:
+            return Answer(self.network.page)
+        parts = urlsplit(url)
+        if self.network.names(url) or parts.netloc in self.own_apps:
+            return Elsewhere.FORWARD
+        if not is_fixture_host(url) and self.network.online:
+            return Elsewhere.FORWARD
+        if not (is_fixture_host(url) or parts.netloc in {urlsplit(page).netloc for page in self.placeholder_urls}):
+            return Elsewhere.BLOCK
+        return self._page_at(url, unquote(parts.path).strip("/"))
+
+    def _page_at(self, url: str, path: str) -> Answer | Elsewhere:
+        asset = _inside(self.network.page.parent, path) if self.network.page else None
+        if asset and Answer(asset).content_type.startswith(_PAGE_ASSETS):
+            return Answer(asset)
+        if path.startswith("parts/") and (part := _inside(PAGES, path)):
+            return Answer(part)
+        pages = fixture_pages()
+        if is_fixture_host(url):
+            return Answer(pages.get(path) or pages[self.fixture if url in self.placeholder_urls else GENERIC])
+        return Answer(pages[self.fixture]) if url in self.placeholder_urls else Elsewhere.BLOCK
+
+    def shows_fixture(self, url: str) -> bool:
+        """Our pages have no errors of their own. The user's may."""
+        answer = self.answer(url.partition("#")[0]) if url.startswith("http") else Elsewhere.BLOCK
+        return answer.file.is_relative_to(PAGES) if isinstance(answer, Answer) else answer is Elsewhere.BLOCK
+
+    def fixture_at(self, url: str) -> str | None:
+        answer = self.answer(url)
+        return answer.file.stem if isinstance(answer, Answer) and answer.file.parent == PAGES else None
+
+    def shows_placeholder(self, url: str) -> bool:
+        """Whether one of our pages is shown there in place of a real site."""
+        same_site = [page for page in self.placeholder_urls if urlsplit(page).netloc == urlsplit(url).netloc]
+        return any(map(self.fixture_at, same_site)) and not is_fixture_host(url)
+
+
+def is_fixture_host(url: str) -> bool:
+    return urlsplit(url).hostname in (FIXTURE_HOST, f"www.{FIXTURE_HOST}")
+
+
+def _inside(folder: Path, path: str) -> Path | None:
+    file = (folder / path).resolve()
+    return file if file.is_relative_to(folder.resolve()) and file.is_file() else None

@@ -1,0 +1,30 @@
+"""Passwords that were typed, kept out of what we show even when a page copies them elsewhere."""
+
+from typing import Any
+
+BULLET = "•"
+
+# Anything shorter is in every other word, and its field shows bullets anyway.
+_SHORTEST = 4
+# Bullets in `type="password"` would break selectors, and tell everyone what the password is.
+_STRUCTURE = ("tag", "type", "id", "name", "class", "for", "autocomplete")
+
+
+class Passwords:
+    def __init__(self) -> None:
+        self._typed: set[str] = set()
+
+    def add(self, password: str) -> None:
+        if len(password := password.strip()) >= _SHORTEST:
+            self._typed.add(password)
+
+    def hide(self, value: Any) -> Any:
+        """`value` is text, or JSON that holds text."""
+        if isinstance(value, str):
+            for password in sorted(self._typed, key=len, reverse=True):
+                value = value.replace(password, BULLET * len(password))
+        elif isinstance(value, list):
+            return [self.hide(item) for item in value]
+        elif isinstance(value, dict):
+            return {key: item if key in _STRUCTURE else self.hide(item) for key, item in value.items()}
+        return value

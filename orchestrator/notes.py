@@ -1,0 +1,66 @@
+"""Errors and warnings about an extension, and the verdicts that they lead to."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from orchestrator.errors import BuildError, Exit
+from orchestrator.text import one_line
+
+Verdict = Literal["PASS", "UNJUDGED", "FAIL"]
+Rung = Literal["build", "install", "errors", "eyes", "hands", "handoff"]
+
+RUNGS: tuple[Rung, ...] = get_args(Rung)
+EXIT_OF: Mapping[Verdict, Exit] = {"PASS": Exit.OK, "UNJUDGED": Exit.UNJUDGED, "FAIL": Exit.FAILED}
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=list(EXIT_OF).index, default="PASS")
+
+
+@dataclass(frozen=True)
+class Note:
+    """An error or a warning. `doubt` says how our set-up may have caused it, and how to find out."""
+
+    message: str
+    rung: Rung = "errors"
+    realm: str | None = None
+    surface: str | None = None
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    doubt: str | None = None
+    explanation: str | None = None
+    """What we know of the cause."""
+    kind: Literal["difference", "lost-state", "scenario"] | None = None
+    """Set when we found it, and the browser did not report it."""
+
+    @property
+    def location(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.file and self.line) if part)
+
+    @property
+    def verdict(self) -> Verdict:
+        return "UNJUDGED" if self.doubt else "FAIL"
+
+    @property
+    def text(self) -> str:
+        source = self.surface or self.realm
+        lead = " ".join(filter(None, [source and f"[{source}]", self.location and f"{one_line(self.location)}:"]))
+        return "\n".join(filter(None, [f"{lead} {self.message}".strip(), self.explanation, self.doubt]))
+
+
+def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """One note for an error that came on several pages. It has no doubt if any of them had none."""
+    kept: dict[tuple[str | None, str, str], Note] = {}
+    for note in notes:
+        key = (note.surface or note.realm, note.location, note.message)
+        if key not in kept or (kept[key].doubt and not note.doubt):
+            kept[key] = note
+    return tuple(kept.values())
+
+
+def build_errors(error: BuildError) -> tuple[Note, ...]:
+    return tuple(
+        Note(one.message, "build", file=one.file, line=one.line, column=one.column) for one in (error, *error.others)
+    )

@@ -1,0 +1,64 @@
+"""The user's scenario, and a second visit to a background that has been stopped or left awake."""
+
+from engines.errors import EngineError, SurfaceUnreachable
+from orchestrator.errors import Refusal, as_refusal
+from orchestrator.json_values import ABSENT
+from orchestrator.notes import Note
+from orchestrator.verify.compare.observed import observed
+from orchestrator.verify.rungs.looking import open_surfaces, read_storage, visit_pages
+from orchestrator.verify.rungs.step import Findings, Session
+from orchestrator.verify.scenario import Line, Scenario
+
+
+async def play_scenario(session: Session, found: Findings) -> None:
+    """Up to the first line that fails. It comes before the visits, so that it meets a new installation."""
+    harness, scenario = session.harness, session.plan.scenario
+    if scenario is None:
+        return
+    fixture = harness.site.fixture
+    await harness.show_main_page(session.settings)
+    for line in scenario.lines_for(harness.browser):
+        try:
+            outcome = await harness.do(line.action, line.settings)
+        except (Refusal, EngineError) as error:
+            refusal = as_refusal(error) if isinstance(error, EngineError) else error
+            found.errors.append(_failure(scenario, line, refusal.sentence))
+            break
+        if outcome.failure:
+            found.errors.append(_failure(scenario, line, outcome.failure))
+            break
+        if outcome.reading is not ABSENT:
+            found.readings[f"line {line.number}"] = outcome.reading
+    # The last action's timers may yet throw, and would go with the page.
+    await harness.settler(session.settings.settle).settle()
+    await harness.close_surface()
+    harness.site.fixture, harness.chosen_url = fixture, None
+    await session.settler.settle()
+
+
+async def visit_again(session: Session, found: Findings) -> None:
+    """Does nothing without a background that the browser would stop."""
+    harness, how = session.harness, session.plan.second_visit
+    if how is None or harness.evidence.background not in ("ready", "stopped"):
+        return
+    if how == "stopped":
+        await session.settler.settle()
+        try:
+            await harness.engine.suspend()
+        except SurfaceUnreachable:
+            return
+    again = Findings(found.errors, found.warnings)
+    for step in (visit_pages, open_surfaces, read_storage):
+        await step(session, again)
+    found.revisited = observed(harness.build.manifest, again.storage, again.views, {})
+    if how == "stopped":
+        await session.settler.settle()
+        await harness.engine.suspend()
+        await harness.engine.evaluate("background", '""')
+        await session.settler.settle()
+        found.restarted = observed(harness.build.manifest, await harness.engine.storage(), again.views, {})
+
+
+def _failure(scenario: Scenario, line: Line, reason: str) -> Note:
+    message = f"The scenario failed at line {line.number}, {line.action.command}. {reason}"
+    return Note(message, "hands", file=scenario.name, line=line.number, kind="scenario")

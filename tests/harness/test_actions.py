@@ -1,0 +1,92 @@
+"""Actions as values: each prints as a scenario's line, and that line parses back."""
+
+from dataclasses import fields
+from typing import get_args
+
+import pytest
+from hypothesis import given, reject, seed, settings
+from hypothesis import strategies as st
+
+from orchestrator.commands.actions import ACTION_COMMANDS, action_from
+from orchestrator.commands.scenario_file import parse_line
+from orchestrator.commands.syntax.grammar import choices_of, repeats, takes_value
+from orchestrator.errors import UsageError
+from orchestrator.harness.actions.expecting import ExpectStorage, ExpectText
+from orchestrator.harness.actions.interacting import Click, Evaluate, Type
+from orchestrator.harness.actions.showing import Navigate
+from orchestrator.harness.actions.triggers import ChooseMenuItem
+from orchestrator.harness.network.rules import NetworkOptions
+from orchestrator.testing import Preview
+from tests.in_process import context_for
+
+AWKWARD = ["--host", "--help", "-h", "--", "-1", "'", '"', "\\", "$'a'", " ", "\n", "#a", "a b", "~/a", "?", "\ud800"]
+TEXT = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=3).map("".join)
+
+
+def values_of(parameter):
+    if choices := choices_of(parameter):
+        return st.sampled_from(choices)
+    if not takes_value(parameter):
+        return st.booleans()
+    if {int, float} & {parameter.type, *get_args(parameter.type)}:
+        return st.integers(1, 500)
+    if parameter.about.path_in:
+        path = st.sampled_from(["a.png", "my shots/it's.png", "-a.png"])
+        return st.lists(path, max_size=2) if repeats(parameter) else path
+    if parameter.about.offers:
+        return st.sampled_from(list(parameter.about.offers(None)))
+    return st.lists(TEXT, min_size=1, max_size=2) if repeats(parameter) else TEXT
+
+
+def arguments_of(command):
+    offered = [one for one in command.parameters if not one.about.user_only and one.name != "engine"]
+    # A line cannot leave out one positional argument and give the next.
+    always = [one for one in offered if one.required or one.about.positional]
+    return st.fixed_dictionaries(
+        {one.name: values_of(one) for one in always},
+        optional={one.name: values_of(one) for one in offered if one not in always},
+    )
+
+
+@pytest.mark.parametrize("command", ACTION_COMMANDS.values(), ids=ACTION_COMMANDS)
+@seed(1)
+@settings(deadline=None, max_examples=40)
+@given(st.data())
+def test_an_action_parses_back_from_its_line(tmp_path_factory, command, data):
+    try:
+        action = action_from(command.traits.action, data.draw(arguments_of(command)))
+    except UsageError:
+        reject()
+    assert "\n" not in action.line
+    assert parse_line(action.line, 1, context_for(tmp_path_factory.getbasetemp())).action == action
+
+
+@pytest.mark.parametrize(
+    ("action", "line"),
+    [
+        (Click("#save"), "preview-click #save"),
+        (Click("form > button", host=True), "preview-click 'form > button' --host"),
+        (Type("#note", "it's\nhere"), r"preview-type #note $'it\'s\nhere'"),
+        (Evaluate("f('a')", "background"), """preview-eval "f('a')" --realm background"""),
+        (ChooseMenuItem("quote", on="-x"), "preview-menu quote --on='-x'"),
+        (
+            Navigate("article", NetworkOptions(route=("a.test/=a.json",))),
+            "preview-navigate article --route a.test/=a.json",
+        ),
+        (ExpectText("saved", timeout=1), "expect-text saved --timeout 1"),
+        (ExpectStorage("count", "3"), "expect-storage count 3"),
+    ],
+)
+def test_a_line_is_what_a_person_would_write(action, line):
+    assert action.line == line
+
+
+def test_a_command_has_its_actions_fields_and_help():
+    command = ACTION_COMMANDS["preview-click"]
+    assert [one.name for one in command.parameters] == [*(field.name for field in fields(Click)), "engine"]
+    assert command.help == Click.__doc__
+
+
+@pytest.mark.parametrize("name", sorted(ACTION_COMMANDS.keys() - {"preview-network", "preview-trace"}))
+def test_pytest_has_a_method_for_the_action(name):
+    assert callable(getattr(Preview, name.removeprefix("preview-").replace("-", "_")))
