@@ -1,14 +1,15 @@
 """Why an extension would not find an API in a browser, from the table that tools/compat_table.py writes."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
 from importlib.resources import files as package_files
 from typing import Any, Literal
 
-from manifest_adapters.firefox.stand_ins.arguments import CONSTANTS
+from manifest_adapters.adapt import RULES
+from manifest_adapters.draft import StandIn
 from manifest_adapters.permission_names import CHROMIUM_ONLY_APIS
 from manifest_adapters.records import FAMILY_TITLES, Family, Manifest
 from manifest_adapters.shapes import select, strings_in
@@ -32,29 +33,9 @@ _IN_VERSION_3 = {
 }
 
 
-# What each rule's stand-in provides.
-_STAND_INS: dict[Family, dict[str, str]] = {
-    "chromium": {"sidebar-action": "sidebarAction"},
-    "firefox": {
-        "side-panel": "sidePanel",
-        "offscreen": "offscreen",
-        "declarative-content": "declarativeContent",
-        "request-feedback": "declarativeNetRequest.onRuleMatchedDebug declarativeNetRequest.getMatchedRules "
-        "declarativeNetRequest.setExtensionActionOptions",
-        "api-arguments": " ".join(CONSTANTS),
-        "notification-updates": "notifications.update",
-    },
-}
-_LEFT_OUT_OF_STAND_INS = frozenset(
-    {"sidePanel.getLayout", "declarativeContent.RequestContentScript"}
-    | {f"sidebarAction.{name}" for name in ("setTitle", "getTitle", "setIcon")}
-)
-
-
-def stand_in_apis(family: Family, disabled_rules: Collection[str] = ()) -> frozenset[str]:
-    """The namespaces and members that this browser lacks and the adapter provides."""
-    provided = (apis for rule, apis in _STAND_INS[family].items() if rule not in disabled_rules)
-    return frozenset(" ".join(provided).split())
+@cache
+def _stand_ins(family: Family, disabled_rules: tuple[str, ...]) -> list[StandIn]:
+    return [rule for name, rule in RULES[family].items() if isinstance(rule, StandIn) and name not in disabled_rules]
 
 
 @dataclass(frozen=True)
@@ -100,10 +81,11 @@ class Support:
 
     def _has_stand_in(self, api: tuple[str, ...]) -> bool:
         is_adapted = self.adapting and self.manifest.get("manifest_version") == 3
-        return is_adapted and ".".join(api) in stand_in_apis(self.family, self.disabled_rules)
+        return is_adapted and any(".".join(api) in one.apis for one in _stand_ins(self.family, self.disabled_rules))
 
     def _stand_in(self, api: tuple[str, ...], member: tuple[str, ...]) -> Gap:
-        if (name := ".".join(member)) in _LEFT_OUT_OF_STAND_INS:
+        name = ".".join(member)
+        if any(name in one.without for one in _stand_ins(self.family, self.disabled_rules)):
             return Gap("unsupported", member, f"{self._title} has no chrome.{name}, and nor has the stand-in.")
         sentence = f"In {self._title}, chrome.{'.'.join(api)} is provided by a stand-in, in the adapted package only."
         return Gap("stand-in", api, sentence)

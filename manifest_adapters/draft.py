@@ -84,3 +84,20 @@ class Change:
 
 
 Rule = Callable[[Draft], Iterable[Change]]
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A rule that ships a stand-in. Lint and the explanations of errors learn its APIs from here."""
+
+    rule: Rule
+    apis: tuple[str, ...]
+    without: tuple[str, ...]
+
+    def __call__(self, draft: Draft) -> Iterable[Change]:
+        return self.rule(draft)
+
+
+def provides(*apis: str, without: Iterable[str] = ()) -> Callable[[Rule], StandIn]:
+    """`apis` are namespaces or members, such as `notifications.update`. `without` are members that stay missing."""
+    return lambda rule: StandIn(rule, apis, tuple(without))

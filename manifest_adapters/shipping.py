@@ -23,7 +23,7 @@ _SCRIPT_START = re.compile(
 )
 
 
-def shim(name: str) -> bytes:
+def stand_in_file(name: str) -> bytes:
     return package_files("manifest_adapters.stand_ins").joinpath("js", name).read_bytes()
 
 
@@ -33,9 +33,9 @@ def ship_stand_ins(draft: Draft) -> None:
     folder = draft.stand_in_folder
     settings = json.dumps({"folder": folder, **draft.stand_in_settings})
     scripts = {
-        "core.js": shim("core.js"),
-        "settings.js": shim("settings.js").replace(b"{}", settings.encode()),
-        **{name: shim(name) for name in draft.stand_ins},
+        "core.js": stand_in_file("core.js"),
+        "settings.js": stand_in_file("settings.js").replace(b"{}", settings.encode()),
+        **{name: stand_in_file(name) for name in draft.stand_ins},
     }
     draft.files.update({f"{folder}/{name}": code for name, code in scripts.items()})
 

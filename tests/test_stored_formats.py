@@ -4,21 +4,21 @@ from datetime import UTC, datetime
 
 from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.publish.journal import Attempt, Journal
-from orchestrator.share.store import shelves
+from orchestrator.share.store import share_folders
 
 SHARE_ID = "5c0e1f6b9d2a47c8b3e07a91d4f6c258"
 
 
 def test_a_share(tmp_path):
-    shelf = tmp_path / ".orchestrator" / "shares" / "127.0.0.1"
-    (shelf / SHARE_ID).mkdir(parents=True)
-    (shelf / "server.json").write_text('{"format": 1, "port": 41873, "pid": 1}')
-    (shelf / SHARE_ID / "index.html").write_text("report")
-    (shelf / SHARE_ID / "share.json").write_text(
+    shares = tmp_path / ".orchestrator" / "shares" / "127.0.0.1"
+    (shares / SHARE_ID).mkdir(parents=True)
+    (shares / "server.json").write_text('{"format": 1, "port": 41873, "pid": 1}')
+    (shares / SHARE_ID / "index.html").write_text("report")
+    (shares / SHARE_ID / "share.json").write_text(
         '{"format": 1, "expires": "2999-01-24T10:00:00+00:00", "build": "6d06b6086e08", "verdict": "PASS",'
         ' "files": ["index.html"]}'
     )
-    (found,) = shelves(tmp_path)
+    (found,) = share_folders(tmp_path)
     (share,) = found.shares()
     assert found.url(share) == f"http://127.0.0.1:41873/{SHARE_ID}/"
     assert (share.expires, share.build, share.verdict) == (

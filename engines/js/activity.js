@@ -104,7 +104,8 @@ function watchActivity() {
       due_in: due === null ? null : (due - now()) / 1000,
       repeats,
     }));
-    if (scope.document && scope.document.readyState !== "complete") rows.push({ what: "page load" });
+    if (scope.document && scope.document.readyState !== "complete")
+      rows.push({ what: "page load", due_in: null, repeats: false });
     rows.sort((a, b) => (a.due_in ?? 0) - (b.due_in ?? 0));
     return JSON.stringify({ changes, waits: rows.slice(0, 50) });
   }

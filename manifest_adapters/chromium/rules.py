@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from manifest_adapters.draft import Change, Draft, Rule
+from manifest_adapters.draft import Change, Draft, Rule, provides
 from manifest_adapters.paths import free_name, is_remote, url_path
 from manifest_adapters.prefixes import apply_prefixes
 from manifest_adapters.shapes import as_object, strings_in
-from manifest_adapters.shipping import loading, shim
+from manifest_adapters.shipping import loading, stand_in_file
 from manifest_adapters.wording import listing
 
 _PAGE_ONLY = ("document", "localStorage", "DOMParser", "XMLHttpRequest", "Audio", "Image", "matchMedia")
@@ -20,7 +20,7 @@ def scripts_to_worker(draft: Draft) -> Iterator[Change]:
     code = draft.code.reached_from(scripts)
     if code.has(r"\bwindow\s*[.\[]"):
         scripts.insert(0, f"{draft.stand_in_folder}/page-globals.js")
-        draft.files[scripts[0]] = shim("page-globals.js")
+        draft.files[scripts[0]] = stand_in_file("page-globals.js")
     # At the top, because Firefox resolves a background script's URLs from there.
     worker = scripts[0]
     if len(scripts) > 1 or "/" in worker:
@@ -34,6 +34,7 @@ def scripts_to_worker(draft: Draft) -> Iterator[Change]:
         yield Change(f"A service worker has no {listing(missing)}, which the background's code mentions.", "reduced")
 
 
+@provides("sidebarAction", without=(f"sidebarAction.{name}" for name in ("setTitle", "getTitle", "setIcon")))
 def sidebar_to_side_panel(draft: Draft) -> Iterator[Change]:
     manifest = draft.manifest
     page = as_object(manifest.get("sidebar_action")).get("default_panel")

@@ -95,13 +95,13 @@ async def preview_verify(
 @command(PREVIEW)
 async def stop(context: CommandContext) -> Reply:
     """End the workspace's preview and its browsers."""
-    from orchestrator.share.store import shelves
+    from orchestrator.share.store import share_folders
 
     if context.live and context.caller == "agent":
         raise Refusal("not-allowed", "This preview serves the user's Code tab, and this turn: leave it running.")
     if context.live:
         context.live.stopping = True
     stopped = bool(context.live) or stop_preview(context.workspace)
-    is_sharing = any(shelf.is_served for shelf in shelves(context.workspace))
+    is_sharing = any(shares.is_served for shares in share_folders(context.workspace))
     notices = ("Shared links are still served: `share --revoke` ends them.",) if is_sharing else ()
     return Reply("Stopped the preview." if stopped else "No preview is running.", {"stopped": stopped}, notices=notices)

@@ -53,7 +53,7 @@ async def share(
     from orchestrator.share.export import Export
     from orchestrator.share.freeze import freeze
     from orchestrator.share.serving import check_servable
-    from orchestrator.share.store import make_shelf
+    from orchestrator.share.store import make_share_folder
     from orchestrator.workspace.state import make_state_folder
 
     settings = context.settings(engine=engine, adapt=adapt, open=open)
@@ -63,9 +63,9 @@ async def share(
         export = Export(context.workspace, out)
         return replies.write_out(export, await freeze(context, settings, rules, steps))
     read_source(context.workspace)  # A folder with no extension gets no state.
-    shelf = make_shelf(make_state_folder(context.workspace), asked.address)
-    check_servable(shelf, asked)
-    return await asyncio.to_thread(replies.make_link, shelf, asked, await freeze(context, settings, rules, steps))
+    shares = make_share_folder(make_state_folder(context.workspace), asked.address)
+    check_servable(shares, asked)
+    return await asyncio.to_thread(replies.make_link, shares, asked, await freeze(context, settings, rules, steps))
 
 
 def _check_modes(modes: list[str], link: str | None, bind: str | None) -> None:

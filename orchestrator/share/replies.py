@@ -12,7 +12,7 @@ from orchestrator.reports.verdict_text import browser_title
 from orchestrator.share.binding import LOOPBACK, Binding
 from orchestrator.share.export import Export
 from orchestrator.share.serving import await_end, serve
-from orchestrator.share.store import ID, PAGE, Share, Shelf, shelves
+from orchestrator.share.store import ID, PAGE, Share, ShareFolder, share_folders
 from orchestrator.text import columns, counted
 from orchestrator.workspace.out import OUT
 
@@ -22,17 +22,17 @@ if TYPE_CHECKING:
 _NO_LINKS = "This workspace has no links."
 
 
-def make_link(shelf: Shelf, asked: Binding, frozen: "Frozen") -> Reply:
-    with shelf.changing():
-        serve(shelf, asked)
-        share = shelf.add(frozen.files, frozen.result.build or "", frozen.result.verdict)
+def make_link(shares: ShareFolder, asked: Binding, frozen: "Frozen") -> Reply:
+    with shares.changing():
+        serve(shares, asked)
+        share = shares.add(frozen.files, frozen.result.build or "", frozen.result.verdict)
     lines = [
-        shelf.url(share),
+        shares.url(share),
         _contents(frozen),
-        shelf.binding.reach,
-        f"It lasts until {_day(share)}, or until `share --revoke`. After a reboot, run `{_serve_command(shelf)}`.",
+        shares.binding.reach,
+        f"It lasts until {_day(share)}, or until `share --revoke`. After a reboot, run `{_serve_command(shares)}`.",
     ]
-    return Reply("\n".join(lines), {**_facts(shelf, share), **_frozen_json(frozen)})
+    return Reply("\n".join(lines), {**_facts(shares, share), **_frozen_json(frozen)})
 
 
 def write_out(export: Export, frozen: "Frozen") -> Reply:
@@ -45,37 +45,39 @@ def write_out(export: Export, frozen: "Frozen") -> Reply:
 
 
 def list_links(workspace: Path) -> Reply:
-    links = [(shelf, share) for shelf in shelves(workspace) for share in shelf.shares()]
-    rows = [[shelf.url(share), share.verdict, f"build {share.build}", f"until {_day(share)}"] for shelf, share in links]
+    links = [(shares, share) for shares in share_folders(workspace) for share in shares.shares()]
+    rows = [
+        [shares.url(share), share.verdict, f"build {share.build}", f"until {_day(share)}"] for shares, share in links
+    ]
     lines = [columns(rows) if rows else _NO_LINKS]
-    for shelf in dict.fromkeys(shelf for shelf, _ in links):
-        state = shelf.binding.reach if shelf.is_served else f"Not being served: run `{_serve_command(shelf)}`."
-        lines.append(f"At {shelf.address}: {state}")
+    for shares in dict.fromkeys(shares for shares, _ in links):
+        state = shares.binding.reach if shares.is_served else f"Not being served: run `{_serve_command(shares)}`."
+        lines.append(f"At {shares.address}: {state}")
     return Reply("\n".join(lines), {"shares": [_facts(*link) for link in links]})
 
 
 def serve_again(workspace: Path, asked: Binding) -> Reply:
     """Only the address asked for: what is on disk must never be enough to open a port to the network."""
-    for shelf in shelves(workspace):
-        with shelf.changing():
-            shelf.sweep()
-            if shelf.address == asked.address and shelf.shares():
-                serve(shelf, asked)
+    for shares in share_folders(workspace):
+        with shares.changing():
+            shares.sweep()
+            if shares.address == asked.address and shares.shares():
+                serve(shares, asked)
     return list_links(workspace)
 
 
 def revoke_links(workspace: Path, link: str | None, only_at: Binding | None) -> Reply:
-    chosen = [shelf for shelf in shelves(workspace) if only_at is None or shelf.address == only_at.address]
+    chosen = [shares for shares in share_folders(workspace) if only_at is None or shares.address == only_at.address]
     revoked = []
-    for shelf in chosen:
-        with shelf.changing():
-            shelf.sweep()
-            for share in shelf.shares():
+    for shares in chosen:
+        with shares.changing():
+            shares.sweep()
+            for share in shares.shares():
                 if link is None or share.id in ID.findall(link.lower()):
-                    revoked.append(shelf.url(share))
-                    shelf.remove(share.id)
-    for shelf in chosen:
-        await_end(shelf)
+                    revoked.append(shares.url(share))
+                    shares.remove(share.id)
+    for shares in chosen:
+        await_end(shares)
     if link is not None and not revoked:
         raise Refusal("no-such-share", f"{link} is not a link of this workspace, or has gone: see `share --list`.")
     return Reply(_revoked_text(revoked), {"revoked": revoked})
@@ -95,20 +97,20 @@ def _frozen_json(frozen: "Frozen") -> dict[str, Any]:
     return {"build": frozen.result.build, "packages": packages, **verdicts_json([frozen.result])}
 
 
-def _facts(shelf: Shelf, share: Share) -> dict[str, Any]:
+def _facts(shares: ShareFolder, share: Share) -> dict[str, Any]:
     return {
-        "url": shelf.url(share),
+        "url": shares.url(share),
         "id": share.id,
         "expires": share.expires.isoformat(timespec="seconds"),
         "build": share.build,
         "verdict": share.verdict,
-        "served": shelf.is_served,
-        "reach": shelf.binding.reach,
+        "served": shares.is_served,
+        "reach": shares.binding.reach,
     }
 
 
-def _serve_command(shelf: Shelf) -> str:
-    return "share --serve" + ("" if shelf.address == LOOPBACK else f" --bind {shelf.address}")
+def _serve_command(shares: ShareFolder) -> str:
+    return "share --serve" + ("" if shares.address == LOOPBACK else f" --bind {shares.address}")
 
 
 def _day(share: Share) -> str:

@@ -1,4 +1,4 @@
-"""The process that serves one shelf. It knows nothing of the preview, and ends when no share is left."""
+"""The process that serves one shares. It knows nothing of the preview, and ends when no share is left."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ from starlette.responses import FileResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from orchestrator.errors import Refusal
-from orchestrator.share.store import PAGE, Shelf
+from orchestrator.share.store import PAGE, ShareFolder
 
 _POLL_SECONDS = 1
 _HEADERS = {
@@ -32,25 +32,25 @@ _HEADERS = {
 _GONE = "Nothing is here. The link may have expired, or been revoked.\n"
 
 
-def make_app(shelf: Shelf) -> Starlette:
+def make_app(shares: ShareFolder) -> Starlette:
     def answer(request: Request) -> Response:
         share_id, slash, name = request.path_params["path"].partition("/")
         with suppress(Refusal, OSError):
-            share = shelf.find(share_id)
+            share = shares.find(share_id)
             if share and not slash:
                 return RedirectResponse(f"{share.id}/")
-            if share and (file := shelf.file(share, name or PAGE)):
+            if share and (file := shares.file(share, name or PAGE)):
                 return FileResponse(file, filename=None if file.name == PAGE else file.name)
         return PlainTextResponse(_GONE, 404)
 
     return Starlette(routes=[Route("/{path:path}", answer)])
 
 
-def _end_if_unneeded(shelf: Shelf) -> None:
+def _end_if_unneeded(shares: ShareFolder) -> None:
     try:
-        with shelf.changing():
-            shelf.sweep()
-            if not shelf.shares():
+        with shares.changing():
+            shares.sweep()
+            if not shares.shares():
                 # At once and under the lock, so that a new share never counts on a server that is about to go.
                 os._exit(0)
     except (FileNotFoundError, NotADirectoryError, Refusal):
@@ -59,9 +59,9 @@ def _end_if_unneeded(shelf: Shelf) -> None:
         pass  # Such as running out of descriptors, which passes.
 
 
-async def _serve(shelf: Shelf, listener: socket.socket) -> None:
+async def _serve(shares: ShareFolder, listener: socket.socket) -> None:
     config = uvicorn.Config(
-        make_app(shelf),
+        make_app(shares),
         headers=list(_HEADERS.items()),
         server_header=False,
         log_config=None,
@@ -73,10 +73,10 @@ async def _serve(shelf: Shelf, listener: socket.socket) -> None:
     serving = asyncio.create_task(uvicorn.Server(config).serve([listener]))
     print("ready", flush=True)
     while not (await asyncio.wait([serving], timeout=_POLL_SECONDS))[0]:
-        await asyncio.to_thread(_end_if_unneeded, shelf)
+        await asyncio.to_thread(_end_if_unneeded, shares)
     serving.result()
 
 
 if __name__ == "__main__":
     _folder = Path(sys.argv[1])
-    asyncio.run(_serve(Shelf(_folder, ip_address(_folder.name)), socket.socket(fileno=int(sys.argv[2]))))
+    asyncio.run(_serve(ShareFolder(_folder, ip_address(_folder.name)), socket.socket(fileno=int(sys.argv[2]))))

@@ -37,7 +37,7 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ShareFolder:
     """The shares that are served at one address. Whoever changes them holds `changing`."""
 
     folder: Path
@@ -126,18 +126,18 @@ class Shelf:
             return None
 
 
-def shelves(workspace: Path) -> list[Shelf]:
+def share_folders(workspace: Path) -> list[ShareFolder]:
     named = ((folder, address_in(folder.name)) for folder in _own_folders(state_folder(workspace).resolve() / _SHARES))
-    return [Shelf(folder, address) for folder, address in named if address]
+    return [ShareFolder(folder, address) for folder, address in named if address]
 
 
-def make_shelf(state: Path, address: Address) -> Shelf:
+def make_share_folder(state: Path, address: Address) -> ShareFolder:
     folder = state.resolve() / _SHARES / str(address)
     for part in (folder.parent, folder):
         if part.is_symlink() or part.is_file():
             raise Refusal("unsafe-path", f"{part} is not a folder of its own: remove it.")
         part.mkdir(mode=0o700, exist_ok=True)
-    return Shelf(folder, address)
+    return ShareFolder(folder, address)
 
 
 def _own_folders(parent: Path) -> list[Path]:

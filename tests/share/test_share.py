@@ -1,4 +1,4 @@
-"""One real `share`. The other tests put a small report on a shelf themselves, and use the real server."""
+"""One real `share`. The other tests put a small report on a shares themselves, and use the real server."""
 
 import asyncio
 import hashlib
@@ -20,7 +20,7 @@ from orchestrator.frontends.catalog import commands
 from orchestrator.share import freeze
 from orchestrator.share.binding import Binding
 from orchestrator.share.serving import serve
-from orchestrator.share.store import make_shelf, shelves
+from orchestrator.share.store import make_share_folder, share_folders
 from orchestrator.workspace.state import make_state_folder
 from tests.in_process import InProcessWorkspace, context_for
 from tests.support import COUNTER, ROOT, Workspace, environment, eventually, survivors, write_extension
@@ -43,33 +43,33 @@ def get(url, path=None, method="GET"):
         connection.close()
 
 
-def server_of(shelf):
-    return psutil.Process(json.loads((shelf.folder / "server.json").read_text())["pid"])
+def server_of(shares):
+    return psutil.Process(json.loads((shares.folder / "server.json").read_text())["pid"])
 
 
 class Sharing(InProcessWorkspace):
     def __exit__(self, *_):
-        for shelf in shelves(self.folder):
-            if shelf.is_served:
-                server_of(shelf).kill()
+        for shares in share_folders(self.folder):
+            if shares.is_served:
+                server_of(shares).kill()
 
     def put(self, bind="127.0.0.1"):
         asked = Binding.parse(bind)
-        self.shelf = make_shelf(make_state_folder(self.folder), asked.address)
-        with self.shelf.changing():
-            serve(self.shelf, asked)
-            return self.shelf.url(self.shelf.add({"index.html": b"report", "a.zip": b"zip"}, "abc", "PASS"))
+        self.shares = make_share_folder(make_state_folder(self.folder), asked.address)
+        with self.shares.changing():
+            serve(self.shares, asked)
+            return self.shares.url(self.shares.add({"index.html": b"report", "a.zip": b"zip"}, "abc", "PASS"))
 
     def rewrite(self, url, **facts):
-        record = self.shelf.folder / url.split("/")[-2] / "share.json"
-        with self.shelf.changing():
+        record = self.shares.folder / url.split("/")[-2] / "share.json"
+        with self.shares.changing():
             record.write_text(json.dumps(json.loads(record.read_text()) | facts))
         return record
 
     def reboot(self):
-        for shelf in shelves(self.folder):
-            server_of(shelf).kill()
-        eventually(lambda: not any(shelf.is_served for shelf in shelves(self.folder)))
+        for shares in share_folders(self.folder):
+            server_of(shares).kill()
+        eventually(lambda: not any(shares.is_served for shares in share_folders(self.folder)))
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_it_lasts_thirty_days_on_loopback_and_says_so(shared):
     left = datetime.fromisoformat(shared.made["expires"]) - datetime.now(UTC)
     assert timedelta(days=29) < left <= timedelta(days=30)
     assert "Only someone on this computer" in shared.made["reach"]
-    server = server_of(shelves(shared.folder)[0])
+    server = server_of(share_folders(shared.folder)[0])
     assert {one.laddr.ip for one in server.net_connections()} == {"127.0.0.1"}
     assert "SOME_SECRET" not in server.environ()
 
@@ -143,7 +143,7 @@ def test_out_plays_the_manuals_scenario_writes_a_folder_and_serves_nothing(tmp_p
     site = tmp_path / "site" / "v1"
     assert sorted(path.name for path in site.iterdir()) == ["counter-1.0.0-chromium.zip", "index.html"]
     assert 'href="counter-1.0.0-chromium.zip"' in (site / "index.html").read_text("utf-8")
-    assert ("Nobody can open it until" in ran.out, shelves(workspace.folder)) == (True, [])
+    assert ("Nobody can open it until" in ran.out, share_folders(workspace.folder)) == (True, [])
     InProcessWorkspace(workspace.folder, **NO_BROWSER).refused("browser-missing", "share", "--out", site, code=3)
 
 
@@ -151,7 +151,7 @@ def test_only_a_shares_own_files_are_served(sharing):
     url, other = sharing.put(), sharing.put()
     own = urlsplit(url).path
     assert (get(url).body, get(url, f"{own}a.zip").body, url != other) == (b"report", b"zip", True)
-    (sharing.shelf.folder / own.strip("/") / "linked").symlink_to(sharing.folder / "manifest.json")
+    (sharing.shares.folder / own.strip("/") / "linked").symlink_to(sharing.folder / "manifest.json")
     sharing.rewrite(url, files=["index.html", "linked", "../server.json", str(sharing.folder / "manifest.json")])
     names = [
         "share.json",
@@ -169,7 +169,7 @@ def test_only_a_shares_own_files_are_served(sharing):
 
 def test_revoking_one_link_then_all(sharing):
     first, second, third = sharing.put(), sharing.put(), sharing.put("127.0.0.2")
-    servers = list(map(server_of, shelves(sharing.folder)))
+    servers = list(map(server_of, share_folders(sharing.folder)))
     assert [row["url"] for row in sharing("share", "--list", "--json").json["shares"]] == [first, second, third]
     assert sharing("share", "--revoke", first, "--json").json["revoked"] == [first]
     assert (get(first).status, get(second).status) == (404, 200)
@@ -186,7 +186,7 @@ def test_an_expired_link_is_gone_and_the_last_takes_the_server_with_it(sharing):
     assert (get(first).status, get(second).status) == (404, 200)
     eventually(lambda: not record.parent.exists())
     sharing.rewrite(second, expires=datetime.now(UTC).isoformat())
-    eventually(lambda: not sharing.shelf.is_served)
+    eventually(lambda: not sharing.shares.is_served)
 
 
 def test_links_come_back_on_their_port_and_only_at_the_address_asked_for(sharing):
@@ -197,7 +197,7 @@ def test_links_come_back_on_their_port_and_only_at_the_address_asked_for(sharing
         sharing.refused("port-unavailable", "share", "--serve")
         sharing.refused("port-unavailable", "share")
     assert "run `share --serve --bind 127.0.0.2`" in sharing("share", "--serve").out
-    assert (get(plain).body, sharing.shelf.is_served) == (b"report", False)
+    assert (get(plain).body, sharing.shares.is_served) == (b"report", False)
     sharing("share", "--serve", "--bind", "127.0.0.2")
     assert get(bound).body == b"report"
 
@@ -233,7 +233,7 @@ def test_what_does_not_build_or_cannot_be_judged_is_not_shared(sharing):
     sharing.refused("browser-missing", "share", code=3)
     write_extension(sharing.folder, manifest={"background": {"service_worker": "absent.js"}})
     sharing.refused("missing-file", "share")
-    assert [(shelf.shares(), shelf.is_served) for shelf in shelves(sharing.folder)] == [([], False)]
+    assert [(shares.shares(), shares.is_served) for shares in share_folders(sharing.folder)] == [([], False)]
 
 
 @pytest.mark.browser

@@ -82,6 +82,7 @@ function browserHelpers() {
 
     // Run in DevTools' own page.
     async showPanels(origin) {
+      // @ts-expect-error: the module is DevTools' own.
       const { InspectorView } = await import("./ui/legacy/legacy.js");
       const view = InspectorView.InspectorView.instance();
       const ids = view.tabbedPane.tabIds().filter((id) => id.startsWith(origin));

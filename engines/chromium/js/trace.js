@@ -2,7 +2,7 @@
 // biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
 function traceCalls({ begin, intercept }, prelude) {
   const { chrome, console, document } = globalThis;
-  if (document?.currentScript?.src?.endsWith(prelude.file)) document.currentScript.remove();
+  if (document?.currentScript?.getAttribute("src")?.endsWith(prelude.file)) document.currentScript.remove();
   const debug = console.debug.bind(console);
   const now = () => performance.timeOrigin + performance.now();
   let batch = [];
@@ -19,7 +19,7 @@ function traceCalls({ begin, intercept }, prelude) {
   // Capturing is the only way to hear a script element fail, and the log does not say what a failed request was for.
   globalThis.addEventListener(
     "error",
-    ({ target }) => {
+    (/** @type {Untyped} */ { target }) => {
       if (target?.localName === "script" && target.src) report({ unloaded: target.src });
     },
     true,

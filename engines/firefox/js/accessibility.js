@@ -24,7 +24,7 @@ let service;
 export const nodeAt = (window, ref) => nodes.get(window.document)?.[Number(ref.split(" ")[1])];
 
 function statesOf(accessible) {
-  const [state, extra] = [{}, {}];
+  const [state, extra] = [{ value: 0 }, { value: 0 }];
   accessible.getState(state, extra);
   return [...service.getStringStates(state.value, extra.value)];
 }
@@ -51,7 +51,7 @@ export async function snapshot(window) {
     const node = accessible.DOMNode;
     const own = service.getStringRole(accessible.role);
     const role = accessible === root ? "RootWebArea" : (ROLES[own] ?? accessible.computedARIARole);
-    const level = {};
+    const level = { value: 0 };
     accessible.groupPosition(level, {}, {});
     const frame = role === "Iframe" ? node.browsingContext?.id : null;
     const children = [];

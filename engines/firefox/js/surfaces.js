@@ -22,7 +22,7 @@ function viewOf(running, type) {
 }
 
 // The <browser> of the given view type that `cause` brings about.
-async function inserted(type, cause, isReady = () => true) {
+async function inserted(type, cause, isReady = (_browser) => true) {
   const { apiManager } = gecko("ExtensionParent").ExtensionParent;
   let latest = null;
   const onInserted = (_event, browser) => {

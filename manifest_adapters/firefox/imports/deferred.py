@@ -47,7 +47,7 @@ def deferred_copy(
 
 
 def describe(path: str, declared: Declarations) -> str:
-    """The shim's record of a script. Written as JSON, a file's name cannot become code."""
+    """The stand_in_file's record of a script. Written as JSON, a file's name cannot become code."""
     return json.dumps(
         {
             "path": path,

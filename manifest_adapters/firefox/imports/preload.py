@@ -10,11 +10,11 @@ from manifest_adapters.firefox.imports.deferred import FIXED_IN_A_PAGE, deferred
 from manifest_adapters.firefox.imports.graph import ImportGraph, follow_imports
 from manifest_adapters.firefox.imports.syntax import Script
 from manifest_adapters.paths import free_name
-from manifest_adapters.shipping import shim
+from manifest_adapters.shipping import stand_in_file
 from manifest_adapters.wording import listing
 
 _FOLDER = "firefox-imports"
-_SHIM = "import-scripts.js"
+_SCRIPT = "import-scripts.js"
 
 
 def preload_imports(draft: Draft, worker_path: str) -> Iterator[Change]:
@@ -26,7 +26,7 @@ def preload_imports(draft: Draft, worker_path: str) -> Iterator[Change]:
     in_worker = declarations_in(worker)
     declared = {path: declarations_in(script) for path, script in graph.imported.items()}
     generated = {
-        f"{folder}/{_SHIM}": shim(_SHIM),
+        f"{folder}/{_SCRIPT}": stand_in_file(_SCRIPT),
         f"{folder}/worker.js": f"importScripts.startWorker({describe(worker_path, in_worker)});\n".encode(),
     }
     replaceable = _replaceable_names([worker, *graph.imported.values()], [in_worker, *declared.values()])

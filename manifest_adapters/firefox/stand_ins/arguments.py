@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from manifest_adapters.draft import Change, Draft
+from manifest_adapters.draft import Change, Draft, provides
 from manifest_adapters.firefox.stand_ins.request_rules import RENAMED_CONDITIONS
 from manifest_adapters.wording import listing
 
@@ -96,6 +96,7 @@ _MISSING_ITEMS = {
 _NEED_NO_PERMISSION = {"tabs", "windows"}
 
 
+@provides(*CONSTANTS)
 def fit_arguments(draft: Draft) -> Iterator[Change]:
     if not draft.takes_stand_ins or draft.ships("arguments.js"):
         return
@@ -137,6 +138,7 @@ def _change(fit: Fit) -> Change:
     return Change(f"A stand-in {done} {calls}: {reason}.", "reduced" if fit.loss else "same")
 
 
+@provides("notifications.update")
 def provide_notification_updates(draft: Draft) -> Iterator[Change]:
     is_wanted = (
         draft.takes_stand_ins and _is_granted(draft, "notifications") and not draft.ships("notification-updates.js")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from manifest_adapters.draft import Change, Draft
+from manifest_adapters.draft import Change, Draft, provides
 from manifest_adapters.firefox.csp import allow_own_files
 from manifest_adapters.firefox.permissions import take_permission
 from manifest_adapters.shipping import PAGES
@@ -11,6 +11,7 @@ from manifest_adapters.wording import listing
 _NEED_A_PROMPT = ("USER_MEDIA", "DISPLAY_MEDIA")
 
 
+@provides("offscreen")
 def provide_offscreen(draft: Draft) -> Iterator[Change]:
     if not (draft.takes_stand_ins and take_permission(draft, "offscreen")):
         return

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from manifest_adapters.draft import Change, Draft
+from manifest_adapters.draft import Change, Draft, provides
 from manifest_adapters.firefox.permissions import take_permission
 from manifest_adapters.shapes import as_object
 
 
+@provides("declarativeContent", without=["declarativeContent.RequestContentScript"])
 def provide_declarative_content(draft: Draft) -> Iterator[Change]:
     if not (draft.takes_stand_ins and take_permission(draft, "declarativeContent")):
         return

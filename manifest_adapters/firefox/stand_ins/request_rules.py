@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
-from manifest_adapters.draft import Change, Draft
+from manifest_adapters.draft import Change, Draft, provides
 from manifest_adapters.firefox.csp import allow_own_files
 from manifest_adapters.paths import file_path
 from manifest_adapters.shapes import objects_at, strings_at
@@ -15,6 +15,7 @@ RENAMED_CONDITIONS = {"domains": "initiatorDomains", "excludedDomains": "exclude
 _PERMISSIONS = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess"}
 
 
+@provides(*(f"declarativeNetRequest.{name}" for name in FEEDBACK))
 def provide_feedback(draft: Draft) -> Iterator[Change]:
     if (
         not draft.takes_stand_ins

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from manifest_adapters.draft import Change, Draft
+from manifest_adapters.draft import Change, Draft, provides
 from manifest_adapters.firefox.permissions import take_permission
 from manifest_adapters.shapes import as_object
-from manifest_adapters.shipping import shim
+from manifest_adapters.shipping import stand_in_file
 
 
+@provides("sidePanel", without=["sidePanel.getLayout"])
 def side_panel_to_sidebar(draft: Draft) -> Iterator[Change]:
     manifest = draft.manifest
     is_permitted = draft.takes_stand_ins and take_permission(draft, "sidePanel")
@@ -36,7 +37,7 @@ def _sidebar(draft: Draft, page: str) -> dict[str, object]:
 
 def _provide_api(draft: Draft) -> Iterator[Change]:
     no_panel = f"{draft.stand_in_folder}/no-panel.html"
-    draft.files[no_panel] = shim("no-panel.html")
+    draft.files[no_panel] = stand_in_file("no-panel.html")
     draft.manifest.setdefault("sidebar_action", _sidebar(draft, no_panel))
     draft.add_stand_in("side-panel.js", needs_background=True)
     yield Change('A stand-in provides chrome.sidePanel on the sidebar, in place of the "sidePanel" permission.')

@@ -1,5 +1,5 @@
-// action.default_state "disabled": the button is switched off whenever Firefox has forgotten its state.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+// action.default_state "disabled": disables the button again whenever Firefox has reset its state.
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   if (!kit.isBackground) return;
@@ -9,7 +9,7 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
   let isEnabledByExtension = false;
   action.enable = (...args) => {
     isEnabledByExtension ||= typeof args[0] !== "number";
-    return kit.located(() => kit.forward(enable, args));
+    return kit.withCallerLine(() => kit.forward(enable, args));
   };
   for (const event of [runtime.onInstalled, runtime.onStartup]) {
     event.addListener(() => void (isEnabledByExtension || disable()));

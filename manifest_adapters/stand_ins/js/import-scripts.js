@@ -8,22 +8,25 @@
   const { defineProperty, getOwnPropertyDescriptor } = Object;
 
   // A worker has none of these, so its code is free to use them as variables. A page would turn `name` and
-  // `status` into strings, ignore writes to `history`, and give the rest a value of its own.
+  // `status` into strings, ignore writes to `history`, and already have values for the rest.
   const pageOnly = new Set(
     `closed event external frames history length localStorage menubar name opener parent screen scrollbars
     sessionStorage status statusbar toolbar`.split(/\s+/),
   );
 
+  /** @type {Map<string, ImportedScript & { run: () => void }>} */
   const scripts = new Map();
   const vars = new Set();
   const lexicals = new Set();
+  /** @type {URL} */
   let workerUrl;
 
+  /** @param {(string | URL)[]} urls */
   function importScripts(...urls) {
     for (const url of urls.map((text) => new URL(text, workerUrl))) {
       const script = url.protocol === workerUrl.protocol && url.host === workerUrl.host && scripts.get(pathOf(url));
       if (!script) {
-        throw atCaller(notLoaded(url));
+        throw atCallerLine(loadError(url));
       }
       declare(script);
       script.vars.forEach(createVariable);
@@ -31,6 +34,7 @@
     }
   }
 
+  /** @param {URL} url */
   function pathOf(url) {
     try {
       return decodeURIComponent(url.pathname).replace(/\/+/g, "/").slice(1);
@@ -39,7 +43,8 @@
     }
   }
 
-  function notLoaded(url) {
+  /** @param {URL} url */
+  function loadError(url) {
     const name = url.host === workerUrl.host ? pathOf(url) : url.href;
     const error = new Error(
       `importScripts cannot load ${name}: the file is missing or does not parse, ` +
@@ -50,7 +55,8 @@
   }
 
   // The console should show the author's line, not one of this file.
-  function atCaller(error) {
+  /** @param {GeckoError} error */
+  function atCallerLine(error) {
     const frames = error.stack.split("\n").map((frame) => /@(.+):(\d+):\d+$/.exec(frame));
     const caller = frames.find((frame) => frame && frame[1] !== error.fileName);
     if (!caller) {
@@ -61,17 +67,21 @@
     return moved;
   }
 
+  /** @param {ImportedScript} script */
   function declare(script) {
-    const clash =
+    const duplicate =
       script.lexicals.find((name) => lexicals.has(name) || vars.has(name)) ??
       script.vars.find((name) => lexicals.has(name));
-    if (clash !== undefined) {
-      throw atCaller(new SyntaxError(`Identifier '${clash}' has already been declared (importing ${script.path})`));
+    if (duplicate !== undefined) {
+      throw atCallerLine(
+        new SyntaxError(`Identifier '${duplicate}' has already been declared (importing ${script.path})`),
+      );
     }
     for (const name of script.vars) vars.add(name);
     for (const name of script.lexicals) lexicals.add(name);
   }
 
+  /** @param {string} name */
   function createVariable(name) {
     const existing = getOwnPropertyDescriptor(globalThis, name);
     if (!existing || (existing.configurable && existing.get)) {
@@ -80,11 +90,13 @@
     }
   }
 
+  /** @param {ImportedScript} worker */
   importScripts.startWorker = (worker) => {
     workerUrl = new URL(worker.path.split("/").map(encodeURIComponent).join("/"), location.href);
     declare(worker);
   };
 
+  /** @param {ImportedScript} script @param {() => void} run */
   importScripts.register = (script, run) => {
     scripts.set(script.path, { ...script, run });
   };

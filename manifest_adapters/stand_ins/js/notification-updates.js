@@ -1,5 +1,5 @@
 // chrome.notifications.update. Firefox replaces a notification that is created again under its id.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   const { notifications } = kit.chrome;

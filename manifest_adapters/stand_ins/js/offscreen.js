@@ -1,5 +1,5 @@
-// chrome.offscreen as a frame of the background page. Firefox carries messages between the two as it does for any page.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+// chrome.offscreen as a frame of the background page. Firefox delivers messages between the two as it does for any page.
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   const { chrome } = kit;
@@ -13,13 +13,15 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     ...`TESTING AUDIO_PLAYBACK IFRAME_SCRIPTING DOM_SCRAPING BLOBS DOM_PARSER USER_MEDIA DISPLAY_MEDIA WEB_RTC CLIPBOARD
     LOCAL_STORAGE WORKERS BATTERY_STATUS MATCH_MEDIA GEOLOCATION`.split(/\s+/),
   );
-  // Firefox stops a background that has made no call for 30 seconds, and the frame would go with it.
+  // Firefox stops a background that has made no call for 30 seconds, which would destroy the frame.
   const KEEP_AWAKE_MS = 20_000;
 
+  /** @type {{ frame: HTMLIFrameElement, reject: (error: Error) => void, timer: number } | null} */
   let current = null;
 
-  function create(written) {
-    const url = new URL(written, ROOT);
+  /** @param {string} address @returns {Promise<void>} */
+  function create(address) {
+    const url = new URL(address, ROOT);
     if (!url.href.startsWith(ROOT)) throw new Error("Invalid URL.");
     if (current) throw new Error("Only a single offscreen document may be created.");
     if (!kit.settings.pages.includes(decodeURIComponent(url.pathname).replace(/^\/+/, ""))) {
@@ -42,14 +44,14 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
 
   if (kit.isBackground) {
     kit.offscreenView = () => current?.frame.contentWindow;
-    Object.assign(kit.services, {
+    kit.addServices({
       createOffscreen: create,
       closeOffscreen: close,
       offscreenFrameId: () => current && runtime.getFrameId(current.frame),
     });
   } else if (frameElement && parent[Symbol.for("stand-ins")]?.offscreenView?.() === window) {
     const { closeOffscreen } = parent[Symbol.for("stand-ins")].services;
-    // The script that asks goes on running, as it does in Chrome.
+    // The calling script keeps running, as it does in Chrome.
     window.close = () => void setTimeout(closeOffscreen);
   }
 
@@ -58,7 +60,7 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     ...kit.methods("offscreen", {
       createDocument(parameters) {
         const name = "offscreen.createDocument";
-        kit.expect(name, parameters, { url: "string!", reasons: "object!", justification: "string!" });
+        kit.checkShape(name, parameters, { url: "string!", reasons: "object!", justification: "string!" });
         if (!Array.isArray(parameters.reasons) || !parameters.reasons.every((reason) => reason in Reason)) {
           throw new TypeError(`Error in invocation of ${name}: A reason must be one of ${Object.keys(Reason)}.`);
         }

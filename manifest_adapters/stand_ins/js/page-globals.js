@@ -1,2 +1,2 @@
 // Background scripts that were written for a page call the global object `window`.
-globalThis.window ??= globalThis;
+globalThis.window ??= /** @type {View} */ (globalThis);

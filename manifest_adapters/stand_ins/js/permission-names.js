@@ -1,11 +1,11 @@
-// chrome.permissions for names that Firefox rejects: those that a stand-in provides, and those of Chrome alone.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+// chrome.permissions for names that Firefox rejects: those that a stand-in provides, and those that only Chrome has.
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   const { permissions } = kit.chrome;
   if (!permissions) return;
   const { alwaysGranted, neverGranted } = kit.settings;
-  for (const name of ["contains", "request"]) {
+  for (const name of /** @type {const} */ (["contains", "request"])) {
     const call = permissions[name];
     const answer = kit.method(`permissions.${name}`, (asked) => {
       if (asked.permissions.some((each) => neverGranted.includes(each))) return Promise.resolve(false);
@@ -15,6 +15,6 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     permissions[name] = (...args) =>
       [...alwaysGranted, ...neverGranted].some((each) => args[0]?.permissions?.includes?.(each))
         ? answer(...args)
-        : kit.located(() => kit.forward(call, args));
+        : kit.withCallerLine(() => kit.forward(call, args));
   }
 });

@@ -1,5 +1,5 @@
 // Firefox's sidebarAction on Chrome's side panel.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   const { chrome } = kit;
@@ -7,11 +7,12 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
   if (!sidePanel) return;
   const isOpen = async () => (await runtime.getContexts({ contextTypes: ["SIDE_PANEL"] })).length > 0;
 
-  // A user's gesture outlasts a callback, but not an await.
-  const inWindow = (act) =>
-    new Promise((resolve) => windows.getLastFocused(({ id: windowId }) => resolve(act({ windowId }))));
-  const open = () => inWindow((place) => sidePanel.open(place));
-  const close = () => inWindow((place) => sidePanel.close(place));
+  // A user gesture is still active in a callback, but not after an await.
+  /** @param {(target: { windowId: number }) => Promise<void>} run */
+  const inWindow = (run) =>
+    new Promise((resolve) => windows.getLastFocused(({ id: windowId }) => resolve(run({ windowId }))));
+  const open = () => inWindow((target) => sidePanel.open(target));
+  const close = () => inWindow((target) => sidePanel.close(target));
 
   chrome.sidebarAction = kit.methods("sidebarAction", {
     open,

@@ -1,5 +1,5 @@
 // What a service worker has and an event page lacks: its address, its globals, and the install and activate events.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   if (!kit.isBackground) return;
@@ -9,9 +9,10 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
   // Relative URLs, and `location`, now start from the worker's file.
   history.replaceState(null, "", scriptURL);
 
-  // Chrome reads an icon's path from the worker's folder, and Firefox from the address that the page had at first.
+  // Chrome reads an icon's path from the worker's folder, and Firefox from the page's original address.
   if (kit.chrome.action && new URL(".", scriptURL).href !== scope) {
     const { setIcon } = kit.chrome.action;
+    /** @param {string | object} path @returns {string | object} */
     const resolve = (path) =>
       typeof path === "string"
         ? new URL(path, scriptURL).href
@@ -21,26 +22,35 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     );
   }
 
+  /** @param {Event & { waitUntil?: (promise: unknown) => void }} event */
   function dispatch(event) {
-    const waits = [];
-    event.waitUntil = (promise) => void waits.push(promise);
+    /** @type {unknown[]} */
+    const pending = [];
+    event.waitUntil = (promise) => void pending.push(promise);
     // A page calls `onmessage` by itself.
     if (!(`on${event.type}` in HTMLBodyElement.prototype)) globalThis[`on${event.type}`]?.(event);
     dispatchEvent(event);
     return (async () => {
-      while (waits.length) await waits.shift();
+      while (pending.length) await pending.shift();
     })();
   }
 
-  function messageIn(view, data, options, source) {
+  /**
+   * @param {View} view
+   * @param {unknown} data
+   * @param {TransferOptions} options
+   * @param {unknown} source
+   */
+  function messageEventIn(view, data, options, source) {
     const transfer = (Array.isArray(options) ? options : options?.transfer) ?? [];
-    const ports = transfer.filter((each) => each.constructor.name === "MessagePort");
+    const ports = /** @type {MessagePort[]} */ (transfer.filter((each) => each.constructor.name === "MessagePort"));
     const copy = view.structuredClone({ data, ports }, { transfer });
     const event = new view.MessageEvent("message", { ...copy, origin: location.origin });
     return Object.defineProperty(event, "source", { value: source });
   }
 
   const ids = new WeakMap();
+  /** @param {View} view */
   function clientOf(view) {
     if (!ids.has(view.document)) ids.set(view.document, crypto.randomUUID());
     const client = {
@@ -50,9 +60,10 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
       frameType: view === view.top || view === kit.offscreenView?.() ? "top-level" : "nested",
       visibilityState: view.document.visibilityState,
       focused: view.document.hasFocus(),
+      /** @param {unknown} data @param {TransferOptions} options */
       postMessage(data, options) {
         const container = view.navigator.serviceWorker;
-        const event = messageIn(view, data, options, container?.controller);
+        const event = messageEventIn(view, data, options, container?.controller);
         setTimeout(() => container?.dispatchEvent(event));
       },
       async focus() {
@@ -69,20 +80,21 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     return [...views].filter((view) => view && view !== window && view.location.href !== "about:blank").map(clientOf);
   }
   kit.postToWorker = (view, data, options) => {
-    const event = messageIn(window, data, options, clientOf(view));
+    const event = messageEventIn(window, data, options, clientOf(view));
     setTimeout(() => dispatch(event));
   };
 
   const serviceWorker = Object.assign(new EventTarget(), { scriptURL, state: "activated" });
   Object.assign(globalThis, {
     serviceWorker,
-    ServiceWorkerGlobalScope: { [Symbol.hasInstance]: (value) => value === globalThis },
+    ServiceWorkerGlobalScope: { [Symbol.hasInstance]: (/** @type {unknown} */ value) => value === globalThis },
     // An event page never waits for an older one, and every page is already its client.
     skipWaiting: async () => {},
     clients: {
       claim: async () => {},
       matchAll: async ({ type = "window" } = {}) => (["window", "all"].includes(type) ? allClients() : []),
-      get: async (id) => allClients().find((client) => client.id === id),
+      get: async (/** @type {string} */ id) => allClients().find((client) => client.id === id),
+      /** @param {string} url */
       async openWindow(url) {
         await tabs.create({ url: new URL(url, scriptURL).href });
         return null;
@@ -93,6 +105,7 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
       active: serviceWorker,
       installing: null,
       waiting: null,
+      /** @param {string} title @param {NotificationOptions} [options] */
       async showNotification(title, options) {
         const notification = new Notification(title, options);
         for (const type of ["click", "close"]) {
@@ -104,6 +117,7 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
   });
 
   // Chrome finishes both events before it fires runtime.onInstalled.
+  /** @type {Promise<void> | undefined} */
   let activated;
   async function install() {
     for (const [type, state] of Object.entries({ install: "installing", activate: "activating" })) {
@@ -112,12 +126,13 @@ globalThis[Symbol.for("stand-ins")]?.use((kit) => {
     }
     serviceWorker.state = "activated";
   }
+  /** @param {{ reason: string }} details */
   const installed = ({ reason }) => {
     if (reason !== "browser_update") activated ??= install().catch(reportError);
     return activated;
   };
   runtime.onInstalled.addListener((details) => void installed(details));
-  kit.gate(runtime.onInstalled, (listener, [details]) => {
+  kit.guardListeners(runtime.onInstalled, (listener, [details]) => {
     Promise.resolve(installed(details)).then(() => listener(details));
   });
 });

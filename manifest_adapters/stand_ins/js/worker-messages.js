@@ -1,16 +1,17 @@
 // navigator.serviceWorker in the extension's pages, for messages to and from the worker that became an event page.
-globalThis[Symbol.for("stand-ins")]?.use((kit) => {
+globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   const { runtime } = kit.chrome;
   if (kit.isBackground || !runtime.getBackgroundPage) return;
   const scriptURL = new URL(kit.settings.worker, runtime.getURL("")).href;
-  const inTurn = kit.queue();
+  const enqueue = kit.queue();
   const controller = Object.assign(new EventTarget(), {
     scriptURL,
     state: "activated",
+    /** @param {unknown} data @param {TransferOptions} options */
     postMessage(data, options) {
-      inTurn(async () => {
+      enqueue(async () => {
         const background = await runtime.getBackgroundPage();
         background[Symbol.for("stand-ins")].postToWorker(window, data, options);
       }).catch(reportError);

@@ -33,7 +33,7 @@ class Assembly:
     def __init__(self, shipper: Shipper) -> None:
         self._shipper = shipper
         self._project = shipper.project
-        self._shelf = shipper.shelf
+        self._resolver = shipper.resolver
         self._outputs = shipper.outputs
         self._read: set[str] = set()
         self._doubtful: dict[str, None] = {}
@@ -99,31 +99,31 @@ class Assembly:
 
     def _may_be_loaded(self, name: str, computed: set[str]) -> bool:
         if name.endswith(SCRIPTS):
-            syntax = self._shelf.blob(name).fact(apparent_syntax)
+            syntax = self._resolver.blob(name).fact(apparent_syntax)
             return bool(syntax.imports) and not syntax.has_exports and not is_for_development(name)
         if is_for_development(name):
             return False
         if name.endswith(PAGES):
             return True
         if name.endswith(STYLES):
-            return not name.rpartition("/")[2].startswith("_") and not self._shelf.holds(f"{stem_of(name)}.css")
+            return not name.rpartition("/")[2].startswith("_") and not self._resolver.holds(f"{stem_of(name)}.css")
         # A file with exports is a library, which only a computed import() would load by name.
-        is_library = self._shelf.blob(name).fact(apparent_syntax).has_exports and ".js" not in computed
-        return not is_library and not self._shelf.holds(f"{stem_of(name)}.js")
+        is_library = self._resolver.blob(name).fact(apparent_syntax).has_exports and ".js" not in computed
+        return not is_library and not self._resolver.holds(f"{stem_of(name)}.js")
 
     def _blob(self, name: str) -> Blob:
-        return self._outputs.files.get(name) or self._shelf.blob(name)
+        return self._outputs.files.get(name) or self._resolver.blob(name)
 
     def _package(self) -> Compiled:
-        project, outputs, shelf = self._project, self._outputs, self._shelf
+        project, outputs, resolver = self._project, self._outputs, self._resolver
         source, is_compiled = project.source, bool(self._shipper.bundles)
         findings = tuple(dict.fromkeys(self._shipper.findings))
-        if not (is_compiled or shelf.uses_public or shelf.borrowed):
+        if not (is_compiled or resolver.uses_public or resolver.borrowed):
             return Compiled(source, source.files, findings=findings)
-        moved = {name: path for name, (path, _) in shelf.borrowed.items()}
-        if is_compiled or shelf.uses_public:
+        moved = {name: path for name, (path, _) in resolver.borrowed.items()}
+        if is_compiled or resolver.uses_public:
             moved |= {name: path for name, path in project.public.items() if name not in source.files}
-        files = {name: shelf.blob(name) for name in moved} | source.files.blobs
+        files = {name: resolver.blob(name) for name in moved} | source.files.blobs
         if is_compiled:
             files = {
                 name: blob for name, blob in files.items() if not (name.endswith(_INPUTS) and self._is_input(name))
@@ -140,7 +140,7 @@ class Assembly:
         return Compiled(self._whole_source(), Tree(files), origins, outputs.maps, outputs.bundled, findings)
 
     def _is_input(self, name: str) -> bool:
-        is_input = self._shelf.is_source(name) or is_settings_file(name) or name in _OTHER_LOCK_FILES
+        is_input = self._resolver.is_source(name) or is_settings_file(name) or name in _OTHER_LOCK_FILES
         return is_input and name not in self._outputs.kept
 
     def _whole_source(self) -> Source:

@@ -8,10 +8,10 @@ from manifest_adapters.records import MANIFEST_FILE, ManifestError
 from orchestrator.build.bundlers import is_output
 from orchestrator.build.compile.assembly import Assembly
 from orchestrator.build.compile.bundler import Bundler, install_stamps
+from orchestrator.build.compile.file_resolver import FileResolver
 from orchestrator.build.compile.npm import Npm
 from orchestrator.build.compile.packages import INSTALL_FAILED, Packages, Stamps, still_hold
 from orchestrator.build.compile.project import Memory, Project
-from orchestrator.build.compile.shelf import Shelf
 from orchestrator.build.compile.shipper import Shipper
 from orchestrator.build.compiled import Compiled
 from orchestrator.build.source import Location
@@ -68,7 +68,7 @@ class Compiler:
         if manifest is None:
             return _Outcome(Compiled(source, source.files), _near(project), None, {})
         installs = install_stamps(project)
-        shipper = Shipper(project, Shelf(project, self._packages), self._bundler)
+        shipper = Shipper(project, FileResolver(project, self._packages), self._bundler)
         result: Compiled | BuildError
         try:
             result = Assembly(shipper).run(manifest)
@@ -77,7 +77,7 @@ class Compiler:
             if any(each.code in _MAY_MEND_UNSEEN for each in (error, *error.others)):
                 raise
             result = error
-        stamps = installs | shipper.shelf.stamps
+        stamps = installs | shipper.resolver.stamps
         for bundle in shipper.bundles:
             stamps |= bundle.stamps
         return _Outcome(result, _near(project), project.far.digest if shipper.jobs else None, stamps)

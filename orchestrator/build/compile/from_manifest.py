@@ -10,8 +10,8 @@ from manifest_adapters.records import FAMILIES, MANIFEST_FILE, Family, KeyPath, 
 from manifest_adapters.references import Reference, references
 from manifest_adapters.shapes import as_object, strings_at
 from orchestrator.build.blobs import Blob
+from orchestrator.build.compile.file_resolver import is_in_package, vendored
 from orchestrator.build.compile.outputs import respelled
-from orchestrator.build.compile.shelf import is_in_package, vendored
 from orchestrator.build.compile.shipper import Role, Shipper, at_run_time
 from orchestrator.build.kinds import STYLES
 from orchestrator.build.misplaced import not_the_output
@@ -31,7 +31,7 @@ def ship_manifest(shipper: Shipper, written: Manifest) -> None:
         for selector in _WEB_ACCESSIBLE:
             for key_path, pattern in strings_at(resolved, selector):
                 if "*" in pattern and is_in_package(file_path(pattern)):
-                    shipper.shelf.borrow_matching(file_path(pattern))
+                    shipper.resolver.borrow_matching(file_path(pattern))
                     holder, key = _written_at(manifest, key_path, family)
                     holder[key] = vendored(pattern)
     if manifest != written:
@@ -41,7 +41,7 @@ def ship_manifest(shipper: Shipper, written: Manifest) -> None:
 def _ship(shipper: Shipper, reference: Reference, resolved: Manifest, manifest: Manifest, family: Family) -> None:
     section = reference.key_path[0]
     base = reference.path if section == "background" else ""
-    source = shipper.shelf.find(reference.path)
+    source = shipper.resolver.find(reference.path)
     if source is None and reference.kind in ("script", "page") and shipper.own_bundler:
         raise not_the_output(shipper.project.source.root, shipper.own_bundler)
     known = shipper.latest.get(source or "") if section == "web_accessible_resources" else None

@@ -12,7 +12,7 @@ _ROLES: dict[LinkKind, Role] = {"classic": Role("classic"), "module": Role("modu
 
 
 def ship_links(shipper: Shipper, holder: str) -> None:
-    blob = shipper.shelf.blob(holder)
+    blob = shipper.resolver.blob(holder)
     markup = blob.fact(read_page if holder.endswith(PAGES) else read_style)
     targets = {link: target for link in markup.links if (target := target_of(link.url, holder))}
     together = _modules_together(shipper, holder, markup, targets)
@@ -40,7 +40,7 @@ def _modules_together(
     modules = {
         link: source
         for link, target in targets.items()
-        if link.kind == "module" and (source := shipper.shelf.find(target))
+        if link.kind == "module" and (source := shipper.resolver.find(target))
     }
     sources = list(dict.fromkeys(modules.values()))
     if len(sources) < 2 or all(

@@ -2,9 +2,9 @@
 
 import posixpath
 
+from orchestrator.build.compile.file_resolver import is_in_package
 from orchestrator.build.compile.jobs import Format
 from orchestrator.build.compile.outputs import Edit, Shipped, respelled
-from orchestrator.build.compile.shelf import is_in_package
 from orchestrator.build.compile.shipper import Shipper, at_run_time
 from orchestrator.build.kinds import SOURCES, STYLES
 from orchestrator.build.links.mentions import Mention, Use, mentions_in
@@ -21,7 +21,7 @@ _FORMATS: dict[Use, Format] = {
 def ship_mentions(shipper: Shipper, holder: str, base: str) -> list[str]:
     """Returns the plain scripts that it names without showing that it loads them."""
     outputs = shipper.outputs
-    blob = outputs.files.get(holder) or shipper.shelf.blob(holder)
+    blob = outputs.files.get(holder) or shipper.resolver.blob(holder)
     edits: list[Edit] = []
     doubtful = []
     for mention in blob.fact(mentions_in):
@@ -29,7 +29,7 @@ def ship_mentions(shipper: Shipper, holder: str, base: str) -> list[str]:
         if found is None:
             continue
         target, source = found
-        if mention.use == "unknown" and source == target and not shipper.shelf.is_source(source):
+        if mention.use == "unknown" and source == target and not shipper.resolver.is_source(source):
             doubtful.append(source)
         elif (shipped := _ship(shipper, mention, target, source, base)) and shipped.name != target:
             edits.append((mention.start, mention.end, respelled(mention.path, shipped.name, is_url=False).encode()))
@@ -46,7 +46,7 @@ def _resolve(shipper: Shipper, mention: Mention, holder: str, base: str) -> tupl
         return None
     for start in (holder, base, "") if mention.path.startswith(".") else ("", base, holder):
         target = target_of(mention.path, start)
-        if target and (source := shipper.shelf.find(target)):
+        if target and (source := shipper.resolver.find(target)):
             is_own_name = mention.use == "unknown" and source == shipper.outputs.origins.get(holder)
             is_bare_word = mention.use == "unknown" and start == holder and posixpath.dirname(holder) != ""
             return (
@@ -58,7 +58,7 @@ def _resolve(shipper: Shipper, mention: Mention, holder: str, base: str) -> tupl
 
 
 def _ship(shipper: Shipper, mention: Mention, target: str, source: str, base: str) -> Shipped | None:
-    if mention.use == "fetch" and (source == target or not shipper.shelf.is_source(source)):
+    if mention.use == "fetch" and (source == target or not shipper.resolver.is_source(source)):
         return shipper.ship(target, None, base)
     if mention.use not in _FORMATS and source in shipper.latest:
         return shipper.latest[source]

@@ -10,9 +10,9 @@ from urllib.parse import quote
 from manifest_adapters.paths import split_url
 from orchestrator.build.blobs import Blob
 from orchestrator.build.compile import snippets
+from orchestrator.build.compile.file_resolver import FileResolver, vendored
 from orchestrator.build.compile.jobs import Bundle
 from orchestrator.build.compile.project import Project
-from orchestrator.build.compile.shelf import Shelf, vendored
 from orchestrator.build.kinds import SCRIPTS, stem_of
 from orchestrator.build.source_maps import SourceMap
 
@@ -30,9 +30,9 @@ class Shipped:
 
 
 class Outputs:
-    def __init__(self, project: Project, shelf: Shelf) -> None:
+    def __init__(self, project: Project, resolver: FileResolver) -> None:
         self._project = project
-        self._shelf = shelf
+        self._resolver = resolver
         self.files: dict[str, Blob] = {}
         self.origins: dict[str, str] = {}
         self.maps: dict[str, SourceMap] = {}
@@ -47,7 +47,7 @@ class Outputs:
             code, source_map = edited(code, [_style_ahead(code, bundle.style)]), source_map and source_map.moved_down(1)
         suffix = ".css" if wanted.endswith(".css") else ".js"
         name = self._place(code, wanted, suffix, source)
-        self.origins[name] = self._project.name_of(self._shelf.path_of(source))
+        self.origins[name] = self._project.name_of(self._resolver.path_of(source))
         self.bundled[name] = [self._project.name_of(path) for path in bundle.inputs]
         self.files.update(bundle.assets)
         if source_map:
@@ -74,7 +74,7 @@ class Outputs:
     def _is_taken(self, name: str, source: str | None) -> bool:
         # A Sass file has the first claim on the name of its CSS.
         sass = f"{stem_of(name)}.scss"
-        return self._shelf.holds(name) or (name.endswith(".css") and sass != source and self._shelf.holds(sass))
+        return self._resolver.holds(name) or (name.endswith(".css") and sass != source and self._resolver.holds(sass))
 
 
 def compiled_name(source: str, asked: str) -> str:

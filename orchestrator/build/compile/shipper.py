@@ -10,12 +10,12 @@ from engines.errors import BrowserUnavailable
 from manifest_adapters.records import Finding
 from orchestrator.build.bundlers import own_bundler
 from orchestrator.build.compile.bundler import Bundler
+from orchestrator.build.compile.file_resolver import FileResolver
 from orchestrator.build.compile.jobs import Bundle, Format, Job
 from orchestrator.build.compile.needs import Needs
 from orchestrator.build.compile.outputs import Outputs, Shipped, compiled_name
 from orchestrator.build.compile.project import Project
 from orchestrator.build.compile.replies import NEEDS_NODE
-from orchestrator.build.compile.shelf import Shelf
 from orchestrator.build.kinds import PAGES, SCRIPT_SOURCES, SCRIPTS, STYLES, stem_of
 from orchestrator.build.misplaced import not_the_output
 from orchestrator.errors import BuildError
@@ -34,11 +34,11 @@ def at_run_time(format: Format) -> Role:
 
 
 class Shipper:
-    def __init__(self, project: Project, shelf: Shelf, bundler: Bundler) -> None:
+    def __init__(self, project: Project, resolver: FileResolver, bundler: Bundler) -> None:
         self.project = project
-        self.shelf = shelf
-        self.outputs = Outputs(project, shelf)
-        self.needs = Needs(project, shelf, self.outputs.files)
+        self.resolver = resolver
+        self.outputs = Outputs(project, resolver)
+        self.needs = Needs(project, resolver, self.outputs.files)
         self._bundler = bundler
         self.jobs: set[Job] = set()
         self.bundles: list[Bundle] = []
@@ -57,7 +57,7 @@ class Shipper:
 
     def ship(self, asked: str, role: Role | None, base: str = "", *, has_import_map: bool = False) -> Shipped | None:
         """None when there is no such file, or it does not compile. With no role, the file goes as it is."""
-        source = self.shelf.find(asked)
+        source = self.resolver.find(asked)
         if source is None:
             return None
         if role is None or source.endswith(PAGES) or not source.endswith(_suffixes_for(role)):
@@ -103,7 +103,7 @@ class Shipper:
             if not self.is_guessing:
                 self.errors.append(not_the_output(self.project.source.root, self.own_bundler))
             return None
-        job = Job(tuple(map(self.shelf.path_of, sources)), role.format, role.in_web_page)
+        job = Job(tuple(map(self.resolver.path_of, sources)), role.format, role.in_web_page)
         self.jobs.add(job)
         with self.noting_faults(sources[0]):
             bundle = self._bundler.bundle(self.project, job, may_install=not self.is_guessing)

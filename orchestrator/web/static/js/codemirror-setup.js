@@ -2,6 +2,7 @@
 
 import * as cm from "../vendor/codemirror.js";
 
+/** @type {[RegExp, () => Untyped][]} */
 const LANGUAGES = [
   [/\.[cm]?jsx?$/i, () => cm.javascript({ jsx: true })],
   [/\.[cm]?ts$/i, () => cm.javascript({ typescript: true })],
@@ -12,7 +13,7 @@ const LANGUAGES = [
   [/\.(md|markdown)$/i, cm.markdown],
   [/\.toml$/i, () => cm.StreamLanguage.define(cm.toml)],
 ];
-const NONCE = document.querySelector("script[nonce]").nonce;
+const NONCE = /** @type {HTMLScriptElement} */ (document.querySelector("script[nonce]")).nonce;
 const DIFF = { diffConfig: { scanLimit: 5000, timeout: 500 } };
 
 function reading(path) {

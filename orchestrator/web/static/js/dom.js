@@ -18,7 +18,7 @@ export function button(classes, label, onclick, key) {
 }
 
 export function fill(parent, ...children) {
-  const focused = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused = parent.contains(document.activeElement) && document.activeElement.getAttribute("data-key");
   parent.replaceChildren(...present(children));
   if (focused) parent.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
 }

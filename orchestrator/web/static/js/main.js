@@ -16,7 +16,12 @@ import { Tree } from "./tree.js";
 
 const FIRST_FILES = ["manifest.json", "src/manifest.json"];
 
-const sent = { previews: { cards: [], surfaces: [] }, check: "checking", findings: [], marked: [] };
+const sent = {
+  previews: { cards: [], surfaces: [], surface: null, problem: null, adapted: true },
+  check: "checking",
+  findings: [],
+  marked: [],
+};
 const buffers = new Buffers();
 const tree = new Tree(openFile);
 let connected = true;

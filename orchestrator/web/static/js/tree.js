@@ -66,7 +66,7 @@ export class Tree {
   }
 
   *#walk(folder, parent, depth) {
-    const entries = [...folder].sort(([a, inA], [b, inB]) => !inA - !inB || byName(a, b));
+    const entries = [...folder].sort(([a, inA], [b, inB]) => Number(!inA) - Number(!inB) || byName(a, b));
     for (const [at, [name, inside]] of entries.entries()) {
       const path = parent + name;
       const expanded = inside ? (this.#toggled.get(path) ?? this.#paths.length <= OPEN_ALL_UP_TO) : null;

@@ -23,7 +23,7 @@ def vendored(text: str) -> str:
     return text.replace(f"{NODE_MODULES}/", f"{VENDORED}/")
 
 
-class Shelf:
+class FileResolver:
     def __init__(self, project: Project, packages: Packages) -> None:
         self._project = project
         self._packages = packages

@@ -1,0 +1,7 @@
+/** A value that an extension or a browser supplies, and that has no one shape. */
+type Untyped = any;
+type AnyFunction = (...args: Untyped[]) => Untyped;
+
+// The families' extension APIs differ, and our scripts add to them and wrap them by name.
+declare var chrome: Untyped;
+declare var browser: Untyped;
