@@ -187,7 +187,7 @@ def probe(name: Program, path: Path, env: Mapping[str, str]) -> ToolStatus:
 
 
 def _asked_firefox(env: Mapping[str, str]) -> ToolStatus:
-    """Where the version that was asked for is. No other ever stands in for it."""
+    """Where the version that was asked for is. No other is ever used instead."""
     variable, path_variable = firefox_versions.VARIABLE, PROGRAMS["firefox"].variable
 
     def missing(problem: str, remedy: str) -> ToolStatus:

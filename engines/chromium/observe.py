@@ -188,10 +188,10 @@ def _kind_of(entry: Json) -> ProblemKind | None:
     return "notice"
 
 
-def _same_error(listed: str, heard: str) -> bool:
+def _same_error(listed: str, reported: str) -> bool:
     """The two sources print a thrown object differently, and only an error or a string alike."""
-    return listed == heard or (
-        heard.startswith("Uncaught") and re.search(r"#<\w+>$|\[object \w+]$", listed) is not None
+    return listed == reported or (
+        reported.startswith("Uncaught") and re.search(r"#<\w+>$|\[object \w+]$", listed) is not None
     )
 
 

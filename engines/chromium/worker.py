@@ -20,7 +20,7 @@ _FAILURE_POLL_SECONDS = 0.15
 
 class Worker:
     def __init__(self, connection: Connection, manager: HelperPage, observer: Observer, after_version: int) -> None:
-        """Versions up to `after_version` are older builds', whose last news may still be on its way."""
+        """Versions up to `after_version` are older builds', whose last events may still be on their way."""
         self.version_id = after_version
         self._connection = connection
         self._manager = manager

@@ -95,7 +95,7 @@ _WARM_PARTS = (
     "xulstore.json",
     "times.json",
 )
-_SEAL = "checksums.json"
+_CHECKSUMS = "checksums.json"
 
 
 def warm_profile_for(program: Path) -> Path:
@@ -107,7 +107,7 @@ def warm_profile_for(program: Path) -> Path:
         real.stat().st_size,
         PREFERENCES,
         _WARM_PARTS,
-        _SEAL,
+        _CHECKSUMS,
         script("engines.firefox", "warm-up.js"),
     ]
     return discover.cache_dir() / "firefox-profiles" / hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
@@ -118,7 +118,7 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
     if warm:
         shutil.copytree(warm, profile)
         # Firefox starts on many a damaged profile, and then fails the extension.
-        if (profile / _SEAL).read_bytes() != _seal_of(profile):
+        if (profile / _CHECKSUMS).read_bytes() != _checksums_of(profile):
             raise OSError(f"{warm} is damaged")
     # Firefox lets its sandboxed processes read `chrome/`, but only if it exists at launch.
     modules = profile / "chrome" / "orchestrator"
@@ -149,7 +149,7 @@ def keep_warm(profile: Path, warm: Path) -> None:
         shutil.copytree(
             profile, draft, ignore=lambda folder, names: set(names) - set(_WARM_PARTS) if folder == str(profile) else ()
         )
-        (draft / _SEAL).write_bytes(_seal_of(draft))
+        (draft / _CHECKSUMS).write_bytes(_checksums_of(draft))
         draft.rename(warm)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -158,9 +158,11 @@ def keep_warm(profile: Path, warm: Path) -> None:
 def was_made_by_another(started: Path) -> bool:
     """A launcher script may stay as it is across an upgrade, but the new Firefox rewrites this file as it starts."""
     stamp = "compatibility.ini"
-    return bool(json.loads((started / _SEAL).read_bytes()).get(stamp) != zlib.crc32((started / stamp).read_bytes()))
+    return bool(
+        json.loads((started / _CHECKSUMS).read_bytes()).get(stamp) != zlib.crc32((started / stamp).read_bytes())
+    )
 
 
-def _seal_of(profile: Path) -> bytes:
-    parts = sorted(path for path in profile.rglob("*") if path.is_file() and path.name != _SEAL)
+def _checksums_of(profile: Path) -> bytes:
+    parts = sorted(path for path in profile.rglob("*") if path.is_file() and path.name != _CHECKSUMS)
     return json.dumps({str(path.relative_to(profile)): zlib.crc32(path.read_bytes()) for path in parts}).encode()

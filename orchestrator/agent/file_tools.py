@@ -22,7 +22,7 @@ _AROUND_A_MATCH = 100
 
 
 @dataclass(frozen=True)
-class Desk:
+class ToolContext:
     """`room` is how many tokens the result may take."""
 
     files: Files
@@ -38,7 +38,7 @@ class FileTool(BaseModel):
     model_config = ConfigDict(extra="forbid")
     is_slow: ClassVar[bool] = False
 
-    def run(self, desk: Desk) -> str:
+    def run(self, context: ToolContext) -> str:
         raise NotImplementedError
 
 
@@ -48,12 +48,14 @@ class ListFiles(FileTool):
     is_slow = True
     path: str = Field(".", description="From the workspace's root, like every path.")
 
-    def run(self, desk: Desk) -> str:
-        found = desk.files.walk(self.path)
-        rows = (f"{shown(desk.files.name_of(path))} ({path.stat().st_size})" for path in found)
-        at_root = desk.files.is_root(self.path)
+    def run(self, context: ToolContext) -> str:
+        found = context.files.walk(self.path)
+        rows = (f"{shown(context.files.name_of(path))} ({path.stat().st_size})" for path in found)
+        at_root = context.files.is_root(self.path)
         unread = (
-            [f"{desk.changes.name} (the author's edits, unread)"] if at_root and desk.changes.unread_paths() else []
+            [f"{context.changes.name} (the author's edits, unread)"]
+            if at_root and context.changes.unread_paths()
+            else []
         )
         return _first(itertools.chain(unread, rows), _MOST_LISTED) or "No files."
 
@@ -65,11 +67,13 @@ class ReadFile(FileTool):
     line: int = Field(1, ge=1, description="The first line to show.")
     lines: int | None = Field(None, ge=1, description="How many lines to show.")
 
-    def run(self, desk: Desk) -> str:
-        if not desk.changes.is_at(self.path):
-            return self._part(desk.text_of(self.path), desk.room)[0]
-        part, to_the_end = self._part(desk.keys.hide(desk.changes.text()), desk.room)
-        return self._part(desk.keys.hide(desk.changes.text(mark_read=True)), desk.room)[0] if to_the_end else part
+    def run(self, context: ToolContext) -> str:
+        if not context.changes.is_at(self.path):
+            return self._part(context.text_of(self.path), context.room)[0]
+        part, to_the_end = self._part(context.keys.hide(context.changes.text()), context.room)
+        return (
+            self._part(context.keys.hide(context.changes.text(mark_read=True)), context.room)[0] if to_the_end else part
+        )
 
     def _part(self, text: str, room: int) -> tuple[str, bool]:
         every = text.removesuffix("\n").split("\n")
@@ -91,13 +95,13 @@ class SearchFiles(FileTool):
     text: str = Field(min_length=1)
     path: str = Field(".", description="A folder or a file.")
 
-    def run(self, desk: Desk) -> str:
-        return _first(self._matches(desk), _MOST_FOUND) or "No line holds that text."
+    def run(self, context: ToolContext) -> str:
+        return _first(self._matches(context), _MOST_FOUND) or "No line holds that text."
 
-    def _matches(self, desk: Desk) -> Iterator[str]:
-        for name in map(desk.files.name_of, desk.files.walk(self.path)):
+    def _matches(self, context: ToolContext) -> Iterator[str]:
+        for name in map(context.files.name_of, context.files.walk(self.path)):
             with suppress(Refusal):  # It is binary, or too large.
-                for number, line in enumerate(desk.text_of(name).split("\n"), 1):
+                for number, line in enumerate(context.text_of(name).split("\n"), 1):
                     if (at := line.lower().find(self.text.lower())) >= 0:
                         near = line[max(0, at - _AROUND_A_MATCH) : at + len(self.text) + _AROUND_A_MATCH]
                         yield f"{shown(name)}:{number}: {near.strip()}"
@@ -109,14 +113,14 @@ class WriteFile(FileTool):
     path: str
     content: str
 
-    def run(self, desk: Desk) -> str:
-        path, before = desk.files.changeable(self.path), ""
-        with desk.changes.writing(self.path):
+    def run(self, context: ToolContext) -> str:
+        path, before = context.files.changeable(self.path), ""
+        with context.changes.writing(self.path):
             with suppress(Refusal):  # It is new, or is not text.
-                before = desk.files.read(self.path)
+                before = context.files.read(self.path)
             _require_no_mask(self.content, before)
-            desk.files.write(path, rewritten(before, self.content))
-        return f"Wrote {desk.files.name_of(path)} ({counted(len(self.content.splitlines()), 'line')})."
+            context.files.write(path, rewritten(before, self.content))
+        return f"Wrote {context.files.name_of(path)} ({counted(len(self.content.splitlines()), 'line')})."
 
 
 class EditFile(FileTool):
@@ -127,14 +131,14 @@ class EditFile(FileTool):
     new: str
     all: bool = False
 
-    def run(self, desk: Desk) -> str:
-        path = desk.files.changeable(self.path)
-        with desk.changes.writing(self.path):
-            before = desk.files.read(self.path)
+    def run(self, context: ToolContext) -> str:
+        path = context.files.changeable(self.path)
+        with context.changes.writing(self.path):
+            before = context.files.read(self.path)
             _require_no_mask(self.old + self.new, before)
             after, count = edited(before, self.old, self.new, self.all, shown(self.path))
-            desk.files.write(path, after)
-        return f"Edited {desk.files.name_of(path)} in {counted(count, 'place')}."
+            context.files.write(path, after)
+        return f"Edited {context.files.name_of(path)} in {counted(count, 'place')}."
 
 
 class DeleteFile(FileTool):
@@ -142,11 +146,11 @@ class DeleteFile(FileTool):
 
     path: str
 
-    def run(self, desk: Desk) -> str:
-        path = desk.files.changeable(self.path, follow=False)
-        with desk.changes.writing(self.path):
-            desk.files.delete(path)
-        return f"Deleted {desk.files.name_of(path)}."
+    def run(self, context: ToolContext) -> str:
+        path = context.files.changeable(self.path, follow=False)
+        with context.changes.writing(self.path):
+            context.files.delete(path)
+        return f"Deleted {context.files.name_of(path)}."
 
 
 class MoveFile(FileTool):
@@ -155,11 +159,11 @@ class MoveFile(FileTool):
     path: str
     to: str
 
-    def run(self, desk: Desk) -> str:
-        source, target = (desk.files.changeable(written, follow=False) for written in (self.path, self.to))
-        with desk.changes.writing(self.path, self.to):
-            desk.files.move(source, target)
-        return f"Moved {desk.files.name_of(source)} to {desk.files.name_of(target)}."
+    def run(self, context: ToolContext) -> str:
+        source, target = (context.files.changeable(written, follow=False) for written in (self.path, self.to))
+        with context.changes.writing(self.path, self.to):
+            context.files.move(source, target)
+        return f"Moved {context.files.name_of(source)} to {context.files.name_of(target)}."
 
 
 FILE_TOOLS: dict[str, type[FileTool]] = {

@@ -36,7 +36,7 @@ _CUT_OFF = Result(
 )
 
 
-class Work:
+class TurnLoop:
     def __init__(
         self, context: CommandContext, choice: ModelChoice, allowance: Allowance, on_event: Callable[[Event], None]
     ) -> None:
@@ -146,7 +146,7 @@ class Work:
             memory.messages.append(ModelRequest([ToolReturnPart(call.tool_name, result.text, call.tool_call_id)]))
             memory.save()
             self._show(ToolResult(call.tool_name, result.text, result.ok))
-            await asyncio.sleep(0)  # File tools never wait, and Ctrl-C must be heard between them.
+            await asyncio.sleep(0)  # File tools never wait, and Ctrl-C must be handled between them.
         if images:
             memory.forget_images()
             shots = [BinaryImage(image, media_type="image/png") for image in images[-_MOST_IMAGES:]]

@@ -14,7 +14,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from engines.masking import Keys
 from orchestrator.agent.changes import ChangesFile
-from orchestrator.agent.file_tools import FILE_TOOLS, Desk
+from orchestrator.agent.file_tools import FILE_TOOLS, ToolContext
 from orchestrator.agent.files import Files
 from orchestrator.agent.messages import clipped
 from orchestrator.agent.verdict import Judged, overruled, verdict_of
@@ -83,9 +83,9 @@ class Toolbox:
         if name in FILE_TOOLS:
             tool = checked(FILE_TOOLS[name], given)
             files = Files(Access(self._context.workspace, self._context.env))
-            desk = Desk(files, self.changes, self._keys, room - _FOOTER_TOKENS)
+            context = ToolContext(files, self.changes, self._keys, room - _FOOTER_TOKENS)
             # What changes anything runs here, where Ctrl-C cannot part it from its record.
-            return Result(await asyncio.to_thread(tool.run, desk) if tool.is_slow else tool.run(desk), ok=True)
+            return Result(await asyncio.to_thread(tool.run, context) if tool.is_slow else tool.run(context), ok=True)
         if command := self._command_named(name):
             return await self._command(command, validated(command, given))
         names = [definition.name for definition in self.definitions]

@@ -28,9 +28,9 @@ async def run_turn(
         if refusal := allowance.standing().lock:
             raise refusal
         await asyncio.to_thread(_import_agent, choice)
-        from orchestrator.agent.loop import Work
+        from orchestrator.agent.loop import TurnLoop
 
-        return await Work(context, choice, allowance, on_event).run(prompt, new)
+        return await TurnLoop(context, choice, allowance, on_event).run(prompt, new)
     except Refusal as refusal:
         refusal.message = Keys(context.env).hide(refusal.message)
         return Reply.refusing(refusal)

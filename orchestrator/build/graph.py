@@ -11,12 +11,12 @@ from manifest_adapters.records import Manifest
 from manifest_adapters.references import Reference, references
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.build.blobs import Blob
-from orchestrator.build.essence import computed_suffixes
 from orchestrator.build.kinds import PAGES, SCRIPTS, is_code
 from orchestrator.build.links.imports import apparent_syntax
 from orchestrator.build.links.markup import read_page, read_style
 from orchestrator.build.links.mentions import Mention, mentions_in
 from orchestrator.build.links.urls import target_of
+from orchestrator.build.run_files import computed_suffixes
 
 # `full` stands for the browser itself, and for any user that cannot be told.
 User = Literal["frame", "content", "worker", "full"]

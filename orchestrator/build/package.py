@@ -11,8 +11,8 @@ from manifest_adapters.references import Reference, references
 from manifest_adapters.schema import validate
 from orchestrator.build.blobs import Blob, Tree, digest_of
 from orchestrator.build.compiled import Compiled
-from orchestrator.build.essence import essential
 from orchestrator.build.graph import User, users_of
+from orchestrator.build.run_files import essential
 from orchestrator.build.source import Source
 from orchestrator.build.source_maps import Place, column_in_original
 from orchestrator.errors import BuildError

@@ -45,7 +45,7 @@ async def publish(
     from orchestrator.publish.amo_listing import read_metadata
     from orchestrator.publish.chrome import ChromeWebStore
     from orchestrator.publish.run import Order, publish_to
-    from orchestrator.publish.wire import Patience
+    from orchestrator.publish.wire import WaitLimits
 
     if not 0 <= wait < math.inf:
         raise UsageError("bad-setting", f"--wait must be a number of seconds, 0 or more, not {wait}.")
@@ -57,7 +57,7 @@ async def publish(
         settings=context.settings(adapt=adapt, strict=strict, settle=settle, suspend=suspend),
         network=network.read(context.workspace),
         scenario=read_scenario(context, scenario) if scenario else None,
-        patience=Patience(wait),
+        patience=WaitLimits(wait),
         dry_run=dry_run,
         agreed=yes,
         upload_again=upload_again,

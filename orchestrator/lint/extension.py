@@ -10,10 +10,10 @@ from manifest_adapters.records import MANIFEST_FILE, Family, KeyPath, Manifest
 from manifest_adapters.references import Reference, references
 from orchestrator.build.blobs import Blob, Tree
 from orchestrator.build.bundlers import is_output
+from orchestrator.build.compile.file_resolver import VENDORED, FileResolver, is_in_package
 from orchestrator.build.compile.npm import Npm
 from orchestrator.build.compile.packages import Packages
 from orchestrator.build.compile.project import Project
-from orchestrator.build.compile.shelf import VENDORED, Shelf, is_in_package
 from orchestrator.build.kinds import is_for_development
 from orchestrator.lint.findings import Finding, Level
 
@@ -48,7 +48,7 @@ class Extension:
         own = self.project.source.files
         if self.is_finished:
             return own
-        public = {name: self._shelf.blob(name) for name in self.project.public}
+        public = {name: self._resolver.blob(name) for name in self.project.public}
         return Tree(ChainMap(own.blobs, public))
 
     def find(self, name: str) -> str | None:
@@ -56,7 +56,7 @@ class Extension:
         if self.is_finished:
             return name if name in self.files else None
         # Only npm could tell what a package holds.
-        return name if is_in_package(name) or f"{VENDORED}/" in name else self._shelf.find(name)
+        return name if is_in_package(name) or f"{VENDORED}/" in name else self._resolver.find(name)
 
     def shipped(self, suffixes: tuple[str, ...]) -> Mapping[str, Blob]:
         """The files of these kinds, without the project's tests and settings."""
@@ -77,5 +77,5 @@ class Extension:
         return Finding(rule, level, message, MANIFEST_FILE, self.parsed.line_of(key_path, self.family))
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return Shelf(self.project, Packages(Npm({}, lambda _: None)))
+    def _resolver(self) -> FileResolver:
+        return FileResolver(self.project, Packages(Npm({}, lambda _: None)))

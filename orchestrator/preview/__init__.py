@@ -1,1 +1,1 @@
-"""The live preview, and the proxy that stands in for the web."""
+"""The live preview: browsers that stay open, and follow the workspace's files."""

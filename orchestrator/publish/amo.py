@@ -15,7 +15,7 @@ from orchestrator.publish.amo_listing import METADATA_ADVICE, lacking_for_a_list
 from orchestrator.publish.amo_upload import Uploader
 from orchestrator.publish.answers import GO_ON
 from orchestrator.publish.journal import Journal
-from orchestrator.publish.parcel import pack, version_of
+from orchestrator.publish.packing import pack, version_of
 from orchestrator.publish.store import Outcome, Shipment
 from orchestrator.publish.wire import Wire
 from orchestrator.release.project import project_files
@@ -120,12 +120,12 @@ def _project_of(build: Build) -> Path | None:
     return next(filter(own_bundler, root.parents)) if is_output(root) else None
 
 
-def _within_limit(parcel: Zip) -> Zip:
-    if (size := len(parcel.content)) > LARGEST_UPLOAD:
+def _within_limit(archive: Zip) -> Zip:
+    if (size := len(archive.content)) > LARGEST_UPLOAD:
         raise Refusal(
-            "limit-exceeded", f"{parcel.name} has {size:,} bytes, and {Amo.title} takes 200 MB: leave large files out."
+            "limit-exceeded", f"{archive.name} has {size:,} bytes, and {Amo.title} takes 200 MB: leave large files out."
         )
-    return parcel
+    return archive
 
 
 async def _attach(api: AmoApi, version: Version, number: str, source: Zip) -> None:

@@ -1,4 +1,4 @@
-"""What addons.mozilla.org needs to hear from the author. None of it is ever made up."""
+"""What addons.mozilla.org needs from the author. None of it is ever made up."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -4,7 +4,7 @@ from orchestrator.errors import Refusal
 from orchestrator.publish.amo_api import AmoApi, Upload, Version
 from orchestrator.publish.answers import Unanswered
 from orchestrator.publish.journal import Attempt, Journal
-from orchestrator.publish.parcel import is_repacked
+from orchestrator.publish.packing import is_repacked
 from orchestrator.publish.store import Shipment
 from orchestrator.text import hanging
 

@@ -12,7 +12,7 @@ from orchestrator.publish.account import read_address, unset, value_of
 from orchestrator.publish.answers import Unanswered
 from orchestrator.publish.chrome_api import DASHBOARD, FIRST_UPLOAD, ChromeApi, Published, Status, upload_state
 from orchestrator.publish.journal import Attempt, Journal
-from orchestrator.publish.parcel import pack, version_of
+from orchestrator.publish.packing import pack, version_of
 from orchestrator.publish.store import Outcome, Shipment
 from orchestrator.publish.wire import Wire
 

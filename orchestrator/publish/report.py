@@ -13,12 +13,12 @@ from orchestrator.verify.result import ExtensionResult
 
 
 def plan_text(store: Store, shipment: Shipment) -> str:
-    parcels = {"package": shipment.package, "source": shipment.source}
+    zips = {"package": shipment.package, "source": shipment.source}
     return "\n".join(
         [
             f"{_subject(shipment)} for {store.title}, at {store.address}",
             f"  id       {one_line(shipment.id) or 'not set'}",
-            *(f"  {label:8} {parcel.summary}" for label, parcel in parcels.items() if parcel),
+            *(f"  {label:8} {archive.summary}" for label, archive in zips.items() if archive),
             *(f"  {number}. {one_line(step)}." for number, step in enumerate(shipment.steps, 1)),
         ]
     )
@@ -30,8 +30,8 @@ def plan_json(store: Store, shipment: Shipment) -> dict[str, Any]:
         "id": shipment.id or None,
         "version": shipment.version,
         "channel": shipment.channel,
-        "package": _parcel_json(shipment.package),
-        "source": shipment.source and _parcel_json(shipment.source),
+        "package": _zip_json(shipment.package),
+        "source": shipment.source and _zip_json(shipment.source),
     }
 
 
@@ -68,5 +68,5 @@ def _subject(shipment: Shipment) -> str:
     return one_line(f"{shipment.name} {shipment.version}")
 
 
-def _parcel_json(parcel: Zip) -> dict[str, Any]:
-    return {"name": parcel.name, **parcel.facts}
+def _zip_json(archive: Zip) -> dict[str, Any]:
+    return {"name": archive.name, **archive.facts}

@@ -14,7 +14,7 @@ from orchestrator.publish.account import credential_keys, without_credentials
 from orchestrator.publish.answers import GO_ON
 from orchestrator.publish.journal import open_journal, read_attempts
 from orchestrator.publish.store import Outcome, Shipment, Store
-from orchestrator.publish.wire import Patience, open_wire
+from orchestrator.publish.wire import WaitLimits, open_wire
 from orchestrator.reply import Reply
 from orchestrator.reports.verdict_json import verdicts_json
 from orchestrator.reports.verdict_text import extension_text
@@ -33,7 +33,7 @@ class Order:
     settings: Settings
     network: Network
     scenario: Scenario | None
-    patience: Patience
+    patience: WaitLimits
     dry_run: bool
     agreed: bool
     upload_again: bool
@@ -83,7 +83,7 @@ def prepare(store: Store, context: Context, path: Path, adapt: bool | None) -> S
         return store.prepare(builder.build(store.browser.family, adapt))
 
 
-async def send(store: Store, shipment: Shipment, context: Context, patience: Patience, upload_again: bool) -> Outcome:
+async def send(store: Store, shipment: Shipment, context: Context, patience: WaitLimits, upload_again: bool) -> Outcome:
     secrets = credential_keys(context.env)
     with open_journal(context.workspace, f"{store.address} {shipment.id}") as journal:
         if upload_again:

@@ -27,7 +27,7 @@ _LONGEST_THROTTLE = 60
 
 
 @dataclass(frozen=True)
-class Patience:
+class WaitLimits:
     """In seconds: for the store to finish a job, between tries, and for a connection that has gone quiet."""
 
     job: float
@@ -39,7 +39,7 @@ class Patience:
 class Wire:
     client: httpx2.AsyncClient
     secrets: Keys
-    patience: Patience
+    patience: WaitLimits
     progress: Callable[[str], None]
 
     def tell(self, text: str) -> None:
@@ -128,7 +128,7 @@ class Wire:
 
 
 @asynccontextmanager
-async def open_wire(secrets: Keys, patience: Patience, progress: Callable[[str], None]) -> AsyncIterator[Wire]:
+async def open_wire(secrets: Keys, patience: WaitLimits, progress: Callable[[str], None]) -> AsyncIterator[Wire]:
     """No refusal leaves this block with a secret in it."""
     async with httpx2.AsyncClient(
         headers={"User-Agent": f"orchestrator/{__version__}"},

@@ -35,8 +35,8 @@ class Repository:
         base = self._workspace if note.kind == "scenario" else folder
         if note.file and (file := self._tracked(base / note.file)):
             return Place(file, note.line, note.line and note.column)
-        stand_ins = (path, folder / MANIFEST_FILE, folder / "src" / MANIFEST_FILE)
-        return Place(next(filter(None, map(self._tracked, stand_ins)), None))
+        fallbacks = (path, folder / MANIFEST_FILE, folder / "src" / MANIFEST_FILE)
+        return Place(next(filter(None, map(self._tracked, fallbacks)), None))
 
     def _tracked(self, path: Path) -> str | None:
         # Not Path.is_file, which raises on a name that is too long, and a script can name itself anything.

@@ -1,4 +1,4 @@
-"""The process that serves one shares. It knows nothing of the preview, and ends when no share is left."""
+"""The process that serves one address's shares. It knows nothing of the preview, and ends with the last share."""
 
 import asyncio
 import os

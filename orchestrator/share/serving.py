@@ -1,4 +1,4 @@
-"""Starts a shares's server, which outlives the command."""
+"""Starts the server for one address's shares, which outlives the command."""
 
 import os
 import subprocess

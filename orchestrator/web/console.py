@@ -20,7 +20,7 @@ from orchestrator.web.wire import run_given
 
 
 class Console:
-    """`on_turn` hears when the agent starts and stops."""
+    """`on_turn` is called when the agent starts and stops."""
 
     def __init__(self, board: Board, context: Callable[[], CommandContext], on_turn: Callable[[bool], None]) -> None:
         self._board = board

@@ -107,7 +107,7 @@ class Injector:
 
     def wrap_navigation(self):
         """Injects after the driver has forwarded the navigation, so the unanswered call is the page's own."""
-        call = Connection.send
+        call = Connection.send_unlogged
 
         async def wrapped(connection, method, **params):
             answer = await call(connection, method, **params)
@@ -115,7 +115,7 @@ class Injector:
                 self.inject("chromium", "eyes", self.faults.get("chromium", ""))
             return answer
 
-        Connection.send = wrapped
+        Connection.send_unlogged = wrapped
 
     def wrap_button(self):
         """As on a busy machine, the press takes effect long after the call returned."""
@@ -159,7 +159,7 @@ class Injector:
             return ask(sidecar, request)
 
         def wrapped_is_current(builder, build):
-            if self.inject(build.browser, "handoff", build.manifest.get("description", "")):
+            if self.inject(build.family, "handoff", build.manifest.get("description", "")):
                 time.sleep(FROZEN_SECONDS * 2)
             return is_current(builder, build)
 

@@ -11,7 +11,7 @@ from orchestrator.errors import Refusal
 from orchestrator.publish.amo import Amo
 from orchestrator.publish.chrome import ChromeWebStore
 from orchestrator.publish.run import prepare, send
-from orchestrator.publish.wire import Patience
+from orchestrator.publish.wire import WaitLimits
 from tests.in_process import context_for
 from tests.publish.loopback import Fault
 from tests.support import environment, write_extension
@@ -52,7 +52,7 @@ class Author:
         assert store.address == self.server.url
         context = context_for(self.folder, self.env, progress=self.said.append)
         self.shipment = prepare(store, context, self.path or self.folder, None)
-        return send(store, self.shipment, context, Patience(wait, pause=0.001), upload_again)
+        return send(store, self.shipment, context, WaitLimits(wait, pause=0.001), upload_again)
 
     def publish(self, **choices):
         return asyncio.run(self.sending(**choices))

@@ -78,11 +78,11 @@ def web_ext_linting(folder: Path) -> Measure:
 @contextmanager
 def web_ext_reloading(engine: Family, scratch: Path) -> Iterator[Measure]:
     """From a write until the edited background has run, which it tells by a request to loopback."""
-    heard: queue.Queue[tuple[str, float]] = queue.Queue()
+    received: queue.Queue[tuple[str, float]] = queue.Queue()
 
     class Listener(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            heard.put((self.path, time.perf_counter()))
+            received.put((self.path, time.perf_counter()))
             self.send_error(404)
 
         def log_message(self, *_: object, **__: object) -> None:
@@ -102,7 +102,7 @@ def web_ext_reloading(engine: Family, scratch: Path) -> Iterator[Measure]:
             return path
 
         def ran(path: str) -> float:
-            while (request := heard.get(timeout=60))[0] != path:
+            while (request := received.get(timeout=60))[0] != path:
                 pass
             return request[1]
 

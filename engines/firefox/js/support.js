@@ -35,9 +35,9 @@ export class EventQueue {
       if (this.#errors.size < EventQueue.KEPT) this.#errors.add(key);
     }
     // A flood of ordinary rows must not push out a `console.error`, nor a flood of warnings an error.
-    const lane = `${event.type} ${event.view === "host"} ${event.level === "error"} ${event.warning}`;
-    if (!this.#queues.has(lane)) this.#queues.set(lane, []);
-    const queue = this.#queues.get(lane);
+    const kind = `${event.type} ${event.view === "host"} ${event.level === "error"} ${event.warning}`;
+    if (!this.#queues.has(kind)) this.#queues.set(kind, []);
+    const queue = this.#queues.get(kind);
     if (queue.push([this.#order++, event]) > EventQueue.KEPT) {
       queue.shift();
       if (!event.warning && event.view !== "host") this.#drop(event.type, 1);

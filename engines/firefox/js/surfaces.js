@@ -149,7 +149,7 @@ export async function pressButton() {
   }
   if (button.action.getPopupUrl(tab)) return (await open("popup", "The popup")).handle;
   button.triggerAction(windowOf(tab));
-  // The click is not over until the background that it wakes has heard it.
+  // The click is not over until the background that it wakes has received it.
   if (extension().backgroundState === "stopped") await extension().wakeupBackground();
   return null;
 }

@@ -11,7 +11,6 @@ from orchestrator.build.compile.jobs import with_others
 from orchestrator.build.compile.project import PUBLIC, is_settings_file
 from orchestrator.build.compile.shipper import Shipper, at_run_time
 from orchestrator.build.compiled import Compiled
-from orchestrator.build.essence import Words, computed_suffixes
 from orchestrator.build.kinds import (
     PAGES,
     SCRIPT_SOURCES,
@@ -23,6 +22,7 @@ from orchestrator.build.kinds import (
     stem_of,
 )
 from orchestrator.build.links.imports import apparent_syntax
+from orchestrator.build.run_files import Words, computed_suffixes
 from orchestrator.build.source import Source
 
 _OTHER_LOCK_FILES = ("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb")

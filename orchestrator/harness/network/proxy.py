@@ -53,13 +53,13 @@ class _Client:
     async def _peek(self) -> bytes:
         loop = asyncio.get_running_loop()
         readable = asyncio.Event()
-        with self.writer.get_extra_info("socket").dup() as twin:
-            loop.add_reader(twin, readable.set)
+        with self.writer.get_extra_info("socket").dup() as duplicate:
+            loop.add_reader(duplicate, readable.set)
             try:
                 await readable.wait()
             finally:
-                loop.remove_reader(twin)
-            return bytes(twin.recv(1, socket.MSG_PEEK))
+                loop.remove_reader(duplicate)
+            return bytes(duplicate.recv(1, socket.MSG_PEEK))
 
     async def send(self, answer: Answer, method: str, asked: Mapping[str, str]) -> None:
         while isinstance(await self.next_event(), h11.Data):

@@ -1,1 +1,1 @@
-"""What really differs between two ways of running an extension, once chance and the clock are left out."""
+"""What really differs between two ways of running an extension, without what is random or depends on the time."""

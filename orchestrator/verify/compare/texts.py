@@ -63,7 +63,7 @@ def differing_lines(left_runs: Sequence[str], right_runs: Sequence[str]) -> tupl
     left, right = _Text.of(left_runs), _Text.of(right_runs)
     if not (lasting := _lasting(left, right)):
         return None
-    # Dice and shuffles can line up so that a word seems to be one side's own. They seldom do so in the latest run too.
+    # Random output can make a word look unique to one side by chance. That seldom holds for the latest run too.
     if len(set(left_runs)) + len(set(right_runs)) > 2 and not _lasting(
         _Text.of(left_runs[::-1]), _Text.of(right_runs[::-1])
     ):

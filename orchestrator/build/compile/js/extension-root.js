@@ -1,2 +1,2 @@
-// Stands in for `import.meta.url` as the base of a URL, which a classic script does not have.
+// Replaces `import.meta.url` as the base of a URL, which a classic script does not have.
 globalThis.chrome?.runtime?.getURL?.("/") ?? location.href;

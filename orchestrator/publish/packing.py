@@ -23,7 +23,7 @@ _ADDED_BY_SIGNING = ("META-INF/", "mozilla-recommendation.json")
 def is_repacked(ours: Zip, other: bytes) -> bool:
     """A store may zip the files afresh, sign them, and lay the manifest out in its own way."""
     try:
-        return _essence(other) == _essence(ours.content)
+        return _comparable(other) == _comparable(ours.content)
     except (zipfile.BadZipFile, zlib.error, ManifestError):
         return False
 
@@ -49,7 +49,7 @@ def version_of(build: Build) -> str:
     return version
 
 
-def _essence(content: bytes) -> dict[str, object]:
+def _comparable(content: bytes) -> dict[str, object]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = [e for e in archive.infolist() if not e.is_dir() and not e.filename.startswith(_ADDED_BY_SIGNING)]
         if sum(entry.file_size for entry in entries) > MAX_BYTES:
