@@ -133,7 +133,7 @@ def test_the_plain_build_runs_until_its_window_is_closed(engine, launching, repo
             listening = [one for process in survivors(launched.processes) for one in process.net_connections("tcp")]
             assert [one for one in listening if one.status == psutil.CONN_LISTEN] == []
             assert not launched.task.done()
-            launched.proxy.site.stand_ins.add("http://close.test/")
+            launched.proxy.site.placeholder_urls.add("http://close.test/")
             return await launched.task
 
     reply = asyncio.run(scenario())
