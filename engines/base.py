@@ -50,6 +50,8 @@ class Package:
     folder: Path
     manifest: Mapping[str, Any] = field(default_factory=dict)
     surfaces: dict[str, str] = field(default_factory=dict)
+    archive: Path | None = None
+    """The user's own archive of these files, for a browser that takes one."""
 
     def read(self, name: str) -> bytes:
         return (self.folder / name).read_bytes()
@@ -88,28 +90,43 @@ class Install:
 
     refusal: str | None = None
     warnings: tuple[str, ...] = ()
+    reads_files: bool = False
+    """The browser would not withhold `file:` URLs from the extension."""
 
 
 @dataclass(frozen=True)
 class Wait:
-    """Something that a realm has begun. Only timers have `due_in`, in seconds."""
+    """Something that a realm has begun. `id` tells it from the realm's other waits."""
 
     what: str
+    id: int = 0
     due_in: float | None = None
-    repeats: bool = False
+    """For a timer, a frame or an animation, in seconds."""
+    age: float | None = None
+    """For one that repeats: the seconds for which it has done so."""
 
 
 @dataclass(frozen=True)
 class Activity:
-    """One realm's unfinished work. `changes` moves whenever any begins or ends."""
+    """One realm's unfinished work, or the browser's own. `changes` moves whenever any begins or ends."""
 
     context: str
-    changes: int
-    waits: tuple[Wait, ...]
+    changes: int = 0
+    waits: tuple[Wait, ...] = ()
+    used_randomness: bool = False
 
     @classmethod
     def from_json(cls, context: str, state: Mapping[str, Any]) -> "Activity":
-        return cls(context, state["changes"], tuple(Wait(**wait) for wait in state["waits"]))
+        waits = tuple(Wait(**wait) for wait in state["waits"])
+        return cls(context, state["changes"], waits, state.get("usedRandomness", False))
+
+
+@dataclass(frozen=True)
+class Presence:
+    """What has become of the installed extension. `reloads` counts those that it asked for itself."""
+
+    state: Literal["running", "uninstalled", "disabled"] = "running"
+    reloads: int = 0
 
 
 @dataclass(frozen=True)
@@ -148,7 +165,18 @@ class Engine(Protocol):
         """Wait for the background to start. `ready` means that it has just answered."""
 
     async def activity(self) -> list[Activity]:
-        """Ask each realm what it is waiting for, and bring the journal up to date."""
+        """Ask each realm what it is waiting for, and bring the journal up to date.
+
+        Each answers after the events that were already on their way to it.
+        """
+
+    async def answers_within(self, seconds: float) -> bool:
+        """Whether the background and every page answer. A script that spins keeps its own from doing so."""
+
+    def script_cpu_seconds(self) -> dict[int, float]:
+        """The CPU time of each process that runs pages or extensions, by its id. Asks the system, not the browser."""
+
+    async def presence(self) -> Presence: ...
 
     async def storage(self) -> dict[str, dict[str, Any]]: ...
 
@@ -200,9 +228,14 @@ async def calls_finished(engine: Engine) -> None:
     for _ in range(60):
         realms = await engine.activity()
         busy = any(wait.due_in is None for realm in realms for wait in realm.waits)
-        if (calm := 0 if busy else calm + 1) == 6:
+        if (calm := 0 if busy else calm + 1) == 3:
             return
-        await asyncio.sleep(0.03)
+        await asyncio.sleep(0.03 if busy else 0)
+
+
+def activity_script() -> str:
+    """Defines `watchActivity`."""
+    return "".join(script("engines", name) for name in ("timers.js", "web-work.js", "activity.js"))
 
 
 def file_of(url: str) -> str:

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,8 @@ import platformdirs
 
 from engines import firefox_versions, posix
 from engines.errors import MissingProgram
+from engines.families import FAMILIES, Family
+from engines.oldest import too_old
 
 Program = Literal["chromium", "firefox", "geckodriver", "node"]
 
@@ -21,6 +24,8 @@ SYSTEM_SETUP = "orchestrator setup --system"
 NEEDS_LIBRARY = "needs the library"
 VERSION_TIMEOUT = 20.0
 APPLICATIONS = Path("/Applications")
+# The one Chromium whose sandbox Ubuntu's AppArmor allows.
+GOOGLE_CHROME = Path("/opt/google/chrome/chrome")
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,8 @@ PROGRAMS: Mapping[Program, Traits] = {
     "geckodriver": Traits("geckodriver", "ORCHESTRATOR_GECKODRIVER", ("geckodriver",), r"geckodriver (\d[\w.]*)"),
     "node": Traits("Node.js", "ORCHESTRATOR_NODE", ("node", "nodejs"), r"(?m)^v(\d[\w.]*)"),
 }
+
+NEEDED_FOR: Mapping[Family, tuple[Program, ...]] = {"chromium": ("chromium",), "firefox": ("firefox", "geckodriver")}
 
 _PLAYWRIGHT_LAYOUTS = ("chrome-linux*/chrome", "chrome-mac*/*.app/Contents/MacOS/*")
 _CONDA_FIREFOX_LAYOUTS = ("FirefoxApp/firefox", "FirefoxApp/Contents/MacOS/firefox")
@@ -169,13 +176,15 @@ def probe(name: Program, path: Path, env: Mapping[str, str]) -> ToolStatus:
     if is_snap(path) and not env.get(traits.variable):
         return failing("is a snap, which cannot read profiles and builds outside its confinement")
     try:
-        answer = _ask_version(path, env)
+        answer = _ask_version(path, firefox_environment(env) if name == "firefox" else env)
     except subprocess.TimeoutExpired:
         return failing(f"did not tell its version within {VERSION_TIMEOUT:g} s")
     except OSError as error:
         return failing(f"cannot be started ({error.strerror})")
     if answer.returncode == 0:
         if version := re.search(traits.version_pattern, answer.stdout):
+            if name in FAMILIES and (problem := too_old(name, version[1])):
+                return failing(problem)
             return ToolStatus(name, path, version[1], None, None)
         return failing(f"does not call itself {traits.title}")
     if library := _MISSING_LIBRARY.search(answer.stderr):
@@ -184,6 +193,16 @@ def probe(name: Program, path: Path, env: Mapping[str, str]) -> ToolStatus:
         return failing(f"{NEEDS_LIBRARY} {library[1]}", remedy)
     last_words = answer.stderr.strip().rpartition("\n")[2].rstrip(".") or f"exit status {answer.returncode}"
     return failing(f"does not run ({last_words})")
+
+
+def firefox_environment(env: Mapping[str, str]) -> dict[str, str]:
+    """Firefox will not run as root where one of these belongs to another user, as HOME does in a GitHub container."""
+    own = dict(env)
+    for name in ("HOME", "XDG_RUNTIME_DIR", "XAUTHORITY") if posix.is_root() else ():
+        with suppress(KeyError, OSError):
+            if Path(own[name]).stat().st_uid != 0:
+                del own[name]
+    return {"HOME": str(posix.home_of_root()), **own} if posix.is_root() else own
 
 
 def _asked_firefox(env: Mapping[str, str]) -> ToolStatus:
@@ -248,6 +267,7 @@ def _system_copies(name: Program, env: Mapping[str, str]) -> Iterator[Path]:
         folders = [APPLICATIONS, *([home / "Applications"] if home else [])]
         yield from filter(_is_executable, (folder / app for app in traits.mac_apps for folder in folders))
     if name == "chromium":
+        yield from filter(_is_executable, [GOOGLE_CHROME])
         if Path(env.get("PLAYWRIGHT_BROWSERS_PATH", "")).is_absolute():
             yield from _playwright_downloads(Path(env["PLAYWRIGHT_BROWSERS_PATH"]))
         elif home:

@@ -29,6 +29,16 @@ class BrowserDied(BrowserUnavailable):
     code = "browser-died"
 
 
+class Stalled(BrowserUnavailable):
+    """No answer came in time, and nothing shows that the extension is the cause."""
+
+    code = "browser-stalled"
+
+
+class UnsupportedBrowser(BrowserUnavailable):
+    code = "browser-unsupported"
+
+
 class DiskFull(BrowserUnavailable):
     code = "disk-full"
 

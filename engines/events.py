@@ -15,8 +15,13 @@ STORAGE_AREAS = ("local", "sync", "session")
 
 LOG_ROWS_KEPT = 1000
 TRACE_ROWS_KEPT = 500
-PROBLEMS_KEPT_OF_EACH_KIND = 200
+# Far more than are shown, since most of a flood may be caught later, or be hidden by `ignore_errors`.
+PROBLEMS_KEPT = 10_000
+PROBLEMS_KEPT_WHOLE = 200
+_SHORT_TEXT = 300
 LONGEST_TEXT = 4000
+
+_NOBODY_LISTENS = "Receiving end does not exist"
 
 ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "console", "notice"]
 
@@ -88,8 +93,9 @@ class Journal:
         self.calls: deque[Call] = deque(maxlen=TRACE_ROWS_KEPT)
         self.call_counts: Counter[str] = Counter()
         self.dialogs: deque[Dialog] = deque(maxlen=10)
+        self.used_randomness = False
         self.dropped: Counter[ProblemKind] = Counter()
-        self._problems: dict[tuple[ProblemKind, Place, str], Problem] = {}
+        self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()
 
     def clear_logs(self) -> None:
@@ -116,14 +122,15 @@ class Journal:
         self.call_counts[call.name] += 1
 
     def add_problem(self, problem: Problem) -> None:
-        problem = replace(problem, message=problem.message[:LONGEST_TEXT], place=self._place_of(problem))
+        place = self._place_of(problem)
         # Two reports of one error may differ in their column.
-        key = (problem.kind, replace(problem.place, column=None), problem.message)
+        key = (problem.kind, replace(place, column=None), hash(problem.message))
         if key in self._problems:
             return
-        if self._kept[problem.kind] < PROBLEMS_KEPT_OF_EACH_KIND:
+        if (kept := self._kept[problem.kind]) < PROBLEMS_KEPT:
+            longest = LONGEST_TEXT if kept < PROBLEMS_KEPT_WHOLE else _SHORT_TEXT
             self._kept[problem.kind] += 1
-            self._problems[key] = problem
+            self._problems[key] = replace(problem, message=problem.message[:longest], place=place)
         else:
             self.dropped[problem.kind] += 1
 
@@ -133,8 +140,10 @@ class Journal:
 
     def retract_rejection(self, source: str, reason: str) -> None:
         """A rejection that the extension handled late was no error after all."""
-        for key, problem in reversed(self._problems.items()):
-            if problem.kind == "uncaught" and problem.place.source == source and problem.message.endswith(reason):
+        for key, problem in self._problems.items():
+            is_cut = len(problem.message) in (_SHORT_TEXT, LONGEST_TEXT) and reason[:100] in problem.message
+            is_same = is_cut or problem.message.endswith(reason)
+            if problem.kind == "uncaught" and problem.place.source == source and is_same:
                 del self._problems[key]
                 self._kept[problem.kind] -= 1
                 return
@@ -143,6 +152,8 @@ class Journal:
         """Browsers give a refused call's error no line, so it takes that of the call."""
         if problem.place.file is None:
             for call in reversed(self.calls):
-                if call.error and call.error in problem.message and call.place.source == problem.place.source:
+                # A port that nobody answers fails after its call has returned.
+                cause = call.error or (_NOBODY_LISTENS if call.name.endswith(".connect") else None)
+                if cause and cause in problem.message and call.place.source == problem.place.source:
                     return replace(call.place, page=problem.place.page)
         return problem.place

@@ -39,6 +39,11 @@ def is_root() -> bool:
     return os.geteuid() == 0
 
 
+def home_of_root() -> Path:
+    """Whatever HOME says."""
+    return Path("~root").expanduser()
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[int]:
     """Waits for the lock. A child that inherits the descriptor holds the lock for as long as it lives."""

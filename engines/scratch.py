@@ -8,10 +8,12 @@ from pathlib import Path
 
 from engines import posix, reaper
 
+SCRATCH_PREFIX = "orchestrator-"
+
 
 class Scratch:
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="orchestrator-")).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX)).resolve()
         self._children: list[subprocess.Popen[bytes]] = []
         self._reaper = subprocess.Popen(
             [sys.executable, "-I", "-S", reaper.__file__, str(self.folder)],

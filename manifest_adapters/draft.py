@@ -29,6 +29,8 @@ class Draft:
     converted_worker: str | None = None
     stand_ins: dict[str, Realms] = field(default_factory=dict)
     stand_in_settings: dict[str, object] = field(default_factory=dict)
+    listed_losses: set[str] = field(default_factory=set)
+    """A stand-in reports any other loss when it happens."""
     needs_background: bool = False
     granted_anyway: set[str] = field(default_factory=set)
     lacking: set[str] = field(default_factory=set)

@@ -31,7 +31,7 @@ def ship_stand_ins(draft: Draft) -> None:
     if not draft.stand_ins:
         return
     folder = draft.stand_in_folder
-    settings = json.dumps({"folder": folder, **draft.stand_in_settings})
+    settings = json.dumps({"folder": folder, "listedLosses": sorted(draft.listed_losses), **draft.stand_in_settings})
     scripts = {
         "core.js": stand_in_file("core.js"),
         "settings.js": stand_in_file("settings.js").replace(b"{}", settings.encode()),

@@ -5,6 +5,7 @@ import fcntl
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "installed-from"
+HEARTBEAT_SECONDS = 10
 
 
 def main(purpose: str, inputs: bytes) -> None:
@@ -32,7 +34,12 @@ def main(purpose: str, inputs: bytes) -> None:
         project = ".[dev]" if purpose == "dev" else ".[agent]"
         pip = [PYTHON, "-I", "-m", "pip", "install", "-qq", "--disable-pip-version-check"]
         command = [*pip, "--constraint", "constraints.txt", "--editable", project]
-        step("Installing the Python packages", command, "see pip's message above", lock.fileno())
+        step(
+            "Installing the Python packages, which takes a minute or two",
+            command,
+            "see pip's message above",
+            lock.fileno(),
+        )
         # pip does this for any install but an editable one.
         for package in ("orchestrator", "engines", "manifest_adapters"):
             compileall.compile_dir(ROOT / package, quiet=2)
@@ -50,7 +57,14 @@ def is_usable() -> bool:
 def step(title: str, command: Sequence[object], advice: str, lock: int) -> None:
     print(title, flush=True)
     # The child shares the lock, so it stays held if this process is killed and pip goes on.
-    if subprocess.run(list(map(str, command)), cwd=ROOT, pass_fds=[lock]).returncode:
+    with subprocess.Popen(list(map(str, command)), cwd=ROOT, pass_fds=[lock]) as child:
+        began = time.monotonic()
+        while child.returncode is None:
+            try:
+                child.wait(HEARTBEAT_SECONDS)
+            except subprocess.TimeoutExpired:
+                print(f"  still at it ({time.monotonic() - began:.0f} s)", flush=True)
+    if child.returncode:
         print(f"setup-failed: {title} failed: {advice}.")
         sys.exit(3)
 

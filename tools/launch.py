@@ -8,13 +8,13 @@ from pathlib import Path
 
 from engines import discover
 from engines.errors import MissingProgram
+from engines.families import Family
 
 ORCHESTRATOR = Path(sys.executable).with_name("orchestrator")
 BROWSER_COMMANDS = ("verify", "firefox", "dev", "serve")
-NEEDS: Mapping[str, tuple[discover.Program, ...]] = {"chromium": ("chromium",), "firefox": ("firefox", "geckodriver")}
 
 
-def engines_needed(arguments: Sequence[str], env: Mapping[str, str]) -> list[str]:
+def engines_needed(arguments: Sequence[str], env: Mapping[str, str]) -> list[Family]:
     words = [word for argument in arguments for word in _split_engine_option(argument)]
     previous_words = ["", *words]
     pairs = list(zip(previous_words, words, strict=False))
@@ -24,13 +24,13 @@ def engines_needed(arguments: Sequence[str], env: Mapping[str, str]) -> list[str
     chosen = dict(pairs).get("--engine") or env.get("ORCHESTRATOR_ENGINE") or "both"
     if command == "firefox":
         chosen = "firefox"
-    return [engine for engine in NEEDS if chosen in (engine, "both")]
+    return [engine for engine in discover.NEEDED_FOR if chosen in (engine, "both")]
 
 
-def setups_needed(engines: Sequence[str], env: Mapping[str, str]) -> list[list[str]]:
+def setups_needed(engines: Sequence[Family], env: Mapping[str, str]) -> list[list[str]]:
     setups = []
     for engine in engines:
-        missing = [name for name in NEEDS[engine] if _is_missing(name, env)]
+        missing = [name for name in discover.NEEDED_FOR[engine] if _is_missing(name, env)]
         if any(env.get(discover.PROGRAMS[name].variable) for name in missing):
             # The user's own setting is wrong, and the command itself will say so.
             return []

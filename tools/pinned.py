@@ -59,4 +59,4 @@ if __name__ == "__main__":
     except (MissingProgram, SetupFailed) as failure:
         say(f"{failure.code}: {name} could not be set up ({failure}): check the network and try again.")
         sys.exit(3)
-    os.execv(command[0], [*command, *arguments])
+    os.execv(command[0], [*map(str, command), *arguments])

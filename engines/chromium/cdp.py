@@ -6,6 +6,7 @@ Playwright has no page for a toolbar popup, a side panel or an offscreen documen
 import asyncio
 import itertools
 import json
+from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
@@ -31,6 +32,8 @@ class Target:
         self.contexts: dict[int, Json] = {}
         self.closed = False
         self.stopped = False
+        self.is_attached = False
+        """Its events reach us, and a new page has its first document."""
         self._connection = connection
         self._session_id = ""
         self._replies: dict[int, asyncio.Future[Json]] = {}
@@ -49,6 +52,10 @@ class Target:
     def is_worker(self) -> bool:
         return str(self.info["type"]).endswith("worker")
 
+    @property
+    def is_web_worker(self) -> bool:
+        return self.is_worker and self.info["type"] != "service_worker"
+
     async def attach(self, sessions: dict[str, "Target"]) -> None:
         try:
             reply = await self._connection.send("Target.attachToTarget", targetId=self.id, flatten=False)
@@ -60,7 +67,11 @@ class Target:
         self._attached.set()
         # Enabling late is safe: both domains replay what they have seen.
         domains = ["Runtime", "Log", "Inspector", *([] if self.is_worker else ["Page"])]
-        await asyncio.gather(*(self.send(f"{domain}.enable") for domain in domains), return_exceptions=True)
+        enabling = [self.send(f"{domain}.enable") for domain in domains]
+        if not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions")):
+            enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
+        await asyncio.gather(*enabling, return_exceptions=True)
+        self.is_attached = True
 
     async def send(self, method: str, **params: object) -> Json:
         with self._connection.log.call(f"{self.info['type']}:{self.id[:6]} {method}", params):
@@ -138,6 +149,7 @@ class Connection:
         self.log = log
         self.targets: dict[str, Target] = {}
         self.on_event: Callable[[Target, str, Json], None] = lambda *_: None
+        self.seen_workers: deque[str] = deque(maxlen=1000)
         self.death: str | None = None
         self._session = session
         self._sessions: dict[str, Target] = {}
@@ -210,6 +222,8 @@ class Connection:
             known.info = info
         elif info["type"] in _RUNS_SCRIPTS:
             target = self.targets[info["targetId"]] = Target(self, info)
+            if target.is_worker:
+                self.seen_workers.append(target.id)
             self.spawn(target.attach(self._sessions))
 
     def _on_destroyed(self, params: Json) -> None:

@@ -1,13 +1,12 @@
 """The Chromium engine."""
 
 import asyncio
-import json
 from contextlib import suppress
 from typing import Any, Literal
 
 from playwright.async_api import Error, Playwright
 
-from engines import discover, posix
+from engines import posix
 from engines.base import (
     NO_SHORTCUT,
     Activity,
@@ -18,29 +17,33 @@ from engines.base import (
     Opened,
     Package,
     Patch,
+    Presence,
+    Wait,
     calls_finished,
     file_of,
 )
+from engines.chromium.activity import Activities
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import PRELUDE_FILE
 from engines.chromium.keys import press_shortcut
-from engines.chromium.launch import LAUNCH_SECONDS, launch_chromium, start_driver
+from engines.chromium.launch import LAUNCH_SECONDS, launch_first_working, start_driver
 from engines.chromium.observe import Observer
 from engines.chromium.page import ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
 from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
+from engines.cpu import cpu_seconds_of_children
 from engines.deadline import deadline
 from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
-from engines.events import BACKGROUND, GUEST, STORAGE_AREAS, Dialog, Journal
+from engines.events import BACKGROUND, STORAGE_AREAS, Dialog, Journal
 from engines.families import Family
 from engines.log import Log
+from engines.oldest import require_new_enough
 from engines.page import Locator, OpenPage, Page
 from engines.scratch import Scratch
 
-_ACTIVITY = 'globalThis[Symbol.for("orchestrator.activity")]?.()'
 # Indexing large rule lists, or starting DevTools, is the browser's work and may take longer than `patience`.
 _BROWSER_SECONDS = 30
 _INTERRUPT_SECONDS = 2
@@ -55,6 +58,8 @@ class ChromiumEngine:
     _manager: HelperPage
     _tabs: Tabs
     _installer: Installer
+    _activities: Activities
+    _pid: int
 
     def __init__(self, patience: float) -> None:
         self.patience = patience
@@ -70,12 +75,11 @@ class ChromiumEngine:
 
     async def start(self, launch: Launch, keyed_id: str | None = None) -> BrowserInfo:
         self._launch = launch
-        program = discover.find("chromium", launch.env)
         self._scratch = Scratch()
         self._log, output = Log(launch.env, self.family), self._scratch.folder / "chromium.log"
         self._log.follow(output)
         self._playwright = await start_driver(output if self._log.is_on else None)
-        context = await launch_chromium(self._playwright, program, launch, self._scratch.folder, keyed_id)
+        program, context = await launch_first_working(self._playwright, launch, self._scratch.folder, keyed_id)
         assert context.browser is not None
         # With no listener Playwright would answer dialogs before we had seen them.
         context.on("dialog", lambda _: None)
@@ -89,18 +93,24 @@ class ChromiumEngine:
         try:
             async with deadline(LAUNCH_SECONDS, "Chromium"):
                 processes = (await connection.send("SystemInfo.getProcessInfo"))["processInfo"]
-                self._adopt(next(row["id"] for row in processes if row["type"] == "browser"))
+                self._pid = next(row["id"] for row in processes if row["type"] == "browser")
+                self._adopt(self._pid)
+                version = await connection.send("Browser.getVersion")
+                info = BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
+                require_new_enough(self.family, info.version, program)
                 await connection.send("Target.setDiscoverTargets", discover=True)
                 host = next(target for target in connection.targets.values() if target.info["type"] == "page")
                 self._manager = await extensions_manager(connection)
-                await self._manager.target.send("ServiceWorker.enable")
-                version = await connection.send("Browser.getVersion")
+                await asyncio.gather(
+                    self._manager.target.send("ServiceWorker.enable"), self._manager.call("enterDeveloperMode")
+                )
         except (NotResponding, ProtocolError) as error:
             raise LaunchFailed(f"Chromium ({program}) started but cannot be driven: {error}") from error
         self._tabs = Tabs(connection, host, self._manager.target)
         self._installer = Installer(connection, self._manager, self._tabs, self.journal, self._scratch.folder)
+        self._activities = Activities(connection)
         connection.on_event = self._on_event
-        return BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
+        return info
 
     def _adopt(self, pid: int) -> None:
         if group := posix.separate_group_of(pid):
@@ -128,7 +138,7 @@ class ChromiumEngine:
                 await self._installer.load(package, patch, in_place=in_place)
             except ProtocolError as refusal:
                 return Install(refusal=str(refusal))
-            return Install(warnings=await self._installer.warnings())
+            return await self._installer.answer()
 
     async def _start_again_for(self, keyed_id: str) -> None:
         """File access can be withheld from an id only in the profile that Chromium starts with."""
@@ -165,25 +175,30 @@ class ChromiumEngine:
         self._connection.check()
         async with deadline(_BROWSER_SECONDS, "Chromium"):
             listed = await self._manager.call("runtimeErrors", self._running.extension_id)
-        asked = [
-            self._activity_in(target, context)
-            for target in self._connection.targets.values()
-            if self._running.shows_extension(target) or target.url.startswith("http")
-            for context, about in target.contexts.items()
-            if about["name"] != "orchestrator" and "playwright" not in about["name"]
-        ]
-        answers = await asyncio.gather(*asked)
+        realms = await self._activities.ask(self._running, self.patience)
         # Each live session has now delivered all that the list held when we read it.
         self._running.add_missed_errors(listed)
-        return [activity for activity in answers if activity]
+        self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
+        waits = (Wait("the background's start"),) * self._background.is_changing
+        return [*realms, Activity("browser", self._background.versions_seen, waits)]
 
-    async def _activity_in(self, target: Target, context: int) -> Activity | None:
-        source = self._running.source_of(target, context)
-        async with deadline(self.patience, "The host page" if source in (None, GUEST) else f"The {source}"):
+    async def answers_within(self, seconds: float) -> bool:
+        async def answer(target: Target) -> None:
             with suppress(SurfaceNotOpen, ProtocolError):
-                if state := await target.evaluate(_ACTIVITY, context):
-                    return Activity.from_json(f"{target.id}/{context}", json.loads(state))
-        return None
+                await target.evaluate("0")
+
+        targets = [one for one in self._activities.targets_of(self._running) if not (one.stopped or one.is_web_worker)]
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*map(answer, targets)), seconds)
+            return True
+        return False
+
+    def script_cpu_seconds(self) -> dict[int, float]:
+        return cpu_seconds_of_children(self._pid, lambda command: "--type=renderer" in command)
+
+    async def presence(self) -> Presence:
+        async with deadline(_BROWSER_SECONDS, "Chromium"):
+            return await self._installer.presence()
 
     async def storage(self) -> dict[str, dict[str, Any]]:
         if "storage" not in self._running.package.manifest.get("permissions", []):
@@ -330,6 +345,7 @@ class ChromiumEngine:
         await self._tabs.close_surface(self.patience)
 
     def _on_event(self, target: Target, method: str, params: Json) -> None:
+        self._activities.on_event(target, method, params)
         if method == "Page.javascriptDialogOpening":
             self.journal.dialogs.append(Dialog(params["type"], params["message"]))
             accept = self._accept_dialogs or params["type"] == "beforeunload"

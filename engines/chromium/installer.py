@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines.base import Package, Patch
+from engines.base import Install, Package, Patch, Presence
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.instrument import instrument
@@ -87,9 +87,15 @@ class Installer:
             self._installed, self._last_worker = before
             raise
 
-    async def warnings(self) -> tuple[str, ...]:
-        warnings = await self._manager.call("manifestWarnings", self.installed.observer.extension_id)
-        return tuple(warning for warning in warnings if not warning.startswith(REGISTRATION_FAILED))
+    async def answer(self) -> Install:
+        facts = await self._manager.call("installFacts", self.installed.observer.extension_id)
+        warnings = tuple(warning for warning in facts["warnings"] if not warning.startswith(REGISTRATION_FAILED))
+        return Install(warnings=warnings, reads_files=facts["readsFiles"])
+
+    async def presence(self) -> Presence:
+        state = await self._manager.call("stateOf", self.installed.observer.extension_id)
+        reloads = self.installed.worker.versions_seen - 1
+        return Presence("running" if state == "ENABLED" else "disabled" if state else "uninstalled", max(reloads, 0))
 
     async def update_pages(self, package: Package, patch: Patch) -> None:
         instrument(package, self._folder, patch)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from engines.base import Package, Patch, file_of, script
+from engines.base import Package, Patch, activity_script, file_of, script
 
 PRELUDE_FILE = "orchestrator-prelude.js"
 MARKER = "orchestrator-trace"
@@ -26,13 +26,14 @@ def prelude() -> str:
     return "\n".join(
         [
             "(function run() {",
-            script("engines", "activity.js"),
+            activity_script(),
             script("engines", "stand-ins.js"),
             script("engines.chromium", "console.js"),
             script("engines.chromium", "trace.js"),
+            "const natives = {setTimeout, clearTimeout, Promise};",
             "const activity = watchActivity();",
             f"const names = {json.dumps({'file': PRELUDE_FILE, 'marker': MARKER})};",
-            "const prelude = {run, limitConsole, watchStandIns, ...names};",
+            "const prelude = {run, natives, limitConsole, watchStandIns, ...names};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,11 @@ from engines.errors import LaunchFailed
 
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
+_SANDBOX_DENIED = re.compile("No usable sandbox|SUID sandbox helper binary|Failed to move to new namespace")
+_SANDBOX_REMEDY = (
+    "its sandbox is not allowed here. On Ubuntu 23.10 and later, install Google Chrome, which AppArmor allows, or run "
+    "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`. Elsewhere, allow unprivileged user namespaces."
+)
 # Without it Chromium keeps no manifest warnings, and disables an extension that reloads itself.
 _DEVELOPER_MODE = {"ui": {"developer_mode": True}}
 
@@ -42,6 +48,10 @@ _FEATURES_OFF = (
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
 )
+
+
+class NoSandbox(LaunchFailed):
+    pass
 
 
 async def _start_with(variables: dict[str, str]) -> Playwright:
@@ -72,7 +82,30 @@ async def start_driver(browser_output: Path | None) -> Playwright:
         raise LaunchFailed(f"Playwright's driver did not start: {error}. Run the command again.") from error
 
 
-async def launch_chromium(
+async def launch_first_working(
+    playwright: Playwright, launch: Launch, scratch: Path, keyed_id: str | None
+) -> tuple[Path, BrowserContext]:
+    """Ubuntu's AppArmor allows the sandbox to one path only, so a copy that is denied it makes way for the next."""
+    first = discover.find("chromium", launch.env)
+    is_chosen = launch.env.get(discover.PROGRAMS["chromium"].variable)
+    others = [] if is_chosen else discover.candidates("chromium", launch.env)[1:]
+    denied: dict[Path, NoSandbox] = {}
+    for program in (first, *(other for other in others if not discover.is_snap(other))):
+        try:
+            context = await _launch(playwright, program, launch, scratch, keyed_id)
+        except NoSandbox as error:
+            denied[program] = error
+            shutil.rmtree(scratch / "profile")
+            shutil.rmtree(scratch / "bin")
+        else:
+            with suppress(OSError):
+                if denied:
+                    discover.remember_broken("chromium", list(denied))
+            return program, context
+    raise denied[first]
+
+
+async def _launch(
     playwright: Playwright, program: Path, launch: Launch, scratch: Path, keyed_id: str | None
 ) -> BrowserContext:
     extensions = {**_DEVELOPER_MODE, "settings": preset_settings(scratch, keyed_id)}
@@ -106,6 +139,8 @@ async def launch_chromium(
             timeout=LAUNCH_SECONDS * 1000,
         )
     except Error as error:
+        if _SANDBOX_DENIED.search(error.message) or "sandbox" in error.message.lower().partition("<launching>")[0]:
+            raise NoSandbox(f"Chromium ({program}) did not start: {_SANDBOX_REMEDY}") from error
         raise LaunchFailed(f"Chromium ({program}) did not start: {_reason(error)}") from error
 
 
@@ -144,7 +179,6 @@ def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:
 
 
 def _reason(error: Error) -> str:
-    if "sandbox" in error.message.lower().partition("<launching>")[0] or "No usable sandbox" in error.message:
-        return "its sandbox is not allowed here. Allow unprivileged user namespaces, or install its setuid sandbox."
+
     printed = [line.partition("[err] ")[2] for line in error.message.splitlines() if "[err] " in line]
     return f"{printed[-1] if printed else error.message.splitlines()[0]}. Run `orchestrator doctor`."

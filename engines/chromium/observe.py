@@ -10,7 +10,19 @@ from dataclasses import replace
 from engines.base import Package, file_of
 from engines.chromium.cdp import Json, Target
 from engines.chromium.instrument import MARKER, PRELUDE_FILE
-from engines.events import BACKGROUND, GUEST, HOST, UNATTRIBUTED, Call, Journal, LogRow, Place, Problem, ProblemKind
+from engines.events import (
+    BACKGROUND,
+    GUEST,
+    HOST,
+    PROBLEMS_KEPT,
+    UNATTRIBUTED,
+    Call,
+    Journal,
+    LogRow,
+    Place,
+    Problem,
+    ProblemKind,
+)
 
 Frame = tuple[str, int | None, int | None]
 
@@ -32,7 +44,7 @@ class Observer:
         self.journal = journal
         self._shifts = first_line_shifts
         self._rejections: OrderedDict[tuple[str, int], Problem] = OrderedDict()
-        self._retracted: deque[str] = deque(maxlen=1000)
+        self._retracted: deque[str] = deque(maxlen=PROBLEMS_KEPT)
 
     @property
     def _can_inject(self) -> bool:
@@ -52,7 +64,7 @@ class Observer:
             self.owns(context["origin"]) and context.get("auxData", {}).get("isDefault")
             for context in target.contexts.values()
         )
-        return self.owns(target.url) or any(own_document)
+        return self.owns(target.url.removeprefix("blob:")) or any(own_document)
 
     def source_of(self, target: Target, context_id: int | None) -> str | None:
         """None for the host page's own world, where only a row's stack can tell whose it is."""
@@ -80,10 +92,10 @@ class Observer:
 
     def add_missed_errors(self, errors: list[Json]) -> None:
         """Take from chrome://extensions what a page or worker threw and then vanished with, before we reached it."""
-        seen = [problem.message for problem in self.journal.problems] + list(self._retracted)
+        seen = {problem.message for problem in self.journal.problems}.union(self._retracted) if errors else set()
         for error in errors:
             message = _headline(error["message"])
-            if not message.startswith(_FATAL) or any(_same_error(message, other) for other in seen):
+            if message in seen or not message.startswith(_FATAL) or any(_same_error(message, other) for other in seen):
                 continue
             context = error["contextUrl"]
             source = self.package.surface_at(context, self.opened) if self.owns(context) else GUEST
@@ -142,7 +154,7 @@ class Observer:
         problem = Problem(when, self._place(target, source or GUEST, frames), "uncaught", _headline(message))
         self.journal.add_problem(problem)
         self._rejections[target.id, details["exceptionId"]] = problem
-        if len(self._rejections) > 1000:
+        if len(self._rejections) > PROBLEMS_KEPT:
             self._rejections.popitem(last=False)
 
     def _on_log_entry(self, target: Target, entry: Json) -> None:

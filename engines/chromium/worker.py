@@ -22,6 +22,7 @@ class Worker:
     def __init__(self, connection: Connection, manager: HelperPage, observer: Observer, after_version: int) -> None:
         """Versions up to `after_version` are older builds', whose last events may still be on their way."""
         self.version_id = after_version
+        self.versions_seen = 0
         self._connection = connection
         self._manager = manager
         self._observer = observer
@@ -31,11 +32,19 @@ class Worker:
     def on_versions(self, versions: list[Json]) -> None:
         for version in versions:
             if self._observer.owns(version["scriptURL"]) and int(version["versionId"]) > self._after_version:
+                self.versions_seen += int(version["versionId"]) > self.version_id
                 self.version_id = max(self.version_id, int(version["versionId"]))
                 if version["status"] != "redundant":
                     if self._has_crashed(version):
                         self._connection.die("The process of the extension's worker in Chromium crashed.")
                     self._version = version
+                elif self._version.get("versionId") == version["versionId"]:
+                    self._version = {}
+
+    @property
+    def is_changing(self) -> bool:
+        """Starting or stopping, when it has no realm to ask."""
+        return self._version.get("runningStatus") in ("starting", "stopping")
 
     def _has_crashed(self, now: Json) -> bool:
         """An orderly stop passes through `stopping`. Nothing else tells the two apart."""
@@ -47,11 +56,13 @@ class Worker:
         if not (isinstance(declared, dict) and declared.get("service_worker")):
             return "missing"
         while not await self._activates_soon():
+            if not await self._manager.call("isInstalled", self._observer.extension_id):
+                raise SurfaceNotOpen("No extension is installed in Chromium.")
             warnings = await self._manager.call("manifestWarnings", self._observer.extension_id)
             if failures := [warning for warning in warnings if warning.startswith(REGISTRATION_FAILED)]:
                 await self._explain(failures[0], declared["service_worker"])
                 return "failed"
-        while self._version["runningStatus"] in ("starting", "stopping"):
+        while self.is_changing:
             await asyncio.sleep(POLL_SECONDS)
         if target := self._target():
             with suppress(SurfaceNotOpen):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from engines import errors
-from engines.firefox.marionette import Marionette
+from engines.firefox.marionette import WINDOW_CLOSED, Marionette
 from engines.log import Log
 
 
@@ -22,7 +22,11 @@ class Bridge:
     async def _call(self, action: str, args: tuple[object, ...], seconds: float, subject: str) -> Any:
         # JSON text, because WebDriver's own encoding rejects lone surrogates and mistakes some objects for elements.
         request = json.dumps({"action": action, "args": args, "milliseconds": seconds * 1000})
-        answer = json.loads(await self._marionette.run("entry.js", request, seconds=seconds))
+        text = await self._marionette.run("entry.js", request, seconds=seconds)
+        if not isinstance(text, str):
+            # Marionette runs our script in a window, and answers with nothing when that window closes.
+            raise self._marionette.die(WINDOW_CLOSED)
+        answer = json.loads(text)
         for event in answer["events"]:
             self._on_event(event)
         match answer.get("code"):

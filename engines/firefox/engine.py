@@ -3,10 +3,12 @@
 import asyncio
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
+from engines import discover
 from engines.base import (
     NO_SHORTCUT,
     Activity,
@@ -17,16 +19,19 @@ from engines.base import (
     Opened,
     Package,
     Patch,
+    Presence,
     calls_finished,
     file_of,
 )
-from engines.errors import EngineError, LaunchFailed
+from engines.cpu import cpu_seconds_of_children
+from engines.errors import EngineError, LaunchFailed, NotResponding
 from engines.events import Journal
 from engines.families import Family
 from engines.firefox.bridge import Bridge
 from engines.firefox.launch import LAUNCH_SECONDS, Running, launch_firefox
 from engines.firefox.observe import Observer
 from engines.firefox.page import FirefoxPage
+from engines.oldest import require_new_enough
 from engines.page import Locator, OpenPage, Page
 
 # Installing, clearing data and starting DevTools are the browser's work and may take longer than `patience`.
@@ -52,13 +57,14 @@ class FirefoxEngine:
 
     async def start(self, launch: Launch) -> BrowserInfo:
         self._running = await launch_firefox(launch)
+        capabilities = self._running.marionette.capabilities
+        require_new_enough(self.family, capabilities["browserVersion"], discover.find("firefox", launch.env))
         self._installed = self._running.scratch.folder / "no-package"
         self._bridge = Bridge(self._running.marionette, self._running.log, self._observer.on_event)
         try:
             await self._bridge.call("start", launch.proxy_port, seconds=LAUNCH_SECONDS, subject="Firefox")
         except EngineError as error:
             raise LaunchFailed(f"Firefox started but cannot be driven: {error}") from error
-        capabilities = self._running.marionette.capabilities
         return BrowserInfo(capabilities["browserVersion"], capabilities["moz:buildID"])
 
     async def close(self) -> None:
@@ -74,11 +80,15 @@ class FirefoxEngine:
         else:
             # A folder for each attempt: a refused one must not change the files under the build that still runs.
             folder = Path(tempfile.mkdtemp(dir=self._running.scratch.folder, prefix="package-"))
-            await asyncio.to_thread(shutil.copytree, package.folder, folder, dirs_exist_ok=True)
+            if package.archive:
+                await asyncio.to_thread(shutil.copyfile, package.archive, folder / package.archive.name)
+            else:
+                await asyncio.to_thread(shutil.copytree, package.folder, folder, dirs_exist_ok=True)
+        path = folder / package.archive.name if package.archive else folder
         running, self._observer.package = self._observer.package, package
         spares_host = bool(patch and patch.spares_host)
         answer = await self._bridge.call(
-            "install", str(folder), spares_host, seconds=_BROWSER_SECONDS, subject="Installing"
+            "install", str(path), spares_host, seconds=_BROWSER_SECONDS, subject="Installing"
         )
         refusal = answer.get("refusal")
         kept, unused = (self._installed, folder) if refusal else (folder, self._installed)
@@ -102,8 +112,23 @@ class FirefoxEngine:
         return state
 
     async def activity(self) -> list[Activity]:
-        realms = await self._ask("activity", subject="The extension")
-        return [Activity.from_json(realm["context"], realm["state"]) for realm in realms]
+        answers = await self._ask("activity", subject="The extension")
+        realms = [Activity.from_json(realm["context"], realm["state"]) for realm in answers]
+        self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
+        return realms
+
+    async def answers_within(self, seconds: float) -> bool:
+        with suppress(NotResponding):
+            await self._bridge.call("activity", seconds=seconds, subject="The extension")
+            return True
+        return False
+
+    def script_cpu_seconds(self) -> dict[int, float]:
+        assert self._running is not None
+        return cpu_seconds_of_children(self._running.process.pid, lambda command: command.endswith(" tab"))
+
+    async def presence(self) -> Presence:
+        return Presence(**await self._ask("presence", subject="Firefox"))
 
     async def storage(self) -> dict[str, dict[str, Any]]:
         return dict(await self._ask("storage", subject="Storage"))

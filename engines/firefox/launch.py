@@ -98,7 +98,7 @@ async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepar
         shared_log.follow(log)
         prepare(profile)
         env = {
-            **launch.env,
+            **discover.firefox_environment(launch.env),
             "TMPDIR": str(scratch.folder),
             "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",
             "MOZ_CRASHREPORTER_DISABLE": "1",

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from engines.base import script
-from engines.errors import BrowserDied
+from engines.errors import BrowserDied, Stalled
 
 if TYPE_CHECKING:
     from engines.firefox.webdriver import Session
@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 # Scripts answer by their own deadline, so silence for this much longer means that Firefox itself is stuck.
 _GRACE_SECONDS = 15
+WINDOW_CLOSED = "Firefox's window was closed."
 
 
 class Marionette:
@@ -64,6 +65,7 @@ class Marionette:
             try:
                 return await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), seconds)
             except TimeoutError:
-                raise self.die("Firefox has stopped answering.") from None
+                self.die("Firefox has stopped answering.")
+                raise Stalled("Firefox has stopped answering.") from None
             except BrowserDied as error:
                 raise self.die(str(error)) from error

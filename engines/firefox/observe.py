@@ -16,6 +16,10 @@ _UNLOADED = (
 _AFTER_UNLOAD = re.compile(r"after context unloaded|while context is inactive|destroyed before query")
 
 
+# Firefox logs these as if they had been thrown, and the call returns as usual.
+_ONLY_LOGGED = re.compile(r"(Error: )?(Unknown localization message|Warning processing) ")
+
+
 class Observer:
     def __init__(self, journal: Journal) -> None:
         self.package: Package | None = None
@@ -64,6 +68,8 @@ def _kind_of(event: dict[str, Any]) -> ProblemKind | None:
         return "load"
     if event["warning"] or _AFTER_UNLOAD.search(message):
         return None
+    if _ONLY_LOGGED.match(message):
+        return "notice"
     if message.startswith("Unchecked lastError"):
         return "last-error"
     if category.startswith("CSP"):

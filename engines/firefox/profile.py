@@ -9,7 +9,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from engines import discover
-from engines.base import script
+from engines.base import activity_script, script
 
 # Nothing but the proxy is reachable.
 _PROXY_ONLY: dict[str, str | int | bool] = {
@@ -124,7 +124,9 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
     modules = profile / "chrome" / "orchestrator"
     with as_file(files("engines.firefox") / "js") as source:
         shutil.copytree(source, modules)
-    (modules / "activity.js").write_text(f"(() => {{{script('engines', 'activity.js')}watchActivity();}})();")
+    activity = f"(() => {{{activity_script()}watchActivity();}})();"
+    (modules / "activity.js").write_text(activity)
+    (modules / "activity-source.js").write_text(f"export default {json.dumps(activity)};")
     (modules / "stand-ins.js").write_text(
         f"(() => {{{script('engines', 'stand-ins.js')}{script('engines.firefox', 'stand-ins.js')}}})();"
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from selenium.common.exceptions import JavascriptException, WebDriverException
+from selenium.common.exceptions import JavascriptException, NoSuchWindowException, WebDriverException
 from selenium.webdriver.common.proxy import Proxy
 from selenium.webdriver.firefox.remote_connection import FirefoxRemoteConnection
 from selenium.webdriver.remote.client_config import ClientConfig
@@ -16,6 +16,7 @@ from selenium.webdriver.remote.errorhandler import ErrorHandler
 from urllib3.exceptions import HTTPError
 
 from engines.errors import BrowserDied, EngineError
+from engines.firefox.marionette import WINDOW_CLOSED
 
 _CAPABILITIES = {
     "browserName": "firefox",
@@ -56,6 +57,8 @@ def _our_errors() -> Iterator[None]:
         yield
     except JavascriptException as error:
         raise EngineError(f"Firefox refused our script: {error.msg}") from error
+    except NoSuchWindowException as error:
+        raise BrowserDied(WINDOW_CLOSED) from error
     except WebDriverException as error:
         raise BrowserDied(f"Firefox has exited ({error.msg}).") from error
     except (HTTPError, OSError) as error:

@@ -17,7 +17,7 @@ from engines.scratch import Scratch
 Progress = Callable[[str], None]
 
 TIMEOUT = 900.0
-HEARTBEAT = 15.0
+HEARTBEAT = 10.0
 
 
 def run_installer(

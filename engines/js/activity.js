@@ -1,114 +1,95 @@
 // Runs in each of the extension's realms ahead of its code, and counts the work that has begun and not yet ended.
+// timers.js and web-work.js, which say what counts as work, are joined to this file.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function watchActivity() {
   const key = Symbol.for("orchestrator.activity");
   if (Object.hasOwn(globalThis, key)) return null;
 
   // In a Firefox content script `window` is not the global object, yet it holds the web APIs.
-  const scope = globalThis.window ?? globalThis;
-  const now = scope.performance.now.bind(scope.performance);
+  const scope = /** @type {Untyped} */ (globalThis.window ?? globalThis);
+  const { MessageChannel, JSON, Promise } = globalThis;
+  const post = scope.MessagePort?.prototype.postMessage;
   const waits = new Set();
-  const timers = new Map();
+  const sources = [];
   let changes = 0;
+  let ids = 0;
+  let usedRandomness = false;
 
-  function begin(what, due = null, repeats = false) {
-    const wait = { what, due, repeats };
-    waits.add(wait);
-    changes++;
-    return () => {
-      if (waits.delete(wait)) changes++;
-    };
-  }
+  const activity = {
+    scope,
+    // The engine may set this to a call that the browser answers after the events that it has already sent.
+    roundTrip: async () => {},
+    nextId: () => ++ids,
+    changed: () => void changes++,
+    // `list` gives further waits whenever the state is asked for.
+    addSource: (list) => sources.push(list),
 
-  function intercept(owner, name, apply) {
-    if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], { apply });
-  }
-
-  // An interval is waited for until its first tick.
-  for (const name of ["setTimeout", "setInterval"]) {
-    intercept(scope, name, (schedule, _self, [callback, delay, ...rest]) => {
-      if (typeof callback !== "function") return schedule.call(scope, callback, delay, ...rest);
-      const tick = function (...args) {
-        forget(id);
-        return callback.apply(this, args);
+    begin(what) {
+      const wait = { what, id: ++ids };
+      waits.add(wait);
+      changes++;
+      return () => {
+        if (waits.delete(wait)) changes++;
       };
-      const id = schedule.call(scope, tick, delay, ...rest);
-      timers.set(id, begin(name, now() + Math.max(delay | 0, 0), name === "setInterval"));
-      return id;
-    });
-  }
-  function forget(id) {
-    timers.get(id)?.();
-    timers.delete(id);
-  }
-  for (const name of ["clearTimeout", "clearInterval"]) {
-    intercept(scope, name, (clear, _self, [id]) => {
-      forget(Number(id));
-      return clear.call(scope, id);
+    },
+
+    intercept(owner, name, apply) {
+      if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], { apply });
+    },
+  };
+  // biome-ignore-start lint/correctness/noUndeclaredVariables: the files are joined.
+  watchTimers(activity);
+  watchWebWork(activity);
+  // biome-ignore-end lint/correctness/noUndeclaredVariables: the files are joined.
+
+  for (const [owner, name] of [
+    [Math, "random"],
+    [scope.Crypto?.prototype, "getRandomValues"],
+  ]) {
+    const original = owner?.[name];
+    activity.intercept(owner, name, (call, self, args) => {
+      usedRandomness = true;
+      // Once is enough to know, and these may be called millions of times.
+      if (owner[name]?.name === name) owner[name] = original;
+      return Reflect.apply(call, self, args);
     });
   }
 
-  // The caller gets the derived promise, so a rejection that it leaves unhandled is still reported.
-  function awaitPromises(owner, label, names) {
-    for (const name of names) {
-      intercept(owner, name, (start, self, args) => {
-        const promise = Reflect.apply(start, owner === scope ? scope : self, args);
-        const end = begin(label + name);
-        return promise.then(
-          (value) => {
-            end();
-            return value;
-          },
-          (error) => {
-            end();
-            throw error;
-          },
-        );
-      });
-    }
-  }
-  awaitPromises(scope, "", ["fetch", "createImageBitmap"]);
-  awaitPromises(globalThis.Response?.prototype, "Response.", ["json", "text", "blob", "arrayBuffer"]);
-  awaitPromises(globalThis.WebAssembly, "WebAssembly.", ["compile", "instantiate", "instantiateStreaming"]);
-  awaitPromises(scope.CacheStorage?.prototype, "caches.", ["open", "match"]);
-
-  function awaitEvents(owner, name, what, events) {
-    intercept(owner, name, (start, self, args) => {
-      const result = Reflect.apply(start, self, args);
-      // A synchronous request is over already.
-      if (self.readyState === 4) return result;
-      const end = begin(what);
-      for (const event of events) (result ?? self).addEventListener(event, end, { once: true });
-      return result;
+  // Unlike a timer, a message is not delayed in a hidden page.
+  const queuedTasks = () =>
+    new Promise((resolve) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => resolve(port1.close());
+      post.call(port2, 0);
     });
-  }
-  awaitEvents(globalThis.XMLHttpRequest?.prototype, "send", "XMLHttpRequest", ["loadend"]);
-  awaitEvents(scope.IDBFactory?.prototype, "open", "indexedDB.open", ["success", "error", "blocked"]);
-  awaitEvents(scope.IDBDatabase?.prototype, "transaction", "IDBTransaction", ["complete", "abort"]);
-
-  // Neither browser reports a worker whose script is missing. Its only sign is an error event with no message.
-  if (globalThis.window === globalThis && /-extension:$/.test(globalThis.location.protocol)) {
-    globalThis.Worker = new Proxy(Worker, {
-      construct(target, args, newTarget) {
-        const worker = Reflect.construct(target, args, newTarget);
-        const failure = new Error(`The worker's script ${args[0]} did not load.`);
-        worker.addEventListener("error", (event) => event instanceof ErrorEvent || reportError(failure));
-        return worker;
-      },
-    });
-  }
 
   function state() {
-    const rows = [...waits].map(({ what, due, repeats }) => ({
-      what,
-      due_in: due === null ? null : (due - now()) / 1000,
-      repeats,
-    }));
-    if (scope.document && scope.document.readyState !== "complete")
-      rows.push({ what: "page load", due_in: null, repeats: false });
-    rows.sort((a, b) => (a.due_in ?? 0) - (b.due_in ?? 0));
-    return JSON.stringify({ changes, waits: rows.slice(0, 50) });
+    const rows = [...waits, ...sources.flatMap((list) => list())];
+    rows.sort((a, b) => (a.due_in ?? 0) - (b.due_in ?? 0) || b.id - a.id);
+    const [repeating, single] = [true, false].map((wanted) => rows.filter((row) => "age" in row === wanted));
+    repeating.sort((a, b) => a.age - b.age);
+    return JSON.stringify({ changes, usedRandomness, waits: [...single.slice(0, 50), ...repeating.slice(0, 20)] });
   }
-  Object.defineProperty(globalThis, key, { value: state });
-  return { begin, intercept };
+
+  let isQueueEmpty = false;
+  Object.defineProperty(globalThis, key, {
+    value: {
+      state,
+      async stateAfterQueuedWork() {
+        await activity.roundTrip();
+        await queuedTasks();
+        return state();
+      },
+      // For a caller that cannot await: null until the tasks that were queued at its last call have run.
+      stateIfQueueEmptied() {
+        const answer = isQueueEmpty ? state() : null;
+        isQueueEmpty = false;
+        queuedTasks().then(() => {
+          isQueueEmpty = true;
+        });
+        return answer;
+      },
+    },
+  });
+  return activity;
 }

@@ -50,7 +50,8 @@ def sidebar_to_side_panel(draft: Draft) -> Iterator[Change]:
         if users.has(r"sidebarAction\s*\??\.\s*(setTitle|getTitle|setIcon)"):
             yield Change("sidebarAction has no title or icon to set: Chromium shows the extension's own.", "reduced")
         if users.has(r"setPanel\s*\(\s*\{[^}]*windowId"):
-            yield Change("sidebarAction.setPanel changes every window: Chromium has no panel for one.", "reduced")
+            draft.listed_losses.add("windowId")
+            yield Change("sidebarAction.setPanel for a window reaches only the tabs that it has then.", "reduced")
     if as_object(manifest.get("commands")).pop("_execute_sidebar_action", None) is not None:
         yield Change("Dropped the command _execute_sidebar_action: Chromium has no shortcut for a panel.", "reduced")
 

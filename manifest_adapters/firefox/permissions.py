@@ -38,10 +38,18 @@ def fit_permissions(draft: Draft) -> Iterator[Change]:
 
 
 def take_permission(draft: Draft, name: str) -> bool:
-    """Removes a permission whose API a stand-in can provide, and says whether it was there."""
+    """Removes a permission whose API a stand-in can provide, and says whether it was there.
+
+    If none ships after all, the caller says so with `forgo_permission`.
+    """
     taken = [each for key in ("permissions", "optional_permissions") for each in _take(draft.manifest, key, {name})]
     draft.granted_anyway.update(taken)
     return bool(taken)
+
+
+def forgo_permission(draft: Draft, name: str) -> None:
+    draft.granted_anyway.discard(name)
+    draft.lacking.add(name)
 
 
 def _take(manifest: Manifest, key: str, names: Set[str]) -> list[str]:

@@ -31,7 +31,7 @@ RULES: Mapping[str, Rule] = {
     "offscreen": offscreen.provide_offscreen,
     "declarative-content": page_rules.provide_declarative_content,
     "request-feedback": request_rules.provide_feedback,
-    "request-rules": request_rules.rename_conditions,
+    "request-rules": request_rules.fit_conditions,
     "api-arguments": arguments.fit_arguments,
     "notification-updates": arguments.provide_notification_updates,
     "incognito": values.forbid_split_incognito,

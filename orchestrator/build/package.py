@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from manifest_adapters.adapt import Adapted, adapt
 from manifest_adapters.parse import ParsedManifest, display_name, parse_manifest
@@ -46,6 +47,12 @@ class Build:
     def is_compiled(self) -> bool:
         """Whether the package differs from the folder even before it is adapted."""
         return self.compiled.files is not self.source.files
+
+    @property
+    def archive(self) -> Path | None:
+        """The user's own zip, when that is what ships. No browser installs a .crx for a test."""
+        is_untouched = self.source.is_archive and not (self.added_files or self.is_compiled)
+        return self.source.root if is_untouched and self.source.root.suffix.lower() != ".crx" else None
 
     @property
     def name(self) -> str | None:

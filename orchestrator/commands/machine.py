@@ -21,20 +21,26 @@ if TYPE_CHECKING:
 async def doctor(
     context: CommandContext, engine: options.Engine = None, firefox_version: options.FirefoxVersion = None
 ) -> Reply:
-    """Show the programs that were found, their versions, and the command for each that is missing."""
-    import asyncio
-
-    from engines.discover import survey
+    """Show the programs that were found, start each browser, and say how to mend what is missing or fails."""
+    from orchestrator.harness.doctor import examine
+    from orchestrator.harness.network.rules import Network
+    from orchestrator.harness.process import Surroundings
 
     context = with_firefox_version(context, firefox_version)
-    needed = _needed(context.settings(engine=engine))
-    tools = await asyncio.to_thread(survey, context.env)
+    settings = context.settings(engine=engine)
+    needed = _needed(settings)
+    tools = await examine(settings.browsers, Surroundings(context.workspace, context.env, Network()))
     lacking = [tool for tool in tools if tool.problem and tool.name in needed]
-    lines = [columns([[tool.name, tool.version or "missing", str(tool.path or "")] for tool in tools]), ""]
+    rows = [
+        [tool.name, tool.version or ("missing" if tool.name in needed else "not needed"), str(tool.path or "")]
+        for tool in tools
+    ]
+    lines = [columns(rows), ""]
     for tool in lacking:
-        lines += [tool.problem or "", f"  To mend it: {tool.remedy}"]
+        lines += [tool.problem or "", *[f"  To mend it: {tool.remedy}"] * bool(tool.remedy)]
     if not lacking:
-        lines.append("Everything that `verify` needs is here.")
+        verify = "verify" if settings.engine == "both" else f"verify --engine {settings.engine}"
+        lines.append(f"Everything that `{verify}` needs is here, and starts.")
     data = {tool.name: {**asdict(tool), "path": tool.path and str(tool.path)} for tool in tools}
     return Reply("\n".join(lines), {"ok": not lacking, "tools": data}, Exit.UNJUDGED if lacking else Exit.OK)
 
@@ -99,4 +105,6 @@ def _how_to_use_version(context: CommandContext) -> str:
 
 
 def _needed(settings: Settings) -> list["Program"]:
-    return [*settings.families, "geckodriver"] if "firefox" in settings.families else [*settings.families]
+    from engines.discover import NEEDED_FOR
+
+    return [program for family in settings.families for program in NEEDED_FOR[family]]

@@ -42,7 +42,7 @@ async def verify(
     from orchestrator.commands.scenario_file import read_scenario
     from orchestrator.harness.process import Surroundings
     from orchestrator.reports.outputs import Outputs
-    from orchestrator.reports.progress import batch_progress
+    from orchestrator.reports.progress import verdict_progress
     from orchestrator.reports.verdicts import shard_reply, verdicts_reply
     from orchestrator.verify.batch import verify_all
     from orchestrator.verify.shards import Shard
@@ -60,9 +60,16 @@ async def verify(
     outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *surroundings.network.files])
     if "firefox" in settings.families:
         mention_unused_versions(context)
-    with batch_progress(context, len(located)) as (say, on_result):
+    with verdict_progress(context, len(located)) as progress:
         results = await verify_all(
-            located, settings, surroundings, say, scenario=steps, screenshots=html is not None, on_result=on_result
+            located,
+            settings,
+            surroundings,
+            progress.say,
+            scenario=steps,
+            screenshots=html is not None,
+            on_result=progress.on_result,
+            on_stage=progress.on_stage,
         )
     if part is None:
         return outputs.deliver(results, verdicts_reply(results), None)

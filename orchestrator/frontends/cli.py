@@ -71,7 +71,9 @@ def _run(invocation: Invocation) -> Reply:
     progress = partial(_print, sys.stderr)
     stream = progress if invocation.as_json else partial(_print, sys.stdout)
     confirm = agrees if sys.stdin and sys.stdin.isatty() else None
-    context = CommandContext(directory.resolve(), os.environ, "user", progress, stream, confirm=confirm)
+    context = CommandContext(
+        directory.resolve(), os.environ, "user", progress, stream, confirm=confirm, owns_screen=True
+    )
     if invocation.live:
         return run_in_preview(invocation.name, invocation.arguments, context, invocation.debug)
     import logging

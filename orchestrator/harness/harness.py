@@ -13,6 +13,7 @@ from engines.errors import (
     EngineError,
     NavigationFailed,
     NotResponding,
+    Stalled,
     SurfaceNotOpen,
     SurfaceUnreachable,
 )
@@ -23,12 +24,13 @@ from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.network.site import Site
 from orchestrator.harness.pages import Shown, View
 from orchestrator.harness.passwords import Passwords
-from orchestrator.harness.problems import Evidence, Problems, judge_problems
+from orchestrator.harness.problems import Evidence, Problems, judge_problems, why_gone
 from orchestrator.harness.process import BrowserProcess
-from orchestrator.harness.settle import Settler
+from orchestrator.harness.settle import Settler, SettlerMemory
 from orchestrator.harness.uids import Uids
 from orchestrator.harness.visits import Visits, visits_in
 from orchestrator.workspace.settings import Settings
@@ -108,9 +110,10 @@ class Harness:
 
     def settler(self, seconds: float | None = None) -> Settler:
         """With no limit given, the short wait that follows a user's action."""
+        memory = self.evidence.settling.setdefault(seconds, SettlerMemory())
         if seconds is None:
-            return Settler(self.engine, _AFTER_ACTION_SECONDS, ignore_timers=True)
-        return Settler(self.engine, seconds)
+            return Settler(self.engine, _AFTER_ACTION_SECONDS, memory, ignore_timers=True)
+        return Settler(self.engine, seconds, memory)
 
     async def visits(self) -> Visits:
         return await visits_in(self.engine, self.build.manifest, self.chosen_url)
@@ -200,9 +203,15 @@ class Harness:
         urls = [page.url for page in await self.engine.pages() if "-extension://" in page.url]
         self.evidence.opened_files |= dict.fromkeys(map(file_of, urls))
 
+    async def is_gone(self) -> bool:
+        """Whether the extension has removed itself, or keeps reloading. That is then one of its problems."""
+        self.evidence.presence = await self.engine.presence()
+        return bool(why_gone(self.evidence.presence))
+
     async def problems(self, settings: Settings) -> Problems:
         """Everything that has gone wrong since the last load."""
-        await self.refresh()
+        if not await self.is_gone():
+            await self.refresh()
         await self.note_open_pages()
         return self.known_problems(settings)
 
@@ -216,7 +225,14 @@ class Harness:
         try:
             yield
         except NotResponding as error:
-            await self.recover(f"{error} Its script was stopped." if blame_extension else None)
+            is_to_blame = blame_extension and await self._is_spinning()
+            await self.recover(f"{error} Its script was stopped." if is_to_blame else None)
+            if blame_extension and not is_to_blame:
+                raise stalled(error) from error
+            raise
+        except Stalled:
+            if not self.engine.alive:
+                await self.process.stop()
             raise
         except BrowserDied as error:
             await self.process.stop()
@@ -228,6 +244,11 @@ class Harness:
         with suppress(NotResponding):
             async with self.guarded():
                 yield
+
+    async def _is_spinning(self) -> bool:
+        with suppress(EngineError):
+            return await is_spinning(self.engine)
+        return False
 
     async def recover(self, problem: str | None) -> None:
         """Stop the script that hangs, or else the browser."""

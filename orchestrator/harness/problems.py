@@ -1,24 +1,29 @@
-"""Which of the things seen in a browser are errors, which are warnings, and which we may have caused ourselves."""
+"""Which of the things seen in a browser are errors, and which are warnings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from urllib.parse import unquote, urlsplit
 
-from engines.base import Install
-from engines.events import BACKGROUND, GUEST, Problem
-from manifest_adapters.content_scripts import content_scripts
+from engines.base import Install, Presence
+from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Problem
 from orchestrator.build.package import Build
+from orchestrator.harness.doubts import doubt_about
 from orchestrator.harness.network.proxy import Proxy
 from orchestrator.harness.process import BrowserProcess
+from orchestrator.harness.settle import SettlerMemory
 from orchestrator.lint.explain import explain
 from orchestrator.notes import Note, distinct
 from orchestrator.workspace.settings import Settings
 
-# No page or reply explains bad syntax or an API that the browser lacks. A SyntaxError from parsing data may be ours.
-_OWN_FAULT = re.compile(
-    r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)"
-    r"|Type error for parameter|Error in invocation of"
+# One reload is a common way to apply a setting.
+_RELOADS_IN_A_LOOP = 3
+_MISSING_PARTS_NAMED = 10
+_RELATIVE_URL = (
+    "In a content script's style sheet or markup, Chromium takes a relative URL from the page. "
+    "Write chrome-extension://__MSG_@@extension_id__/{} there, or use runtime.getURL."
 )
 
 
@@ -27,10 +32,13 @@ class Evidence:
     """What the harness has seen since the last load, beside the browser's journal."""
 
     background: str | None = None
+    presence: Presence = field(default_factory=Presence)
     forced_open: set[str] = field(default_factory=set)
     """Surfaces that the extension had switched off, and that we switched on."""
     opened_files: dict[str, None] = field(default_factory=dict)
     failures_to_open: set[str] = field(default_factory=set)
+    settling: dict[float | None, SettlerMemory] = field(default_factory=dict)
+    """By the settler's limit."""
 
 
 @dataclass(frozen=True)
@@ -43,25 +51,42 @@ class Problems:
 def judge_problems(
     process: BrowserProcess, build: Build, install: Install, evidence: Evidence, settings: Settings
 ) -> Problems:
-    errors, warnings, ignored = [], [], set()
     journal = process.engine.journal
+    found: dict[bool, list[Note]] = {True: [], False: []}
+    ignored, left_out = set(), Counter[bool]()
     for problem in journal.problems:
         note = _note(problem, build)
-        if not note.explanation:
-            note = replace(note, doubt=_doubt(problem, process.proxy, build, evidence.forced_open))
+        is_error = problem.kind != "notice" and (problem.kind != "console" or settings.strict)
         if _is_ignored(note, settings.ignore_errors):
             ignored.add((note.location, note.message))
-        elif problem.kind == "notice" or (problem.kind == "console" and not settings.strict):
-            warnings.append(replace(note, doubt=None))
+        elif len(found[is_error]) >= PROBLEMS_KEPT_WHOLE:
+            left_out[is_error] += 1
+        elif explanation := explain(problem, build):
+            found[is_error].append(replace(note, explanation=explanation))
         else:
-            errors.append(note)
-    dropped = journal.dropped
-    unread = dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])
+            doubt = doubt_about(problem, process.proxy, build, evidence.forced_open) if is_error else None
+            found[is_error].append(replace(note, doubt=doubt))
+    errors, dropped = found[True], journal.dropped
+    unread = left_out[True] + dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])
     if unread:
-        # Those that were kept may all be ignored or doubted; these have not been looked at.
-        errors.append(Note(f"{unread} more errors came than are kept."))
-    errors += [*_dead_background(evidence.background, install, errors), *_missing_pages(evidence, build)]
-    return Problems(distinct(errors), distinct(warnings), len(ignored))
+        # These have not been looked at, so by themselves they prove nothing.
+        doubt = None if any(not error.doubt for error in errors) else "Mend or silence the others, and run it again."
+        errors.append(Note(f"{unread} more errors came than are kept.", doubt=doubt))
+    errors += [
+        *(why_gone(evidence.presence) or _dead_background(evidence.background, install, errors)),
+        *_missing_pages(evidence, build),
+    ]
+    return Problems(distinct(errors), distinct([*found[False], *_missing_parts(process.proxy, build)]), len(ignored))
+
+
+def why_gone(presence: Presence) -> list[Note]:
+    if presence.state == "uninstalled":
+        return [Note("The extension uninstalled itself.", realm=BACKGROUND)]
+    if presence.state == "disabled" and not presence.reloads:
+        return [Note("The extension disabled itself, or the browser disabled it.", realm=BACKGROUND)]
+    if presence.state == "disabled" or presence.reloads >= _RELOADS_IN_A_LOOP:
+        return [Note("The extension reloads itself in a loop: it calls runtime.reload as it starts.", realm=BACKGROUND)]
+    return []
 
 
 def _dead_background(state: str | None, install: Install, errors: Iterable[Note]) -> list[Note]:
@@ -80,6 +105,20 @@ def _missing_pages(evidence: Evidence, build: Build) -> Iterator[Note]:
             yield Note(f"The extension opened {file}, which does not exist.", "eyes", "surface")
 
 
+def _missing_parts(proxy: Proxy, build: Build) -> list[Note]:
+    """What a page asked its own site for in vain. Our fixtures lack nothing, but a page of the user's may."""
+    sites, notes = {urlsplit(url).netloc for url in proxy.site.placeholder_urls}, []
+    for url in (url for url in proxy.traffic.missing_parts if urlsplit(url).netloc in sites):
+        name = unquote(urlsplit(url).path).rpartition("/")[2]
+        own = next((file for file in build.files if f"/{file}".endswith(f"/{name}")), None)
+        if own or (not proxy.site.network.page and proxy.traffic.missing_parts[url].status):
+            explanation = own and _RELATIVE_URL.format(own)
+            notes.append(
+                Note(f"The page asked its site for {url}, which is not there.", "eyes", explanation=explanation)
+            )
+    return notes[:_MISSING_PARTS_NAMED]
+
+
 def _note(problem: Problem, build: Build) -> Note:
     place = problem.place
     file, line, column = build.source_place(place.file, place.line, place.column) if place.file else (None, None, None)
@@ -90,36 +129,7 @@ def _note(problem: Problem, build: Build) -> Note:
         file=file,
         line=line,
         column=column,
-        explanation=explain(problem, build),
     )
-
-
-def _doubt(problem: Problem, proxy: Proxy, build: Build, forced_open: set[str]) -> str | None:
-    if problem.kind in ("csp", "load", "hang", "notice") or _is_own_fault(problem, build):
-        return None
-    page = problem.place.page
-    if problem.place.source == GUEST and page and proxy.site.shows_placeholder(page):
-        return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
-    if problem.place.source == GUEST and page and not problem.place.file and not proxy.site.shows_fixture(page):
-        return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
-    blocked = proxy.traffic.first_unanswered
-    if blocked and blocked.time <= problem.time + 0.005:  # Browsers round their clocks down.
-        if not blocked.blocked:
-            return f"It follows a request for {blocked.url} that got no answer. Answer that with --route URL=FILE."
-        return f"It follows a blocked request for {blocked.url}. Answer that with --route URL=FILE, or use --online."
-    if problem.place.source in forced_open:
-        return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
-    return None
-
-
-def _is_own_fault(problem: Problem, build: Build) -> bool:
-    if "ReferenceError" in problem.message:
-        # Only a script in the page's own world can expect the site's globals.
-        in_page = [script.js for script in content_scripts(build.manifest) if script.world == "MAIN"]
-        return problem.place.source != GUEST or not (
-            problem.place.file is None or any(problem.place.file in js for js in in_page)
-        )
-    return _OWN_FAULT.search(problem.message) is not None
 
 
 def _is_ignored(note: Note, patterns: Iterable[str]) -> bool:

@@ -1,16 +1,17 @@
 """One running browser with its own proxy, and the folder that its extension is installed from."""
 
 import asyncio
+import re
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engines.base import BrowserInfo, Engine, Install, Launch, Package, Patch
 from engines.errors import LaunchFailed
 from engines.families import create_engine
 from engines.posix import require_posix
-from engines.scratch import Scratch
+from engines.scratch import SCRATCH_PREFIX, Scratch
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
@@ -77,7 +78,9 @@ class BrowserProcess:
     async def install(self, build: Build, patch: Patch | None = None) -> Install:
         package = await self._stage(build, patch)
         self.proxy.traffic = Traffic()
-        return await self.engine.install(package, patch)
+        answer = await self.engine.install(package, patch)
+        refusal = answer.refusal and _in_users_terms(answer.refusal, build)
+        return replace(answer, refusal=refusal, warnings=tuple(_in_users_terms(one, build) for one in answer.warnings))
 
     async def update_pages(self, build: Build, patch: Patch) -> None:
         await self.engine.update_pages(await self._stage(build, patch), patch)
@@ -89,10 +92,18 @@ class BrowserProcess:
             patch.apply(build.files.__getitem__, folder)
         else:
             await asyncio.to_thread(write_tree, build.files, folder)
-        return Package(folder, build.manifest, declared_surfaces(build.manifest))
+        return Package(folder, build.manifest, declared_surfaces(build.manifest), build.archive)
 
     async def close(self) -> None:
         await self.stop()
         await self.proxy.close()
         if self._staging:
             self._staging.close()
+
+
+def _in_users_terms(sentence: str, build: Build) -> str:
+    """A browser names our temporary copy of a file."""
+    ours = (
+        rf"(?:jar:)?(?:file://)?/[^\s'\"]*/{SCRATCH_PREFIX}[^/\s]+/[\w-]+/?(?:{re.escape(build.source.root.name)}!/)?"
+    )
+    return re.sub(rf"{ours}(?=[^\s'\".,;])|({ours})", lambda one: build.source.root.name if one[1] else "", sentence)

@@ -1,15 +1,17 @@
 """One browser for many extensions, none of which sees what an earlier one left."""
 
-from engines.errors import BrowserDied, BrowserUnavailable, EngineError, LaunchFailed
+from engines.errors import BrowserDied, BrowserUnavailable, EngineError, LaunchFailed, Stalled, UnsupportedBrowser
 from manifest_adapters.surfaces import permissions
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.site import Site
 from orchestrator.harness.process import BrowserProcess, Surroundings
+from orchestrator.harness.self_check import start_checked
 
-# Longer than the live preview's: here a busy machine must not be mistaken for a hung extension.
+# Longer than the live preview's, where a user is waiting.
 PATIENCE_SECONDS = 12
+_SLOW_MACHINE_FACTOR = 3
 
 # These read parts of a profile that outlast an uninstall and that no reset clears.
 _READS_THE_PROFILE = {
@@ -33,13 +35,14 @@ class ReusedBrowser:
         self.reusable = False
         self._cannot_start: BrowserUnavailable | None = None
 
-    async def install(self, build: Build, surroundings: Surroundings) -> Harness:
+    async def install(self, build: Build, surroundings: Surroundings, *, slow_machine: bool = False) -> Harness:
         """A new installation, with nothing stored. The harness holds the browser's answer, which may be a refusal."""
         if self._cannot_start:
             raise self._cannot_start
         self.process.proxy.site = Site(surroundings.network)
         if not await self._reset_for(build):
             await self._start(surroundings)
+        self.process.engine.patience = PATIENCE_SECONDS * (_SLOW_MACHINE_FACTOR if slow_machine else 1)
         harness = Harness(self.process, surroundings.workspace)
         await harness.load(build)
         return harness
@@ -58,11 +61,13 @@ class ReusedBrowser:
         """Twice if need be: one launch that was cut short must not leave the whole batch unjudged."""
         try:
             try:
-                await self.process.start(surroundings)
-            except (BrowserDied, LaunchFailed):
-                await self.process.start(surroundings)
+                await start_checked(self.process, surroundings)
+            except (BrowserDied, UnsupportedBrowser, LaunchFailed, Stalled):
+                await start_checked(self.process, surroundings)
         except BrowserDied as error:
             raise LaunchFailed(str(error)) from error
+        except Stalled:
+            raise
         except BrowserUnavailable as error:
             self._cannot_start = error
             raise

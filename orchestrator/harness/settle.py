@@ -1,80 +1,95 @@
-"""Wait until the extension is quiet: no call, request or one-shot timer due."""
+"""Wait until the extension is quiet: twice running, no realm has work outstanding or has done any since."""
 
 import asyncio
 import time
+from dataclasses import dataclass, field
 
 from engines.base import Activity, Engine, Wait
 
-# An event on its way between two processes shows in no realm, so quiet has to last a moment.
-QUIET_SECONDS = 0.12
-POLL_SECONDS = 0.03
+POLL_SECONDS = 0.02
 # While only timers are awaited. One may be cleared before it is due, so we still look now and then.
 TIMER_POLL_SECONDS = 0.25
+# A poll that takes longer was held up by a busy machine, and that time is not the extension's.
+_LONGEST_POLL_COUNTED = 0.04
+_MOST_STRETCH = 10
+
+
+@dataclass
+class SettlerMemory:
+    """What has outlasted the limit once since the last load, and would only do so again."""
+
+    endless_waits: set[tuple[str, str, int]] = field(default_factory=set)
+    never_quiet: set[str] = field(default_factory=set)
 
 
 class Settler:
     """`unsettled` says what was left unfinished, once any wait has ended with work outstanding."""
 
-    def __init__(self, engine: Engine, cap: float, *, ignore_timers: bool = False) -> None:
+    def __init__(
+        self, engine: Engine, limit: float, memory: SettlerMemory | None = None, *, ignore_timers: bool = False
+    ) -> None:
         """`ignore_timers` is for a user's own action, which waits only for calls and requests."""
-        self._ignore_timers = ignore_timers
         self._engine = engine
-        self._cap = cap
-        self._never_quiet: set[str] = set()
+        self._limit = limit
+        self._memory = memory or SettlerMemory()
+        self._ignore_timers = ignore_timers
         self._left_over: dict[str, str] = {}
 
     @property
     def unsettled(self) -> str | None:
         return next(iter(self._left_over.values()), None)
 
-    async def settle(self, *, just_acted: bool = True) -> None:
-        """Without `just_acted` no event is on its way, so the first quiet moment ends the wait."""
-        end = time.monotonic() + self._cap
-        changes: dict[str, int] | None = None
-        quiet_since, was_busy = 0.0, False
+    async def settle(self) -> None:
+        """Each poll is a round trip through every realm, so what was on its way at one shows at the next."""
+        spent, last_moment = 0.0, time.monotonic() + self._limit * _MOST_STRETCH
+        before: dict[str, int] | None = None
+        was_quiet, quiet_polls = False, 0
         while True:
             asked = time.monotonic()
             realms = await self._engine.activity()
-            now = time.monotonic()
-            # A realm that was still busy at the limit once would be so again.
-            watched = [realm for realm in realms if realm.context not in self._never_quiet]
-            horizon = 0 if self._ignore_timers else end - now
-            awaited = [(realm.context, wait) for realm in watched for wait in realm.waits if _due_by(wait, horizon)]
-            busy = {context for context, _ in awaited}
-            before, changes = changes, {realm.context: realm.changes for realm in watched}
-            if busy or changes != before:
-                quiet_since, was_busy = now, was_busy or bool(busy) or before is not None
-            elif self._ignore_timers or not (just_acted or was_busy) or asked - quiet_since >= QUIET_SECONDS:
+            spent += min(time.monotonic() - asked, _LONGEST_POLL_COUNTED)
+            awaited = [(realm, wait) for realm in realms for wait in realm.waits if self._awaits(realm, wait, spent)]
+            changes = {one.context: one.changes for one in realms if one.context not in self._memory.never_quiet}
+            if not awaited and was_quiet and changes == before:
                 break
-            if now >= end:
-                self._never_quiet |= busy | {
-                    key for key, count in changes.items() if before and before.get(key) != count
-                }
+            if spent >= self._limit or time.monotonic() >= last_moment:
+                self._give_up(awaited, changes, before if quiet_polls > 3 else None)
                 break
-            await asyncio.sleep(self._pause([wait for _, wait in awaited], quiet_since, lasting=just_acted or was_busy))
+            before, was_quiet, quiet_polls = changes, not awaited, quiet_polls + (not awaited)
+            # A realm that keeps changing must not be polled without a pause.
+            pause = _pause([wait for _, wait in awaited]) if awaited else POLL_SECONDS * (quiet_polls > 3)
+            await asyncio.sleep(pause)
+            spent += pause
         for realm in realms:
             self._note_left_over(realm)
 
-    def _pause(self, awaited: list[Wait], quiet_since: float, lasting: bool) -> float:
-        """The realms count what happens between two polls, so few polls are needed to see that quiet has lasted."""
-        if self._ignore_timers:
-            return POLL_SECONDS / 3
-        if awaited:
-            return max(POLL_SECONDS, min(TIMER_POLL_SECONDS, *(wait.due_in or 0 for wait in awaited)))
-        if not lasting:
-            return POLL_SECONDS
-        return min(QUIET_SECONDS / 2, quiet_since + QUIET_SECONDS - time.monotonic())
+    def _awaits(self, realm: Activity, wait: Wait, spent: float) -> bool:
+        if wait.due_in is None:
+            return (realm.context, wait.what, wait.id) not in self._memory.endless_waits
+        if wait.age is not None and (self._ignore_timers or wait.age + wait.due_in > self._limit):
+            return False
+        return wait.due_in <= max(0 if self._ignore_timers else self._limit - spent, POLL_SECONDS)
+
+    def _give_up(
+        self, awaited: list[tuple[Activity, Wait]], changes: dict[str, int], before: dict[str, int] | None
+    ) -> None:
+        self._memory.endless_waits |= {(realm.context, wait.what, wait.id) for realm, wait in awaited}
+        if before is not None:
+            self._memory.never_quiet |= {context for context, count in changes.items() if before.get(context) != count}
 
     def _note_left_over(self, realm: Activity) -> None:
         self._left_over.pop(realm.context, None)
-        wait = next((wait for wait in realm.waits if not wait.repeats), None)
+        wait = next((wait for wait in realm.waits if wait.age is None), None)
         if wait and wait.due_in is not None:
             self._left_over[realm.context] = f"a timer was still due, in {max(wait.due_in, 0):.1f} s"
         elif wait:
             self._left_over[realm.context] = f"{wait.what} had not finished"
-        elif realm.context in self._never_quiet:
+        elif realm.context in self._memory.never_quiet:
             self._left_over[realm.context] = "the extension never went quiet"
 
 
-def _due_by(wait: Wait, seconds: float) -> bool:
-    return wait.due_in is None or wait.due_in <= max(seconds, POLL_SECONDS)
+def _pause(awaited: list[Wait]) -> float:
+    if any(wait.due_in is None for wait in awaited):
+        return POLL_SECONDS
+    # A repeating timer is followed through many ticks, and needs no poll for each.
+    return min(TIMER_POLL_SECONDS, max(POLL_SECONDS, *(max(wait.due_in or 0, (wait.age or 0) / 4) for wait in awaited)))

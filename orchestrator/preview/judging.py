@@ -17,7 +17,7 @@ async def judge_live(preview: Preview, settings: Settings, env: Mapping[str, str
         builds = await preview.compile(settings)
     except BuildError as error:
         return ExtensionResult(".", tuple(Run.not_built(browser, error) for browser in settings.browsers))
-    plan = Plan(settings, preview.builder, already_running=True)
+    plan = Plan(settings, preview.builder)
 
     async def judge(harness: Harness) -> Run:
         if harness.install.refusal:

@@ -12,6 +12,7 @@ from orchestrator.build.reload_class import changed_files, reload_class
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
+from orchestrator.harness.self_check import start_checked
 from orchestrator.harness.visits import plan_visits
 from orchestrator.preview.cycles import Reload
 
@@ -49,6 +50,9 @@ class LiveBrowser:
             return None
         old = self._patchable if self._loaded_with and self._loaded_with[1] == network else None
         kind = (old and reload_class(old, build)) or "full"
+        if kind == "frame" and await self._has_errors_outside_surfaces():
+            # The edit may have mended their cause, and only a new start shows whether they come again.
+            kind = "full"
         patch = _patch(old, build, kind) if old and kind != "full" else None
         surface = harness.surface.name if harness.surface else None
         # If this load is cut short, we cannot tell which files the browser has.
@@ -85,6 +89,12 @@ class LiveBrowser:
                 if surface and surface in declared_surfaces(harness.build.manifest):
                     await harness.open(surface)
 
+    async def _has_errors_outside_surfaces(self) -> bool:
+        async with self.harness.tolerating_hangs():
+            await self.harness.engine.activity()  # Brings the journal up to date.
+        journal, surfaces = self.harness.engine.journal, declared_surfaces(self.harness.build.manifest)
+        return any(one.kind != "notice" and one.place.source not in surfaces for one in journal.problems)
+
     async def _reload_surface(self) -> None:
         if self.harness.surface:
             async with self.harness.tolerating_hangs():
@@ -104,7 +114,7 @@ class LiveBrowser:
             raise BrowserDied(f"{harness.browser.title} has exited.")
         if before is None or _launch_choices(before) != _launch_choices(surroundings):
             self._loaded_with = self._patchable = harness.running = harness.offered = harness.host = None
-            await harness.process.start(surroundings)
+            await start_checked(harness.process, surroundings)
 
 
 def _launch_choices(surroundings: Surroundings) -> tuple[object, ...]:

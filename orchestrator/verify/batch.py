@@ -24,11 +24,18 @@ async def verify_all(
     scenario: Scenario | None = None,
     screenshots: bool = False,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
+    on_stage: Callable[[str], None] = lambda _: None,
 ) -> list[ExtensionResult]:
     """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged."""
     judges = {browser: Judge(browser, surroundings) for browser in settings.browsers}
     plans = [
-        Plan(settings, Builder(path, surroundings.env, progress, settings.disable_rules), scenario, screenshots)
+        Plan(
+            settings,
+            Builder(path, surroundings.env, progress, settings.disable_rules),
+            scenario,
+            screenshots,
+            on_stage=on_stage,
+        )
         for _, path in paths
     ]
     runs: list[dict[Browser, Run]] = [{} for _ in paths]

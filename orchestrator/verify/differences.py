@@ -26,7 +26,8 @@ async def with_differences(result: ExtensionResult, plan: Plan, judges: Mapping[
     runs = {run.browser: run for run in result.runs}
 
     async def again(*pair: Browser) -> tuple[Observed, Observed] | None:
-        left, right = await asyncio.gather(*(judges[browser].run(plan) for browser in pair))
+        comparing = replace(plan, on_stage=lambda stage: plan.on_stage(f"again, to confirm a difference. {stage}"))
+        left, right = await asyncio.gather(*(judges[browser].run(comparing) for browser in pair))
         for rerun in (left, right):
             if rerun.verdict != "PASS":
                 runs[rerun.browser] = replace(rerun, seconds=runs[rerun.browser].seconds)
@@ -36,7 +37,9 @@ async def with_differences(result: ExtensionResult, plan: Plan, judges: Mapping[
     for pair in combinations(runs, 2):
         left, right = (runs[browser] for browser in pair)
         if left.verdict == right.verdict == "PASS":
-            for one in await confirmed(left.uses_randomness, left.observed, right.observed, partial(again, *pair)):
+            for one in await confirmed(
+                left.uses_randomness or right.uses_randomness, left.observed, right.observed, partial(again, *pair)
+            ):
                 found.setdefault(one.where, {}).update(zip(pair, (one.left, one.right), strict=True))
     differences = []
     for where, unordered in found.items():

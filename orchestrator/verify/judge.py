@@ -1,14 +1,16 @@
 """One browser's verdicts, one extension after another."""
 
 import asyncio
+import logging
 import time
 from dataclasses import replace
 
 from engines.disk import temporary_folder_is_full
-from engines.errors import BrowserDied, EngineError, NotResponding
+from engines.errors import BrowserDied, EngineError, NotResponding, Stalled
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
-from orchestrator.errors import BuildError, CannotJudge, as_refusal
+from orchestrator.errors import BuildError, CannotJudge, as_refusal, unexpected
+from orchestrator.harness.hangs import stalled
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
 from orchestrator.notes import Note
@@ -34,7 +36,7 @@ class Judge:
         """Once, on a new installation."""
         try:
             build = await asyncio.to_thread(plan.builder.build, self.browser.family, plan.settings.adapt)
-            run = await self._run_twice_if_it_dies(build, plan)
+            run = await self._run_twice_if_need_be(build, plan)
             # On a full disk storage fails and browsers crash, through no fault of the extension's.
             if run.verdict != "PASS" and (full := temporary_folder_is_full()):
                 return self._unavailable(build, full)
@@ -45,29 +47,36 @@ class Judge:
             return Run.not_built(self.browser, error)
         except EngineError as error:
             return Run(self.browser, stopped_by=as_refusal(temporary_folder_is_full() or error))
-        except OSError:
-            if full := temporary_folder_is_full():
-                return Run(self.browser, stopped_by=as_refusal(full))
-            raise
+        except Exception as error:
+            # Whatever goes wrong with one extension, the others still get their verdicts.
+            logging.exception("%s could not judge an extension", self.browser.title)
+            self._reused.reusable = False
+            full = temporary_folder_is_full()
+            return Run(self.browser, stopped_by=as_refusal(full) if full else unexpected(error))
 
     async def close(self) -> None:
         await self._reused.process.close()
 
-    async def _run_twice_if_it_dies(self, build: Build, plan: Plan) -> Run:
-        """A browser may die for reasons of its own. If it dies again on a new profile, the extension is the cause."""
-        try:
+    async def _run_twice_if_need_be(self, build: Build, plan: Plan) -> Run:
+        """A browser may die or stall for reasons of its own. If it dies twice, the extension is the cause."""
+        failures: list[EngineError] = []
+        while len(failures) < 2:
             try:
-                return await self._attempt(build, plan)
-            except BrowserDied:
-                return await self._attempt(build, plan)
-        except (BrowserDied, NotResponding) as error:
-            lead = "The extension brought the browser down twice. " if isinstance(error, BrowserDied) else ""
-            return replace(Run.built(self._reused.process, build), errors=(Note(f"{lead}{error}"),))
-        except EngineError as error:
-            return self._unavailable(build, error)
+                return await self._attempt(build, plan, slow_machine=any(isinstance(one, Stalled) for one in failures))
+            except (BrowserDied, Stalled) as error:
+                failures.append(error)
+            except NotResponding as error:
+                failures.append(stalled(error))
+            except EngineError as error:
+                return self._unavailable(build, error)
+        if all(isinstance(one, BrowserDied) for one in failures):
+            error_note = Note(f"The extension brought the browser down twice. {failures[-1]}")
+            return replace(Run.built(self._reused.process, build), errors=(error_note,))
+        return self._unavailable(build, failures[-1])
 
-    async def _attempt(self, build: Build, plan: Plan) -> Run:
-        harness = await self._reused.install(build, self._surroundings)
+    async def _attempt(self, build: Build, plan: Plan, slow_machine: bool) -> Run:
+        plan.on_stage(f"{self.browser.title}: installing")
+        harness = await self._reused.install(build, self._surroundings, slow_machine=slow_machine)
         run = await run_rungs(harness, plan)
         if run.verdict != "PASS" and not harness.engine.alive:
             # A wait that the browser's death cut short looks like a hang of the extension's.

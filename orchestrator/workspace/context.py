@@ -24,6 +24,8 @@ class Context:
     progress: Callable[[str], None] = lambda _: None
     stream: Callable[[str], None] = lambda _: None
     confirm: Confirm | None = None
+    owns_screen: bool = False
+    """The command is a whole process, so it may draw a bar on standard error."""
 
     def settings(self, **flags: object) -> Settings:
         return load_settings(self.workspace, self.env, **flags)

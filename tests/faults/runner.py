@@ -74,6 +74,7 @@ class Runner:
         for profile in (discover.cache_dir() / own.name).glob("*"):
             if profile.is_dir() and not profile.suffix:
                 (own / profile.name).symlink_to(profile)
+        (own.parent / "checked-browsers").symlink_to(discover.cache_dir() / "checked-browsers")
 
     @property
     def kills(self):

@@ -5,3 +5,7 @@ type AnyFunction = (...args: Untyped[]) => Untyped;
 // The families' extension APIs differ, and our scripts add to them and wrap them by name.
 declare var chrome: Untyped;
 declare var browser: Untyped;
+
+// From engines/js/timers.js and web-work.js, which are joined to the script that calls them.
+declare function watchTimers(activity: Untyped): void;
+declare function watchWebWork(activity: Untyped): void;

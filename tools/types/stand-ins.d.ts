@@ -20,6 +20,7 @@ interface Kit {
   answer<T>(name: string, run: () => T): T;
   forward(call: AnyFunction, args: unknown[]): Untyped;
   withCallerLine(run: () => unknown): Untyped;
+  reportLoss(name: string, message: string): void;
   method(name: string, implementation: AnyFunction): AnyFunction;
   methods(namespace: string, implementations: Record<string, AnyFunction>): Record<string, AnyFunction>;
   checkShape(name: string, value: Untyped, shape: Shape): void;
@@ -39,7 +40,7 @@ type Tab = { id: number; windowId: number; url?: string };
 type TransferOptions = Transferable[] | { transfer?: Transferable[] } | undefined;
 type GeckoError = Error & { fileName?: string; constructor: Untyped };
 type ImportedScript = { path: string; vars: string[]; lexicals: string[] };
-type ArgumentFit = { calls: string[]; name: string; within: string[]; becomes: string | null };
+type ArgumentFit = { calls: string[]; name: string; within: string[]; becomes: string | null; loss: string | null };
 type PanelOptions = { enabled: boolean; path?: string };
 type PanelTarget = { tabId?: number; windowId?: number };
 type UrlFilter = { schemes?: string[]; ports?: (number | number[])[]; [criterion: string]: Untyped };

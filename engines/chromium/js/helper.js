@@ -1,4 +1,4 @@
-// Run in a hidden page of chrome://extensions (the first six) or of the extension, unless a comment says otherwise.
+// Run in a hidden page of chrome://extensions (up to forgetRuntimeErrors) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
@@ -8,6 +8,13 @@ function browserHelpers() {
 
   return {
     isInstalled: async (id) => "id" in (await info(id)),
+    stateOf: async (id) => (await info(id)).state,
+    // On macOS Chromium discards the profile's setting.
+    enterDeveloperMode: () => chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }),
+    async installFacts(id) {
+      const { manifestErrors, fileAccess } = await info(id);
+      return { warnings: manifestErrors.map((row) => row.message), readsFiles: Boolean(fileAccess?.isActive) };
+    },
     reloaded: async (id) =>
       (await info(id)).state === "ENABLED" &&
       !(await chrome.developerPrivate.reload(id, { failQuietly: true, populateErrorForUnpacked: true })),

@@ -1,6 +1,7 @@
 // Reports each `chrome.*` call of one realm without changing what the extension sees.
 // biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
-function traceCalls({ begin, intercept }, prelude) {
+function traceCalls(activity, prelude) {
+  const { begin, changed, intercept } = activity;
   const { chrome, console, document } = globalThis;
   if (document?.currentScript?.getAttribute("src")?.endsWith(prelude.file)) document.currentScript.remove();
   const debug = console.debug.bind(console);
@@ -27,6 +28,41 @@ function traceCalls({ begin, intercept }, prelude) {
   if (!chrome?.runtime?.id) return;
   const { runtime } = chrome;
   prelude.limitConsole(intercept, report);
+
+  // Every realm has this call, and its answer comes by the same way as the extension's events.
+  const { getAcceptLanguages } = chrome.i18n;
+  const { setTimeout, clearTimeout, Promise } = prelude.natives;
+  activity.roundTrip = () =>
+    new Promise((resolve) => {
+      // An extension that has just been reloaded or removed leaves its content scripts unanswered.
+      const timer = setTimeout(() => resolve(changed()), 1000);
+      const done = () => resolve(clearTimeout(timer));
+      try {
+        getAcceptLanguages().then(done, done);
+      } catch {
+        done();
+      }
+    });
+
+  // A port's messages are no calls, so they are counted by themselves.
+  function watchPort(port) {
+    intercept(port, "postMessage", (post, self, args) => {
+      changed();
+      return Reflect.apply(post, self, args);
+    });
+    return port;
+  }
+  for (const owner of [runtime, chrome.tabs]) {
+    intercept(owner, "connect", (call, self, args) => watchPort(Reflect.apply(call, self, args)));
+  }
+  const portListeners = new WeakMap();
+  for (const name of ["addListener", "removeListener", "hasListener"]) {
+    intercept(runtime.onConnect, name, (call, self, [listener, ...rest]) => {
+      if (typeof listener !== "function") return call.call(self, listener, ...rest);
+      if (!portListeners.has(listener)) portListeners.set(listener, (port) => listener(watchPort(port)));
+      return call.call(self, portListeners.get(listener), ...rest);
+    });
+  }
 
   // Reading `lastError` silences Chromium's "Unchecked" report, so after our read that report is ours to make.
   function withLastError(finish, stack, run) {
@@ -62,6 +98,13 @@ function traceCalls({ begin, intercept }, prelude) {
   };
   prelude.watchStandIns(startEmulated, () => {});
 
+  const callerFrames = (stack) =>
+    stack
+      .split("\n")
+      .filter((frame) => frame.startsWith("    at ") && !frame.includes(prelude.file))
+      .map((frame) => `\n${frame}`)
+      .join("");
+
   function traced(name, takesCallback) {
     return (call, self, args) => {
       const { stack } = new Error();
@@ -70,8 +113,11 @@ function traceCalls({ begin, intercept }, prelude) {
       const finish = (error) => {
         end();
         // A stand-in's own calls are waited for, but are not the extension's.
-        if (!byStandIn(stack)) report({ name, started, ended: now(), error, stack: error && stack });
+        if (!byStandIn(stack))
+          report({ name, started, ended: now(), error, stack: (error || name.endsWith(".connect")) && stack });
       };
+      // This call has no promise, and only through a callback can its failure be tied to its place.
+      if (name === "chrome.contextMenus.create" && args.length === 1) args.push(() => {});
       const callback = takesCallback && typeof args.at(-1) === "function" ? args.at(-1) : null;
       if (callback) {
         args[args.length - 1] = (...values) => withLastError(finish, stack, () => callback(...values));
@@ -95,6 +141,9 @@ function traceCalls({ begin, intercept }, prelude) {
         },
         (error) => {
           finish(error?.message ?? String(error));
+          // Chromium's own error has no stack, and would be placed wherever the promise was last passed on.
+          if (error instanceof Error && !error.stack?.includes("-extension:"))
+            error.stack = `${error}${callerFrames(stack)}`;
           throw error;
         },
       );

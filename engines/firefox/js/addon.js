@@ -7,6 +7,21 @@ import { freshTab } from "./tabs.js";
 const { AddonManager } = gecko("AddonManager");
 const { Management } = gecko("Extension");
 
+Management.on("startup", (_event, { id }) => {
+  if (id === session.addonId) session.starts++;
+});
+
+export async function presence() {
+  const found = session.addonId && (await AddonManager.getAddonByID(session.addonId));
+  // One that is reloading has no policy, but is still installed.
+  return { state: found ? "running" : "uninstalled", reloads: Math.max(session.starts - 1, 0) };
+}
+
+export function backgroundWaits() {
+  const state = session.addonId && WebExtensionPolicy.getByID(session.addonId)?.extension?.backgroundState;
+  return state === "starting" ? [{ what: "the background's start" }] : [];
+}
+
 export async function install(path, sparesHost) {
   const older = session.addonId;
   let started = false;
@@ -15,6 +30,7 @@ export async function install(path, sparesHost) {
     if (!temporarilyInstalled) return;
     started = true;
     session.addonId = id;
+    session.starts = 1;
     session.events.drain();
     session.events.push({ type: "installed", time: Date.now() });
   };

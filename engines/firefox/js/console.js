@@ -1,5 +1,6 @@
 // The console rows and the errors that Firefox itself reports.
 import { placeIn, realmOf, realms, report } from "./realms.js";
+import { EventQueue } from "./support.js";
 
 function shown(value) {
   try {
@@ -49,7 +50,7 @@ export function watchSilencing(realm, window) {
   const note = ({ reason, defaultPrevented }) => {
     const text = typeof reason === "string" ? reason : reason?.message;
     realm.rejections.push({ text: typeof text === "string" ? text : "", silenced: defaultPrevented });
-    if (realm.rejections.length > 1000) realm.rejections.shift();
+    if (realm.rejections.length > EventQueue.ERRORS_KEPT) realm.rejections.shift();
   };
   window.addEventListener("unhandledrejection", note, { mozSystemGroup: true });
 }

@@ -1,8 +1,9 @@
 // Hooks each way in which the extension's code comes to run in a child process.
 import { watchConsole, watchSilencing } from "./console.js";
-import { begin, keepAsyncStacks, placeIn, realmFor, realms, report, watch } from "./realms.js";
+import { begin, countMessage, keepAsyncStacks, placeIn, realmFor, realms, report, watch } from "./realms.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
+import { watchWorkers } from "./workers.js";
 
 const isOurs = (extension) => WebExtensionPolicy.getByID(extension.id)?.temporarilyInstalled;
 
@@ -31,7 +32,16 @@ function watchContentScripts() {
     delete this.get;
     const script = this.get(matcher);
     const prototype = Object.getPrototypeOf(script);
-    const { inject } = prototype;
+    const { inject, injectInto } = prototype;
+    // A script for `document_idle` waits here, before it has a realm.
+    prototype.injectInto = function (window, ...rest) {
+      const injected = injectInto.call(this, window, ...rest);
+      if (isOurs(this.extension)) {
+        const end = begin(realmFor(window, this.extension, "guest"), "content script");
+        injected.then(end, end);
+      }
+      return injected;
+    };
     prototype.inject = function (context, reportExceptions = true) {
       if (!isOurs(this.extension) || !context.contentWindow) return inject.call(this, context, reportExceptions);
       const realm = realmFor(context.contentWindow, this.extension, "guest");
@@ -75,6 +85,25 @@ function watchListeners() {
   };
 }
 
+function watchMessages() {
+  const { prototype } = gecko("ConduitsChild").ConduitsChild;
+  const { receiveMessage } = prototype;
+  prototype.receiveMessage = function (message) {
+    countMessage();
+    return receiveMessage.call(this, message);
+  };
+}
+
+// What Firefox logs here has not been thrown, and the call goes on.
+function watchLoggedErrors() {
+  gecko("ExtensionCommon").ExtensionCommon.BaseContext.prototype.logError = function (error) {
+    const realm = realms.get(this.innerWindowID);
+    if (!realm) return Cu.reportError(error);
+    const message = String(error?.message ?? error);
+    report(realm, { type: "error", message, category: "logged", warning: false, ...placeIn(realm, this.getCaller()) });
+  };
+}
+
 function reportThrown(realm, error) {
   const frames = [...String(error?.stack ?? "").matchAll(/@(.+):(\d+):(\d+)$/gm)].map((frame) => frame.slice(1));
   const where = [[error?.fileName, error?.lineNumber], ...frames]
@@ -92,6 +121,9 @@ export function observe() {
   watchPages();
   watchContentScripts();
   watchListeners();
+  watchMessages();
+  watchLoggedErrors();
+  watchWorkers((id, url) => realms.has(id) && (realms.get(id).view !== "guest" || url.includes(realms.get(id).base)));
   traceCalls();
   watchConsole();
 }

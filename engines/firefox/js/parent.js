@@ -60,7 +60,9 @@ async function activity() {
       silent.delete(mine);
     }
   });
-  return (await Promise.all(asked)).flat();
+  const realms = (await Promise.all(asked)).flat();
+  const waits = [...tabs.loadingTabs(), ...addon.backgroundWaits()];
+  return [...realms, { context: "browser", state: { changes: session.starts, waits } }];
 }
 
 function acceptDialogs(accept) {

@@ -1,5 +1,6 @@
 // The extension's realms in this child process: what each is waiting for, and where its rows come from.
 import { EventQueue, gecko, isStandIn, setTimeout } from "./support.js";
+import { workersActivity } from "./workers.js";
 
 const ACTIVITY = Symbol.for("orchestrator.activity");
 const INJECTED_CODE = /^(<anonymous code>|sandbox eval code)/;
@@ -58,7 +59,7 @@ export function watch(realm, global) {
 }
 
 export function begin(realm, what) {
-  const call = { what };
+  const call = { what, id: -realm.changes };
   realm.calls.add(call);
   realm.changes++;
   return () => {
@@ -95,21 +96,44 @@ export function realmOf(windowId, source) {
   return { addonId: policy.id, base: address[0], view, page: source, ...(windowId ? null : known) };
 }
 
-export function activity() {
+let messages = 0;
+// Any message to an extension's context in this process: an event, an answer, or a port's.
+export const countMessage = () => void messages++;
+
+const nextTask = () => new Promise((resolve) => Services.tm.dispatchToMainThread(resolve));
+
+// Scripts, modules, styles, images and fonts. The realm itself counts its fetches.
+function loadsIn(windowGlobal) {
+  const { loadGroup } = windowGlobal.browsingContext.docShell.QueryInterface(Ci.nsIDocumentLoader);
+  const { TYPE_SCRIPT, TYPE_STYLESHEET, TYPE_FONT } = Ci.nsIContentPolicy;
+  const isCounted = (request) =>
+    request instanceof Ci.imgIRequest ||
+    (request instanceof Ci.nsIChannel &&
+      [TYPE_SCRIPT, TYPE_STYLESHEET, TYPE_FONT].includes(request.loadInfo.externalContentPolicyType));
+  return [...loadGroup.requests].filter(isCounted).map(({ name }) => ({ what: `the load of ${name.slice(0, 80)}` }));
+}
+
+export async function activity() {
+  const inWorkers = await workersActivity();
+  // A rejection takes three tasks to reach the console: it is found, offered to listeners, and logged.
+  for (let task = 0; task < 3; task++) await nextTask();
   const found = [];
   for (const [id, realm] of realms) {
-    if (!WindowGlobalChild.getByInnerWindowId(id)?.isCurrentGlobal) {
+    const windowGlobal = WindowGlobalChild.getByInnerWindowId(id);
+    if (!windowGlobal?.isCurrentGlobal) {
       realm.globals.clear();
       continue;
     }
-    const state = { changes: realm.changes, waits: [...realm.calls].slice(0, 50) };
+    const state = { changes: realm.changes + messages, waits: [...realm.calls].slice(-50), usedRandomness: false };
     for (const global of realm.globals) {
-      const own = Cu.isDeadWrapper(global) ? null : Cu.waiveXrays(global)[ACTIVITY]?.();
-      const { changes = 0, waits = [] } = own ? JSON.parse(own) : {};
+      const own = Cu.isDeadWrapper(global) ? null : Cu.waiveXrays(global)[ACTIVITY]?.state();
+      const { changes = 0, waits = [], usedRandomness = false } = own ? JSON.parse(own) : {};
       state.changes += changes;
       state.waits.push(...waits);
+      state.usedRandomness ||= usedRandomness;
     }
+    state.waits.push(...loadsIn(windowGlobal).slice(0, 10));
     found.push({ context: String(id), state });
   }
-  return found;
+  return [...found, ...inWorkers];
 }

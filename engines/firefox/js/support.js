@@ -19,6 +19,8 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 // The latest events of each type, with a count of those that made room for them.
 export class EventQueue {
   static KEPT = 1000;
+  // As PROBLEMS_KEPT in engines/events.py.
+  static ERRORS_KEPT = 10_000;
   #queues = new Map();
   #overflow = {};
   #errors = new Set();
@@ -32,13 +34,14 @@ export class EventQueue {
     if (event.type === "error") {
       const key = JSON.stringify({ ...event, time: 0 });
       if (this.#errors.has(key)) return;
-      if (this.#errors.size < EventQueue.KEPT) this.#errors.add(key);
+      if (this.#errors.size < EventQueue.ERRORS_KEPT) this.#errors.add(key);
     }
     // A flood of ordinary rows must not push out a `console.error`, nor a flood of warnings an error.
     const kind = `${event.type} ${event.view === "host"} ${event.level === "error"} ${event.warning}`;
     if (!this.#queues.has(kind)) this.#queues.set(kind, []);
     const queue = this.#queues.get(kind);
-    if (queue.push([this.#order++, event]) > EventQueue.KEPT) {
+    const kept = ["error", "handled"].includes(event.type) && !event.warning ? EventQueue.ERRORS_KEPT : EventQueue.KEPT;
+    if (queue.push([this.#order++, event]) > kept) {
       queue.shift();
       if (!event.warning && event.view !== "host") this.#drop(event.type, 1);
     }

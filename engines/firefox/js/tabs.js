@@ -64,12 +64,23 @@ export async function screenshot(handle, { x, y, width, height }) {
 }
 
 export function pages() {
-  const inTabs = [...Services.wm.getEnumerator("navigator:browser")].flatMap(({ gBrowser }) => gBrowser.browsers);
+  const inTabs = [...Services.wm.getEnumerator("navigator:browser")].flatMap(
+    ({ gBrowser }) => gBrowser?.browsers ?? [],
+  );
   const open = [...new Set([...inTabs, ...browsers.values()])].filter((browser) => browser.isConnected);
   return open.map(({ browsingContext: context }) => ({
     url: context?.currentURI?.spec ?? "",
     title: context?.currentWindowGlobal?.documentTitle ?? "",
   }));
+}
+
+// A page with none of the extension's code in it may yet get some, and sends it events as it loads.
+export function loadingTabs() {
+  const windows = [...Services.wm.getEnumerator("navigator:browser")];
+  const isLoading = (tab) => tab.hasAttribute("busy") || tab.linkedBrowser?.webProgress?.isLoadingDocument;
+  return windows
+    .flatMap(({ gBrowser }) => gBrowser?.tabs.filter(isLoading) ?? [null])
+    .map((tab) => ({ what: "page load", id: tab?.linkedBrowser.browserId ?? 0 }));
 }
 
 export const hostUrl = () => host?.linkedBrowser?.currentURI.spec ?? "";

@@ -12,7 +12,7 @@ from manifest_adapters.wording import listing
 class Fit:
     """`name`, a property or a list's item `within` an argument of the `calls`, is dropped or `becomes` another.
 
-    It is needed when a script holds one of the words in `beside`, and matches `sign` (by default, the name).
+    The adapter lists it when a script holds one of the words in `beside`, and matches `sign` (by default, the name).
     """
 
     calls: tuple[str, ...]
@@ -100,11 +100,12 @@ _NEED_NO_PERMISSION = {"tabs", "windows"}
 def fit_arguments(draft: Draft) -> Iterator[Change]:
     if not draft.takes_stand_ins or draft.ships("arguments.js"):
         return
-    fits = [
-        fit
-        for fit in FITS
-        if _is_granted(draft, fit.calls[0]) and draft.code.mentioning(*fit.beside).has(fit.sign or rf"\b{fit.name}\b")
-    ]
+    granted = [fit for fit in FITS if _is_granted(draft, fit.calls[0])]
+    listed = [fit for fit in granted if draft.code.mentioning(*fit.beside).has(fit.sign or rf"\b{fit.name}\b")]
+    # No search finds every use, so an extension that was written for Chrome alone gets all that its permissions need.
+    by_permission = [fit for fit in granted if draft.converted_worker and not _needs_no_permission(fit.calls[0])]
+    fits = [fit for fit in granted if fit in listed or fit in by_permission]
+    draft.listed_losses.update(fit.name for fit in listed)
     constants = {
         name: values.split()
         for name, values in CONSTANTS.items()
@@ -117,17 +118,29 @@ def fit_arguments(draft: Draft) -> Iterator[Change]:
             constants |= {name: [*constants.get(name, []), item] for name in lists}
     if fits or constants:
         rows = [
-            {"calls": fit.calls, "name": fit.name, "within": fit.within.split("."), "becomes": fit.becomes}
+            {
+                "calls": fit.calls,
+                "name": fit.name,
+                "within": fit.within.split("."),
+                "becomes": fit.becomes,
+                "loss": fit.loss,
+            }
             for fit in fits
         ]
         draft.add_stand_in("arguments.js", fits=rows, constants=constants)
-    yield from dict.fromkeys(map(_change, fits))
+    yield from dict.fromkeys(map(_change, listed))
+    if others := dict.fromkeys(fit.calls[0].partition(".")[0] for fit in fits if fit not in listed):
+        yield Change(f"A stand-in fits to Firefox any argument of {listing(others)} that only Chrome takes.")
+
+
+def _needs_no_permission(api: str) -> bool:
+    return api.partition(".")[0] in _NEED_NO_PERMISSION
 
 
 def _is_granted(draft: Draft, api: str) -> bool:
     namespace = api.partition(".")[0]
     granted = draft.strings("permissions") + draft.strings("optional_permissions")
-    return namespace in _NEED_NO_PERMISSION or any(name.startswith(namespace) for name in granted)
+    return _needs_no_permission(api) or any(name.startswith(namespace) for name in granted)
 
 
 def _change(fit: Fit) -> Change:
@@ -143,22 +156,22 @@ def provide_notification_updates(draft: Draft) -> Iterator[Change]:
     is_wanted = (
         draft.takes_stand_ins and _is_granted(draft, "notifications") and not draft.ships("notification-updates.js")
     )
-    if is_wanted and draft.code.mentioning("notifications").has(r"notifications\s*\??\.\s*update\b"):
+    is_seen = is_wanted and draft.code.mentioning("notifications").has(r"notifications\s*\??\.\s*update\b")
+    if is_seen or (is_wanted and draft.converted_worker):
         draft.add_stand_in("notification-updates.js")
+        draft.listed_losses.update(["notifications.update"] * bool(is_seen))
         yield Change(
             "A stand-in provides notifications.update by showing the notification again: "
             "Firefox cannot change one in place.",
-            "reduced",
+            "reduced" if is_seen else "same",
         )
 
 
 def answer_for_permissions(draft: Draft) -> Iterator[Change]:
     if not draft.takes_stand_ins or draft.ships("permission-names.js"):
         return
-    askers = draft.code.mentioning("permissions")
-    if not askers.has(r"permissions\s*\??\.\s*(contains|request)\b"):
-        return
-    if named := sorted(name for name in draft.granted_anyway | draft.lacking if askers.has(f"""["'`]{name}["'`]""")):
+    # Each call names the API, however it then reaches the method.
+    if draft.code.mentioning("permissions") and (named := sorted(draft.granted_anyway | draft.lacking)):
         draft.add_stand_in(
             "permission-names.js",
             alwaysGranted=[name for name in named if name in draft.granted_anyway],

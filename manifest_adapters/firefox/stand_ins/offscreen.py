@@ -15,10 +15,6 @@ _NEED_A_PROMPT = ("USER_MEDIA", "DISPLAY_MEDIA")
 def provide_offscreen(draft: Draft) -> Iterator[Change]:
     if not (draft.takes_stand_ins and take_permission(draft, "offscreen")):
         return
-    users = draft.code.mentioning("offscreen")
-    if not users:
-        yield Change('Dropped the "offscreen" permission: no script uses the API.')
-        return
     pages = sorted(path for path in draft.source if path.lower().endswith(PAGES))
     draft.add_stand_in("offscreen.js", needs_background=True, pages=pages)
     yield Change(
@@ -27,7 +23,7 @@ def provide_offscreen(draft: Draft) -> Iterator[Change]:
     )
     for directives in (("frame-src", "child-src", "default-src"), ("frame-ancestors",)):
         yield from allow_own_files(draft, directives, "the offscreen document is a frame")
-    if reasons := [reason for reason in _NEED_A_PROMPT if users.mentioning(reason)]:
+    if reasons := [reason for reason in _NEED_A_PROMPT if draft.code.mentioning(reason)]:
         yield Change(
             f"Firefox cannot ask for a camera, microphone or screen from a hidden page, so an offscreen document "
             f"for {listing(reasons)} may get no stream.",

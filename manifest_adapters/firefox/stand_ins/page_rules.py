@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from manifest_adapters.draft import Change, Draft, provides
-from manifest_adapters.firefox.permissions import take_permission
+from manifest_adapters.firefox.permissions import forgo_permission, take_permission
 from manifest_adapters.shapes import as_object
 
 
@@ -13,6 +13,8 @@ def provide_declarative_content(draft: Draft) -> Iterator[Change]:
         return
     users = draft.code.mentioning("declarativeContent", "PageStateMatcher")
     if not users:
+        # Shipping it all the same would have Firefox ask the user for access that nothing uses.
+        forgo_permission(draft, "declarativeContent")
         yield Change('Dropped the "declarativeContent" permission: no script uses the API.')
         return
     has_selectors = users.has(r"""(?<![\w./-])css["']?\s*[:,}]|\.css\s*=""")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from manifest_adapters.draft import Change, Draft, provides
-from manifest_adapters.firefox.permissions import take_permission
+from manifest_adapters.firefox.permissions import forgo_permission, take_permission
 from manifest_adapters.shapes import as_object
 from manifest_adapters.shipping import stand_in_file
 
@@ -13,7 +13,6 @@ def side_panel_to_sidebar(draft: Draft) -> Iterator[Change]:
     manifest = draft.manifest
     is_permitted = draft.takes_stand_ins and take_permission(draft, "sidePanel")
     is_ported = is_permitted and "sidebar_action" in manifest and bool(draft.code.mentioning("sidebarAction"))
-    is_called = is_permitted and not is_ported and bool(draft.code.mentioning("sidePanel"))
     if "side_panel" in manifest:
         page = as_object(manifest.pop("side_panel")).get("default_path")
         if "sidebar_action" in manifest:
@@ -23,11 +22,11 @@ def side_panel_to_sidebar(draft: Draft) -> Iterator[Change]:
             yield Change("side_panel became sidebar_action: Firefox shows the page in its sidebar.")
         else:
             yield Change("Dropped side_panel: it names no page.")
-    if is_called:
-        yield from _provide_api(draft)
+    if is_ported:
+        forgo_permission(draft, "sidePanel")
+        yield Change('Dropped the "sidePanel" permission: the extension has its own code for Firefox\'s sidebar.')
     elif is_permitted:
-        reason = "the extension has its own code for Firefox's sidebar" if is_ported else "no script uses the API"
-        yield Change(f'Dropped the "sidePanel" permission: {reason}.')
+        yield from _provide_api(draft)
 
 
 def _sidebar(draft: Draft, page: str) -> dict[str, object]:

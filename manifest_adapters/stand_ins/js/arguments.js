@@ -35,6 +35,21 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
     return fit.becomes ? { [fit.becomes]: renamed, ...rest } : rest;
   }
 
+  /** @param {string} call @param {unknown} value @param {ArgumentFit} fit */
+  function fitted(call, value, fit) {
+    const result = rewritten(value, fit.within, fit);
+    // A switch that is off asks for nothing.
+    const isLost = fit.loss && result !== value && (fit.within[0] || value[fit.name] !== false);
+    if (isLost) kit.reportLoss(fit.name, `${call} cannot take ${fit.name}, so ${fit.loss}.`);
+    return result;
+  }
+
+  /** @param {AnyFunction} remove */
+  const removingSomething = (remove) => (options, kinds) =>
+    Object.values(kinds).some(Boolean)
+      ? remove(options, kinds)
+      : Promise.reject(new Error("Firefox cannot remove any of these kinds of data, so nothing was removed."));
+
   for (const name of new Set(fits.flatMap((fit) => fit.calls))) {
     const names = name.split(".");
     const [last] = names.splice(-1);
@@ -46,10 +61,10 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
     /** @type {AnyFunction} */
     const answer = isSynchronous
       ? (...args) => kit.withCallerLine(() => kit.answer(name, () => call(...args)))
-      : kit.method(name, call);
+      : kit.method(name, name === "browsingData.remove" ? removingSomething(call) : call);
     /** @param {unknown[]} args */
     holder[last] = (...args) => {
-      const changed = args.map((given) => forCall.reduce((value, fit) => rewritten(value, fit.within, fit), given));
+      const changed = args.map((given) => forCall.reduce((value, fit) => fitted(name, value, fit), given));
       const isSame = changed.every((value, index) => Object.is(value, args[index]));
       return isSame ? kit.withCallerLine(() => kit.forward(call, args)) : answer(...changed);
     };

@@ -4,7 +4,7 @@
 
   const KIT = Symbol.for("stand-ins");
   // The extension's code may replace any global.
-  const { chrome, Error, Promise, indexedDB, reportError } = globalThis;
+  const { chrome, Error, Promise, console, indexedDB, reportError } = globalThis;
   if (!chrome?.runtime?.id || globalThis[KIT]) return;
 
   const FRAME = /((?:moz|chrome)-extension:\/\/[^\s)]+):(\d+):(\d+)/g;
@@ -72,6 +72,7 @@
     return (await database).transaction("state", mode);
   }
 
+  const reported = new Set();
   /** @type {Kit} */
   const kit = {
     chrome,
@@ -83,6 +84,13 @@
     answer: (_name, run) => run(),
     forward: (call, args) => call(...args),
     withCallerLine,
+
+    // Function is lost here and now. Nothing is said of a loss that the adapter has listed already.
+    reportLoss(name, message) {
+      if (reported.has(name) || kit.settings.listedLosses.includes(name)) return;
+      reported.add(name);
+      console.error(`Reduced in this browser: ${message}`);
+    },
 
     // A function with Chrome's two forms: it returns a promise, or takes a callback and sets lastError.
     method:

@@ -23,6 +23,7 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
         kit.withCallerLine(() =>
           kit.checkShape(`${NAMESPACE}.${name}`, name === "SetIcon" ? checked : details, SHAPES[name]),
         );
+        if (details.pageUrl) kit.withCallerLine(() => kit.checkUrlFilter(details.pageUrl));
         const instanceType = `${NAMESPACE}.${name.replace("ShowPage", "Show")}`;
         Object.assign(this, details, { instanceType });
       }
@@ -33,6 +34,7 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   function check(rule) {
     const shape = { id: "string", tags: "object", conditions: "object!", actions: "object!", priority: "number" };
     kit.checkShape("events.addRules", rule, shape);
+    for (const { pageUrl } of rule.conditions) if (pageUrl) kit.checkUrlFilter(pageUrl);
     for (const selector of rule.conditions.flatMap(({ css }) => css ?? [])) {
       document.createDocumentFragment().querySelector(selector);
     }

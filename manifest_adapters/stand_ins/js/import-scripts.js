@@ -92,7 +92,7 @@
 
   /** @param {ImportedScript} worker */
   importScripts.startWorker = (worker) => {
-    workerUrl = new URL(worker.path.split("/").map(encodeURIComponent).join("/"), location.href);
+    workerUrl = new URL(`/${worker.path.split("/").map(encodeURIComponent).join("/")}`, location.href);
     declare(worker);
   };
 

@@ -7,6 +7,7 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   notifications.update ??= kit.method("notifications.update", async (id, options) => {
     const shown = (await notifications.getAll())[id];
     if (!shown) return false;
+    kit.reportLoss("notifications.update", "notifications.update shows the notification again.");
     await notifications.create(id, { ...shown, ...options });
     return true;
   });

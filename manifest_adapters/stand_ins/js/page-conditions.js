@@ -19,8 +19,39 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
     },
   };
 
+  const CRITERION = /^(?:(host|path|query|url)(Contains|Equals|Prefix|Suffix)|(url|originAndPath)(Matches))$/;
+
+  // An IP address as its bits. The URL parser has already written it in its one form. Null for a name.
+  /** @param {string} host */
+  function bitsOf(host) {
+    const binary = (parts, radix, width) => parts.map((part) => parseInt(part, radix).toString(2).padStart(width, "0"));
+    if (/^\d+(\.\d+){3}$/.test(host)) return binary(host.split("."), 10, 8).join("");
+    if (!host.startsWith("[")) return null;
+    const [head, tail] = host
+      .slice(1, -1)
+      .split("::")
+      .map((half) => binary(half ? half.split(":") : [], 16, 16).join(""));
+    return head + (tail ?? "").padStart(128 - head.length, "0");
+  }
+
+  /** @param {string} block */
+  function blockOf(block) {
+    const [, address, length] = /^(.+)\/(\d+)$/.exec(block) ?? [];
+    const url = address && URL.parse(`http://${address.includes(":") ? `[${address}]` : address}/`);
+    const bits = url && bitsOf(url.hostname);
+    if (!bits || Number(length) > bits.length) throw new Error("Invalid CIDR block in UrlFilter.");
+    return { size: bits.length, prefix: bits.slice(0, Number(length)) };
+  }
+
+  /** @param {UrlFilter} filter */
+  kit.checkUrlFilter = ({ schemes, ports, cidrBlocks, ...criteria }) => {
+    const unknown = Object.keys(criteria).find((name) => !CRITERION.test(name));
+    if (unknown) throw new TypeError(`Error at property 'pageUrl': Unexpected property: '${unknown}'.`);
+    cidrBlocks?.forEach(blockOf);
+  };
+
   /** @param {string} address @param {UrlFilter} filter */
-  function urlMatches(address, { schemes, ports, ...criteria }) {
+  function urlMatches(address, { schemes, ports, cidrBlocks, ...criteria }) {
     const url = Object.assign(new URL(address), { hash: "", username: "", password: "" });
     const port = Number(url.port) || DEFAULT_PORTS[url.protocol];
     /** @type {Record<string, string>} */
@@ -33,14 +64,16 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
     };
     /** @param {[string, string]} criterion */
     const meets = ([name, wanted]) => {
-      const [, part, comparison] = /^(.+?)(Contains|Equals|Prefix|Suffix|Matches)$/.exec(name) ?? [];
-      if (!(part in parts)) return false;
+      const [, part, comparison] = CRITERION.exec(name).filter(Boolean);
       // Chrome puts a dot before the host, so that ".foo" finds a whole label.
       const dotted = part === "host" && ["Contains", "Suffix"].includes(comparison);
       const text = dotted ? `.${parts.host}${comparison === "Contains" ? "." : ""}` : parts[part];
       return COMPARISONS[comparison](text, part === "query" ? wanted.replace(/^\?/, "") : wanted);
     };
+    const bits = bitsOf(url.hostname);
+    const isInBlock = ({ size, prefix }) => bits?.length === size && bits.startsWith(prefix);
     return (
+      (!cidrBlocks?.length || cidrBlocks.map(blockOf).some(isInBlock)) &&
       (schemes?.includes(url.protocol.slice(0, -1)) ?? true) &&
       (ports?.some((range) => port >= [range].flat()[0] && port <= [range].flat().at(-1)) ?? true) &&
       Object.entries(criteria).every((criterion) => criterion[1] == null || meets(criterion))
@@ -74,8 +107,15 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   /** @param {Tab} tab @param {string[]} selectors @returns {Promise<string[]>} */
   async function selectorsIn(tab, selectors) {
     const injection = { target: { tabId: tab.id }, func: watchSelectors, args: [selectors, PORT] };
-    // Firefox allows no injection into its own pages.
-    const [frame] = await scripting.executeScript(injection).catch(() => []);
+    const [frame] = await scripting.executeScript(injection).catch((error) => {
+      // Firefox allows no injection into its own pages, and a page may go away meanwhile.
+      if (
+        /Missing host permission|Frame not found|Invalid tab|No window matching|Actor .* destroyed/.test(error.message)
+      )
+        return [];
+      throw error;
+    });
+    if (frame?.error) throw frame.error;
     return frame?.result ?? [];
   }
 

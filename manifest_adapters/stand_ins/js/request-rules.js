@@ -8,6 +8,9 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   const { getDynamicRules, getSessionRules, getEnabledRulesets, getDisabledRuleIds } = api;
   // At equal priority the first of these wins.
   const PRECEDENCE = ["allow", "allowAllRequests", "block", "upgradeScheme", "redirect", "modifyHeaders"];
+  // Those that Firefox knows. It ignores the rest.
+  const CONDITIONS =
+    /^(urlFilter|regexFilter|isUrlFilterCaseSensitive|domainType|(excluded)?(initiatorDomains|requestDomains|resourceTypes|requestMethods|tabIds))$/i;
   /** @type {Record<string, string>} */
   const WILDCARDS = { "*": ".*", "^": "(?:[^\\w.%-]|$)" };
 
@@ -45,6 +48,9 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   /** @param {LoadedRule} rule @param {RequestDetails & { host: string, initiatorHost: string }} request */
   function applies(rule, request) {
     const { condition } = rule;
+    for (const name of Object.keys(condition).filter((key) => condition[key] != null && !CONDITIONS.test(key))) {
+      kit.reportLoss(name, `the rule with id ${rule.id} is applied and reported without its condition ${name}.`);
+    }
     /** @type {<T>(included: T[] | undefined, excluded: T[] | undefined, has: (each: T) => boolean) => boolean} */
     const allows = (included, excluded, has) => (included?.some(has) ?? true) && !excluded?.some(has);
     /** @type {(value: unknown) => (each: unknown) => boolean} */

@@ -186,7 +186,16 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
 
       close(options) {
         kit.checkShape("sidePanel.close", options, TARGET_SHAPE);
-        return enqueue(async () => closeIn(await windowIdOf(options)));
+        const { tabId } = options;
+        return enqueue(async () => {
+          const windowId = await windowIdOf(options);
+          const [active] = await tabs.query({ active: true, windowId });
+          if (tabId != null && !(known.pages.has(tabId) && hasPanel(tabId))) {
+            throw new Error(`No active tab-specific side panel for tabId: ${tabId}`);
+          }
+          // The sidebar shows the active tab's own panel if it has one, and else the global one.
+          if (tabId == null ? !known.pages.has(active.id) : tabId === active.id) closeIn(windowId);
+        });
       },
     }),
   };
@@ -207,8 +216,9 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   }
 
   if (window === top && extension.getViews({ type: "sidebar" }).includes(window)) {
-    Promise.all([windows.getCurrent(), runtime.getBackgroundPage()]).then(([{ id: windowId }]) => {
-      const info = { windowId, path: location.pathname };
+    const activeTab = tabs.query({ active: true, currentWindow: true });
+    Promise.all([activeTab, runtime.getBackgroundPage(), loaded]).then(([[{ id: tabId, windowId }]]) => {
+      const info = { windowId, path: location.pathname, ...(known.pages.has(tabId) && { tabId }) };
       broadcast("opened", info);
       addEventListener("pagehide", () => broadcast("closed", info));
     }, reportError);

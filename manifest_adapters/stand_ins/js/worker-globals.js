@@ -9,6 +9,25 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   // Relative URLs, and `location`, now start from the worker's file.
   history.replaceState(null, "", scriptURL);
 
+  /** @param {string} type */
+  const reportIfNeverFired = (type) =>
+    kit.settings.neverFired.includes(type) &&
+    kit.reportLoss(type, `the worker's listener for ${type} never runs, as an event page has no such event.`);
+  globalThis.addEventListener = new Proxy(addEventListener, {
+    apply(add, self, args) {
+      reportIfNeverFired(args[0]);
+      return Reflect.apply(add, self ?? globalThis, args);
+    },
+  });
+  for (const type of kit.settings.neverFired) {
+    let handler = null;
+    const set = (given) => {
+      handler = given;
+      if (given) reportIfNeverFired(type);
+    };
+    Object.defineProperty(globalThis, `on${type}`, { get: () => handler, set, configurable: true });
+  }
+
   // Chrome reads an icon's path from the worker's folder, and Firefox from the page's original address.
   if (kit.chrome.action && new URL(".", scriptURL).href !== scope) {
     const { setIcon } = kit.chrome.action;
@@ -64,7 +83,10 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
       postMessage(data, options) {
         const container = view.navigator.serviceWorker;
         const event = messageEventIn(view, data, options, container?.controller);
-        setTimeout(() => container?.dispatchEvent(event));
+        // With no container, none of the page's scripts can be listening. Chrome holds a message until they have run.
+        const deliver = () => setTimeout(() => container?.dispatchEvent(event));
+        if (view.document.readyState === "loading") view.addEventListener("DOMContentLoaded", deliver, { once: true });
+        else deliver();
       },
       async focus() {
         const tab = await view.browser.tabs.getCurrent();
@@ -105,13 +127,21 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
       active: serviceWorker,
       installing: null,
       waiting: null,
-      /** @param {string} title @param {NotificationOptions} [options] */
+      /** @param {string} title @param {NotificationOptions & { actions?: object[] }} [options] */
       async showNotification(title, options) {
+        if (Notification.permission !== "granted") {
+          throw new TypeError("No notification permission has been granted for this origin.");
+        }
+        if (options?.actions?.length) kit.reportLoss("actions", "a notification has no action buttons.");
         const notification = new Notification(title, options);
         for (const type of ["click", "close"]) {
           const event = () => Object.assign(new Event(`notification${type}`), { notification, action: "" });
           notification.addEventListener(type, () => dispatch(event()));
         }
+        await new Promise((resolve, reject) => {
+          notification.addEventListener("show", resolve);
+          notification.addEventListener("error", () => reject(new TypeError("The notification could not be shown.")));
+        });
       },
     }),
   });

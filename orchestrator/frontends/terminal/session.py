@@ -59,7 +59,12 @@ class Session:
         self.history = History(context.workspace, screen.aside)
         self.status = Status(History(context.workspace))
         self.context = replace(
-            context, progress=screen.aside, stream=screen.say, confirm=None, overhear=self.status.overhear
+            context,
+            progress=screen.aside,
+            stream=screen.say,
+            confirm=None,
+            owns_screen=False,
+            overhear=self.status.overhear,
         )
 
     async def run(self) -> Reply:

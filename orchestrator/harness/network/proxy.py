@@ -12,7 +12,7 @@ import h11
 from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.forward import forward
 from orchestrator.harness.network.site import Answer, Elsewhere, Site
-from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own
+from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own, purpose_of
 
 _CHUNK = 65536
 _TLS_HANDSHAKE = b"\x16"
@@ -60,6 +60,11 @@ class _Client:
             finally:
                 loop.remove_reader(duplicate)
             return bytes(duplicate.recv(1, socket.MSG_PEEK))
+
+    async def send_not_found(self) -> None:
+        headers = [("Content-Length", "0"), ("Cache-Control", "no-store"), ("Connection", "close")]
+        self.writer.write(self.http.send(h11.Response(status_code=404, reason="Not Found", headers=headers)))
+        await self.writer.drain()
 
     async def send(self, answer: Answer, method: str, asked: Mapping[str, str]) -> None:
         while isinstance(await self.next_event(), h11.Data):
@@ -133,13 +138,16 @@ class Proxy:
             request = replace(request, status=status, seconds=time.time() - request.time)
             traffic.add(request, headers)
 
-        answer = self.site.answer(request.url)
+        answer = self.site.answer_for(request.url, purpose_of(headers))
         try:
             if answer is Elsewhere.FORWARD:
                 await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
             elif isinstance(answer, Answer) and "upgrade" not in headers:
                 await client.send(answer, request.method, headers)
                 record(200)
+            elif answer is Elsewhere.NOT_FOUND:
+                record(404)
+                await client.send_not_found()
             else:
                 # No answer at all, so that `fetch` rejects as it does offline.
                 request = replace(request, blocked=True)

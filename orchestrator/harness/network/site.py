@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from orchestrator.fixtures import FIXTURES
 from orchestrator.harness.network.rules import Network
+from orchestrator.harness.network.traffic import Purpose
 
 FIXTURE_HOST = "example.com"
 HOME = f"https://{FIXTURE_HOST}/"
@@ -21,6 +22,7 @@ _PAGE_ASSETS = ("text/css", "text/javascript", "application/javascript", "image/
 class Elsewhere(Enum):
     FORWARD = auto()
     BLOCK = auto()
+    NOT_FOUND = auto()
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ class Site:
         if not (is_fixture_host(url) or parts.netloc in {urlsplit(page).netloc for page in self.placeholder_urls}):
             return Elsewhere.BLOCK
         return self._page_at(url, unquote(parts.path).strip("/"))
+
+    def answer_for(self, url: str, purpose: Purpose) -> Answer | Elsewhere:
+        """A tab that the extension opens gets a placeholder page, and only a page gets a fixture's HTML."""
+        answer = self.answer(url)
+        if answer is Elsewhere.BLOCK and purpose == "tab":
+            self.placeholder_urls.add(url)
+            return self.answer(url)
+        is_page = isinstance(answer, Answer) and not answer.for_any_origin and answer.file.suffix in (".html", ".htm")
+        return Elsewhere.NOT_FOUND if is_page and purpose == "part" else answer
 
     def _page_at(self, url: str, path: str) -> Answer | Elsewhere:
         asset = _inside(self.network.page.parent, path) if self.network.page else None

@@ -3,10 +3,15 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import urlsplit
 
 REQUESTS_KEPT = 500
 
+Purpose = Literal["tab", "frame", "part", "data"]
+"""`part` is a page's image, font, style sheet, script or media. `data` is what a script asks for."""
+
+_PART_DESTINATIONS = ("audio", "font", "image", "script", "style", "track", "video")
 _SCRIPT_DESTINATIONS = ("empty", "script", "websocket", "worker")
 _PASSIVE_TYPES = ("text/html", "text/css", "image/", "video/", "audio/", "application/font")
 _FIREFOX_SERVICES = (".services.mozilla.com", ".cdn.mozilla.net", ".telemetry.mozilla.org", "aus5.mozilla.org")
@@ -28,14 +33,32 @@ class Traffic:
     def __init__(self) -> None:
         self.requests: deque[Request] = deque(maxlen=REQUESTS_KEPT)
         # Only a script can fail for want of an answer: a missing image or font throws nothing.
-        self.first_unanswered: Request | None = None
+        self.unanswered: dict[str, Request] = {}
+        self.missing_parts: dict[str, Request] = {}
 
     def add(self, request: Request, headers: Mapping[str, str]) -> None:
         if request.url.endswith("/favicon.ico"):
             return
         self.requests.append(request)
         if request.status is None and _is_for_script(headers):
-            self.first_unanswered = self.first_unanswered or request
+            _keep(self.unanswered, request)
+        elif (request.blocked or request.status == 404) and purpose_of(headers) == "part":
+            _keep(self.missing_parts, request)
+
+
+def _keep(requests: dict[str, Request], request: Request) -> None:
+    if len(requests) < REQUESTS_KEPT:
+        requests.setdefault(request.url, request)
+
+
+def purpose_of(headers: Mapping[str, str]) -> Purpose:
+    """Only a request to an https address says what it is for. For the others we go by what it accepts."""
+    if destination := headers.get("sec-fetch-dest"):
+        named: dict[str, Purpose] = {"document": "tab", "iframe": "frame", "frame": "frame"}
+        return "part" if destination in _PART_DESTINATIONS else named.get(destination, "data")
+    if "upgrade-insecure-requests" in headers:
+        return "tab"
+    return "data" if _is_for_script(headers) or headers.get("accept", "").startswith("text/html") else "part"
 
 
 def is_browsers_own(url: str, headers: Mapping[str, str]) -> bool:

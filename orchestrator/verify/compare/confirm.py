@@ -1,15 +1,16 @@
 """A mismatch counts only when running both sides again repeats it."""
 
+import time
 from collections.abc import Awaitable, Callable, Sequence
 
-from orchestrator.build.package import Build
 from orchestrator.json_values import ABSENT
 from orchestrator.verify.compare.values import Mismatch, mismatches
 from orchestrator.verify.result import Observed
 
-_RANDOM_SOURCES = (b"Math.random", b"getRandomValues")
 # One more run exposes a clock or a random id. A random choice of two repeats one time in four, so it takes several.
 _RERUNS_WITH_RANDOMNESS = 5
+# No further rerun begins after this long.
+_RERUN_SECONDS = 30
 
 
 def candidates(left: Sequence[Observed], right: Sequence[Observed]) -> list[Mismatch]:
@@ -32,15 +33,13 @@ async def confirmed(
     """`again` runs both sides afresh. It gives None when one of them failed, which outweighs any mismatch."""
     lefts, rights = [left], [right]
     found = candidates(lefts, rights)
+    end = time.monotonic() + _RERUN_SECONDS
     for _ in range(_RERUNS_WITH_RANDOMNESS if is_random else 1):
+        if time.monotonic() > end:
+            break
         if not found or (runs := await again()) is None:
             return []
         lefts.append(runs[0])
         rights.append(runs[1])
         found = candidates(lefts, rights)
     return found
-
-
-def uses_randomness(build: Build) -> bool:
-    scripts = (build.files[name] for name in build.files if name.endswith((".js", ".mjs")))
-    return any(call in script for script in scripts for call in _RANDOM_SOURCES)

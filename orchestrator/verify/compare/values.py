@@ -1,5 +1,6 @@
 """Two JSON values, each from one run or several. Only what each side repeats can differ."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +25,8 @@ def mismatches(left: Sequence[Any], right: Sequence[Any], where: str = "") -> It
     elif shapes[0] != shapes[1]:
         yield Mismatch(where, _steady(left), _steady(right))
     elif isinstance(first, dict):
-        for key in sorted(first.keys() | right[0].keys()):
+        numbered = _patterns_of_varying_keys(left) | _patterns_of_varying_keys(right)
+        for key in sorted(key for key in first.keys() | right[0].keys() if _pattern(key) not in numbered):
             yield from mismatches(_under(left, key), _under(right, key), f"{where}.{key}" if where else key)
     elif isinstance(first, list):
         for index in range(len(first)):
@@ -34,6 +36,16 @@ def mismatches(left: Sequence[Any], right: Sequence[Any], where: str = "") -> It
             yield Mismatch(where, *lines)
     elif len(set(left)) == len(set(right)) == 1 and first != right[0]:
         yield Mismatch(where, first, right[0])
+
+
+def _pattern(key: str) -> str:
+    return re.sub(r"\d+", "\0", key)
+
+
+def _patterns_of_varying_keys(runs: Sequence[dict[str, Any]]) -> set[str]:
+    """Keys such as `tab-17`, whose number changes from run to run. Firefox gives a tab the same id each time."""
+    unsteady = {key for run in runs for key in run if any(key not in other for other in runs)}
+    return {_pattern(key) for key in unsteady if _pattern(key) != key}
 
 
 def _kind(value: Any) -> type:

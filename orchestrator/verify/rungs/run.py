@@ -2,25 +2,25 @@
 
 from dataclasses import replace
 
-from engines.errors import NotResponding, SurfaceNotOpen
+from engines.errors import EngineError, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.harness import Harness
 from orchestrator.notes import RUNGS, Note
-from orchestrator.verify.compare.confirm import uses_randomness
 from orchestrator.verify.compare.observed import observed
 from orchestrator.verify.result import Run
 from orchestrator.verify.rungs import handoff, looking, starting, using
 from orchestrator.verify.rungs.step import Findings, Plan, Session, Step
 
 STEPS = (
-    Step("install", starting.read_install_warnings),
-    Step("handoff", handoff.list_lost_function),
-    Step("errors", starting.start_background),
-    Step("hands", using.play_scenario),
-    Step("eyes", looking.visit_pages),
-    Step("hands", looking.open_surfaces),
-    Step("eyes", looking.read_storage),
-    Step("hands", using.visit_again),
-    Step("handoff", handoff.check_files_unchanged),
+    Step("install", "installing", starting.read_install_warnings),
+    Step("handoff", "installing", handoff.list_lost_function),
+    Step("errors", "starting the background", starting.start_background),
+    Step("hands", "playing the scenario", using.play_scenario),
+    Step("eyes", "visiting pages", looking.visit_pages),
+    Step("hands", "opening surfaces", looking.open_surfaces),
+    Step("eyes", "reading storage", looking.read_storage),
+    Step("hands", "visiting again", using.visit_again),
+    Step("handoff", "checking the files", handoff.check_files_unchanged),
 )
 
 
@@ -48,7 +48,7 @@ async def run_rungs(harness: Harness, plan: Plan) -> Run:
         observed=observed(harness.build.manifest, found.storage, found.views, found.readings),
         revisited=found.revisited,
         restarted=found.restarted,
-        uses_randomness=uses_randomness(harness.build),
+        uses_randomness=harness.engine.journal.used_randomness,
     )
 
 
@@ -57,12 +57,25 @@ async def _run_steps(session: Session) -> tuple[Findings, tuple[Step, ...]]:
     total = Findings()
     for index, step in enumerate(STEPS):
         found = Findings()
+        session.plan.on_stage(f"{session.harness.browser.title}: {step.doing}")
         try:
             await step.run(session, found)
-        except (NotResponding, SurfaceNotOpen) as error:
-            cause = " The extension's code may never yield." if isinstance(error, NotResponding) else ""
-            found.errors.append(Note(f"{error}{cause}"))
+        except (NotResponding, SurfaceNotOpen, SurfaceUnreachable) as error:
+            if not await session.harness.is_gone():
+                found.errors.append(await _blame(session.harness, error))
             return total, STEPS[index:]
         finally:
             total.add(found)
+        if step.run is starting.start_background and await session.harness.is_gone():
+            return total, STEPS[index + 1 :]
+    await session.harness.is_gone()
     return total, ()
+
+
+async def _blame(harness: Harness, error: EngineError) -> Note:
+    """Raises `Stalled` when nothing shows that the extension is the cause."""
+    if not isinstance(error, NotResponding):
+        return Note(str(error))
+    if not await is_spinning(harness.engine):
+        raise stalled(error) from error
+    return Note(f"{error} The extension's code may never yield: it has kept the CPU busy since.")

@@ -16,14 +16,14 @@ from orchestrator.workspace.settings import Settings
 
 @dataclass(frozen=True)
 class Plan:
-    """What was asked for. `already_running`: the extension was not installed for this verdict."""
+    """What was asked for. `on_stage` is told what the run is doing, for a display of progress."""
 
     settings: Settings
     builder: Builder
     scenario: Scenario | None = None
     screenshots: bool = False
     second_visit: SecondVisit | None = None
-    already_running: bool = False
+    on_stage: Callable[[str], None] = lambda _: None
 
 
 @dataclass(frozen=True)
@@ -66,4 +66,5 @@ class Findings:
 @dataclass(frozen=True)
 class Step:
     rung: Rung
+    doing: str
     run: Callable[[Session, Findings], Awaitable[None]]

@@ -1,6 +1,6 @@
 """The user's scenario, and a second visit to a background that has been stopped or left awake."""
 
-from engines.errors import EngineError, SurfaceUnreachable
+from engines.errors import BrowserUnavailable, EngineError, NotResponding, SurfaceUnreachable
 from orchestrator.errors import Refusal, as_refusal
 from orchestrator.json_values import ABSENT
 from orchestrator.notes import Note
@@ -20,6 +20,14 @@ async def play_scenario(session: Session, found: Findings) -> None:
     for line in scenario.lines_for(harness.browser):
         try:
             outcome = await harness.do(line.action, line.settings)
+        except BrowserUnavailable:
+            raise
+        except NotResponding as error:
+            if not line.action.runs_callers_code:
+                raise NotResponding(f"At line {line.number} of {scenario.name}: {error}") from error
+            found.errors.append(_failure(scenario, line, str(error)))
+            await harness.recover(None)
+            break
         except (Refusal, EngineError) as error:
             refusal = as_refusal(error) if isinstance(error, EngineError) else error
             found.errors.append(_failure(scenario, line, refusal.sentence))
