@@ -47,6 +47,8 @@ _FEATURES_OFF = (
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
+    # A process that is started ahead of each need: one in two is never used.
+    "SpareRendererForSitePerProcess",
 )
 
 
