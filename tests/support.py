@@ -19,6 +19,9 @@ CASES = ROOT / "tests" / "cases"
 ENGINES = ("chromium", "firefox")
 PROGRAM = [sys.executable, "-P", "-m", "orchestrator"]
 
+# What Firefox loads ahead of a service worker that needs no other stand-in.
+AHEAD_OF_A_WORKER = [f"firefox-stand-ins/{name}.js" for name in ("core", "settings", "worker-globals")]
+
 
 def write_extension(folder, background=None, content=None, popup=None, files=None, **manifest):
     """Each of `background`, `content` and `popup` is a script's text, and brings its manifest key with it."""
@@ -78,9 +81,13 @@ def silent_environment(**variables):
     return environment(ORCHESTRATOR_FIREFOX=discover.find("firefox", environment()), **variables)
 
 
-def run(*arguments, cwd=ROOT, **variables):
+def run(*arguments, cwd=ROOT, through=(), **variables):
     done = subprocess.run(
-        [*PROGRAM, *map(str, arguments)], cwd=cwd, env=environment(**variables), capture_output=True, text=True
+        [*through, *PROGRAM, *map(str, arguments)],
+        cwd=cwd,
+        env=environment(**variables),
+        capture_output=True,
+        text=True,
     )
     assert "Traceback" not in done.stderr or "--debug" in arguments, done.stderr
     return Ran(done.returncode, done.stdout, done.stderr)

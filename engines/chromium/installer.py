@@ -93,6 +93,9 @@ class Installer:
         return Install(warnings=warnings, reads_files=facts["readsFiles"])
 
     async def presence(self) -> Presence:
+        # Chromium's manager lists no themes, and a theme has no code with which to leave.
+        if "theme" in self.installed.observer.package.manifest:
+            return Presence("running", 0)
         state = await self._manager.call("stateOf", self.installed.observer.extension_id)
         reloads = self.installed.worker.versions_seen - 1
         return Presence("running" if state == "ENABLED" else "disabled" if state else "uninstalled", max(reloads, 0))

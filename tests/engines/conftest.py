@@ -19,7 +19,7 @@ from orchestrator.harness.settle import Settler
 from tests.sampler import write_sampler
 from tests.support import ROOT, environment
 
-pytest.register_assert_rewrite("tests.engines.stand_ins")
+pytest.register_assert_rewrite("tests.engines.stand_ins", "tests.engines.stand_in_limits")
 
 PATIENCE = 15
 

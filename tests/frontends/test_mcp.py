@@ -62,7 +62,7 @@ def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offere
             assert codes == ["not-confirmed", "not-confirmed", as_the_user["error"]["code"]]
             assert questions == ["Run `publish --store firefox --dry-run`?"] * 3
 
-            assert "ladder" in client.instructions
+            assert "verify" in client.instructions
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert set(tools) == {name for name, command in commands().items() if not command.traits.user_only}
             assert not {"setup", "dev", "mcp", "terminal"} & set(tools)

@@ -8,6 +8,7 @@ from manifest_adapters.adapt import RULE_NAMES, adapt
 from manifest_adapters.content_scripts import content_scripts
 from manifest_adapters.firefox.csp import CHROME_DEFAULT
 from manifest_adapters.records import ManifestError
+from tests.support import AHEAD_OF_A_WORKER
 
 BASE = {"manifest_version": 3, "name": "n", "version": "1.0"}
 # With these, no rule has anything to do.
@@ -49,12 +50,6 @@ def search(**keys):
     ("written", "adapted", "rule", "effect"),
     [
         ({"firefox:short_name": "f", "chromium:key": "c"}, {"short_name": "f"}, "browser-prefixes", "same"),
-        (
-            {"background": {"service_worker": "w.js", "type": "module"}},
-            {"background": {"scripts": ["w.js"], "type": "module"}},
-            "background-scripts",
-            "same",
-        ),
         (
             {"side_panel": {"default_path": "p.html"}},
             {"sidebar_action": {"default_panel": "p.html", "open_at_install": False}},
@@ -117,6 +112,15 @@ def test_each_change_is_made_and_listed(written, adapted, rule, effect):
     result = for_firefox(SETTLED | written)
     assert json.loads(result.files["manifest.json"]) == result.manifest == SETTLED | adapted
     assert [(each.rule, each.effect) for each in result.adaptations] == [(rule, effect)]
+
+
+def test_a_worker_becomes_an_event_page_with_a_workers_globals():
+    result = for_firefox(SETTLED | {"background": {"service_worker": "w.js", "type": "module"}})
+    assert result.manifest == SETTLED | {"background": {"scripts": [*AHEAD_OF_A_WORKER, "w.js"], "type": "module"}}
+    assert [(each.rule, each.effect) for each in result.adaptations] == [
+        ("background-scripts", "same"),
+        ("worker-globals", "same"),
+    ]
 
 
 @pytest.mark.parametrize(

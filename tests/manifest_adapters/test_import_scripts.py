@@ -19,6 +19,10 @@ def with_worker(code, files=None, **background):
     return adapt({path: text.encode() for path, text in sources.items()}, "firefox")
 
 
+def generated(result):
+    return [path for path in result.files if "import" in path]
+
+
 def reports(result):
     return [(each.effect, each.message) for each in result.adaptations if each.rule == "import-scripts"]
 
@@ -74,11 +78,11 @@ def test_a_computed_url_is_a_reduction_with_its_place(code):
 
 @pytest.mark.parametrize("code", ["// importScripts('a.js')", "'importScripts(\"a.js\")'", "typeof importScripts"])
 def test_a_mere_mention_adds_nothing(code):
-    assert with_worker(code, {"bg/a.js": ""}).files.keys() == {"manifest.json"}
+    assert generated(with_worker(code, {"bg/a.js": ""})) == []
 
 
 def test_a_module_worker_gets_no_import_scripts():
-    assert with_worker("importScripts('a.js')", {"bg/a.js": ""}, type="module").files.keys() == {"manifest.json"}
+    assert generated(with_worker("importScripts('a.js')", {"bg/a.js": ""}, type="module")) == []
 
 
 def test_nested_imports_are_relative_to_the_worker_and_may_form_a_cycle():

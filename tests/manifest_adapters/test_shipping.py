@@ -10,6 +10,7 @@ from tests.support import run, write_extension
 
 BASE = {"manifest_version": 3, "name": "n", "version": "1", "background": {"service_worker": "w.js"}}
 RULES = ["declarativeNetRequest"]
+NOTIFICATIONS = {"arguments", "notification-updates"}
 
 
 def package(code, permissions=(), files=None, **keys):
@@ -19,29 +20,33 @@ def package(code, permissions=(), files=None, **keys):
 
 
 def shipped(adapted):
+    """Besides what every converted worker gets."""
     names = {path.partition("/")[2] for path in adapted.files if "-stand-ins/" in path}
-    return {name.removesuffix(".js") for name in names - {"core.js", "settings.js", "no-panel.html"}}
+    return {name.removesuffix(".js") for name in names - {"core.js", "settings.js", "no-panel.html"}} - {
+        "worker-globals"
+    }
 
 
 @pytest.mark.parametrize(
     ("code", "permissions", "stand_ins", "is_reduced"),
     [
-        ("chrome.tabs.create({url}); // our clients like it", ["notifications", "webRequest", *RULES], set(), False),
+        ("chrome.tabs.create({url})", [], set(), False),
+        ("", ["webRequest", *RULES], {"arguments"}, False),
+        ("const n = chrome[name]", ["notifications"], NOTIFICATIONS, False),
         ("chrome.sidePanel.open({})", [], set(), False),
-        ("", ["sidePanel", "offscreen", "declarativeContent"], set(), False),
+        ("", ["sidePanel", "offscreen", "declarativeContent"], {"side-panel", "offscreen"}, False),
         ("const{sidePanel:a}=browser;a.setPanelBehavior(b)", ["sidePanel"], {"side-panel"}, False),
         ("chrome.sidePanel.open(a)", ["sidePanel"], {"side-panel"}, True),
         ("c['offscreen'].createDocument(a)", ["offscreen"], {"offscreen"}, False),
         ("c.offscreen.createDocument({reasons: ['USER_MEDIA']})", ["offscreen"], {"offscreen"}, True),
         ("c.declarativeContent", ["declarativeContent"], {"declarative-content", "page-conditions"}, True),
         ("c.declarativeContent", ["declarativeContent", "tabs"], {"declarative-content", "page-conditions"}, False),
-        ("addEventListener('install', f)", [], {"worker-globals"}, False),
-        ("const {clients} = self", [], {"worker-globals"}, False),
+        ("self.onsync = f", [], set(), True),
         ("self.addEventListener('fetch', f)", [], set(), True),
-        ("c.notifications.create({iconUrl:a,buttons:b})", ["notifications"], {"arguments"}, True),
+        ("c.notifications.create({iconUrl:a,buttons:b})", ["notifications"], NOTIFICATIONS, True),
         ("e.addListener(f,g,['extraHeaders'])", ["webRequest"], {"arguments"}, False),
         ("d.RuleActionType.BLOCK", RULES, {"arguments"}, False),
-        ("d.getMatchedRules()", RULES, {"request-rules", "request-feedback"}, True),
+        ("d.getMatchedRules()", RULES, {"arguments", "request-rules", "request-feedback"}, True),
         ("c.permissions.contains({permissions: ['debugger']})", ["debugger"], {"permission-names"}, True),
     ],
 )
@@ -55,10 +60,17 @@ def test_a_stand_in_ships_only_when_it_is_needed_and_only_once(code, permissions
     assert adapt(source, "chromium").files == {}
 
 
-def test_only_the_workers_own_scripts_count_for_its_globals():
-    files = {"lib/a.js": "import './b.js'", "lib/b.js": "skipWaiting()"}
-    assert shipped(adapt(package("", files=files), "firefox")) == set()
-    assert shipped(adapt(package("import './lib/a.js'", files=files), "firefox")) == {"worker-globals"}
+@pytest.mark.parametrize(
+    "condition", ["responseHeaders", "excludedResponseHeaders", "topDomains", "excludedTopDomains"]
+)
+def test_a_rule_with_a_condition_that_firefox_ignores_is_dropped_and_named(condition):
+    rules = [{"id": 7, "condition": {condition: ["x"]}}, {"id": 8, "condition": {"urlFilter": "ad"}}]
+    sets = {"rule_resources": [{"id": "a", "enabled": True, "path": "r.json"}]}
+    adapted = adapt(package("", RULES, {"r.json": json.dumps(rules)}, declarative_net_request=sets), "firefox")
+    assert json.loads(adapted.files["r.json"]) == rules[1:]
+    [loss] = [change.message for change in adapted.adaptations if change.effect == "reduced"]
+    assert "id 7" in loss
+    assert condition in loss
 
 
 def test_an_extension_with_its_own_sidebar_code_keeps_it():
@@ -75,7 +87,9 @@ def test_pages_with_scripts_get_the_stand_ins_and_keep_their_lines():
     assert {path: data.decode() for path, data in adapted.files.items() if path in files} == {
         "é/page.html": start + tags + rest
     }
-    assert adapted.manifest["background"] == {"scripts": [*scripts, "w.js"]}
+    assert adapted.manifest["background"] == {
+        "scripts": [*scripts[:2], "firefox-stand-ins-2/worker-globals.js", scripts[2], "w.js"]
+    }
 
 
 def test_a_worker_gets_chromiums_stand_in_and_stays_strict():

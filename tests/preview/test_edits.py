@@ -120,6 +120,16 @@ def test_a_worker_alone_is_broken_and_mended_leaving_the_host_page_and_file_acce
 
 
 @pytest.mark.browser
+def test_an_error_that_the_popup_caused_in_the_background_goes_with_the_popups_mend(dev):
+    preview = dev.workspace
+    listener = "chrome.runtime.onMessage.addListener((message) => { message.user.name; });"
+    write_extension(preview.folder, listener, popup="chrome.runtime.sendMessage({usr: {}}).catch(() => {});")
+    assert "[background] background.js:1: " in preview("preview-verify", code=1).out
+    (preview.folder / "popup.js").write_text("chrome.runtime.sendMessage({user: {}}).catch(() => {});")
+    assert preview("preview-verify").last_line == "PASS"
+
+
+@pytest.mark.browser
 def test_a_surfaces_files_reload_only_that_surface(project):
     started = value(project, "--realm", "background", "started")
     (project.folder / "popup.js").write_text("null.boom;")

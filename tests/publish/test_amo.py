@@ -1,4 +1,5 @@
 import json
+import secrets
 import shutil
 
 import pytest
@@ -212,6 +213,8 @@ def test_the_id_is_found_wherever_the_adapter_finds_it(author, amo, key):
 
 
 def test_the_size_limit_covers_the_package_and_the_source(with_source, amo, monkeypatch):
+    # The package is checked first, so the source must be the larger one.
+    (with_source.folder / "notes.txt").write_text(secrets.token_hex(20_000))
     with_source.sending().close()
     for parcel in (with_source.shipment.package, with_source.shipment.source):
         monkeypatch.setattr(amo_module, "LARGEST_UPLOAD", len(parcel.content) - 1)

@@ -18,7 +18,7 @@ from orchestrator.starters.replies import start_project
 from orchestrator.workspace.out import replacing
 from orchestrator.workspace.settings import Settings
 from tests.in_process import context_for, run_in_process
-from tests.support import COUNTER, ENGINES, PROGRAM, environment, write_extension
+from tests.support import AHEAD_OF_A_WORKER, COUNTER, ENGINES, PROGRAM, environment, write_extension
 
 SLUGS = [starter.slug for starter in starters()]
 
@@ -70,12 +70,13 @@ def test_the_reply_describes_each_zip(counter):
     assert "  background-scripts (same): " in run_in_process("-C", counter, "download").out
 
 
-def test_the_zips_hold_the_authors_files_and_nothing_of_ours(counter):
+def test_the_zips_hold_the_authors_files_and_nothing_of_ours_but_the_listed_stand_ins(counter):
     chromium, firefox = (unzipped(counter / row["path"]) for row in packages(counter))
     assert chromium == {name: (COUNTER / name).read_bytes() for name in chromium}
     assert sorted(chromium) == ["background.js", "manifest.json", "popup.css", "popup.html", "popup.js"]
-    assert json.loads(firefox["manifest.json"])["background"] == {"scripts": ["background.js"]}
-    assert {**firefox, "manifest.json": b""} == {**chromium, "manifest.json": b""}
+    assert json.loads(firefox["manifest.json"])["background"] == {"scripts": [*AHEAD_OF_A_WORKER, "background.js"]}
+    authors = {name: content for name, content in firefox.items() if name not in AHEAD_OF_A_WORKER}
+    assert {**authors, "manifest.json": b""} == {**chromium, "manifest.json": b""}
 
 
 def test_one_engine_gets_one_zip_which_git_ignores(counter):

@@ -10,7 +10,7 @@ import pytest
 
 from orchestrator.release.names import quoted
 from tests.in_process import run_in_process
-from tests.support import write_extension
+from tests.support import AHEAD_OF_A_WORKER, write_extension
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_chrome_gets_the_folder_and_the_steps(folder):
 def test_firefox_gets_the_adapted_build(folder):
     reply = run_in_process("-C", folder, "run-in-firefox", "--json").json
     manifest = Path(reply["path"], "manifest.json")
-    assert json.loads(manifest.read_text())["background"] == {"scripts": ["background.js"]}
+    assert json.loads(manifest.read_text())["background"] == {"scripts": [*AHEAD_OF_A_WORKER, "background.js"]}
     assert "background-scripts" in [change["rule"] for change in reply["adaptations"]]
     assert "about:debugging" in reply["steps"][0] and reply["steps"][1].endswith(shlex.quote(str(manifest)))
 

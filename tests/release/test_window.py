@@ -127,7 +127,8 @@ def test_the_plain_build_runs_until_its_window_is_closed(engine, launching, repo
     async def scenario():
         async with launching(engine, reporter) as launched:
             report = await launched.report()
-            assert (report["hooks"], report["scripts"]) == ([], ["background.js"])
+            stand_ins = ["core.js", "settings.js", "worker-globals.js"] if engine == "firefox" else []
+            assert (report["hooks"], report["scripts"]) == ([], [*stand_ins, "background.js"])
             # Chromium is told to trust the proxy's key. Firefox is not, so it must refuse the certificate.
             assert report["trusting"] == (engine == "chromium")
             listening = [one for process in survivors(launched.processes) for one in process.net_connections("tcp")]

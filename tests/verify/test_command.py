@@ -8,7 +8,18 @@ import zipfile
 import pytest
 
 from tests.in_process import run_in_process
-from tests.support import CASES, COUNTER, ENGINES, PROGRAM, Ran, run, silent_environment, verify_each, write_extension
+from tests.support import (
+    AHEAD_OF_A_WORKER,
+    CASES,
+    COUNTER,
+    ENGINES,
+    PROGRAM,
+    Ran,
+    run,
+    silent_environment,
+    verify_each,
+    write_extension,
+)
 
 NO_BROWSERS = {"ORCHESTRATOR_CHROMIUM": "/nonexistent/chromium", "ORCHESTRATOR_FIREFOX": "/nonexistent/firefox"}
 
@@ -155,7 +166,8 @@ def test_strict_ignore_errors_open_and_settle(tmp_path):
         assert all(any(word in message for message in failures) for word in ("oops", "other")), failures
         unseen = results["unseen"][engine]
         assert (unseen["ignored"], list(unseen["surfaces"]), unseen["settled"]) == (2, ["content"], False)
-        assert not results["restless"][engine]["settled"]
+        # A clock is no unfinished work.
+        assert results["restless"][engine]["settled"]
 
 
 def leaving_link(folder):
@@ -242,7 +254,7 @@ def test_a_fault_of_ours_shows_its_traceback_only_with_debug(tmp_path):
 def test_adapt_shows_the_manifest_each_change_and_misspellings(tmp_path):
     folder = write_extension(tmp_path / "x", "", permissions=["storge"])
     shown = run_in_process("adapt", folder, "--json", **NO_BROWSERS).json
-    assert shown["manifest"]["background"] == {"scripts": ["background.js"]}
+    assert shown["manifest"]["background"] == {"scripts": [*AHEAD_OF_A_WORKER, "background.js"]}
     assert "background-scripts" in [change["rule"] for change in shown["adaptations"]]
     assert [(warning["line"], "storage" in warning["message"]) for warning in shown["warnings"]] == [(6, True)]
     assert json.JSONDecoder().raw_decode(run_in_process("adapt", folder).out)[0] == shown["manifest"]

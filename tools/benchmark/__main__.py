@@ -15,6 +15,9 @@ from engines.families import FAMILIES
 
 FEW, MANY = 3, 30
 WARM_RELOADS, RELOADS = 50, 500
+STORES_VOLATILE_STATE = """
+chrome.tabs.query({}, ([tab]) => chrome.storage.local.set({ [`tab-${tab.id}`]: Date.now(), id: Math.random() }));
+"""
 
 
 @dataclass(frozen=True)
@@ -35,13 +38,17 @@ class Row:
 
 def verdicts(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "counter")
-    bare, cold = medians(baselines.launching(scratch), project.command("verify"))
+    volatile = Project(scratch / "volatile")
+    with (volatile.folder / "background.js").open("a") as background:
+        background.write(STORES_VOLATILE_STATE)
+    bare, cold, compared = medians(baselines.launching(scratch), project.command("verify"), volatile.command("verify"))
     yield Row("`verify`, no browser running", cold, "Bare launch", bare, 1.3)
+    yield Row("`verify` with volatile state", compared, "With none", cold, 2.5)
     few, many = medians(*(project.command("verify", *["."] * count) for count in (FEW, MANY)), runs=3)
-    yield Row("Each further extension", (many - few) / (MANY - FEW), "Bare launch", bare, 0.35)
+    yield Row("Each further extension", (many - few) / (MANY - FEW), "Bare launch", bare, 0.3)
     yield Row(f"`verify` of {MANY} extensions", many, f"Of {FEW}", few, 10)
     with project.previewing():
-        yield Row("`preview-verify`", medians(project.command("preview-verify"))[0], "Bare launch", bare, 0.3)
+        yield Row("`preview-verify`", medians(project.command("preview-verify"))[0], "Bare launch", bare, 0.2)
         for words in ("preview-open popup", "preview-click #add", "preview-describe", "preview-errors"):
             yield Row(f"`{words}`", medians(project.command(*words.split()))[0], "Bare launch", bare)
 

@@ -29,8 +29,8 @@ function traceCalls(activity, prelude) {
   const { runtime } = chrome;
   prelude.limitConsole(intercept, report);
 
-  // Every realm has this call, and its answer comes by the same way as the extension's events.
-  const { getAcceptLanguages } = chrome.i18n;
+  // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.
+  const ask = chrome.i18n?.getAcceptLanguages ?? runtime.sendMessage.bind(runtime, "a".repeat(32), null);
   const { setTimeout, clearTimeout, Promise } = prelude.natives;
   activity.roundTrip = () =>
     new Promise((resolve) => {
@@ -38,7 +38,7 @@ function traceCalls(activity, prelude) {
       const timer = setTimeout(() => resolve(changed()), 1000);
       const done = () => resolve(clearTimeout(timer));
       try {
-        getAcceptLanguages().then(done, done);
+        ask().then(done, done);
       } catch {
         done();
       }

@@ -61,7 +61,9 @@ export function traceCalls() {
       const caller = context.getCaller();
       const byStandIn = isStandIn(caller?.source);
       // A stand-in's own calls are waited for, but are not the extension's.
-      const finish = startCall(realm, name, byStandIn ? wholeStack() : caller, { hidden: byStandIn && !forwarding });
+      const stack = byStandIn ? wholeStack() : caller;
+      const hidden = byStandIn && (!forwarding || isStandIn(placeIn(realm, stack)?.url));
+      const finish = startCall(realm, name, stack, { hidden });
       const outer = current;
       current = finish;
       let failure;
