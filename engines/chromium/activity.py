@@ -4,11 +4,12 @@ import asyncio
 import json
 from contextlib import suppress
 
-from engines.base import Activity, Wait, activity_script
+from engines.base import Activity, Wait
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.observe import Observer
+from engines.chromium.web_workers import WebWorkers
 from engines.deadline import deadline
-from engines.errors import EngineError, SurfaceNotOpen
+from engines.errors import SurfaceNotOpen
 from engines.events import GUEST
 
 _STATE = 'globalThis[Symbol.for("orchestrator.activity")]?.stateAfterQueuedWork()'
@@ -17,14 +18,13 @@ _LOADING = json.dumps(json.dumps({"changes": 0, "waits": [{"what": "page load"}]
 _STATE_OR_LOADING = f'{_STATE} ?? (globalThis.document && document.readyState !== "complete" ? {_LOADING} : null)'
 # A realm itself counts its fetches. A frame's document may finish in another target.
 _LOADS_COUNTED = ("Script", "Stylesheet", "Image", "Font")
-_WORKER_ANSWER_SECONDS = 0.05
 
 
 class Activities:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._loading: dict[str, dict[str, str]] = {}
-        self._asked_workers: dict[str, asyncio.Task[str | None]] = {}
+        self._workers = WebWorkers(connection, _STATE)
 
     def on_event(self, target: Target, method: str, params: Json) -> None:
         match method:
@@ -36,16 +36,16 @@ class Activities:
                 self._loading[target.id] = {target.id: "page load"}
             case "Page.frameStoppedLoading":
                 self._loading.get(target.id, {}).pop(params["frameId"], None)
-            case "Runtime.executionContextCreated" if target.is_web_worker:
-                self._connection.spawn(target.evaluate(_watching("0")))
+            case _:
+                self._workers.on_event(target, method, params)
 
     async def ask(self, observer: Observer, patience: float) -> list[Activity]:
         live = self._connection.targets
         self._loading = {key: loads for key, loads in self._loading.items() if key in live}
-        self._asked_workers = {key: task for key, task in self._asked_workers.items() if key in live}
+        self._workers.forget_closed()
         targets = self.targets_of(observer)
         answers = await asyncio.gather(
-            *(self._in_worker(target) for target in targets if target.is_web_worker),
+            *(self._workers.activity_of(target) for target in targets if target.is_web_worker),
             *(
                 self._in_context(observer, target, context, patience)
                 for target in targets
@@ -83,27 +83,3 @@ class Activities:
                 if state := await target.evaluate(_STATE_OR_LOADING, context):
                     return Activity.from_json(f"{target.id}/{context}", json.loads(state))
         return None
-
-    async def _in_worker(self, target: Target) -> Activity:
-        """A Web Worker may compute for as long as it likes. Until it answers, it is busy."""
-
-        async def ask() -> str | None:
-            with suppress(EngineError):
-                return str(await target.evaluate(_watching(_STATE)))
-            return None
-
-        context = f"{target.id}/worker"
-        was_asked = target.id in self._asked_workers
-        asked = self._asked_workers[target.id] = self._asked_workers.get(target.id) or asyncio.create_task(ask())
-        await asyncio.wait([asked], timeout=_WORKER_ANSWER_SECONDS)
-        if not asked.done():
-            return Activity(context, waits=(Wait("a Web Worker's work"),))
-        del self._asked_workers[target.id]
-        state = asked.result()
-        found = Activity.from_json(context, json.loads(state)) if state else Activity(context)
-        # An answer to an earlier question may be out of date.
-        return Activity(context, -1, found.waits) if was_asked else found
-
-
-def _watching(expression: str) -> str:
-    return f"(() => {{{activity_script()}watchActivity();}})(), {expression}"

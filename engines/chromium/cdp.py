@@ -70,6 +70,10 @@ class Target:
         enabling = [self.send(f"{domain}.enable") for domain in domains]
         if not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions")):
             enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
+        if self.is_web_worker or not (self.is_worker or self.url.startswith(("devtools:", "chrome:", "http"))):
+            # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
+            workers = {"autoAttach": True, "waitForDebuggerOnStart": True, "filter": [{"type": "worker"}]}
+            enabling.append(self.send("Target.setAutoAttach", **workers))
         await asyncio.gather(*enabling, return_exceptions=True)
         self.is_attached = True
 

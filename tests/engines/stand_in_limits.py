@@ -27,7 +27,7 @@ USES = {
     "offscreen": ("offscreen", "!(await chrome.offscreen.createDocument({url: '/off.html', reasons: ['BLOBS'], justification: 'x'})) && chrome.offscreen.hasDocument()"),
     "page rules": ("declarativeContent", "Array.isArray(await new Promise((r) => chrome.declarativeContent.onPageChanged.getRules(r)))"),
     "feedback": ("declarativeNetRequestFeedback", "Array.isArray((await chrome.declarativeNetRequest.getMatchedRules({})).rulesMatchedInfo)"),
-    "arguments": ("alarms", "!(await chrome.tabs.query({selected: false})).some((tab) => tab.active)"),
+    "arguments": ("alarms", "!(await chrome.alarms.create('a', {delayInMinutes: 9, persistAcrossSessions: false}))"),
 }  # fmt: skip
 # Every pair meets in the first. The second has no importScripts, which changes how the worker is loaded.
 GROUPS = {"all": list(USES), "no-imports": list(USES)[1:], "worker-alone": list(USES)[:2]}

@@ -22,6 +22,7 @@ KEY = "await crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, 
 WORK = {
     "worker": "const w = new Worker('slow.js'); w.onmessage = fail; w.postMessage(0);",
     "timer-in-a-worker": "const w = new Worker('timer.js'); w.onmessage = fail; w.postMessage(0);",
+    "module-worker": "const w = new Worker('starts.js', {type: 'module'}); w.onmessage = fail;",
     "crypto": f"await crypto.subtle.deriveBits({{name: 'PBKDF2', hash: 'SHA-256', salt: new Uint8Array(8), iterations: 1e6}}, {KEY}, 8); fail();",
     "animation": "await document.body.animate({opacity: [0, 1]}, 400).finished; fail();",
     "css-transition": "out.style.cssText = 'opacity: 1; transition: opacity 400ms'; out.offsetWidth; out.ontransitionend = fail; out.style.opacity = 0;",
@@ -47,6 +48,7 @@ def driven(request, tmp_path_factory):
     files = {
         "slow.js": f"onmessage = () => {{ {SLOW} postMessage(0); }};",
         "timer.js": "onmessage = () => setTimeout(() => postMessage(0), 400);",
+        "starts.js": "import './empty.js'; setTimeout(() => postMessage(0), 400);",
         "empty.js": "",
         "icon.png": (CASES / "notification-buttons" / "icon.png").read_bytes(),
         "options.html": page("clock.js"),

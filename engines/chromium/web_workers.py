@@ -1,0 +1,77 @@
+"""Counts the pending work of Web Workers, from before their first line."""
+
+import asyncio
+import json
+from contextlib import suppress
+
+from engines.base import Activity, Wait, activity_script
+from engines.chromium.cdp import Connection, Json, Target
+from engines.errors import EngineError
+
+_ANSWER_SECONDS = 0.05
+_RELEASE = json.dumps({"id": 1, "method": "Runtime.runIfWaitingForDebugger"})
+
+
+class WebWorkers:
+    """Nothing is evaluated in a worker until its script has loaded, because that would crash its process."""
+
+    def __init__(self, connection: Connection, state_expression: str) -> None:
+        self._connection = connection
+        self._state_expression = state_expression
+        self._loaded: set[str] = set()
+        self._asked: dict[str, asyncio.Task[str | None]] = {}
+
+    def on_event(self, target: Target, method: str, params: Json) -> None:
+        match method:
+            case "Target.attachedToTarget" if params["waitingForDebugger"]:
+                self._connection.spawn(self._start_with_breakpoint(target, params))
+            case "Debugger.paused" if target.is_web_worker:
+                self._connection.spawn(self._watch_and_resume(target))
+            case "Inspector.workerScriptLoaded":
+                self._loaded.add(target.id)
+
+    def forget_closed(self) -> None:
+        live = self._connection.targets
+        self._loaded &= live.keys()
+        self._asked = {key: task for key, task in self._asked.items() if key in live}
+
+    async def _start_with_breakpoint(self, parent: Target, attached: Json) -> None:
+        try:
+            if worker := self._connection.targets.get(attached["targetInfo"]["targetId"]):
+                await worker.send("Debugger.enable")
+                await worker.send("Debugger.setInstrumentationBreakpoint", instrumentation="beforeScriptExecution")
+        finally:
+            await parent.send("Target.sendMessageToTarget", sessionId=attached["sessionId"], message=_RELEASE)
+
+    async def _watch_and_resume(self, worker: Target) -> None:
+        self._loaded.add(worker.id)
+        try:
+            await worker.send("Runtime.evaluate", expression=_watching("0"))
+        finally:
+            await worker.send("Debugger.disable")
+
+    async def activity_of(self, worker: Target) -> Activity:
+        """A worker may compute for as long as it likes. Until it answers, it is busy."""
+        context = f"{worker.id}/worker"
+        if worker.id not in self._loaded:
+            # A shared worker never says that it has loaded.
+            return Activity(context, waits=(Wait("a Web Worker's start"),) * (worker.info["type"] == "worker"))
+        was_asked = worker.id in self._asked
+        asked = self._asked[worker.id] = self._asked.get(worker.id) or asyncio.create_task(self._ask(worker))
+        await asyncio.wait([asked], timeout=_ANSWER_SECONDS)
+        if not asked.done():
+            return Activity(context, waits=(Wait("a Web Worker's work"),))
+        self._asked.pop(worker.id, None)
+        state = asked.result()
+        found = Activity.from_json(context, json.loads(state)) if state else Activity(context)
+        # An answer to an earlier question may be out of date.
+        return Activity(context, -1, found.waits) if was_asked else found
+
+    async def _ask(self, worker: Target) -> str | None:
+        with suppress(EngineError):
+            return str(await worker.evaluate(_watching(self._state_expression)))
+        return None
+
+
+def _watching(expression: str) -> str:
+    return f"(() => {{{activity_script()}watchActivity();}})(), {expression}"
