@@ -13,7 +13,7 @@ from orchestrator.harness.network.traffic import Request
 # No page or reply explains bad syntax or an API that the browser lacks. A SyntaxError from parsing data may be ours.
 _OWN_FAULT = re.compile(
     r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)"
-    r"|Type error for parameter|Error in invocation of"
+    r"|Type error for parameter|Error in invocation of|Permission denied to access property"
 )
 # Browsers round their clocks down.
 _CLOCK_SLACK = 0.005

@@ -243,6 +243,11 @@ HARMLESS = {
     },
     "synchronous-request": {"popup": "const x = new XMLHttpRequest(); x.open('GET', 'popup.js', false); x.send();"},
     "policy-remark": {"popup": "", "files": {"popup.html": '<!doctype html><meta http-equiv="Content-Security-Policy" content="frame-ancestors \'none\'"><p>x'}},
+    "runs-in-blank-pages": {
+        "content": "chrome.runtime.sendMessage(0).then((tab) => tab.id);", "matches": ["<all_urls>"], "script": {"match_about_blank": True, "run_at": "document_start"},
+        "background": "chrome.runtime.onMessage.addListener((_, sender, reply) => reply(sender.tab));", "popup": "",
+    },
+    "devtools-page-with-a-service-worker": {"background": "", "devtools_page": "d.html", "files": {"d.html": '<script src="d.js"></script>', "d.js": "navigator.serviceWorker.oncontrollerchange = null;"}},
     "theme": {"manifest": {"theme": {"colors": {"frame": [1, 2, 3]}}, "permissions": []}},
     "sees-its-own-manifest": {"content": "if (chrome.runtime.getManifest().content_scripts[0].js.length !== 1) null.boom;"},
     "popup-has-active-tab": {

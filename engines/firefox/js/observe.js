@@ -25,6 +25,10 @@ function watchPages() {
   };
 }
 
+// A popup or sidebar holds a blank document for a moment. By chance it gets `match_about_blank` scripts, with no tab.
+const isFirefoxsOwnBlank = (window) =>
+  WebExtensionPolicy.isExtensionProcess && window === window.top && window.location.href === "about:blank";
+
 function watchContentScripts() {
   const { contentScripts } = gecko("ExtensionContent").ExtensionContent;
   // The class that injects scripts is private, so it is reached through its first instance.
@@ -35,6 +39,7 @@ function watchContentScripts() {
     const { inject, injectInto } = prototype;
     // A script for `document_idle` waits here, before it has a realm.
     prototype.injectInto = function (window, ...rest) {
+      if (isOurs(this.extension) && isFirefoxsOwnBlank(window)) return Promise.resolve();
       const injected = injectInto.call(this, window, ...rest);
       if (isOurs(this.extension)) {
         const end = begin(realmFor(window, this.extension, "guest"), "content script");

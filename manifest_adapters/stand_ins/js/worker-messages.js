@@ -3,7 +3,7 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
   "use strict";
 
   const { runtime } = kit.chrome;
-  if (kit.isBackground || !runtime.getBackgroundPage) return;
+  if (kit.isBackground) return;
   const scriptURL = new URL(kit.settings.worker, runtime.getURL("")).href;
   const enqueue = kit.queue();
   const controller = Object.assign(new EventTarget(), {
@@ -11,6 +11,9 @@ globalThis[Symbol.for("stand-ins")]?.use((/** @type {Kit} */ kit) => {
     state: "activated",
     /** @param {unknown} data @param {TransferOptions} options */
     postMessage(data, options) {
+      if (!runtime.getBackgroundPage) {
+        return kit.reportLoss("postMessage", "a DevTools page cannot post to the worker. Use runtime.sendMessage.");
+      }
       enqueue(async () => {
         const background = await runtime.getBackgroundPage();
         background[Symbol.for("stand-ins")].postToWorker(window, data, options);

@@ -10,7 +10,7 @@ from orchestrator.verify.result import Observed
 # One more run exposes a clock or a random id. A random choice of two repeats one time in four, so it takes several.
 _RERUNS_WITH_RANDOMNESS = 5
 # No further rerun begins after this long.
-_RERUN_SECONDS = 30
+_RERUN_SECONDS = 15
 
 
 def candidates(left: Sequence[Observed], right: Sequence[Observed]) -> list[Mismatch]:
