@@ -37,6 +37,7 @@ def found(left, right):
         (["Title\nHello dear world\nEnd"] * 2, ["Title\nHello world\nEnd"] * 2, ("Hello dear world", "Hello world")),
         (["one\ttwo\nthree"] * 2, ["one two three"] * 2, None),
         (["Tip: drink more water", "Tip: walk"], ["Tip: sleep well", "Tip: go and read a book"], None),
+        (["Options Add Sites Help"] * 2, ["OptionsAdd SitesHelp"] * 2, None),
         (["text"] * 2, [""] * 2, ("text", "")),
         (["Title\nA row"] * 2, ["Title"] * 2, ("A row", "")),
         (["hello"] * 2, ["hello world"] * 2, ("hello", "hello world")),

@@ -35,6 +35,9 @@ class _Text:
     def spelling(self) -> list[str]:
         return [word[0] for word in self.words]
 
+    def joined(self, span: range) -> str:
+        return "".join(self.words[index][0] for index in span)
+
     def varies_at(self, span: range) -> bool:
         return self.varying.issuperset(span) if span else span.start in self.gaps
 
@@ -76,7 +79,12 @@ def differing_lines(left_runs: Sequence[str], right_runs: Sequence[str]) -> tupl
 
 def _lasting(left: _Text, right: _Text) -> list[tuple[range, range]]:
     spans = changes(left.spelling, right.spelling)
-    return [(here, there) for here, there in spans if not (left.varies_at(here) or right.varies_at(there))]
+    return [
+        (here, there)
+        for here, there in spans
+        # The engines disagree on whether a space parts two buttons.
+        if not (left.varies_at(here) or right.varies_at(there) or left.joined(here) == right.joined(there))
+    ]
 
 
 def _beside(gap: range, extra: range, other: _Text) -> range:
