@@ -11,14 +11,12 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 from urllib.parse import unquote, urlsplit
 
+from engines.controls import Controls
 from engines.events import Journal
 from engines.families import Family
-from engines.page import Locator, OpenPage, Page
+from engines.page import OpenPage, Page
 
 WINDOW_SIZE = (1280, 800)
-
-# Why a shortcut had to be simulated. Users see it.
-NO_SHORTCUT = "it has no shortcut that can be pressed here"
 
 # `missing`: the browser runs no background. `failed`: it tried and gave up.
 BackgroundState = Literal["ready", "stopped", "missing", "failed"]
@@ -148,6 +146,9 @@ class Engine(Protocol):
     @property
     def alive(self) -> bool: ...
 
+    @property
+    def controls(self) -> Controls: ...
+
     async def start(self, launch: Launch) -> BrowserInfo: ...
 
     async def close(self) -> None: ...
@@ -193,30 +194,26 @@ class Engine(Protocol):
         """Load `url` in the host tab."""
 
     async def open(self, surface: str) -> Opened:
-        """Open a declared surface as a user does, closing the one before it."""
+        """Open a declared surface, or the page of that name, as a user does, closing the one before it."""
 
     async def close_surface(self) -> None: ...
 
     async def pages(self) -> list[OpenPage]:
         """Each open tab and surface."""
 
-    async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
+    async def evaluate(
+        self, realm: Literal["background", "guest"], expression: str, seconds: float | None = None
+    ) -> str:
         """As `Page.evaluate`, in the background, which it wakes, or in the host page's content scripts."""
 
     async def press_button(self) -> Opened | None:
         """Press the toolbar button, and return the popup or side panel if one opens."""
 
-    async def press_shortcut(self, command: str) -> str | None:
-        """Fire a keyboard command. If that had to be simulated, return the reason."""
-
-    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        """Choose a context-menu item on an element of the host page. If that had to be simulated, return the reason."""
-
     async def suspend(self) -> None:
         """Stop the background, as the browser does when it is idle."""
 
     async def answer_dialogs(self, accept: bool) -> None:
-        """Dialogs are answered at once and listed in the journal; by default, as by their Cancel."""
+        """Dialogs and permission prompts are answered at once, by default with no, and listed in the journal."""
 
     async def interrupt(self) -> None:
         """Stop whichever script is spinning. Raises if the browser stays stuck."""

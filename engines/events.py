@@ -1,5 +1,6 @@
 """What an extension did in a browser, and the bounded journal that keeps it."""
 
+import re
 import time
 from collections import Counter, deque
 from collections.abc import Collection
@@ -22,8 +23,16 @@ _SHORT_TEXT = 300
 LONGEST_TEXT = 4000
 
 _NOBODY_LISTENS = "Receiving end does not exist"
+# V8's and SpiderMonkey's own sentences. A failed request is a TypeError too, and so is many a library's own error.
+_RAISED_BY_THE_ENGINE = re.compile(
+    r"ReferenceError: |TypeError: (Cannot (read|set|destructure|convert undefined)|can't (access|assign|convert)"
+    r"|Assignment to constant|invalid assignment to const"
+    r"|.* is (undefined|null|not (a function|a constructor|iterable))\b)"
+)
 
-ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "console", "notice"]
+PERMISSION_PROMPT = "permission"
+
+ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "console", "logged", "notice"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,10 @@ class LogRow:
 
 @dataclass(frozen=True)
 class Problem:
-    """An error, a `console.error` (kind `console`), or a remark of the browser's (kind `notice`)."""
+    """An error, a `console.error` (kind `console`), or a remark of the browser's (kind `notice`).
+
+    The kind `logged` is a crash that was caught and passed to `console.error`, as frameworks do.
+    """
 
     time: float
     place: Place
@@ -116,6 +128,11 @@ class Journal:
         self.logs.append(row)
         if row.level == "error" and row.place.source != UNATTRIBUTED:
             self.add_problem(Problem(row.time, row.place, "console", row.text))
+
+    def add_logged_error(self, row: LogRow) -> None:
+        """`row` has the text and the place of an error object that was given to the console."""
+        if row.level == "error" and row.place.file and _RAISED_BY_THE_ENGINE.match(row.text):
+            self.add_problem(Problem(row.time, row.place, "logged", row.text))
 
     def add_call(self, call: Call) -> None:
         self.calls.append(call)

@@ -2,17 +2,24 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
+from engines.keyboard import Key
 from engines.snapshot import Node
 
 # Neither browser draws a picture with a much longer side.
 _LONGEST_SIDE = 16_000
 
+Gesture = Literal["click", "double", "right", "hover"]
+
 
 @dataclass(frozen=True)
 class Locator:
-    """A CSS selector, or the `ref` of a row in the page's latest snapshot, with the uid by which the user knows it."""
+    """A CSS selector, or the `ref` of a row in the page's latest snapshot, with the name by which the user knows it.
+
+    With both, the selector is sought in the frame that holds the row.
+    """
 
     selector: str | None = None
     ref: str | None = None
@@ -85,9 +92,10 @@ class Page(ABC):
     This is the only Python that names the functions of `js/page.js`.
     """
 
-    # These two return an element, which JSON cannot carry, so an engine calls them through its own protocol.
+    # These return an element, which JSON cannot carry, so an engine calls them through its own protocol.
     _FIND_BY_SELECTOR = "find"
     _ELEMENT_OF_NODE = "elementOf"
+    _FILE_INPUT = "fileInput"
 
     @abstractmethod
     async def _call(self, helper: str, *args: object) -> Any:
@@ -98,7 +106,7 @@ class Page(ABC):
         """The same, with an element as the first argument."""
 
     @abstractmethod
-    async def evaluate(self, expression: str) -> str:
+    async def evaluate(self, expression: str, seconds: float | None = None) -> str:
         """Run code in the page's own world, whatever its CSP, and await the text that it yields."""
 
     @abstractmethod
@@ -106,8 +114,19 @@ class Page(ABC):
         """The browser's accessibility tree, through frames and shadow roots."""
 
     @abstractmethod
-    async def click(self, locator: Locator) -> None:
-        """A trusted click. A click that closes the page has succeeded."""
+    async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
+        """With trusted input. A click that closes the page has succeeded."""
+
+    @abstractmethod
+    async def _drag_pointer(self, start: Locator, end: Locator) -> None:
+        """Press the button on one element, move in steps, and release it on the other."""
+
+    @abstractmethod
+    async def press(self, key: Key) -> None:
+        """A trusted key, to whatever has the focus in this page. It may be a shortcut."""
+
+    @abstractmethod
+    async def _set_file(self, locator: Locator, file: Path) -> None: ...
 
     @abstractmethod
     async def press_keys(self, locator: Locator, text: str) -> None:
@@ -123,6 +142,37 @@ class Page(ABC):
         return PageState(
             found["url"], found["title"], found["ready"], found["began"], viewport, scroll, size, found["visible"]
         )
+
+    async def lacks(self, selector: str) -> bool:
+        """Whether nothing matches in this document."""
+        return not await self._call("has", selector)
+
+    async def matches(self, locator: Locator) -> bool:
+        from engines.errors import NoMatch
+
+        try:
+            await self.shown_text(locator)
+        except NoMatch:
+            return False
+        return True
+
+    async def drag(self, start: Locator, end: Locator) -> bool:
+        """Return whether it was simulated: no input reaches the system's drag and drop, which `draggable` starts."""
+        if not await self._call_on(start, "startDrag"):
+            await self._drag_pointer(start, end)
+            return False
+        await self._call_on(end, "drop")
+        return True
+
+    async def scroll(self, locator: Locator | None, pixels: int | None) -> None:
+        """By `pixels` inside the element or the page, or else until the element or the page's end is in view."""
+        await (self._call_on(locator, "scroll", pixels) if locator else self._call("scroll", None, pixels))
+
+    async def select_text(self, locator: Locator) -> str:
+        return str(await self._call_on(locator, "selectText"))
+
+    async def upload(self, locator: Locator, file: Path) -> None:
+        await self._set_file(locator, file)
 
     async def view(self) -> PageView:
         found = await self._call("view")

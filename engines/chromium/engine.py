@@ -8,7 +8,6 @@ from playwright.async_api import Error, Playwright
 
 from engines import posix
 from engines.base import (
-    NO_SHORTCUT,
     Activity,
     BackgroundState,
     BrowserInfo,
@@ -24,11 +23,12 @@ from engines.base import (
 )
 from engines.chromium.activity import Activities
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.controls import ChromiumControls
 from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import PRELUDE_FILE
-from engines.chromium.keys import press_shortcut
-from engines.chromium.launch import LAUNCH_SECONDS, launch_first_working, start_driver
+from engines.chromium.launch import DOWNLOADS, LAUNCH_SECONDS, launch_first_working, start_driver
+from engines.chromium.loading import asks_for_permissions
 from engines.chromium.observe import Observer
 from engines.chromium.page import ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
@@ -36,12 +36,12 @@ from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
 from engines.cpu import cpu_seconds_of_children
 from engines.deadline import deadline
-from engines.errors import LaunchFailed, NavigationFailed, NoMatch, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from engines.errors import LaunchFailed, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, STORAGE_AREAS, Dialog, Journal
 from engines.families import Family
 from engines.log import Log
 from engines.oldest import require_new_enough
-from engines.page import Locator, OpenPage, Page
+from engines.page import OpenPage, Page
 from engines.scratch import Scratch
 
 # Indexing large rule lists, or starting DevTools, is the browser's work and may take longer than `patience`.
@@ -98,6 +98,8 @@ class ChromiumEngine:
                 version = await connection.send("Browser.getVersion")
                 info = BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
                 require_new_enough(self.family, info.version, program)
+                # Playwright's own handling gives each download a random name.
+                await connection.send("Browser.setDownloadBehavior", behavior="default")
                 await connection.send("Target.setDiscoverTargets", discover=True)
                 host = next(target for target in connection.targets.values() if target.info["type"] == "page")
                 self._manager = await extensions_manager(connection)
@@ -166,6 +168,13 @@ class ChromiumEngine:
     @property
     def _host(self) -> Target:
         return self._tabs.host
+
+    @property
+    def controls(self) -> ChromiumControls:
+        folder = self._scratch.folder / DOWNLOADS
+        return ChromiumControls(
+            self._connection, self._manager, self._tabs, self._installer, folder, self.patience, self._page
+        )
 
     async def background(self) -> BackgroundState:
         async with deadline(self.patience, "The background"):
@@ -286,34 +295,15 @@ class ChromiumEngine:
         await calls_finished(self)
         await self.surfaces()
 
-    async def press_shortcut(self, command: str) -> str | None:
-        async with deadline(self.patience, "The extension"):
-            await self._tabs.show_host()
-            shortcut = await self._ask_as_extension("shortcutOf", command)
-            if await press_shortcut(self._host, shortcut or ""):
-                return None
-            await HelperPage(await self._background.awake()).call("dispatch", "commands", "onCommand", command)
-        return NO_SHORTCUT
-
-    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        """No input reaches Chromium's native menu, so the listeners are called directly."""
-        info = await self._page(self._host, "host page").prepare_menu(on)
-        async with deadline(self.patience, "The extension"):
-            await self._tabs.show_host()
-            item_id = await self._ask_as_extension("menuItemId", item)
-            if item_id is None:
-                raise NoMatch(f"The extension has made no menu item with the id {item}.")
-            worker = HelperPage(await self._background.awake())
-            await worker.call("dispatch", "contextMenus", "onClicked", {**info, "menuItemId": item_id})
-        return "no input reaches Chromium's menu"
-
-    async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
+    async def evaluate(
+        self, realm: Literal["background", "guest"], expression: str, seconds: float | None = None
+    ) -> str:
         if realm == BACKGROUND:
-            async with deadline(self.patience, "The background"):
+            async with deadline(seconds or self.patience, "The background"):
                 return str(await (await self._background.awake()).evaluate(expression))
         for context, about in self._host.contexts.items():
             if self._running.owns(about["origin"]) and about["auxData"]["frameId"] == self._host.id:
-                async with deadline(self.patience, "The host page"):
+                async with deadline(seconds or self.patience, "The host page"):
                     return str(await self._host.evaluate(expression, context))
         raise SurfaceUnreachable("No content script has run on the host page.")
 
@@ -328,6 +318,15 @@ class ChromiumEngine:
 
     async def answer_dialogs(self, accept: bool) -> None:
         self._accept_dialogs = accept
+        if not asks_for_permissions(self._running.package):
+            return
+        async with deadline(self.patience, "The extension"):
+            if accept and await self._background.state() == "stopped":
+                await self._background.awake()
+            for target in filter(self._running.shows_extension, list(self._connection.targets.values())):
+                if not (target.stopped or target.is_web_worker):
+                    with suppress(SurfaceNotOpen, ProtocolError):
+                        await HelperPage(target).call("acceptPrompts", accept)
 
     async def interrupt(self) -> None:
         async def free(target: Target) -> None:

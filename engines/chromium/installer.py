@@ -11,7 +11,14 @@ from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.instrument import instrument
 from engines.chromium.load_check import LoadCheck
-from engines.chromium.loading import INSTALLS_IN_A_PROFILE, cannot_be_refused, folder_of, id_of
+from engines.chromium.loading import (
+    INSTALLS_IN_A_PROFILE,
+    asks_for_permissions,
+    cannot_be_refused,
+    folder_of,
+    has_grants,
+    id_of,
+)
 from engines.chromium.observe import Observer
 from engines.chromium.tabs import Tabs
 from engines.chromium.worker import REGISTRATION_FAILED, Worker
@@ -56,7 +63,7 @@ class Installer:
         """Whether an older build runs under its id. One may have uninstalled itself."""
         extension_id = self.id_for(package)
         is_ours = self._installed and self._installed.observer.extension_id == extension_id
-        return bool(is_ours and await self._manager.call("isInstalled", extension_id))
+        return bool(is_ours and self._folder_suits(package) and await self._manager.call("isInstalled", extension_id))
 
     async def load(self, package: Package, patch: Patch | None, *, in_place: bool) -> None:
         if self._installed:
@@ -67,7 +74,12 @@ class Installer:
             if not in_place:
                 await self._uninstall(self._installed)
                 self._next_folder()
+        while not self._folder_suits(package):
+            self._next_folder()
         await self._load_instrumented(package, patch if in_place else None)
+
+    def _folder_suits(self, package: Package) -> bool:
+        return has_grants(self._generation) or "key" in package.manifest or not asks_for_permissions(package)
 
     async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
         extension_id = self.id_for(package)

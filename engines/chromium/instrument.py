@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from engines.base import Package, Patch, activity_script, file_of, script
+from engines.chromium.loading import PROMPTED
 
 PRELUDE_FILE = "orchestrator-prelude.js"
 MARKER = "orchestrator-trace"
+GESTURE_COMMAND = "orchestrator-gesture"
 
 _COMMENTS = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
 _STRICT = re.compile(_COMMENTS + rb"""(["'])use strict\1""", re.DOTALL)
@@ -22,6 +24,7 @@ _PAGE_START = re.compile(
 
 
 def prelude() -> str:
+    names = {"file": PRELUDE_FILE, "marker": MARKER, "command": GESTURE_COMMAND, "prompted": PROMPTED}
     # One self-contained function, because `executeScript` sends it to other realms as text.
     return "\n".join(
         [
@@ -29,11 +32,12 @@ def prelude() -> str:
             activity_script(),
             script("engines", "stand-ins.js"),
             script("engines.chromium", "console.js"),
+            script("engines.chromium", "user.js"),
             script("engines.chromium", "trace.js"),
             "const natives = {setTimeout, clearTimeout, Promise};",
             "const activity = watchActivity();",
-            f"const names = {json.dumps({'file': PRELUDE_FILE, 'marker': MARKER})};",
-            "const prelude = {run, natives, limitConsole, watchStandIns, ...names};",
+            f"const names = {json.dumps(names)};",
+            "const prelude = {run, natives, limitConsole, watchStandIns, standForUser, ...names};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",
@@ -54,11 +58,21 @@ def instrument(package: Package, folder: Path, patch: Patch | None) -> dict[str,
     manifest = dict(package.manifest)
     if scripts := manifest.get("content_scripts"):
         manifest["content_scripts"] = [_with_prelude(entry) for entry in scripts]
+    if _needs_gestures(manifest):
+        gesture = {"description": "beside" if "commands" in manifest else "alone"}
+        manifest["commands"] = {**manifest.get("commands", {}), GESTURE_COMMAND: gesture}
+    if manifest != package.manifest:
         (folder / "manifest.json").write_text(json.dumps(manifest))
     for page in [folder / name for name in patch.written] if patch else folder.rglob("*"):
         if page.suffix.lower() in (".html", ".htm") and page.is_file():
             page.write_bytes(_page_with_prelude(page.read_bytes()))
     return _instrument_worker(package, folder)
+
+
+def _needs_gestures(manifest: dict[str, Any]) -> bool:
+    """It has events that only the browser's own window can cause."""
+    asked = json.dumps([manifest.get("permissions"), manifest.get("optional_permissions")])
+    return "omnibox" in manifest or '"contextMenus"' in asked or '"notifications"' in asked
 
 
 def _with_prelude(entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,40 +1,48 @@
 """Trusted key presses."""
 
 from engines.chromium.cdp import Target
+from engines.keyboard import Key, parse_key
 
-_MODIFIERS = {"Alt": 1, "Ctrl": 2, "Command": 4, "Shift": 8}
-_NAMED_KEYS = {
-    "Backspace": 8, "Enter": 13, "Space": 32, "Page Up": 33, "Page Down": 34, "End": 35, "Home": 36,
-    "Left Arrow": 37, "Up Arrow": 38, "Right Arrow": 39, "Down Arrow": 40, "Ins": 45, "Del": 46,
-    "Comma": 188, "Period": 190,
-}  # fmt: skip
+_MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
+_MODIFIER_CODES = {"Alt": 18, "Control": 17, "Meta": 91, "Shift": 16}
 
 
 async def type_text(target: Target, text: str) -> None:
     if not text:
-        await _press(target, key="Backspace", windowsVirtualKeyCode=_NAMED_KEYS["Backspace"])
+        await _tap(target, parse_key("Backspace"))
     for letter in text:
         if letter == "\n":
-            await _press(target, key="Enter", code="Enter", text="\r", windowsVirtualKeyCode=_NAMED_KEYS["Enter"])
+            await _tap(target, parse_key("Enter"))
         elif letter.isascii() and letter.isprintable():
-            code = ord(letter.upper()) if letter.isalnum() or letter == " " else 0
-            await _press(target, key=letter, text=letter, windowsVirtualKeyCode=code)
+            await _tap(target, parse_key(letter))
         else:
             await target.send("Input.insertText", text=letter)
 
 
-async def press_shortcut(target: Target, shortcut: str) -> bool:
-    """Return whether `shortcut`, as `commands.getAll` spells it, is one that can be pressed."""
-    *modifiers, key = shortcut.split("+")
-    code = ord(key) if len(key) == 1 and key.isascii() and key.isalnum() else _NAMED_KEYS.get(key)
-    if not code or not set(modifiers) <= _MODIFIERS.keys():
-        return False
+async def press(target: Target, key: Key) -> None:
+    """With its modifiers' own events, and as a shortcut of the browser's or the extension's if it is one."""
+    held = [
+        {"key": name, "code": f"{name}Left", "windowsVirtualKeyCode": _MODIFIER_CODES[name]} for name in key.modifiers
+    ]
+    for count, modifier in enumerate(held, 1):
+        await target.send(
+            "Input.dispatchKeyEvent", type="rawKeyDown", modifiers=_bits(key.modifiers[:count]), **modifier
+        )
     # The browser's own shortcuts listen to the native code.
-    held = sum(_MODIFIERS[name] for name in modifiers)
-    await _press(target, modifiers=held, windowsVirtualKeyCode=code, nativeVirtualKeyCode=code)
-    return True
+    await _tap(target, key, nativeVirtualKeyCode=key.key_code)
+    for count, modifier in reversed(list(enumerate(held))):
+        await target.send("Input.dispatchKeyEvent", type="keyUp", modifiers=_bits(key.modifiers[:count]), **modifier)
 
 
-async def _press(target: Target, **key: object) -> None:
-    await target.send("Input.dispatchKeyEvent", type="keyDown" if "text" in key else "rawKeyDown", **key)
-    await target.send("Input.dispatchKeyEvent", type="keyUp", **key)
+async def _tap(target: Target, key: Key, **extra: object) -> None:
+    event = {"key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code, "modifiers": _bits(key.modifiers)}
+    text = "\r" if key.key == "Enter" else key.key
+    if len(text) == 1 and set(key.modifiers) <= {"Shift"}:
+        await target.send("Input.dispatchKeyEvent", type="keyDown", text=text, **event, **extra)
+    else:
+        await target.send("Input.dispatchKeyEvent", type="rawKeyDown", **event, **extra)
+    await target.send("Input.dispatchKeyEvent", type="keyUp", **event, **extra)
+
+
+def _bits(modifiers: tuple[str, ...]) -> int:
+    return sum(_MODIFIER_BITS[name] for name in modifiers)

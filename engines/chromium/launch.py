@@ -15,6 +15,7 @@ from engines.base import WINDOW_SIZE, Launch
 from engines.chromium.loading import preset_settings
 from engines.errors import LaunchFailed
 
+DOWNLOADS = "downloads"
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
 _SANDBOX_DENIED = re.compile("No usable sandbox|SUID sandbox helper binary|Failed to move to new namespace")
@@ -111,7 +112,8 @@ async def _launch(
     playwright: Playwright, program: Path, launch: Launch, scratch: Path, keyed_id: str | None
 ) -> BrowserContext:
     extensions = {**_DEVELOPER_MODE, "settings": preset_settings(scratch, keyed_id)}
-    profile = make_profile(scratch, {"download": {"default_directory": str(scratch)}, "extensions": extensions})
+    downloads = {"default_directory": str(scratch / DOWNLOADS), "prompt_for_download": False}
+    profile = make_profile(scratch, {"download": downloads, "extensions": extensions})
     try:
         return await playwright.chromium.launch_persistent_context(
             profile,
@@ -134,7 +136,7 @@ async def _launch(
                 "TMPDIR": temporary_folder(scratch),
                 "PATH": _path_without_desktop_tools(launch, scratch),
             },
-            downloads_path=scratch / "downloads",
+            downloads_path=scratch / DOWNLOADS,
             artifacts_dir=scratch / "artifacts",
             no_viewport=True,
             handle_sigint=False,

@@ -9,6 +9,23 @@ from engines.base import Package, Patch
 
 INSTALLS_IN_A_PROFILE = 500
 _DISABLED_BY_THE_USER = 1
+# The optional permissions for which Chromium shows a prompt.
+PROMPTED = (
+    "bookmarks", "clipboardRead", "clipboardWrite", "contentSettings", "declarativeNetRequestFeedback",
+    "desktopCapture", "downloads", "downloads.open", "downloads.ui", "favicon", "history", "identity.email",
+    "management", "nativeMessaging", "notifications", "pageCapture", "privacy", "readingList", "sessions",
+    "system.storage", "tabCapture", "tabGroups", "tabs", "topSites", "webAuthenticationProxy", "webNavigation",
+)  # fmt: skip
+# Only some folders have the grants, since Chromium rewrites all these settings at every change.
+_FOLDERS_FOR_EACH_WITH_GRANTS = 10
+
+
+def asks_for_permissions(package: Package) -> bool:
+    return any(package.manifest.get(key) for key in ("optional_permissions", "optional_host_permissions"))
+
+
+def has_grants(generation: int) -> bool:
+    return generation % _FOLDERS_FOR_EACH_WITH_GRANTS == 0
 
 
 def id_of(package: Package, folder: Path) -> str:
@@ -46,9 +63,11 @@ def preset_settings(scratch: Path, keyed_id: str | None) -> dict[str, object]:
     """
     no_files = {"newAllowFileAccess": False}
     never_runs = {**no_files, "disable_reasons": [_DISABLED_BY_THE_USER]}
-    settings: dict[str, object] = {keyed_id: no_files} if keyed_id else {}
+    # No input reaches a permission prompt, and Chromium shows none for what was granted once. The prelude answers it.
+    granted_once = {**no_files, "runtime_granted_permissions": {"api": PROMPTED, "explicit_host": ["<all_urls>"]}}
+    settings: dict[str, object] = {keyed_id: granted_once} if keyed_id else {}
     for number in range(INSTALLS_IN_A_PROFILE):
-        settings[_id_from(bytes(folder_of(scratch, number)))] = no_files
+        settings[_id_from(bytes(folder_of(scratch, number)))] = granted_once if has_grants(number) else no_files
         settings[_id_from(bytes(check_folder_of(scratch, number)))] = never_runs
     return settings
 

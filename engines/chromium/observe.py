@@ -10,13 +10,16 @@ from dataclasses import replace
 from engines.base import Package, file_of
 from engines.chromium.cdp import Json, Target
 from engines.chromium.instrument import MARKER, PRELUDE_FILE
+from engines.controls import Notification
 from engines.events import (
     BACKGROUND,
     GUEST,
     HOST,
+    PERMISSION_PROMPT,
     PROBLEMS_KEPT,
     UNATTRIBUTED,
     Call,
+    Dialog,
     Journal,
     LogRow,
     Place,
@@ -29,6 +32,7 @@ Frame = tuple[str, int | None, int | None]
 _STACK_FRAME = re.compile(r"^\s+at (?:.*\()?(?:async )?([\w-]+://\S+?):(\d+):(\d+)\)?$", re.MULTILINE)
 _LEVELS = {"warning": "warn", "assert": "error", "error": "error", "info": "info", "debug": "debug"}
 _THROWN_IN_CALLBACK = ("Error in event handler", "Error handling response", "Error in response to")
+_NOTIFICATIONS_KEPT = 100
 _PROMISE = "Uncaught (in promise)"
 _FATAL = ("Uncaught", "Unchecked runtime.lastError", "An unknown error occurred when fetching", *_THROWN_IN_CALLBACK)
 
@@ -42,6 +46,7 @@ class Observer:
         self.package = package
         self.opened: str | None = None
         self.journal = journal
+        self.notifications: dict[str, Notification] = {}
         self._shifts = first_line_shifts
         self._rejections: OrderedDict[tuple[str, int], Problem] = OrderedDict()
         self._retracted: deque[str] = deque(maxlen=PROBLEMS_KEPT)
@@ -119,7 +124,11 @@ class Observer:
         text = _formatted(arguments)
         level = _LEVELS.get(params["type"], "log")
         place = self._place(target, source or GUEST, frames)
-        self.journal.add_log(LogRow(params["timestamp"] / 1000, place, level, text))
+        row = LogRow(params["timestamp"] / 1000, place, level, text)
+        self.journal.add_log(row)
+        for stack in (one.get("description", "") for one in arguments if one.get("subtype") == "error"):
+            raised_at = self._place(target, place.source, list(_text_frames(stack)))
+            self.journal.add_logged_error(replace(row, place=raised_at, text=_headline(stack)))
 
     def _on_prelude_row(self, target: Target, source: str, row: Json) -> None:
         place = self._place(target, source, list(_text_frames(row.get("stack") or "")))
@@ -131,11 +140,22 @@ class Observer:
             self.journal.logs_seen += row["skipped"]
             for held in row["held"]:
                 self.journal.add_log(LogRow(held["time"] / 1000, place, held["level"], held["text"]))
+        elif "prompt" in row:
+            self.journal.dialogs.append(Dialog(PERMISSION_PROMPT, row["prompt"]))
+        elif "notification" in row:
+            self._note_notification(row["notification"])
         elif "unchecked" in row:
             self._add(time.time(), place, "last-error", f"Unchecked runtime.lastError: {row['unchecked']}")
         elif self.owns(row["unloaded"]):
             page = replace(place, file=None if source == GUEST else file_of(target.url))
             self._add(time.time(), page, "load", f"The script {file_of(row['unloaded'])} did not load.")
+
+    def _note_notification(self, given: Json) -> None:
+        """An update gives only the parts that change."""
+        before = self.notifications.pop(given["id"], Notification(given["id"], "", ""))
+        self.notifications[given["id"]] = replace(before, **given)
+        if len(self.notifications) > _NOTIFICATIONS_KEPT:
+            del self.notifications[next(iter(self.notifications))]
 
     def _on_exception(self, target: Target, when: float, details: Json) -> None:
         source = self.source_of(target, details.get("executionContextId"))

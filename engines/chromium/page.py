@@ -7,21 +7,25 @@ import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from engines.base import file_of, script
 from engines.chromium.accessibility import tree_of
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target, value_of
-from engines.chromium.keys import type_text
+from engines.chromium.keys import press, type_text
 from engines.deadline import deadline
 from engines.errors import NavigationFailed, ScriptFailed, StaleUid, SurfaceNotOpen, error_for
-from engines.page import Locator, Page
+from engines.keyboard import Key
+from engines.page import Gesture, Locator, Page
 from engines.snapshot import Node
 
 POLL_SECONDS = 0.015
 
 _CODED = re.compile(r"Error: ([a-z-]+): (.*)", re.DOTALL)
 _HANDLES = "orchestrator"
+_DRAG_STEPS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,30 +71,59 @@ class ChromiumPage(Page):
         async with self._answering(), self._element(locator) as element:
             return value_of(await element.apply(helper, args, returnByValue=True))
 
-    async def evaluate(self, expression: str) -> str:
-        async with self._answering():
+    async def evaluate(self, expression: str, seconds: float | None = None) -> str:
+        async with self._answering(seconds):
             return str(await self._target.evaluate(expression))
 
     async def snapshot(self) -> Node:
         async with self._answering():
             return await tree_of(self._connection, self._target, self._target.id)
 
-    async def click(self, locator: Locator) -> None:
+    async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
         async with self._answering(), self._element(locator) as element:
             await self._bring_forward()
-            if await self._choose_option(element):
+            if gesture == "click" and await self._choose_option(element):
                 return
-            aim = await self._click_point(element)
-            # Unlike the page's own measures, these include the offset of a frame in the same process.
-            quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
-            quad = quads[min(aim.box, len(quads) - 1)]
-            point = {"x": min(quad[::2]) + aim.dx, "y": min(quad[1::2]) + aim.dy}
-            await element.target.send("Input.dispatchMouseEvent", type="mouseMoved", **point)
+            x, y = await self._point_in(element)
+            mouse = partial(element.target.send, "Input.dispatchMouseEvent", x=x, y=y)
+            await mouse(type="mouseMoved")
             with suppress(SurfaceNotOpen):
-                for kind in ("mousePressed", "mouseReleased"):
-                    await element.target.send(
-                        "Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **point
-                    )
+                for count in range({"hover": 0, "double": 2}.get(gesture, 1)):
+                    for kind in ("mousePressed", "mouseReleased"):
+                        await mouse(type=kind, button="right" if gesture == "right" else "left", clickCount=count + 1)
+
+    async def _point_in(self, element: _Element) -> tuple[float, float]:
+        aim = await self._click_point(element)
+        # Unlike the page's own measures, these include the offset of a frame in the same process.
+        quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
+        quad = quads[min(aim.box, len(quads) - 1)]
+        return min(quad[::2]) + aim.dx, min(quad[1::2]) + aim.dy
+
+    async def _drag_pointer(self, start: Locator, end: Locator) -> None:
+        async with self._answering(), self._element(start) as first, self._element(end) as last:
+            await self._bring_forward()
+            end_x, end_y = await self._point_in(last)
+            x, y = await self._point_in(first)
+            mouse = partial(first.target.send, "Input.dispatchMouseEvent")
+            await mouse(type="mouseMoved", x=x, y=y)
+            await mouse(type="mousePressed", x=x, y=y, button="left", clickCount=1)
+            for part in (step / _DRAG_STEPS for step in range(1, _DRAG_STEPS + 1)):
+                await mouse(
+                    type="mouseMoved", x=x + (end_x - x) * part, y=y + (end_y - y) * part, button="left", buttons=1
+                )
+            await mouse(type="mouseReleased", x=end_x, y=end_y, button="left", clickCount=1)
+
+    async def press(self, key: Key) -> None:
+        async with self._answering():
+            await self._bring_forward()
+            with suppress(SurfaceNotOpen):
+                await press(self._target, key)
+
+    async def _set_file(self, locator: Locator, file: Path) -> None:
+        async with self._answering(), self._element(locator) as element:
+            found = await element.apply(self._FILE_INPUT, [], objectGroup=_HANDLES + element.name)
+            value_of(found)
+            await element.target.send("DOM.setFileInputFiles", files=[str(file)], objectId=found["result"]["objectId"])
 
     async def press_keys(self, locator: Locator, text: str) -> None:
         target = self._connection.targets.get((locator.ref or "").partition(" ")[0], self._target)
@@ -129,9 +162,9 @@ class ChromiumPage(Page):
             await asyncio.sleep(POLL_SECONDS)
 
     @asynccontextmanager
-    async def _answering(self) -> AsyncIterator[None]:
+    async def _answering(self, seconds: float | None = None) -> AsyncIterator[None]:
         try:
-            async with deadline(self._patience, f"The {self._label}"):
+            async with deadline(seconds or self._patience, f"The {self._label}"):
                 yield
         except SurfaceNotOpen:
             raise SurfaceNotOpen(f"The {self._label} has closed.") from None
@@ -144,7 +177,7 @@ class ChromiumPage(Page):
         if isinstance(locator, _Element):
             yield locator
             return
-        element = await (self._by_ref(locator) if locator.ref else self._by_selector(locator))
+        element = await (self._by_ref(locator) if locator.ref else _by_selector(locator, self._target))
         try:
             yield element
         finally:
@@ -152,21 +185,13 @@ class ChromiumPage(Page):
                 element.target.send("Runtime.releaseObjectGroup", objectGroup=_HANDLES + element.name)
             )
 
-    async def _by_selector(self, locator: Locator) -> _Element:
-        reply = await self._target.send(
-            "Runtime.evaluate",
-            expression=_helper_call(self._FIND_BY_SELECTOR, [locator.selector]),
-            contextId=await _own_world(self._target),
-            objectGroup=_HANDLES + locator.name,
-        )
-        value_of(reply)
-        return _Element(**asdict(locator), target=self._target, object_id=reply["result"]["objectId"])
-
     async def _by_ref(self, locator: Locator) -> _Element:
         await self.state()
         target_id, frame, node = (locator.ref or "").split()
         with suppress(ProtocolError, KeyError):
             target = self._connection.targets[target_id]
+            if locator.selector:
+                return await _by_selector(locator, target, frame)
             world = await _own_world(target, frame)
             found = await target.send(
                 "DOM.resolveNode",
@@ -184,6 +209,17 @@ class ChromiumPage(Page):
     async def _bring_forward(self) -> None:
         if not self._outer and not (await self.state()).visible:
             await self._connection.send("Target.activateTarget", targetId=self._target.id)
+
+
+async def _by_selector(locator: Locator, target: Target, frame: str | None = None) -> _Element:
+    reply = await target.send(
+        "Runtime.evaluate",
+        expression=_helper_call(Page._FIND_BY_SELECTOR, [locator.selector]),
+        contextId=await _own_world(target, frame),
+        objectGroup=_HANDLES + locator.name,
+    )
+    value_of(reply)
+    return _Element(**asdict(locator), target=target, object_id=reply["result"]["objectId"])
 
 
 def _helper_call(helper: str, args: object) -> str:

@@ -36,6 +36,8 @@ class Opener:
         self._before = set(connection.targets)
 
     async def open(self, surface: str, quiet: Callable[[], Awaitable[None]]) -> Shown:
+        if surface not in self._observer.package.surfaces:
+            return await self._tab(f"{self._observer.origin}/{surface.lstrip('/')}")
         page = self._observer.package.surfaces[surface]
         match surface:
             case "popup":

@@ -25,16 +25,28 @@ class Tabs:
         try:
             await self._connection.send("Target.activateTarget", targetId=self.host.id)
         except ProtocolError:
-            self.host = await self._blank_tab()
+            self.host = await self.blank_tab()
 
     async def renew_host(self) -> None:
         """Every other tab is closed too."""
-        self.host = await self._blank_tab()
+        self.host = await self.blank_tab()
         for target in list(self._connection.targets.values()):
             if target.info["type"] == "page" and target not in (self.host, self._manager):
                 await self._connection.close_target(target)
 
-    async def _blank_tab(self) -> Target:
+    async def make_host(self, tab: Target) -> None:
+        """A surface's own tab stops being a surface, or the next one to open would close it."""
+        if self.shown and self.shown.target is tab:
+            self.shown = None
+        self.host = tab
+        await self.show_host()
+
+    async def close(self, tab: Target) -> None:
+        await self._connection.close_target(tab)
+        while not tab.closed:
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def blank_tab(self) -> Target:
         """Waits for its process, which can crash if an extension is reloaded while it starts."""
         tab = await self._connection.create("about:blank")
         with suppress(SurfaceNotOpen, ProtocolError, TimeoutError):  # The extension may close, move or block it.

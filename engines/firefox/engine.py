@@ -4,13 +4,11 @@ import asyncio
 import shutil
 import tempfile
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal
 
 from engines import discover
 from engines.base import (
-    NO_SHORTCUT,
     Activity,
     BackgroundState,
     BrowserInfo,
@@ -28,15 +26,17 @@ from engines.errors import EngineError, LaunchFailed, NotResponding
 from engines.events import Journal
 from engines.families import Family
 from engines.firefox.bridge import Bridge
-from engines.firefox.launch import LAUNCH_SECONDS, Running, launch_firefox
+from engines.firefox.controls import FirefoxControls
+from engines.firefox.launch import DOWNLOADS, LAUNCH_SECONDS, Running, launch_firefox
 from engines.firefox.observe import Observer
 from engines.firefox.page import FirefoxPage
 from engines.oldest import require_new_enough
-from engines.page import Locator, OpenPage, Page
+from engines.page import OpenPage, Page
 
 # Installing, clearing data and starting DevTools are the browser's work and may take longer than `patience`.
 _BROWSER_SECONDS = 30
 _INTERRUPT_SECONDS = 2
+_EVALUATORS = {"background": ("evaluateInBackground", "The background"), "guest": ("evaluateInGuest", "The host page")}
 
 
 class FirefoxEngine:
@@ -54,6 +54,11 @@ class FirefoxEngine:
     @property
     def alive(self) -> bool:
         return self._running is not None and self._running.marionette.alive
+
+    @property
+    def controls(self) -> FirefoxControls:
+        assert self._running is not None
+        return FirefoxControls(self._bridge, self._running.scratch.folder / DOWNLOADS, self.patience)
 
     async def start(self, launch: Launch) -> BrowserInfo:
         self._running = await launch_firefox(launch)
@@ -158,8 +163,10 @@ class FirefoxEngine:
         await self.close_surface()
         self._observer.opened = surface
         seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
-        page = self._observer.package.surfaces[surface]
-        shown = await self._bridge.call("open", surface, page, seconds=seconds, subject=f"The {surface}")
+        # Any other page opens in a tab, as the options do.
+        kind = surface if surface in self._observer.package.surfaces else "options"
+        page = self._observer.package.surfaces.get(surface, surface)
+        shown = await self._bridge.call("open", kind, page, seconds=seconds, subject=f"The {surface}")
         if surface == "devtools":
             await calls_finished(self)
             shown["handle"] = (
@@ -177,18 +184,11 @@ class FirefoxEngine:
             handle = await self._ask("shownSidebar", subject="The side-panel")
         return Opened(self._page(handle, self._observer.opened), self._observer.opened) if handle else None
 
-    async def press_shortcut(self, command: str) -> str | None:
-        simulated = await self._ask("pressShortcut", command, subject="The extension")
-        return NO_SHORTCUT if simulated else None
-
-    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        simulated = await self._ask("chooseMenuItem", item, asdict(on), subject="The host page")
-        return "the menu there does not offer it" if simulated else None
-
-    async def evaluate(self, realm: Literal["background", "guest"], expression: str) -> str:
-        if realm == "background":
-            return str(await self._ask("evaluateInBackground", expression, subject="The background"))
-        return str(await self._ask("evaluateInGuest", expression, subject="The host page"))
+    async def evaluate(
+        self, realm: Literal["background", "guest"], expression: str, seconds: float | None = None
+    ) -> str:
+        action, subject = _EVALUATORS[realm]
+        return str(await self._bridge.call(action, expression, seconds=seconds or self.patience, subject=subject))
 
     async def suspend(self) -> None:
         await self._ask("suspend", subject="The background")

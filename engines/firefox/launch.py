@@ -21,6 +21,7 @@ from engines.firefox.marionette import Marionette
 from engines.log import Log
 from engines.scratch import Scratch
 
+DOWNLOADS = "downloads"
 LAUNCH_SECONDS = 60
 
 
@@ -84,7 +85,9 @@ async def _make_warm_profile(program: Path, geckodriver: Path, launch: Launch, w
 async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | None) -> Running:
     def prepare(profile: Path) -> None:
         proxy = profiles.proxy_preferences(launch.proxy_port)
-        profiles.prepare(profile, warm, {**proxy, "browser.download.dir": str(profile.parent)})
+        downloads = profile.parent / DOWNLOADS
+        downloads.mkdir()
+        profiles.prepare(profile, warm, {**proxy, "browser.download.dir": str(downloads)})
 
     return await start_firefox(program, geckodriver, launch, prepare)
 

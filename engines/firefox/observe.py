@@ -39,6 +39,8 @@ class Observer:
                 self._journal.dropped["uncaught"] += event.get("error", 0)
             case "log":
                 self._journal.add_log(LogRow(when, self._place(event), event["level"], event["text"]))
+            case "logged-error":
+                self._journal.add_logged_error(LogRow(when, self._place(event), "error", event["text"]))
             case "call":
                 name, seconds = f"chrome.{event['name']}", event["took"] / 1000
                 call = Call(when, self._place(event), name, seconds, event.get("error"), event["emulated"])

@@ -2,10 +2,12 @@
 
 import base64
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from engines.firefox.bridge import Bridge
-from engines.page import Locator, Page
+from engines.keyboard import Key
+from engines.page import Gesture, Locator, Page
 from engines.snapshot import Node
 
 
@@ -22,15 +24,27 @@ class FirefoxPage(Page):
     async def _call_on(self, locator: Locator, helper: str, *args: object) -> Any:
         return await self._ask("onElement", asdict(locator), "helperOn", [helper, args])
 
-    async def evaluate(self, expression: str) -> str:
-        return str(await self._ask("inPage", "evaluate", [expression]))
+    async def evaluate(self, expression: str, seconds: float | None = None) -> str:
+        return str(await self._ask("inPage", "evaluate", [expression], seconds=seconds))
 
     async def snapshot(self) -> Node:
         return _node(await self._ask("snapshot"))
 
-    async def click(self, locator: Locator) -> None:
+    async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
         await self._ask("bringForward")
-        await self._ask("onElement", asdict(locator), "click", [])
+        await self._ask("onElement", asdict(locator), "click", [gesture])
+        if gesture == "right":
+            await self._ask("closeMenu")
+
+    async def _drag_pointer(self, start: Locator, end: Locator) -> None:
+        await self._ask("bringForward")
+        await self._ask("onElement", asdict(start), "drag", [asdict(end)])
+
+    async def press(self, key: Key) -> None:
+        await self._ask("press", asdict(key))
+
+    async def _set_file(self, locator: Locator, file: Path) -> None:
+        await self._ask("setFile", asdict(locator), str(file))
 
     async def press_keys(self, locator: Locator, text: str) -> None:
         await self._ask("bringForward")
@@ -40,9 +54,9 @@ class FirefoxPage(Page):
         _, area = await self._screenshot_area(locator, full_page)
         return base64.b64decode(await self._ask("screenshot", asdict(area)))
 
-    async def _ask(self, action: str, *args: object) -> Any:
+    async def _ask(self, action: str, *args: object, seconds: float | None = None) -> Any:
         return await self._bridge.call(
-            action, self._handle, *args, seconds=self._patience, subject=f"The {self._label}"
+            action, self._handle, *args, seconds=seconds or self._patience, subject=f"The {self._label}"
         )
 
 

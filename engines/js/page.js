@@ -139,6 +139,15 @@ function pageHelpers(window) {
     return first ?? refuse("no-match", `Nothing matches ${selector}. See what is there with \`preview-describe\`.`);
   }
 
+  function has(selector) {
+    try {
+      return Boolean(find(selector));
+    } catch (error) {
+      if (error.code === "no-match") return false;
+      throw error;
+    }
+  }
+
   // A snapshot's row may be a piece of text, or the document.
   function elementOf(node, name) {
     if (!node?.isConnected) refuse("stale-uid", `${name} has left the page. Run \`preview-describe\` again.`);
@@ -221,6 +230,62 @@ function pageHelpers(window) {
     return { needsKeys: true, password: isPassword(element) };
   }
 
+  function scroll(element, pixels) {
+    const page = document.scrollingElement;
+    if (pixels !== null) (element ?? page).scrollBy({ top: pixels, behavior: "instant" });
+    else if (element) element.scrollIntoView({ block: "center", behavior: "instant" });
+    else page.scrollTo({ top: page.scrollHeight, behavior: "instant" });
+  }
+
+  function selectText(element) {
+    requireUsable(element);
+    element.scrollIntoView({ block: "nearest", behavior: "instant" });
+    if (element.matches("input, textarea")) {
+      element.focus();
+      element.select();
+    } else window.getSelection().selectAllChildren(element);
+    // A user's selection ends with this event, and many extensions wait for it.
+    const { right: clientX, bottom: clientY } = element.getBoundingClientRect();
+    element.dispatchEvent(new window.MouseEvent("mouseup", { bubbles: true, composed: true, clientX, clientY }));
+    return text(element);
+  }
+
+  // A page often hides its file input behind a label.
+  function fileInput(target) {
+    const input = target.control ?? target;
+    if (input.localName !== "input" || input.type !== "file")
+      refuse("not-interactable", `${tagOf(input)} is no file input.`);
+    if (input.disabled) refuse("not-interactable", `${tagOf(input)} is disabled.`);
+    return input;
+  }
+
+  const DRAGGED = Symbol.for("orchestrator.dragged");
+  function sendDrag(element, type, dataTransfer) {
+    const { x: clientX, y: clientY } = element.getBoundingClientRect();
+    const options = { bubbles: true, cancelable: true, composed: true, dataTransfer, clientX, clientY };
+    return element.dispatchEvent(new window.DragEvent(type, options));
+  }
+
+  // Returns whether the element is dragged by the system's drag and drop.
+  function startDrag(target) {
+    const element = target.closest('[draggable="true"]');
+    if (!element) return false;
+    aim(element);
+    globalThis[DRAGGED] = { element, data: new window.DataTransfer() };
+    sendDrag(element, "dragstart", globalThis[DRAGGED].data);
+    return true;
+  }
+
+  function drop(target) {
+    const { element, data } = globalThis[DRAGGED] ?? refuse("not-interactable", "A drag cannot leave its frame.");
+    delete globalThis[DRAGGED];
+    aim(target);
+    sendDrag(target, "dragenter", data);
+    // A place takes a drop by cancelling this event.
+    sendDrag(target, sendDrag(target, "dragover", data) ? "dragleave" : "drop", data);
+    sendDrag(element, "dragend", data);
+  }
+
   function tree(element, depth) {
     const attributes = Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value]));
     if (isPassword(element) && "value" in attributes) attributes.value = bullets(attributes.value);
@@ -266,6 +331,12 @@ function pageHelpers(window) {
     view,
     markup,
     find,
+    has,
+    scroll,
+    selectText,
+    fileInput,
+    startDrag,
+    drop,
     elementOf,
     aim,
     chooseOption,

@@ -7,7 +7,7 @@ from typing import Any
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Command, CommandContext, Traits
-from orchestrator.harness.actions import expecting, interacting, reading, showing, state, triggers
+from orchestrator.harness.actions import expecting, expecting_effects, interacting, reading, showing, state, triggers
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.parameters import grouped, parameters_of
@@ -25,6 +25,7 @@ async def do_live(
     from orchestrator.reports.combined import combined
     from orchestrator.reports.outcomes import outcome_reply
 
+    action.check_files(context.workspace)
     if answer := action.answer_without_browser():
         return outcome_reply(answer)
     context.preview.headed |= headed
@@ -44,7 +45,12 @@ def _command(kind: type[Action[Any]]) -> Command:
     engine, headed = parameters_of(_where)
     parameters = (*parameters_of(kind), engine, *[headed] * kind.takes_headed)
     return Command(
-        kind.command, inspect.getdoc(kind) or "", kind.group, parameters, run, Traits(live=True, action=kind)
+        kind.command,
+        inspect.getdoc(kind) or "",
+        kind.group,
+        parameters,
+        run,
+        Traits(live=True, action=kind, reads_only=kind.reads_only),
     )
 
 
@@ -54,5 +60,5 @@ def _actions_in(module: ModuleType) -> list[type[Action[Any]]]:
 
 
 # In the order of the help.
-_MODULES = (state, showing, reading, interacting, triggers, expecting)
+_MODULES = (state, showing, reading, interacting, triggers, expecting, expecting_effects)
 ACTION_COMMANDS = {kind.command: _command(kind) for module in _MODULES for kind in _actions_in(module)}

@@ -1,6 +1,6 @@
 """The headings of the help, in their order."""
 
-from orchestrator.harness.actions.action import EXPECTATIONS, EYES_AND_HANDS, STATE
+from orchestrator.harness.actions.action import BROWSER, EXPECTATIONS, EYES_AND_HANDS, STATE
 
 VERDICTS = "Verdicts"
 PREVIEW = "The live preview"
@@ -10,4 +10,16 @@ AGENT = "The agent"
 TERMINAL = "The terminal and MCP"
 COMPUTER = "This computer"
 
-GROUPS = (VERDICTS, PREVIEW, STATE, EYES_AND_HANDS, EXPECTATIONS, WORKSPACE, CHECKPOINTS, AGENT, TERMINAL, COMPUTER)
+GROUPS = (
+    VERDICTS,
+    PREVIEW,
+    STATE,
+    EYES_AND_HANDS,
+    BROWSER,
+    EXPECTATIONS,
+    WORKSPACE,
+    CHECKPOINTS,
+    AGENT,
+    TERMINAL,
+    COMPUTER,
+)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from orchestrator.commands.groups import CHECKPOINTS
-from orchestrator.commands.registry import Traits, command
+from orchestrator.commands.registry import READS_ONLY, Traits, command
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.parameters import Offers, Param
 from orchestrator.reply import Reply
@@ -72,7 +72,7 @@ async def checkpoint(
     return await _from_history(context, lambda history: replies.taken(history.checkpoint(text, context.caller)))
 
 
-@command(CHECKPOINTS)
+@command(CHECKPOINTS, READS_ONLY)
 async def checkpoints(
     context: Context, last: Annotated[int | None, Param("Only the newest N.", metavar="N")] = None
 ) -> Reply:
@@ -84,7 +84,7 @@ async def checkpoints(
     return await _from_history(context, lambda history: replies.checkpoints(history.checkpoints(last), context.caller))
 
 
-@command(CHECKPOINTS, _AS_USER_IN_TAB)
+@command(CHECKPOINTS, Traits(runs_as_user_in_tab=True, replaces_files=True))
 async def restore(context: Context, id: CheckpointId) -> Reply:
     """Put the files back as a checkpoint has them. Those of now get a checkpoint first."""
     from orchestrator.history import replies
@@ -102,7 +102,7 @@ async def rewind(context: Context, id: TurnId) -> Reply:
     return await _from_history(context, lambda history: replies.rewound(history.rewind(wanted)))
 
 
-@command(CHECKPOINTS)
+@command(CHECKPOINTS, READS_ONLY)
 async def branches(
     context: Context,
     conversations: Annotated[bool, Param("List the conversations that `/new` left instead.")] = False,
@@ -130,7 +130,10 @@ async def changes(
         bool, Param("Show what the agent wrote that you have not opened instead, and clear its marks.", user_only=True)
     ] = False,
 ) -> Reply:
-    """Print what the author changed since the agent last looked, as a unified diff. It then counts as read."""
+    """Print what the author changed since the agent last looked, as a unified diff.
+
+    It then counts as read, unless it was asked for over MCP or HTTP.
+    """
     from orchestrator.history import replies
 
     def marks(history: "History") -> Reply:
@@ -139,6 +142,6 @@ async def changes(
         return replies.marks(found)
 
     def edits(history: "History") -> Reply:
-        return replies.changes(history.changes(mark_read=True))
+        return replies.changes(history.changes(mark_read=context.caller not in ("mcp", "http")))
 
     return await _from_history(context, marks if agent else edits)

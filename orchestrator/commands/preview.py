@@ -95,10 +95,13 @@ async def preview_verify(
 @command(PREVIEW)
 async def stop(context: CommandContext) -> Reply:
     """End the workspace's preview and its browsers."""
+    from orchestrator.preview.client import is_someone_elses
     from orchestrator.share.store import share_folders
 
     if context.live and context.caller == "agent":
         raise Refusal("not-allowed", "This preview serves the user's Code tab, and this turn: leave it running.")
+    if context.caller == "mcp" and is_someone_elses(context.workspace):
+        raise Refusal("not-allowed", "The user started this preview, and may be using it: leave it running.")
     if context.live:
         context.live.stopping = True
     stopped = bool(context.live) or stop_preview(context.workspace)

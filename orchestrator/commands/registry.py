@@ -61,6 +61,10 @@ class Traits:
     """It does this action, and so may be a scenario's line."""
     verdict: Literal["whole", "partial"] | None = None
     """It gives a verdict. A partial one rests on one browser."""
+    reads_only: bool = False
+    """It changes neither the workspace nor the extension's state."""
+    replaces_files: bool = False
+    """It may overwrite or remove the user's files."""
     takes_prompt: bool = False
     """Its text is a request to the agent."""
     could_be_prose: Callable[[Path], bool] | None = None
@@ -78,6 +82,7 @@ class Traits:
 
 
 ORDINARY, LIVE, USER_ONLY = Traits(), Traits(live=True), Traits(user_only=True)
+READS_ONLY = Traits(reads_only=True)
 
 
 @dataclass(frozen=True, eq=False)

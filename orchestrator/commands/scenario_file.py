@@ -48,7 +48,9 @@ def parse_line(text: str, number: int, context: CommandContext) -> Line:
         raise UsageError("usage", f"{name[:40]!r} is not a step. The steps are {', '.join(ACTION_COMMANDS)}.")
     check_allowed(context.commands[meaning.name], meaning.arguments, replace(context, caller="scenario"))
     engine = meaning.arguments["engine"]
-    return Line(number, action_from(kind, meaning.arguments), context.settings(engine=engine), engine or "both")
+    action = action_from(kind, meaning.arguments)
+    action.check_files(context.workspace)
+    return Line(number, action, context.settings(engine=engine), engine or "both")
 
 
 def _text(workspace: Path, name: str) -> str:

@@ -8,7 +8,7 @@ from orchestrator.commands import options
 from orchestrator.commands.groups import VERDICTS
 from orchestrator.commands.machine import mention_unused_versions, with_firefox_version
 from orchestrator.commands.options import WHAT_A_PATH_IS, locate
-from orchestrator.commands.registry import CommandContext, Traits, command
+from orchestrator.commands.registry import READS_ONLY, CommandContext, Traits, command
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
 from orchestrator.parameters import Param
@@ -81,7 +81,7 @@ firefox = verify.variant(
 )
 
 
-@command(VERDICTS)
+@command(VERDICTS, READS_ONLY)
 async def adapt(context: CommandContext, path: options.Extension = ".") -> Reply:
     """Show the manifest that Firefox gets, and each change with its reason. Starts no browser."""
     from orchestrator.build.builder import Builder

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from engines.base import Engine, Install, Patch, file_of
+from engines.controls import clear_downloads
 from engines.errors import (
     BrowserDied,
     EngineError,
     NavigationFailed,
+    NoMatch,
     NotResponding,
     Stalled,
     SurfaceNotOpen,
@@ -31,6 +33,7 @@ from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.problems import Evidence, Problems, judge_problems, why_gone
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.harness.settle import Settler, SettlerMemory
+from orchestrator.harness.targets import find
 from orchestrator.harness.uids import Uids
 from orchestrator.harness.visits import Visits, visits_in
 from orchestrator.workspace.settings import Settings
@@ -121,9 +124,32 @@ class Harness:
     async def visit(self, url: str, settler: Settler | None = None) -> Shown:
         self.site.placeholder_urls.add(url.partition("#")[0])
         self.host = None
+        self.evidence.end_use()
         self.host = Shown(await self.engine.visit(url), url=url)
         await (settler or self.settler()).settle()
         return self.host
+
+    async def forget_outputs(self) -> None:
+        """An earlier extension's downloads and copied text must meet no expectation."""
+        clear_downloads(self.engine.controls.download_folder)
+        # With a window, the clipboard is the user's.
+        if self.process.started_in and not self.process.started_in.headed:
+            await self.engine.controls.clear_clipboard()
+
+    async def install_anew(self, settings: Settings) -> None:
+        """With nothing stored. The errors so far are kept, since they have happened."""
+        build, before = self.build, self.evidence
+        await self.engine.activity()
+        problems = self.engine.journal.problems
+        await self.engine.reset()
+        await self.forget_outputs()
+        await self.load(build)
+        self.evidence.in_use, self.evidence.expected_errors = before.in_use, before.expected_errors
+        for problem in problems:
+            self.engine.journal.add_problem(problem)
+        await self.background()
+        await self.settler(settings.settle).settle()
+        await self.show_main_page(settings)
 
     async def show_main_page(self, settings: Settings) -> None:
         """Where a scenario or a test starts. The extension may block the page, and an action that needs it says so."""
@@ -134,6 +160,7 @@ class Harness:
 
     async def open(self, surface: str, settler: Settler | None = None) -> Shown:
         self.surface = None
+        self.evidence.end_use()
         try:
             opened = await self.engine.open(surface)
         except (SurfaceUnreachable, NavigationFailed) as error:
@@ -163,11 +190,15 @@ class Harness:
             raise SurfaceNotOpen("The host page did not load. Choose another with `preview-navigate`.")
         return self.host
 
-    def locate(self, target: str, host: bool = False) -> tuple[Shown, Locator]:
+    async def locate(self, target: str, host: bool = False, *, suggest: bool = True) -> tuple[Shown, Locator]:
         """A uid leads to the page that it was seen on, whatever is open now."""
         seen_on, locator = self.uids.locate(target, self.browser)
         if seen_on is None:
-            return self.shown(host), locator
+            async with self.shown(host).expected_open() as page:
+                try:
+                    return self.shown(host), await find(page, target, suggest=suggest)
+                except NoMatch as error:
+                    raise NoMatch(self.passwords.hide(str(error))) from None
         for shown in (self.surface, self.host):
             if shown and shown.page is seen_on:
                 return shown, locator

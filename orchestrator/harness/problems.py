@@ -1,6 +1,8 @@
 """Which of the things seen in a browser are errors, and which are warnings."""
 
+import math
 import re
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -21,6 +23,8 @@ from orchestrator.workspace.settings import Settings
 # One reload is a common way to apply a setting.
 _RELOADS_IN_A_LOOP = 3
 _MISSING_PARTS_NAMED = 10
+# Browsers round their clocks down.
+_CLOCK_SLACK = 0.005
 _RELATIVE_URL = (
     "In a content script's style sheet or markup, Chromium takes a relative URL from the page. "
     "Write chrome-extension://__MSG_@@extension_id__/{} there, or use runtime.getURL."
@@ -39,6 +43,19 @@ class Evidence:
     failures_to_open: set[str] = field(default_factory=set)
     settling: dict[float | None, SettlerMemory] = field(default_factory=dict)
     """By the settler's limit."""
+    in_use: list[tuple[float, float]] = field(default_factory=list)
+    """Spans of time, each from a user's action until another page was opened."""
+    expected_errors: set[str] = field(default_factory=set)
+    """The messages of errors that a test has asked for."""
+
+    def begin_use(self) -> None:
+        if not (self.in_use and self.in_use[-1][1] == math.inf):
+            self.in_use.append((time.time() - _CLOCK_SLACK, math.inf))
+
+    def end_use(self) -> None:
+        if self.in_use:
+            start, end = self.in_use.pop()
+            self.in_use.append((start, min(end, time.time())))
 
 
 @dataclass(frozen=True)
@@ -54,8 +71,10 @@ def judge_problems(
     journal = process.engine.journal
     found: dict[bool, list[Note]] = {True: [], False: []}
     ignored, left_out = set(), Counter[bool]()
-    for problem in journal.problems:
+    for problem in _counted(journal.problems, evidence):
         note = _note(problem, build)
+        if note.message in evidence.expected_errors:
+            continue
         is_error = problem.kind != "notice" and (problem.kind != "console" or settings.strict)
         if _is_ignored(note, settings.ignore_errors):
             ignored.add((note.location, note.message))
@@ -77,6 +96,24 @@ def judge_problems(
         *_missing_pages(evidence, build),
     ]
     return Problems(distinct(errors), distinct([*found[False], *_missing_parts(process.proxy, build)]), len(ignored))
+
+
+def _counted(problems: list[Problem], evidence: Evidence) -> list[Problem]:
+    """A crash that was only logged counts when an action led to it, and once if it was also thrown."""
+    thrown = [one.message for one in problems if one.kind == "uncaught"]
+    logged = [
+        one
+        for one in problems
+        if one.kind == "logged"
+        and any(start <= one.time <= end for start, end in evidence.in_use)
+        and not any(one.message in message for message in thrown)
+    ]
+    as_console_rows = {one.message for one in logged}
+    return [
+        one
+        for one in problems
+        if one in logged or not (one.kind == "logged" or (one.kind == "console" and one.message in as_console_rows))
+    ]
 
 
 def why_gone(presence: Presence) -> list[Note]:

@@ -123,6 +123,13 @@ def stop_preview(workspace: Path) -> bool:
         return stop_locked(folder)
 
 
+def is_someone_elses(workspace: Path) -> bool:
+    """Whether a preview runs that this process did not start."""
+    folder = state_folder(workspace)
+    address = read_address(folder) if folder.is_dir() and is_running(folder) else None
+    return address is not None and address.pid not in _STARTED_HERE
+
+
 def stop_own_preview(workspace: Path) -> None:
     """One that someone else started is theirs to stop."""
     address = read_address(state_folder(workspace)) if _STARTED_HERE else None

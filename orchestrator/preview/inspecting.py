@@ -28,13 +28,13 @@ async def console(harness: Harness, limit: int, clear: bool, host: bool) -> Repl
 
 
 async def dom(harness: Harness, target: str, depth: int, host: bool) -> Reply:
-    shown, locator = harness.locate(target, host)
+    shown, locator = await harness.locate(target, host)
     async with shown.expected_open() as page:
         return Reply("", harness.passwords.hide(await page.tree(locator, min(depth, _DEEPEST_DOM))))
 
 
 async def image(harness: Harness, target: str, full_page: bool, host: bool) -> Reply:
-    shown, locator = harness.locate(target, host)
+    shown, locator = await harness.locate(target, host)
     async with shown.expected_open() as page:
         return Reply("", image=await page.screenshot(None if target == "body" else locator, full_page))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from engines.events import STORAGE_AREAS
 from orchestrator.notes import worst
-from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.verify.result import ExtensionResult, FailedStep, Run
 
 
 def verdicts_json(results: Sequence[ExtensionResult]) -> dict[str, Any]:
@@ -45,5 +45,10 @@ def _run_json(result: Run) -> dict[str, Any]:
         "surfaces": {
             name: {"text": view.text, "url": view.url, "closed": view.closed} for name, view in result.surfaces.items()
         },
+        **({"failed_step": _failed_step(result.failed_step)} if result.failed_step else {}),
         "error": stop and {"code": stop.code, "message": stop.sentence},
     }
+
+
+def _failed_step(step: FailedStep) -> dict[str, str | None]:
+    return {"line": step.line, "tree": step.tree}

@@ -55,6 +55,7 @@ class Browsers:
         reused = self._reused[browser] = self._reused.get(browser) or ReusedBrowser(browser)
         build = await asyncio.to_thread(builder.build, browser.family, settings.adapt)
         harness = await reused.install(build, Surroundings(workspace, self._env, network, self._headed))
+        await harness.forget_outputs()
         await harness.background()
         await harness.settler(settings.settle).settle()
         await harness.show_main_page(settings)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
 from engines.families import Family
-from orchestrator.harness.actions import expecting, interacting, reading, showing, state, triggers
+from orchestrator.harness.actions import expecting, expecting_effects, interacting, reading, showing, state, triggers
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Realm
 from orchestrator.harness.actions.outcomes import Outcome
@@ -36,38 +36,100 @@ class Preview:
         return cast(T, self._run(kind, arguments))
 
     def open(self, surface: str) -> None:
-        """Open `popup`, `options`, `side-panel` or another surface. Later calls act inside it."""
+        """Open `popup`, `options`, another surface, or a page such as `list.html`. Later calls act inside it."""
         self._do(showing.Open, surface=surface)
 
     def navigate(self, fixture: str | None = None, *, page: str | Path | None = None) -> None:
         """Show a fixture, a URL or an HTML file of your own as the host page."""
         self._do(showing.Navigate, fixture=fixture, page=page and str(page))
 
-    def click(self, target: str, *, host: bool = False, accept: bool = False) -> None:
-        """`target` is a CSS selector or a uid. `accept` answers a dialog with OK."""
-        self._do(interacting.Click, target=target, host=host, accept=accept)
+    def tab(self, what: Literal["list", "new", "close"] | int = "list", page: str | None = None) -> list[str]:
+        """List, open, close or choose a tab, counting from 1. Returns the URL of each that is then open."""
+        return [row["url"] for row in self._do(showing.UseTabs, what=str(what), page=page).facts["tabs"]]
+
+    def route(
+        self,
+        url: str,
+        file: str | Path | None = None,
+        *,
+        status: int = 200,
+        method: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | None = None,
+        delay: float = 0,
+        abort: bool = False,
+    ) -> None:
+        """Answer requests for `url` from now on."""
+        header = [f"{name}={value}" for name, value in (headers or {}).items()]
+        answer = {"status": status, "header": header, "body": body, "delay": delay, "abort": abort}
+        self._do(showing.AddRoute, url=url, file=file and str(file), method=method, **answer)
+
+    def click(
+        self, target: str, *, host: bool = False, accept: bool = False, double: bool = False, right: bool = False
+    ) -> None:
+        """`target` is a CSS selector, `text=…`, `role=…` or a uid. `accept` answers a dialog or a prompt with yes."""
+        self._do(interacting.Click, target=target, host=host, accept=accept, double=double, right=right)
+
+    def press(self, *keys: str, host: bool = False, accept: bool = False) -> None:
+        self._do(interacting.Press, keys=list(keys), host=host, accept=accept)
+
+    def hover(self, target: str, *, host: bool = False) -> None:
+        self._do(interacting.Hover, target=target, host=host)
+
+    def scroll(self, target: str | None = None, *, by: int | None = None, host: bool = False) -> None:
+        self._do(interacting.Scroll, target=target, by=by, host=host)
+
+    def drag(self, start: str, end: str, *, host: bool = False) -> None:
+        self._do(interacting.Drag, start=start, end=end, host=host)
+
+    def select(self, target: str, *, host: bool = False) -> None:
+        """Select an element's text."""
+        self._do(interacting.Select, target=target, host=host)
+
+    def upload(self, target: str, file: str | Path, *, host: bool = False) -> None:
+        self._do(interacting.Upload, target=target, file=str(file), host=host)
 
     def type(self, target: str, text: str, *, host: bool = False, accept: bool = False) -> None:
         self._do(interacting.Type, target=target, text=text, host=host, accept=accept)
 
-    def action(self) -> None:
+    def action(self, *, accept: bool = False) -> None:
         """Press the toolbar button."""
-        self._do(triggers.PressButton)
+        self._do(triggers.PressButton, accept=accept)
 
-    def command(self, name: str) -> None:
+    def command(self, name: str, *, accept: bool = False) -> None:
         """Fire a keyboard command."""
-        self._do(triggers.FireCommand, name=name)
+        self._do(triggers.FireCommand, name=name, accept=accept)
 
-    def menu(self, id: str, *, on: str = "body") -> None:
+    def menu(self, id: str, *, on: str = "body", accept: bool = False) -> None:
         """Choose a context-menu item over an element of the host page."""
-        self._do(triggers.ChooseMenuItem, id=id, on=on)
+        self._do(triggers.ChooseMenuItem, id=id, on=on, accept=accept)
+
+    def alarm(self, name: str = "") -> None:
+        """Fire an alarm now."""
+        self._do(triggers.FireAlarm, name=name)
+
+    def notification(self, event: Literal["click", "close", "button"], number: int | None = None) -> None:
+        """Act on the latest notification."""
+        self._do(triggers.UseNotification, event=event, number=number)
+
+    def omnibox(self, text: str) -> None:
+        self._do(triggers.EnterInAddressBar, text=text)
+
+    def restart(self) -> None:
+        self._do(triggers.Restart)
+
+    def reset(self) -> None:
+        """A new installation, with nothing stored."""
+        self._do(triggers.Reset)
 
     def suspend(self) -> None:
         """Stop the background, as the browser does when it is idle."""
         self._do(triggers.Suspend)
 
-    def eval(self, expression: str, *, realm: Realm | None = None, host: bool = False) -> Any:
-        return self._do(interacting.Evaluate, expression=expression, realm=realm, host=host).value
+    def eval(
+        self, expression: str, *, realm: Realm | None = None, host: bool = False, timeout: float | None = None
+    ) -> Any:
+        return self._do(interacting.Evaluate, expression=expression, realm=realm, host=host, timeout=timeout).value
 
     def text(self, target: str | None = None, *, host: bool = False) -> str:
         """The visible text now. `expect_text` waits."""
@@ -115,3 +177,36 @@ class Preview:
         """Wait until `key`, which may be a dotted path, holds `value`."""
         __tracebackhide__ = True
         self._do(expecting.ExpectStorage, area=area, key=key, value=json.dumps(value), timeout=timeout)
+
+    def expect_request(
+        self, url: str, *, method: str | None = None, body: str | None = None, absent: bool = False, timeout: float = 5
+    ) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectRequest, url=url, method=method, body=body, absent=absent, timeout=timeout)
+
+    def expect_badge(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectBadge, text=text, absent=absent, timeout=timeout)
+
+    def expect_tab(self, url: str, *, absent: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectTab, url=url, absent=absent, timeout=timeout)
+
+    def expect_download(
+        self, name: str, *, content: str | None = None, absent: bool = False, timeout: float = 5
+    ) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectDownload, name=name, content=content, absent=absent, timeout=timeout)
+
+    def expect_clipboard(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectClipboard, text=text, absent=absent, timeout=timeout)
+
+    def expect_notification(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectNotification, text=text, absent=absent, timeout=timeout)
+
+    def expect_error(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
+        """Wait for an error with that text, which then no longer fails the test."""
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectError, text=text, absent=absent, timeout=timeout)

@@ -27,6 +27,15 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class FailedStep:
+    """The moment at which a scenario's line failed. A page that has closed or hung gives no tree or picture."""
+
+    line: str
+    tree: str = ""
+    screenshot: bytes | None = None
+
+
+@dataclass(frozen=True)
 class Run:
     """One extension, judged in one browser. `stopped_by` is what ended it early, other than the browser's refusal."""
 
@@ -44,6 +53,7 @@ class Run:
     unsettled: str | None = None
     storage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     surfaces: Mapping[str, View] = field(default_factory=dict)
+    failed_step: FailedStep | None = None
     finished: tuple[Rung, ...] = ()
     """The rungs whose every step ran to its end."""
     hung: bool = False

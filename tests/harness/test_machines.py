@@ -103,3 +103,15 @@ def test_a_chromium_that_discards_our_settings_still_judges_what_does_not_depend
     plain, files = (row["engines"]["chromium"] for row in ran.json["extensions"])
     assert plain["verdict"] == "PASS" and "Unrecognized manifest key" in json.dumps(plain["warnings"])
     assert files["verdict"] == "UNJUDGED" and "macOS" in files["errors"][0]["doubt"]
+
+
+def test_a_content_scripts_error_is_seen_when_firefox_has_no_spare_process(tmp_path, monkeypatch):
+    """As on a busy machine."""
+    from engines.firefox import profile
+
+    write = profile.write_preferences
+    no_spare = {"dom.ipc.processPrelaunch.enabled": False}
+    monkeypatch.setattr(profile, "write_preferences", lambda folder, given: write(folder, {**given, **no_spare}))
+    folder = write_extension(tmp_path / "x", content="null.boom;", script={"run_at": "document_start"})
+    ran = run_in_process("firefox", folder, "--json", ORCHESTRATOR_FIREFOX=discover.cached("firefox"))
+    assert [(error["file"], error["line"]) for error in ran.engines["firefox"]["errors"]] == [("content.js", 1)]

@@ -1,10 +1,19 @@
-// Run in a hidden page of chrome://extensions (up to forgetRuntimeErrors) or of the extension, unless a comment says otherwise.
+// Run in a hidden page of chrome://extensions (up to clearClipboard) or of the extension, unless a comment says otherwise.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
 function browserHelpers() {
   // An extension may uninstall itself.
   const info = (id) =>
     chrome.developerPrivate.getExtensionInfo(id).catch(() => ({ manifestErrors: [], runtimeErrors: [] }));
   const activeTab = async () => (await chrome.tabs.query({ active: true, lastFocusedWindow: true }))[0];
+  const user = () => globalThis[Symbol.for("orchestrator.user")];
+  const KEPT = Symbol.for("orchestrator.kept");
+
+  function dispatch(events) {
+    for (const [namespace, name, ...args] of events) {
+      const suggest = name === "onInputChanged" ? [() => {}] : [];
+      chrome[namespace][name].dispatch(...args, ...suggest);
+    }
+  }
 
   return {
     isInstalled: async (id) => "id" in (await info(id)),
@@ -23,6 +32,48 @@ function browserHelpers() {
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
     forgetRuntimeErrors: (extensionId) =>
       chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: "RUNTIME" }),
+    shortcuts: async (id) => Object.fromEntries((await info(id)).commands.map((one) => [one.name, one.keybinding])),
+    setShortcut: (extensionId, commandName, keybinding) =>
+      chrome.developerPrivate.updateExtensionCommand({ extensionId, commandName, keybinding }),
+    awaitPaste() {
+      globalThis[KEPT] = "";
+      document.designMode = "on";
+      getSelection().collapse(document.body);
+      document.onpaste = (event) => {
+        event.preventDefault();
+        globalThis[KEPT] = event.clipboardData.getData("text/plain");
+      };
+    },
+    pasted: () => globalThis[KEPT],
+    clearClipboard() {
+      document.oncopy = (event) => {
+        event.preventDefault();
+        event.clipboardData.setData("application/x-empty", "empty");
+      };
+      document.execCommand("copy");
+    },
+
+    activeTab,
+    badge: async () => (await chrome.action?.getBadgeText({ tabId: (await activeTab())?.id })) ?? "",
+    alarms: async () => ((await chrome.alarms?.getAll()) ?? []).map(({ name }) => name),
+    // An unpacked extension's alarm may be due at once.
+    async fireAlarm(name) {
+      const { periodInMinutes } = await chrome.alarms.get(name);
+      const fired = new Promise((resolve) =>
+        chrome.alarms.onAlarm.addListener((alarm) => alarm.name === name && resolve(name)),
+      );
+      await chrome.alarms.create(name, { when: Date.now(), periodInMinutes });
+      await fired;
+    },
+    notificationIds: async () => Object.keys((await chrome.notifications?.getAll()) ?? {}),
+    closeNotification: (id) => chrome.notifications.clear(id),
+    async forgetSession() {
+      await chrome.storage?.session.clear();
+      const rules = (await chrome.declarativeNetRequest?.getSessionRules()) ?? [];
+      if (rules.length)
+        await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: rules.map(({ id }) => id) });
+      await chrome.action?.setBadgeText({ text: "" });
+    },
 
     async storage(areas) {
       const read = async (area) => [area, (await chrome.storage?.[area].get()) ?? {}];
@@ -69,7 +120,6 @@ function browserHelpers() {
       }
       return (await chrome.action.getPopup({ tabId })) ? "popup" : null;
     },
-    shortcutOf: async (name) => (await chrome.commands.getAll()).find((command) => command.name === name)?.shortcut,
 
     // Menus cannot be listed, but an empty update is refused for an item that is not there.
     async menuItemId(written) {
@@ -82,10 +132,17 @@ function browserHelpers() {
       return null;
     },
 
+    // Run in any realm of the extension's that has its code.
+    acceptPrompts: (accepts) => void Object.assign(user() ?? {}, { accepts }),
+
     // Run in the worker.
-    async dispatch(namespace, event, first) {
-      chrome[namespace][event].dispatch(first, await activeTab());
+    dispatch,
+    async dispatchOnGesture(events) {
+      globalThis[KEPT] = new Promise((resolve) => user().onGesture(() => resolve(dispatch(events))));
+      // The browser has heard of the listener once it has answered a later call.
+      await globalThis[Symbol.for("orchestrator.activity")].stateAfterQueuedWork();
     },
+    gestureHandled: () => globalThis[KEPT],
 
     // Run in DevTools' own page.
     async showPanels(origin) {

@@ -28,6 +28,7 @@ function traceCalls(activity, prelude) {
   if (!chrome?.runtime?.id) return;
   const { runtime } = chrome;
   prelude.limitConsole(intercept, report);
+  prelude.standForUser(intercept, report, prelude);
 
   // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.
   const ask = chrome.i18n?.getAcceptLanguages ?? runtime.sendMessage.bind(runtime, "a".repeat(32), null);

@@ -17,11 +17,18 @@ const ROLES = {
 };
 const STATES = { unavailable: "disabled" };
 
-// The nodes of each document's latest snapshot.
+// The nodes of each document's snapshots. A node keeps its number, so a later snapshot spoils no uid.
 const nodes = new WeakMap();
 let service;
 
-export const nodeAt = (window, ref) => nodes.get(window.document)?.[Number(ref.split(" ")[1])];
+export const nodeAt = (window, ref) => nodes.get(window.document)?.list[Number(ref.split(" ")[1])]?.deref();
+
+function numberOf(document, node) {
+  if (!nodes.has(document)) nodes.set(document, { list: [], numbers: new WeakMap() });
+  const { list, numbers } = nodes.get(document);
+  if (node && !numbers.has(node)) numbers.set(node, list.push(new WeakRef(node)) - 1);
+  return numbers.get(node) ?? -1;
+}
 
 function statesOf(accessible) {
   const [state, extra] = [{ value: 0 }, { value: 0 }];
@@ -44,8 +51,6 @@ export async function snapshot(window) {
     if (root && !statesOf(root).some((state) => state === "busy" || state === "stale")) break;
     await sleep(10);
   }
-  const seen = [];
-  nodes.set(document, seen);
 
   function convert(accessible) {
     const node = accessible.DOMNode;
@@ -60,7 +65,7 @@ export async function snapshot(window) {
     return {
       role: role === "img" ? "image" : role,
       name: (accessible === root ? document.title : accessible.name) ?? "",
-      ref: `${window.browsingContext.id} ${seen.push(node ?? accessible.parent.DOMNode) - 1}`,
+      ref: `${window.browsingContext.id} ${numberOf(document, node ?? accessible.parent.DOMNode)}`,
       value: accessible.value,
       level: level.value || null,
       states: statesOf(accessible).map((state) => STATES[state] ?? state),

@@ -110,7 +110,7 @@ export async function background() {
   return "ready";
 }
 
-const backgroundContext = () => [...extension().views].find((view) => view.isBackgroundContext)?.browsingContext;
+export const backgroundContext = () => [...extension().views].find((view) => view.isBackgroundContext)?.browsingContext;
 
 export async function evaluateInBackground(expression) {
   if ((await background()) === "stopped") await extension().wakeupBackground();

@@ -1,5 +1,6 @@
 // Answers the parent's questions inside a child process.
 import { nodeAt, snapshot } from "./accessibility.js";
+import { observe } from "./observe.js";
 import { activity, flush } from "./realms.js";
 import { pageHelpers } from "./page.js";
 import { Refusal, gecko } from "./support.js";
@@ -14,7 +15,7 @@ function windowIn(contextId) {
 
 function elementAt(window, { selector, ref, uid }) {
   const helpers = pageHelpers(window);
-  return ref ? helpers.elementOf(nodeAt(window, ref), uid) : helpers.find(selector);
+  return selector == null ? helpers.elementOf(nodeAt(window, ref), uid) : helpers.find(selector);
 }
 
 // A precompiled script is under no CSP, and sees the realm's top-level `let` and `const`.
@@ -33,6 +34,14 @@ async function press(window, element, ...events) {
   for (const event of [{ type: "mousemove" }, ...events]) await input().synthesizeMouseAtPoint(x, y, event, window);
 }
 
+const MOUSE_EVENTS = {
+  click: [{}],
+  double: [{}, { clickCount: 2 }],
+  right: ["mousedown", "contextmenu", "mouseup"].map((type) => ({ type, button: 2 })),
+  hover: [],
+};
+const DRAG_STEPS = 5;
+
 const inDocument = {
   helper: (window, name, args) => pageHelpers(window)[name](...args),
   helperOn: (window, locator, name, args) => pageHelpers(window)[name](elementAt(window, locator), ...args),
@@ -45,9 +54,37 @@ const inDocument = {
     return evaluateIn(context.cloneScope, expression);
   },
 
-  async click(window, locator) {
+  async click(window, locator, gesture) {
     const element = elementAt(window, locator);
-    if (!pageHelpers(window).chooseOption(element)) await press(window, element, {});
+    if (gesture === "click" && pageHelpers(window).chooseOption(element)) return;
+    await press(window, element, ...MOUSE_EVENTS[gesture]);
+  },
+
+  async drag(window, start, end) {
+    const [to, from] = [end, start].map((locator) => pageHelpers(window).aim(elementAt(window, locator)));
+    const send = (part, event) =>
+      input().synthesizeMouseAtPoint(from.x + (to.x - from.x) * part, from.y + (to.y - from.y) * part, event, window);
+    await send(0, { type: "mousemove" });
+    await send(0, { type: "mousedown" });
+    for (let step = 1; step <= DRAG_STEPS; step++) await send(step / DRAG_STEPS, { type: "mousemove", buttons: 1 });
+    await send(1, { type: "mouseup" });
+  },
+
+  setFile(window, locator, file) {
+    const element = pageHelpers(window).fileInput(elementAt(window, locator));
+    element.mozSetFileArray([file]);
+    for (const type of ["input", "change"]) element.dispatchEvent(new window.Event(type, { bubbles: true }));
+  },
+
+  // No API of the parent's can send this event to an extension that is already running.
+  announceStartup(window) {
+    const { extensionContexts } = gecko("ExtensionPageChild").ExtensionPageChild;
+    const context = extensionContexts.get(window.windowGlobalChild.innerWindowId);
+    const path = "runtime.onStartup";
+    for (const listenerId of context.childManager.listeners.get(path).ids.keys()) {
+      const args = new StructuredCloneHolder(path, null, []);
+      context.childManager.recvRunListener({ path, listenerId, args })?.catch(() => {});
+    }
   },
 
   rightClick: (window, locator) => press(window, elementAt(window, locator), { type: "contextmenu", button: 2 }),
@@ -59,6 +96,11 @@ const inDocument = {
 };
 
 export class OrchestratorChild extends JSProcessActorChild {
+  // Firefox 157 gives no process script to a process that is started for a site, as when it has no spare one.
+  observe() {
+    if (/^web/.test(Services.appinfo.remoteType)) observe();
+  }
+
   async receiveMessage({ name, data: [contextId, ...args] }) {
     try {
       return { value: await (name === "activity" ? activity() : inDocument[name](windowIn(contextId), ...args)) };

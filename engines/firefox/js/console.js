@@ -1,5 +1,5 @@
 // The console rows and the errors that Firefox itself reports.
-import { placeIn, realmOf, realms, report } from "./realms.js";
+import { placeIn, placeOfError, realmOf, realms, report } from "./realms.js";
 import { EventQueue } from "./support.js";
 
 function shown(value) {
@@ -28,6 +28,8 @@ function preview(object, isArray) {
   return isArray ? `[${inside}]` : `{${inside}}`;
 }
 
+const isError = (value) => Object(value) === value && /Error$/.test(ChromeUtils.getClassName(value, true));
+
 function onConsole(row) {
   const realm = realmOf(row.innerID, row.filename);
   const place = realm && placeIn(realm, { source: row.filename, line: row.lineNumber, column: row.columnNumber });
@@ -36,6 +38,10 @@ function onConsole(row) {
   const level = { warn: "warn", error: "error", assert: "error", info: "info", debug: "debug" }[row.level] ?? "log";
   const text = Array.from(row.arguments, shown).join(" ").slice(0, 4000);
   report(isExtensions ? realm : { view: "host" }, { type: "log", time: row.timeStamp, level, text, ...place });
+  if (!isExtensions || level !== "error") return;
+  for (const error of Array.from(row.arguments).filter(isError)) {
+    report(realm, { type: "logged-error", time: row.timeStamp, text: shown(error), ...placeOfError(realm, error) });
+  }
 }
 
 function comesFromPage(stack) {

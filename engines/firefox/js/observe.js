@@ -1,6 +1,16 @@
 // Hooks each way in which the extension's code comes to run in a child process.
 import { watchConsole, watchSilencing } from "./console.js";
-import { begin, countMessage, keepAsyncStacks, placeIn, realmFor, realms, report, watch } from "./realms.js";
+import {
+  begin,
+  countMessage,
+  keepAsyncStacks,
+  placeIn,
+  placeOfError,
+  realmFor,
+  realms,
+  report,
+  watch,
+} from "./realms.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
 import { watchWorkers } from "./workers.js";
@@ -110,17 +120,18 @@ function watchLoggedErrors() {
 }
 
 function reportThrown(realm, error) {
-  const frames = [...String(error?.stack ?? "").matchAll(/@(.+):(\d+):(\d+)$/gm)].map((frame) => frame.slice(1));
-  const where = [[error?.fileName, error?.lineNumber], ...frames]
-    .map(([source, line, column]) => placeIn(realm, { source, line: Number(line), column: Number(column) }))
-    .find(Boolean);
+  const where = placeOfError(realm, error);
   // What a listener returned could not be sent on, which matters only to events that use the value.
   if (error?.name === "DataCloneError" && !where) return;
   const message = /^Unable to load script/.test(error?.message) ? error.message : String(error);
   report(realm, { type: "error", message, category: "content javascript", warning: false, ...where });
 }
 
+let isObserving = false;
+
 export function observe() {
+  if (isObserving) return;
+  isObserving = true;
   // The host page too: its stacks tell its errors from a content script's.
   Services.obs.addObserver(keepAsyncStacks, "content-document-global-created");
   watchPages();

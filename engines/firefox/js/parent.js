@@ -1,6 +1,6 @@
 // Runs each of the engine's actions in Firefox's parent process, against a deadline.
 import * as addon from "./addon.js";
-import { askChild, session, until } from "./session.js";
+import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, setTimeout } from "./support.js";
 import * as tabs from "./tabs.js";
@@ -12,12 +12,13 @@ let accepting = false;
 function start(proxyPort) {
   ChromeUtils.registerProcessActor("Orchestrator", {
     parent: { esModuleURI: "resource://orchestrator/session.js" },
-    child: { esModuleURI: "resource://orchestrator/child.js" },
+    child: { esModuleURI: "resource://orchestrator/child.js", observers: ["content-document-global-created"] },
     safeForUntrustedWebProcess: true,
   });
   Services.ppmm.loadProcessScript("resource://orchestrator/process.js", true);
   holdToProxy(proxyPort);
   answerDialogs();
+  answerPermissionPrompts();
   Services.obs.addObserver((report) => hangs.add(report.QueryInterface(Ci.nsIHangReport)), "process-hang-report");
   Services.obs.addObserver((report) => hangs.delete(report.QueryInterface(Ci.nsIHangReport)), "clear-hang-report");
   Services.obs.addObserver((subject) => {
@@ -41,6 +42,13 @@ function answerDialogs() {
     session.events.push({ type: "dialog", kind, message: data.text });
     const ok = accepting || Boolean(data.inPermitUnload);
     return { ...data, ok, buttonNumClicked: ok ? 0 : 1, promptAborted: false };
+  };
+}
+
+function answerPermissionPrompts() {
+  browserWindow().ExtensionsUI.showPermissionsPrompt = async (_browser, strings) => {
+    session.events.push({ type: "dialog", kind: "permission", message: strings.msgs.join(", ") });
+    return accepting;
   };
 }
 

@@ -84,6 +84,13 @@ export function placeIn(realm, stack) {
   return inStandIn;
 }
 
+export function placeOfError(realm, error) {
+  const frames = [...String(error?.stack ?? "").matchAll(/@(.+):(\d+):(\d+)$/gm)].map((frame) => frame.slice(1));
+  return [[error?.fileName, error?.lineNumber, error?.columnNumber], ...frames]
+    .map(([source, line, column]) => placeIn(realm, { source, line: Number(line), column: Number(column) }))
+    .find(Boolean);
+}
+
 export function realmOf(windowId, source) {
   const realm = realms.get(windowId);
   if (realm) return realm;

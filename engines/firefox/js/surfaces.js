@@ -1,7 +1,7 @@
 // Opens the extension's surfaces the way that a user does.
 import { extension, until } from "./session.js";
 import { Refusal, gecko, isStandIn } from "./support.js";
-import { closeTab, handleFor, loaded, openTab, showHost, windowOf } from "./tabs.js";
+import { closeTab, handleFor, isHost, loaded, openTab, showHost, windowOf } from "./tabs.js";
 
 let closeShown = null;
 let toolbox = null;
@@ -96,7 +96,8 @@ const openers = {
   },
 };
 
-const inTab = (tab) => ({ browser: tab.linkedBrowser, close: () => closeTab(tab) });
+// The user may have made it the host tab since.
+const inTab = (tab) => ({ browser: tab.linkedBrowser, close: () => isHost(tab) || closeTab(tab) });
 
 export async function open(surface, page) {
   const running = extension();

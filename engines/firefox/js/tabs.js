@@ -43,6 +43,29 @@ export async function bringForward(handle) {
   browser.focus();
 }
 
+// Sent to the window, as the system would, so that the browser's and the extension's shortcuts see it too.
+export async function press(handle, { key, code, key_code: keyCode, modifiers }) {
+  await bringForward(handle);
+  const window = windowOf(browserFor(handle));
+  const input = Cc["@mozilla.org/text-input-processor;1"].createInstance(Ci.nsITextInputProcessor);
+  input.beginInputTransactionForTests(window);
+  const keys = [...modifiers.map((name) => ({ key: name, code: `${name}Left` })), { key, code, keyCode }];
+  const events = keys.map((one) => new window.KeyboardEvent("", one));
+  for (const event of events) input.keydown(event);
+  for (const event of events.toReversed()) input.keyup(event);
+}
+
+export async function setFile(handle, locator, path) {
+  await onElement(handle, locator, "setFile", [await /** @type {Untyped} */ (File).createFromFileName(path)]);
+}
+
+// A page that does not cancel the event gets Firefox's own menu, which would take the next keys.
+export function closeMenu(handle) {
+  for (const menu of windowOf(browserFor(handle)).document.querySelectorAll("#contentAreaContextMenu")) {
+    menu.hidePopup();
+  }
+}
+
 export async function snapshot(handle) {
   // The tree of a frame in another process has to be asked for there.
   const complete = async (node) => {
@@ -110,6 +133,25 @@ export async function takeFirstTab() {
   host.linkedBrowser.loadURI(Services.io.newURI(IDLE_PAGE), system);
   await idle();
 }
+
+const allTabs = () =>
+  [...Services.wm.getEnumerator("navigator:browser")]
+    .flatMap(({ gBrowser }) => gBrowser?.tabs ?? [])
+    .filter((tab) => !tab.closing);
+
+export const listTabs = () =>
+  allTabs().map((tab) => ({ url: tab.linkedBrowser.currentURI.spec, title: tab.label, is_host: tab === host }));
+
+export const isHost = (tab) => tab === host;
+
+export async function chooseTab(index) {
+  host = allTabs()[index];
+  return handleFor((await showHost()).linkedBrowser);
+}
+
+export const newTab = async () => newHost(windowOf(await showHost()));
+
+export const closeTabAt = (index) => closeTab(allTabs()[index]);
 
 // The extension may have closed it, or put another tab or window in front.
 export async function showHost() {

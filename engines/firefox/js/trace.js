@@ -58,6 +58,8 @@ export function traceCalls() {
   const traced =
     (realm, context, name, call) =>
     (...args) => {
+      // The user takes the name that the dialog suggests.
+      if (name === "downloads.download") args[0] = [{ ...args[0][0], saveAs: false }];
       const caller = context.getCaller();
       const byStandIn = isStandIn(caller?.source);
       // A stand-in's own calls are waited for, but are not the extension's.

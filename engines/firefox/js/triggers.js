@@ -1,7 +1,9 @@
-// Keyboard commands and context-menu items. Each resolves to whether it had to be simulated.
-import { extension, until } from "./session.js";
+// What happens outside any page. A shortcut and a menu item resolve to whether they had to be simulated.
+import { background, backgroundContext, suspend } from "./addon.js";
+import { askDocument, browserWindow, extension, until } from "./session.js";
+import { browserUi } from "./surfaces.js";
 import { Refusal, gecko } from "./support.js";
-import { askElement, showHost, windowOf } from "./tabs.js";
+import { askElement, freshTab, showHost, windowOf } from "./tabs.js";
 
 export async function pressShortcut(name) {
   const { shortcuts } = extension();
@@ -37,6 +39,74 @@ export async function chooseMenuItem(written, locator) {
   const menuItemId = [...known].find((id) => String(id) === written);
   if (menuItemId === undefined)
     throw new Refusal("no-match", `The extension has made no menu item with the id ${written}.`);
+  running.tabManager.addActiveTabPermission(tab);
   running.emit("webext-menu-menuitem-click", { ...info, menuItemId }, tab);
   return true;
 }
+
+const apiOf = (name) => extension().apiManager.asyncGetAPI(name, extension(), "addon_parent");
+
+export const alarms = async () => [...((await apiOf("alarms"))?.alarms.keys() ?? [])];
+
+export async function fireAlarm(name) {
+  (await apiOf("alarms")).alarms.get(name).observe();
+  await delivered();
+}
+
+// An event for a stopped background is held until that has started.
+async function delivered() {
+  if ((await background()) === "stopped") await extension().wakeupBackground();
+}
+
+export async function notifications() {
+  const shown = (await apiOf("notifications"))?.notificationsMap.values() ?? [];
+  return [...shown].map(({ id, options }) => ({ id, title: options.title, message: options.message }));
+}
+
+export async function useNotification(id, event) {
+  const notification = (await apiOf("notifications")).notificationsMap.get(id);
+  if (event === "click") notification.observe(null, "alertclickcallback");
+  // A click closes it too.
+  notification.clear();
+  await delivered();
+}
+
+export async function enterInAddressBar(text) {
+  const { ExtensionSearchHandler } = browserUi();
+  const { keyword } = extension().manifest.omnibox;
+  await showHost();
+  // This resolves only if the extension makes suggestions.
+  ExtensionSearchHandler.handleSearch({ keyword, text: `${keyword} ${text}` }, () => {});
+  ExtensionSearchHandler.handleInputEntered(keyword, `${keyword} ${text}`, "current");
+  await delivered();
+}
+
+export async function restart() {
+  const running = extension();
+  await freshTab();
+  if ((await background()) === "ready") await suspend();
+  gecko("ExtensionStorage").extensionStorageSession.clear(running);
+  // Firefox keeps no alarm over a restart.
+  for (const alarm of [...((await apiOf("alarms"))?.alarms.values() ?? [])]) alarm.clear();
+  browserUi().browserActionFor?.(running)?.action.setProperty(null, "badgeText", null);
+  await delivered();
+  if (backgroundContext()) await askDocument(backgroundContext(), "announceStartup");
+}
+
+export async function badge() {
+  const button = browserUi().browserActionFor?.(extension());
+  return button?.action.getProperty(browserWindow().gBrowser.selectedTab, "badgeText") ?? "";
+}
+
+export function clipboard() {
+  const data = Cc["@mozilla.org/widget/transferable;1"].createInstance(Ci.nsITransferable);
+  data.init(null);
+  data.addDataFlavor("text/plain");
+  if (!Services.clipboard.hasDataMatchingFlavors(["text/plain"], Services.clipboard.kGlobalClipboard)) return "";
+  Services.clipboard.getData(data, Services.clipboard.kGlobalClipboard);
+  const held = { value: null };
+  data.getTransferData("text/plain", held);
+  return held.value.QueryInterface(Ci.nsISupportsString).data;
+}
+
+export const clearClipboard = () => Services.clipboard.emptyClipboard(Services.clipboard.kGlobalClipboard);

@@ -28,6 +28,7 @@ from orchestrator.commands.syntax.parser import parse
 from orchestrator.errors import Refusal, UsageError, unexpected
 from orchestrator.parameters import Parameter
 from orchestrator.reply import Reply
+from orchestrator.words import quote_word
 
 # Our own messages say `orchestrator verify`, and people paste them.
 _LINE = re.compile(
@@ -84,6 +85,7 @@ def _meaning(parts: re.Match[str], workspace: Path, commands: Catalog) -> Invoca
     if "--help" in arguments.flags or "-h" in arguments.flags:
         return manual.explained(command)
     _refuse_bare_choice(command, arguments, workspace)
+    _refuse_ambiguous_target(rest, arguments)
     if forced or _is_meant(command, rest, arguments, workspace):
         return _invocation(command, arguments, workspace)
     return None
@@ -134,6 +136,20 @@ def _refuse_bare_choice(command: Command, arguments: Arguments, workspace: Path)
     for flag, parameter in flags_of(command).items():
         if word in choices_of(parameter) and not (workspace / word).exists():
             raise UsageError("usage", f"Did you mean `{command.name} {flag} {word}`?")
+
+
+def _refuse_ambiguous_target(rest: str, arguments: Arguments) -> None:
+    """With --absent, a first word that is wrongly taken for an element makes a check that cannot fail."""
+    if "--absent" not in arguments.flags or len(arguments.loose) != 2:
+        return
+    first, text = arguments.loose
+    is_bare = re.search(rf"(^|\s){re.escape(first)}\s+{re.escape(text)}(\s|$)", rest)
+    if first.isalpha() and is_bare and ((len(first) == 1 and first != "p") or " " in text):
+        raise UsageError(
+            "bad-arguments",
+            f"{first!r} may be an element or the text's first word. Put the text in quotes: "
+            f"{quote_word(f'{first} {text}')}, or {first} '{text}'.",
+        )
 
 
 def _refuse_slip(name: str, rest: str, forced: bool, workspace: Path, commands: Catalog) -> None:

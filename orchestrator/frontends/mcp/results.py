@@ -1,6 +1,7 @@
 """A command's reply as a tool's result."""
 
 import base64
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,14 @@ def tool_result(reply: Reply, workspace: Path) -> CallToolResult:
     ]
     # Some clients show a model only the structured part, so it holds the text too.
     document = {**reply.document, "output": reply.text, "notices": reply.notices, "exit_code": reply.exit_code}
-    return CallToolResult(content=content, structured_content=_sendable(document), is_error=bool(reply.exit_code))
+    structured = _sendable(document)
+    # Others show it only the text parts.
+    content.append(
+        TextContent(
+            text=json.dumps({key: structured[key] for key in structured.keys() - {"output", "notices"}}, sort_keys=True)
+        )
+    )
+    return CallToolResult(content=content, structured_content=structured, is_error=bool(reply.exit_code))
 
 
 def _sendable(value: Any, depth: int = 0) -> Any:

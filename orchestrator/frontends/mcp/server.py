@@ -57,9 +57,24 @@ async def serve(context: CommandContext) -> None:
 async def _list_tools(_request: Request, _params: object) -> types.ListToolsResult:
     return types.ListToolsResult(
         tools=[
-            types.Tool(name=command.name, description=command.help, input_schema=tool_schema(command))
+            types.Tool(
+                name=command.name,
+                description=command.help,
+                input_schema=tool_schema(command),
+                annotations=_annotations(command),
+            )
             for command in offered_commands(commands())
         ]
+    )
+
+
+def _annotations(command: Command) -> types.ToolAnnotations:
+    """Without them a client must take every tool as destructive."""
+    traits = command.traits
+    return types.ToolAnnotations(
+        read_only_hint=traits.reads_only,
+        destructive_hint=traits.replaces_files or traits.writes_anywhere or traits.needs_confirmation,
+        open_world_hint=traits.needs_confirmation,
     )
 
 

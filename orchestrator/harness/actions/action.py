@@ -1,14 +1,15 @@
 """What every action is. The command line imports all of them, so their modules import nothing slow."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, TypeVar
 
-from orchestrator.errors import Refusal
-from orchestrator.harness.actions.outcomes import Outcome
+from engines.events import PERMISSION_PROMPT
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.outcomes import Done, Outcome
 from orchestrator.harness.network.rules import Network
 from orchestrator.parameters import Param, flattened, parameters_of, written_arguments
 from orchestrator.words import quote_word
@@ -20,11 +21,16 @@ if TYPE_CHECKING:
 T_co = TypeVar("T_co", bound=Outcome, covariant=True)
 
 STATE, EYES_AND_HANDS, EXPECTATIONS = "State", "Eyes and hands", "Expectations"
-WHAT_A_TARGET_IS = "A CSS selector, or a uid from `preview-describe`."
+BROWSER = "The browser"
+WHAT_A_TARGET_IS = 'A CSS selector, text=Add one, role=button[name="Add one"], or a uid from `preview-describe`.'
+_LONGEST_WAIT = 600
+_NO_REFUSAL = ("beforeunload", PERMISSION_PROMPT)
 
 Target = Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET", free_text=True)]
 Host = Annotated[bool, Param("Act on the host page, though a surface is open.")]
-Accept = Annotated[bool, Param("Answer a dialog with OK. Otherwise it is cancelled, and the command says so.")]
+Accept = Annotated[
+    bool, Param("Answer a dialog with OK, and grant a permission. Otherwise the command says that it refused.")
+]
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,19 @@ class Action(ABC, Generic[T_co]):
     keeps_build: ClassVar[bool] = False
     """It is about the build that the last command loaded, adapted or not."""
     takes_headed: ClassVar[bool] = False
+    reads_only: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        from orchestrator.harness.targets import check_target
+
+        for field in ("target", "start", "end", "on"):
+            check_target(getattr(self, field, None))
 
     @abstractmethod
     async def perform(self, harness: "Harness", settings: Settings) -> T_co: ...
+
+    def check_files(self, workspace: Path) -> None:
+        """Refuse a file that is not there, before a browser starts."""
 
     def answer_without_browser(self) -> T_co | None:
         return None
@@ -62,11 +78,17 @@ class Action(ABC, Generic[T_co]):
             object.__setattr__(self, name, value)
 
 
+def check_timeout(seconds: float) -> None:
+    if not 0 <= seconds <= _LONGEST_WAIT:
+        raise UsageError("bad-arguments", f"--timeout must be from 0 to {_LONGEST_WAIT} seconds, not {seconds:g}.")
+
+
 @asynccontextmanager
 async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[None]:
     """Wait for what the action causes, and refuse if it opened a dialog that nobody meant to answer."""
     engine = harness.engine
     engine.journal.dialogs.clear()
+    harness.evidence.begin_use()
     if accept:
         await engine.answer_dialogs(True)
     try:
@@ -75,7 +97,19 @@ async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[Non
     finally:
         if accept and engine.alive:
             await engine.answer_dialogs(False)
-    dialog = next((dialog for dialog in engine.journal.dialogs if dialog.kind != "beforeunload"), None)
+    dialog = next((dialog for dialog in engine.journal.dialogs if dialog.kind not in _NO_REFUSAL), None)
     if dialog and not accept:
         opened = f"The action opened {dialog.kind}({dialog.message!r}), which was dismissed"
         raise Refusal("dialog-opened", f"{opened}. With `preview-click --accept` it is answered with OK.")
+
+
+def done_as_user(
+    harness: "Harness", sentence: str, facts: Mapping[str, object], accept: bool = False, simulated: str | None = None
+) -> Done:
+    """The reply to an action that ran inside `as_user`. `simulated` says why it had to be."""
+    lines = [sentence, *([f"Simulated: {simulated}."] if simulated else [])]
+    if asked := [one.message for one in harness.engine.journal.dialogs if one.kind == PERMISSION_PROMPT]:
+        answer = "It was granted." if accept else "It was refused; --accept grants it."
+        lines.append(f"The extension asked for a permission ({'; '.join(asked)}). {answer}")
+        facts = {**facts, "permission": "granted" if accept else "refused"}
+    return Done("\n".join(lines), facts, simulated)

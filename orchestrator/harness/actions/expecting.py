@@ -12,8 +12,9 @@ from engines.errors import NoMatch
 from engines.events import STORAGE_AREAS
 from engines.page import Locator, Page
 from orchestrator.errors import Refusal, UsageError
-from orchestrator.harness.actions.action import EXPECTATIONS, Action, Host
+from orchestrator.harness.actions.action import EXPECTATIONS, WHAT_A_TARGET_IS, Action, Host, check_timeout
 from orchestrator.harness.actions.outcomes import Done
+from orchestrator.harness.pages import Shown
 from orchestrator.json_values import ABSENT, quoted
 from orchestrator.parameters import Param, offering
 from orchestrator.workspace.settings import Settings
@@ -22,10 +23,11 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 _POLL_SECONDS = 0.03
-_LONGEST_WAIT = 600
 _NEWER_TAGS = {"dialog", "main", "picture", "search", "slot", "template"}
 # Scripts from U+0E00 on, such as Thai and Chinese, put no space between words.
 _LETTER = r"(?=\w)[\x00-\u0dff\u1e00-\u1fff]"
+
+Absent = Annotated[bool, Param("Wait until it is not there.")]
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,16 @@ class Expectation(Action[Done]):
     """Asks again and again until it is met, or the time is up."""
 
     group = EXPECTATIONS
+    reads_only = True
 
     timeout: Annotated[float, Param("How long to wait for it.", metavar="SECONDS")] = field(default=5.0, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not 0 <= self.timeout <= _LONGEST_WAIT:
-            sentence = f"--timeout must be from 0 to {_LONGEST_WAIT} seconds, not {self.timeout:g}."
-            raise UsageError("bad-arguments", sentence)
+        super().__post_init__()
+        check_timeout(self.timeout)
 
     @abstractmethod
-    async def why_unmet(self, harness: "Harness") -> str | None: ...
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None: ...
 
     @abstractmethod
     def when_met(self, harness: "Harness") -> str: ...
@@ -51,7 +53,7 @@ class Expectation(Action[Done]):
         import asyncio
 
         end = time.monotonic() + self.timeout
-        while sentence := await self.why_unmet(harness):
+        while sentence := await self.why_unmet(harness, settings):
             if time.monotonic() >= end:
                 raise Refusal("expectation-failed", sentence)
             await asyncio.sleep(_POLL_SECONDS)
@@ -65,7 +67,7 @@ class ExpectText(Expectation):
     command = "expect-text"
 
     target: Annotated[
-        str | None, Param("A CSS selector or a uid. Default: the body.", positional=True, metavar="[TARGET]")
+        str | None, Param(f"{WHAT_A_TARGET_IS} Default: the body.", positional=True, metavar="[TARGET]")
     ] = None
     text: Annotated[str | None, Param("What it is to show.", positional=True, metavar="TEXT", free_text=True)] = None
     host: Host = False
@@ -83,30 +85,28 @@ class ExpectText(Expectation):
         self._normalise(target=target or None, text=" ".join(text.split()))
 
     def is_in(self, shown: str) -> bool:
-        """As whole words and numbers, so that 1 is not found in 10, 1.5 or -1."""
-        shown, text = " ".join(shown.split()), self.text or ""
-        if self.exact:
-            return shown == text
-        before = rf"(?<!{_LETTER})" if re.match(_LETTER, text) else ""
-        after = rf"(?!{_LETTER})" if re.match(_LETTER, text[-1]) else ""
-        before += r"(?<!\d[.,])(?<!(?<!\w)[-\u2212])" if text[0].isdigit() else ""
-        after += r"(?![.,]\d)" if text[-1].isdigit() else ""
-        return re.search(before + re.escape(text) + after, shown) is not None
+        return " ".join(shown.split()) == self.text if self.exact else has_words(shown, self.text or "")
 
-    async def why_unmet(self, harness: "Harness") -> str | None:
-        shown, locator = harness.locate(self.target, self.host) if self.target else (harness.shown(self.host), None)
-        place = f"{self.target} inside the {shown.label}" if self.target else f"the {shown.label}"
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
+        shown, locator = harness.shown(self.host), None
         try:
+            if self.target:
+                shown, locator = await harness.locate(self.target, self.host, suggest=False)
             async with shown.expected_open() as page:
                 texts = await _texts(page, locator, every_match=self.absent)
         except NoMatch:
             # Even with --absent: under a mistyped target, the expectation could never fail.
-            return f"Expected {self._sought(harness)}, but there is no {place}.{self._hint_for_no_match()}"
+            return f"Expected {self._sought(harness)}, but there is no {self._place(shown)}.{self._hint_for_no_match()}"
         wrong = [harness.passwords.hide(found) for found in texts if self.is_in(found) == self.absent]
-        return f"Expected {self._sought(harness)}, but {place} shows {quoted(wrong[0])}." if wrong else None
+        return (
+            f"Expected {self._sought(harness)}, but {self._place(shown)} shows {quoted(wrong[0])}." if wrong else None
+        )
 
     def when_met(self, harness: "Harness") -> str:
         return f"Found {self._sought(harness)}."
+
+    def _place(self, shown: Shown) -> str:
+        return f"{self.target} inside the {shown.label}" if self.target else f"the {shown.label}"
 
     def _sought(self, harness: "Harness") -> str:
         return f"{'no ' * self.absent}{'exactly ' * self.exact}{quoted(harness.passwords.hide(self.text))}"
@@ -159,7 +159,7 @@ class ExpectStorage(Expectation):
         by_area = ABSENT if self.area else _at(dict(storage), key.removeprefix("storage."))
         return [] if by_area is ABSENT or "." not in key else [by_area]
 
-    async def why_unmet(self, harness: "Harness") -> str | None:
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
         harness.require_running()
         found, hide = self.found_in(await harness.engine.storage()), harness.passwords.hide
         if any(_same(value, self.wanted) for value in found):
@@ -175,10 +175,20 @@ class ExpectStorage(Expectation):
         return ".".join(filter(None, ["storage", self.area, self.key]))
 
 
+def has_words(shown: str, text: str) -> bool:
+    """As whole words and numbers, so that 1 is not found in 10, 1.5 or -1."""
+    shown, text = " ".join(shown.split()), " ".join(text.split())
+    before = rf"(?<!{_LETTER})" if re.match(_LETTER, text) else ""
+    after = rf"(?!{_LETTER})" if re.match(_LETTER, text[-1]) else ""
+    before += r"(?<!\d[.,])(?<!(?<!\w)[-\u2212])" if text[0].isdigit() else ""
+    after += r"(?![.,]\d)" if text[-1].isdigit() else ""
+    return re.search(before + re.escape(text) + after, shown) is not None
+
+
 async def _texts(page: Page, locator: Locator | None, *, every_match: bool) -> list[str]:
     if locator is None:
         return [await page.text()]
-    if every_match and locator.selector:
+    if every_match and locator.selector and not locator.ref:
         return await page.shown_texts(locator.selector)
     return [await page.shown_text(locator)]
 

@@ -1,12 +1,24 @@
 """Acting inside the page on show."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from engines import log
-from orchestrator.errors import Refusal
-from orchestrator.harness.actions.action import Accept, Action, Host, Target, as_user
+from engines.keyboard import Key, parse_key
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import (
+    WHAT_A_TARGET_IS,
+    Accept,
+    Action,
+    Host,
+    Target,
+    as_user,
+    check_timeout,
+    done_as_user,
+)
 from orchestrator.harness.actions.outcomes import Done, Value
+from orchestrator.harness.network.rules import existing_file
 from orchestrator.harness.pages import Shown
 from orchestrator.parameters import Param
 from orchestrator.workspace.settings import Settings
@@ -26,12 +38,19 @@ class Click(Action[Done]):
     target: Target
     host: Host = False
     accept: Accept = False
+    double: Annotated[bool, Param("Click twice.")] = False
+    right: Annotated[bool, Param("With the right button.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.double and self.right:
+            raise UsageError("bad-arguments", "Give --double or --right, not both.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
-        shown, locator = harness.locate(self.target, self.host)
+        shown, locator = await harness.locate(self.target, self.host)
         async with shown.expected_open() as page, as_user(harness, self.accept):
-            await page.click(locator)
-        return await _done(harness, shown, f"Clicked 1 element(s) inside the {shown.label}.", "clicked")
+            await page.click(locator, "double" if self.double else "right" if self.right else "click")
+        return await _done(harness, shown, f"Clicked 1 element(s) inside the {shown.label}.", "clicked", self.accept)
 
 
 @dataclass(frozen=True)
@@ -48,7 +67,7 @@ class Type(Action[Done]):
     accept: Accept = False
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
-        shown, locator = harness.locate(self.target, self.host)
+        shown, locator = await harness.locate(self.target, self.host)
         async with shown.expected_open() as page, as_user(harness, self.accept):
             with log.typing(self.text):
                 field = await page.prepare_typing(locator, self.text)
@@ -56,7 +75,132 @@ class Type(Action[Done]):
                     harness.passwords.add(self.text)
                 if field.needs_keys:
                     await page.press_keys(locator, self.text)
-        return await _done(harness, shown, f"Typed into 1 element(s) inside the {shown.label}.", "typed")
+        return await _done(harness, shown, f"Typed into 1 element(s) inside the {shown.label}.", "typed", self.accept)
+
+
+@dataclass(frozen=True)
+class Press(Action[Done]):
+    """Press trusted keys, such as `Enter`, `Alt+Shift+K` or `g g`. They go to whatever has the focus."""
+
+    command = "preview-press"
+
+    keys: Annotated[
+        tuple[str, ...], Param("Each with its modifiers.", positional=True, metavar="KEYS...", free_text=True)
+    ] = ()
+    host: Host = False
+    accept: Accept = False
+
+    def __post_init__(self) -> None:
+        self._normalise(keys=tuple(" ".join(self.keys).split()))
+        if not self._parsed():
+            raise UsageError("bad-arguments", "Give a key, such as `Enter`.")
+
+    def _parsed(self) -> list[Key]:
+        try:
+            return [parse_key(written) for written in self.keys]
+        except ValueError as error:
+            raise UsageError("bad-arguments", str(error)) from None
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        if self.host and harness.surface and harness.surface.name == "popup":
+            await harness.close_surface()
+        shown = harness.shown(self.host)
+        async with shown.expected_open() as page, as_user(harness, self.accept):
+            for key in self._parsed():
+                await page.press(key)
+        sentence = f"Pressed {len(self.keys)} key(s) inside the {shown.label}."
+        return done_as_user(harness, sentence, {"page": shown.label, "pressed": len(self.keys)}, self.accept)
+
+
+@dataclass(frozen=True)
+class Hover(Action[Done]):
+    """Move the pointer over an element."""
+
+    command = "preview-hover"
+
+    target: Target
+    host: Host = False
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        shown, locator = await harness.locate(self.target, self.host)
+        async with shown.expected_open() as page, as_user(harness):
+            await page.click(locator, "hover")
+        return Done(f"The pointer is over 1 element(s) inside the {shown.label}.", {"page": shown.label, "hovered": 1})
+
+
+@dataclass(frozen=True)
+class Scroll(Action[Done]):
+    """Scroll to an element or to the page's end, or by a distance."""
+
+    command = "preview-scroll"
+
+    target: Annotated[
+        str | None, Param(f"{WHAT_A_TARGET_IS} Default: the page.", positional=True, metavar="[TARGET]", free_text=True)
+    ] = None
+    by: Annotated[int | None, Param("Scroll inside it instead. Less than 0 is up.", metavar="PIXELS")] = None
+    host: Host = False
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        shown, locator = (
+            await harness.locate(self.target, self.host) if self.target else (harness.shown(self.host), None)
+        )
+        async with shown.expected_open() as page, as_user(harness):
+            await page.scroll(locator, self.by)
+        return Done(f"Scrolled inside the {shown.label}.", {"page": shown.label, "scrolled": 1})
+
+
+@dataclass(frozen=True)
+class Drag(Action[Done]):
+    """Drag one element onto another."""
+
+    command = "preview-drag"
+
+    start: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="FROM")]
+    end: Annotated[str, Param("Where to drop it, in the same frame.", positional=True, metavar="TO", free_text=True)]
+    host: Host = False
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        (shown, start), (_, end) = [await harness.locate(target, self.host) for target in (self.start, self.end)]
+        async with shown.expected_open() as page, as_user(harness):
+            why = "no input reaches the system's drag and drop" if await page.drag(start, end) else None
+        facts = {"page": shown.label, "simulated": bool(why)}
+        return done_as_user(harness, f"Dragged 1 element(s) inside the {shown.label}.", facts, simulated=why)
+
+
+@dataclass(frozen=True)
+class Select(Action[Done]):
+    """Select an element's text."""
+
+    command = "preview-select"
+
+    target: Target
+    host: Host = False
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        shown, locator = await harness.locate(self.target, self.host)
+        async with shown.expected_open() as page, as_user(harness):
+            await page.select_text(locator)
+        return await _done(harness, shown, f"Selected the text of 1 element(s) inside the {shown.label}.", "selected")
+
+
+@dataclass(frozen=True)
+class Upload(Action[Done]):
+    """Choose a file for a file input, or for its label."""
+
+    command = "preview-upload"
+
+    target: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET")]
+    file: Annotated[str, Param("A file of the workspace.", positional=True, metavar="FILE", path_in=str)]
+    host: Host = False
+
+    def check_files(self, workspace: Path) -> None:
+        existing_file(workspace, self.file, self.command)
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        shown, locator = await harness.locate(self.target, self.host)
+        async with shown.expected_open() as page, as_user(harness):
+            await page.upload(locator, existing_file(harness.workspace, self.file, self.command))
+        return await _done(harness, shown, f"Chose {self.file} inside the {shown.label}.", "uploaded")
 
 
 @dataclass(frozen=True)
@@ -71,6 +215,10 @@ class Evaluate(Action[Value]):
     ]
     realm: Annotated[Realm | None, Param("Default: the open surface, else the host page.")] = None
     host: Host = False
+    timeout: Annotated[float | None, Param("How long it may take, if it awaits.", metavar="SECONDS")] = None
+
+    def __post_init__(self) -> None:
+        check_timeout(self.timeout or 0)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Value:
         from orchestrator.harness import expressions
@@ -81,17 +229,17 @@ class Evaluate(Action[Value]):
         expression, shown = expressions.wrap(self.expression), None
         async with as_user(harness):
             if self.realm == "background" or self.realm == "guest":
-                answer = await harness.engine.evaluate(self.realm, expression)
+                answer = await harness.engine.evaluate(self.realm, expression, self.timeout)
             else:
                 shown = harness.shown(self.host and self.realm is None)
                 async with shown.expected_open() as page:
-                    answer = await page.evaluate(expression)
+                    answer = await page.evaluate(expression, self.timeout)
         return Value(expressions.unwrap(answer), shown)
 
 
-async def _done(harness: "Harness", shown: Shown, sentence: str, verb: str) -> Done:
+async def _done(harness: "Harness", shown: Shown, sentence: str, verb: str, accept: bool = False) -> Done:
     # Using the host page closes the popup. The browsers differ under automation, so we close it in both.
     if shown.name is None and harness.surface and harness.surface.name == "popup":
         await harness.close_surface()
         sentence += "\nThat closed the popup."
-    return Done(sentence, {"page": shown.label, verb: 1})
+    return done_as_user(harness, sentence, {"page": shown.label, verb: 1}, accept)

@@ -28,10 +28,11 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Done(Outcome):
-    """An action that reads nothing. `facts` is its JSON."""
+    """An action that reads nothing. `facts` is its JSON. `simulated` says why it could not take the real path."""
 
     sentence: str
     facts: Mapping[str, Any] = field(default_factory=dict)
+    simulated: str | None = None
 
 
 @dataclass(frozen=True)

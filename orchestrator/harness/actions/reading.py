@@ -23,6 +23,7 @@ class Describe(Action[Snapshot]):
     """Show the accessibility tree, with a uid for each node."""
 
     command = "preview-describe"
+    reads_only = True
 
     host: Host = False
     limit: Annotated[int, Param("How many nodes to print.", metavar="N")] = 80
@@ -45,6 +46,7 @@ class ReadText(Action[PageText]):
     """Show the visible text."""
 
     command = "preview-text"
+    reads_only = True
 
     target: Annotated[
         str | None,
@@ -54,7 +56,7 @@ class ReadText(Action[PageText]):
 
     async def perform(self, harness: "Harness", settings: Settings) -> PageText:
         shown, locator = (
-            (harness.shown(self.host), None) if self.target is None else harness.locate(self.target, self.host)
+            (harness.shown(self.host), None) if self.target is None else await harness.locate(self.target, self.host)
         )
         async with shown.expected_open() as page:
             return PageText(shown, harness.passwords.hide(await page.text(locator)))

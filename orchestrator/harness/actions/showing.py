@@ -1,17 +1,26 @@
-"""Choosing what is on show: a surface, and the host page under it."""
+"""Choosing what is on show: a surface, the host page under it, and what the network answers."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 from urllib.parse import urlsplit
 
-from orchestrator.errors import Refusal
-from orchestrator.harness.actions.action import Action
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import BROWSER, Action, as_user
 from orchestrator.harness.actions.outcomes import Done
-from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, Network, NetworkOptions
+from orchestrator.harness.network.rules import (
+    NO_NETWORK_OPTIONS,
+    Network,
+    NetworkOptions,
+    Route,
+    existing_file,
+    url_pattern,
+)
 from orchestrator.harness.network.site import GENERIC, HOME, Elsewhere, fixture_pages, fixture_summaries
+from orchestrator.harness.pages import Shown
 from orchestrator.loopback import is_loopback
-from orchestrator.parameters import Param
+from orchestrator.parameters import Param, offering
 from orchestrator.text import columns, indent
 from orchestrator.workspace.settings import Settings, Surface
 
@@ -19,19 +28,38 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 
+_PAGE = re.compile(r"[^:?#]+\.x?html?([?#].*)?", re.IGNORECASE)
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)=([ -~]*)", re.ASCII)
+_LONGEST_DELAY = 600
+
+
 @dataclass(frozen=True)
 class Open(Action[Done]):
-    """Open popup, options, side-panel, devtools, newtab, history or bookmarks. Later commands act inside it."""
+    """Open popup, options, side-panel, devtools, newtab, history, bookmarks or PAGE.html. Later commands act in it."""
 
     command = "preview-open"
     takes_headed = True
 
-    surface: Annotated[Surface, Param("Which one.", positional=True, metavar="SURFACE")]
+    surface: Annotated[
+        str, Param("Which one.", positional=True, metavar="SURFACE|PAGE.html", offers=offering(*get_args(Surface)))
+    ]
+
+    def __post_init__(self) -> None:
+        if self.surface not in get_args(Surface) and not _PAGE.fullmatch(self.surface):
+            known = ", ".join(get_args(Surface))
+            raise UsageError("usage", f"{self.surface!r} is not one of {known}, nor a page such as list.html.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        from engines.base import file_of
         from orchestrator.harness.surfaces import require_available
 
-        await require_available(harness, self.surface)
+        if self.surface in get_args(Surface):
+            await require_available(harness, self.surface)
+        elif file_of(self.surface) not in harness.build.files:
+            pages = sorted(name for name in harness.build.source.files if _PAGE.fullmatch(name))
+            raise Refusal(
+                "no-match", f"The package has no {self.surface}. Its pages: {', '.join(pages[:20]) or 'none'}."
+            )
         await harness.open(self.surface)
         forced = " The extension had switched it off on this page." * (self.surface in harness.evidence.forced_open)
         return Done(f"Opened the {self.surface}.{forced}", {"surface": self.surface})
@@ -74,6 +102,10 @@ class Navigate(Action[Done]):
         return without_old_page.updated(self.network.read(workspace), forget=self.offline)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        await harness.close_surface()
+        return await self.show(harness)
+
+    async def show(self, harness: "Harness") -> Done:
         from orchestrator.harness.visits import plan_visits
 
         if self.fixture is None:
@@ -83,12 +115,128 @@ class Navigate(Action[Done]):
         else:
             url, harness.site.fixture = _address_of(harness, self.fixture), self.fixture
         harness.chosen_url = url
-        await harness.close_surface()
         state = await (await harness.visit(url)).page.state()
         name = harness.site.fixture_at(url)
         summary = [f"Fixture {name}: {fixture_summaries()[name]}"] if name else []
         text = "\n".join([f"The host page is {state.url}, titled {state.title!r}.", *summary])
         return Done(text, {"url": state.url, "title": state.title, "fixture": name})
+
+
+@dataclass(frozen=True)
+class UseTabs(Action[Done]):
+    """List the tabs of every window, open or close one, or choose one. The chosen tab is then the host page."""
+
+    command = "preview-tab"
+    group = BROWSER
+
+    what: Annotated[
+        str,
+        Param(
+            "A number is from `list`.",
+            positional=True,
+            metavar="list|new|N|close",
+            offers=offering("list", "new", "close"),
+        ),
+    ]
+    page: Annotated[
+        str | None, Param("For `new`: a fixture's name or a URL.", positional=True, metavar="[FIXTURE|URL]")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("list|new|close|[0-9]{1,4}", self.what) or (self.page is not None and self.what != "new"):
+            raise UsageError("bad-arguments", "Give `list`, `new` and perhaps a fixture or URL, a number, or `close`.")
+        if self.page is not None and (self.page == "list" or Navigate(self.page).answer_without_browser()):
+            raise UsageError("bad-arguments", "`preview-navigate list` lists the fixtures.")
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        harness.require_running()
+        controls = harness.engine.controls
+        if self.what != "list" and harness.surface and harness.surface.name in ("popup", "devtools"):
+            await harness.close_surface()
+        tabs = await controls.tabs()
+        if self.what == "new":
+            harness.surface = None
+            await controls.new_tab()
+            await Navigate(self.page or GENERIC).show(harness)
+        elif self.what == "close":
+            await self._close(harness)
+        elif self.what != "list":
+            if not 1 <= int(self.what) <= len(tabs):
+                raise Refusal("no-match", f"There is no tab {self.what}: {len(tabs)} are open. See `preview-tab list`.")
+            await _choose_tab(harness, int(self.what) - 1)
+        rows = [
+            {"number": number, "url": tab.url, "title": tab.title, "chosen": tab.is_host}
+            for number, tab in enumerate(await controls.tabs(), 1)
+        ]
+        lines = [f"{'*' if row['chosen'] else ' '} {row['number']}  {row['url']}  {row['title']}" for row in rows]
+        return Done(harness.passwords.hide("\n".join(lines)), {"tabs": harness.passwords.hide(rows)})
+
+    async def _close(self, harness: "Harness") -> None:
+        """The surface's tab if one is open, else the chosen one."""
+        if harness.surface and harness.surface.name != "side-panel":
+            async with as_user(harness):
+                await harness.close_surface()
+            return
+        tabs = await harness.engine.controls.tabs()
+        if len(tabs) == 1:
+            raise Refusal("not-allowed", "That is the last tab, and the browser would close with it.")
+        chosen = next((index for index, tab in enumerate(tabs) if tab.is_host), None)
+        if chosen is not None:
+            await harness.engine.controls.close_tab(chosen)
+        await _choose_tab(harness, max((chosen or 0) - 1, 0))
+
+
+async def _choose_tab(harness: "Harness", index: int) -> None:
+    async with as_user(harness):
+        page = await harness.engine.controls.choose_tab(index)
+        harness.surface, harness.host = None, Shown(page, url=await harness.engine.host_url())
+
+
+@dataclass(frozen=True)
+class AddRoute(Action[Done]):
+    """Answer requests for a URL from now on. The latest route that matches wins."""
+
+    command = "preview-route"
+    group = BROWSER
+
+    url: Annotated[str, Param("`*` is any text.", positional=True, metavar="URL")]
+    file: Annotated[str | None, Param("The answer's body.", positional=True, metavar="[FILE]", path_in=str)] = None
+    status: Annotated[int, Param("The answer's status.", metavar="N")] = 200
+    method: Annotated[str | None, Param("Answer only this method.", metavar="M")] = None
+    header: Annotated[tuple[str, ...], Param("A header of the answer. Repeatable.", metavar="NAME=VALUE")] = ()
+    body: Annotated[str | None, Param("The answer's body, in place of a file.", metavar="TEXT")] = None
+    delay: Annotated[float, Param("Wait before answering.", metavar="SECONDS")] = 0.0
+    abort: Annotated[bool, Param("Give no answer, as when the network is down.")] = False
+
+    def __post_init__(self) -> None:
+        faults = {
+            "Give the URL to answer.": not self.url.strip(),
+            "Give a file or --body, not both.": self.file is not None and self.body is not None,
+            "--status must be from 200 to 599.": not 200 <= self.status <= 599,
+            f"--delay must be from 0 to {_LONGEST_DELAY} seconds.": not 0 <= self.delay <= _LONGEST_DELAY,
+            "--header takes NAME=VALUE, in ASCII and on one line.": not all(map(_HEADER.fullmatch, self.header)),
+        }
+        if sentence := next((sentence for sentence, is_so in faults.items() if is_so), None):
+            raise UsageError("bad-arguments", sentence)
+
+    def check_files(self, workspace: Path) -> None:
+        if self.file:
+            existing_file(workspace, self.file, self.command)
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        headers = [written.partition("=") for written in self.header]
+        route = Route(
+            url_pattern(self.url),
+            existing_file(harness.workspace, self.file, self.command) if self.file else None,
+            self.method and self.method.upper(),
+            self.status,
+            tuple((name, value.strip()) for name, _, value in headers),
+            self.body or "",
+            self.delay,
+            self.abort,
+        )
+        harness.site.added_routes.insert(0, route)
+        return Done(f"{route.pattern} now gets {'no answer' if self.abort else self.status}.", {"route": route.pattern})
 
 
 def _address_of(harness: "Harness", fixture: str) -> str:
@@ -97,7 +245,8 @@ def _address_of(harness: "Harness", fixture: str) -> str:
 
     manifest = harness.build.manifest
     own, main = HOME + ("" if fixture == GENERIC else fixture), plan_visits(manifest).main
-    return main if has_content_script_for(manifest, main) and not has_content_script_for(manifest, own) else own
+    runs_only_at_main = has_content_script_for(manifest, main) and not has_content_script_for(manifest, own)
+    return main if runs_only_at_main and main.removeprefix(HOME) not in fixture_pages() else own
 
 
 def _permitted(harness: "Harness", written: str) -> str:

@@ -27,6 +27,7 @@ class ListErrors(Action[ErrorList]):
     """Show the errors of every realm since the last reload. Exits 1 if there are any."""
 
     command = "preview-errors"
+    reads_only = True
     group = STATE
     keeps_build = True
 
@@ -71,6 +72,7 @@ class ListLogs(_Rows, Action[LogList]):
     """Show the background's state, and the console of every realm."""
 
     command = "preview-logs"
+    reads_only = True
     group = STATE
 
     async def perform(self, harness: "Harness", settings: Settings) -> LogList:
@@ -97,6 +99,7 @@ class Trace(_Rows, Action[CallList]):
     """Show each chrome.* call with its realm, outcome and duration."""
 
     command = "preview-trace"
+    reads_only = True
     group = STATE
 
     lane: Annotated[
@@ -116,6 +119,7 @@ class ReadStorage(Action[StoredValues]):
     """Show what the extension has stored, without waking its background."""
 
     command = "preview-storage"
+    reads_only = True
     group = STATE
 
     area: Annotated[

@@ -1,10 +1,10 @@
-"""What happens outside any page: the toolbar button, a shortcut, a menu item, and the background going idle."""
+"""Events from outside any page: the toolbar, shortcuts, menus, alarms, notifications and the background's life."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from orchestrator.errors import Refusal
-from orchestrator.harness.actions.action import Action, as_user
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import BROWSER, Accept, Action, as_user, done_as_user
 from orchestrator.harness.actions.outcomes import Done
 from orchestrator.harness.pages import Shown
 from orchestrator.parameters import Param
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 _BUTTONS = ("action", "browser_action", "page_action")
-_SIMULATED = "Simulated: {}, so its listeners were called directly, without activeTab or a user gesture."
 
 
 @dataclass(frozen=True)
@@ -22,16 +21,20 @@ class PressButton(Action[Done]):
     """Press the toolbar button."""
 
     command = "preview-action"
+    group = BROWSER
+
+    accept: Accept = False
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         if not any(key in harness.build.manifest for key in _BUTTONS):
             raise Refusal("not-declared", "The manifest declares no toolbar button: add `action`.")
         harness.surface = None
-        async with as_user(harness):
+        async with as_user(harness, self.accept):
             opened = await harness.engine.press_button()
             harness.surface = Shown(opened.page, opened.surface) if opened else None
         effect = f"The {opened.surface} is open." if opened else "action.onClicked fired."
-        return Done(f"Pressed the toolbar button. {effect}", {"simulated": False, "opened": opened and opened.surface})
+        facts = {"simulated": False, "opened": opened and opened.surface}
+        return done_as_user(harness, f"Pressed the toolbar button. {effect}", facts, self.accept)
 
 
 @dataclass(frozen=True)
@@ -39,18 +42,20 @@ class FireCommand(Action[Done]):
     """Fire a keyboard command."""
 
     command = "preview-command"
+    group = BROWSER
 
     name: Annotated[str, Param("A key of the manifest's `commands`.", positional=True, metavar="NAME")]
+    accept: Accept = False
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         name, declared = self.name, harness.build.manifest.get("commands", {})
         if name not in declared:
             raise Refusal("not-declared", f"There is no command {name}. Declared: {', '.join(declared) or 'none'}.")
         if name.removeprefix("_execute_") in _BUTTONS and name.startswith("_"):
-            return await PressButton().perform(harness, settings)
-        async with as_user(harness):
-            reason = await harness.engine.press_shortcut(name)
-        return _fired(f"Fired the command {name}.", reason)
+            return await PressButton(self.accept).perform(harness, settings)
+        async with as_user(harness, self.accept):
+            reason = await harness.engine.controls.press_shortcut(name)
+        return _fired(harness, f"Fired the command {name}.", reason, self.accept)
 
 
 @dataclass(frozen=True)
@@ -58,22 +63,120 @@ class ChooseMenuItem(Action[Done]):
     """Choose a context-menu item."""
 
     command = "preview-menu"
+    group = BROWSER
 
     id: Annotated[str, Param("The id that the extension gave the item.", positional=True, metavar="ID")]
     on: Annotated[str, Param("The host page's element to select and right-click.", metavar="TARGET")] = "body"
+    accept: Accept = False
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         from manifest_adapters.surfaces import permissions
 
         if not permissions(harness.build.manifest) & {"contextMenus", "menus"}:
             raise Refusal("not-declared", "The extension has no menu items: it lacks the contextMenus permission.")
-        shown, locator = harness.locate(self.on, host=True)
+        shown, locator = await harness.locate(self.on, host=True)
         if shown.name:
             raise Refusal("no-match", f"{self.on} is in the {shown.name}; menu items are chosen over the host page.")
         await harness.close_surface()
+        async with as_user(harness, self.accept):
+            reason = await harness.engine.controls.choose_menu_item(self.id, locator)
+        return _fired(harness, f"Chose the menu item {self.id} inside the {shown.label}.", reason, self.accept)
+
+
+@dataclass(frozen=True)
+class FireAlarm(Action[Done]):
+    """Fire an alarm now."""
+
+    command = "preview-alarm"
+    group = BROWSER
+
+    name: Annotated[str, Param("Its name, if it has one.", positional=True, metavar="[NAME]", free_text=True)] = ""
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        harness.require_running()
+        if self.name not in (known := await harness.engine.controls.alarms()):
+            raise Refusal("no-match", f"No alarm {self.name!r} is set. Set: {', '.join(map(repr, known)) or 'none'}.")
         async with as_user(harness):
-            reason = await harness.engine.choose_menu_item(self.id, locator)
-        return _fired(f"Chose the menu item {self.id} inside the {shown.label}.", reason)
+            reason = await harness.engine.controls.fire_alarm(self.name)
+        return _fired(harness, f"Fired the alarm {self.name!r}.", reason)
+
+
+@dataclass(frozen=True)
+class UseNotification(Action[Done]):
+    """Click or close the latest notification, or press one of its buttons."""
+
+    command = "preview-notification"
+    group = BROWSER
+
+    event: Annotated[
+        Literal["click", "close", "button"], Param("What to do.", positional=True, metavar="click|close|button")
+    ]
+    number: Annotated[int | None, Param("The button's, from 0 as in its event.", positional=True, metavar="[N]")] = None
+
+    def __post_init__(self) -> None:
+        if (self.event == "button") != (self.number is not None):
+            raise UsageError("bad-arguments", "Give `click`, `close`, or `button` and its number.")
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        harness.require_running()
+        if not (shown := await harness.engine.controls.notifications()):
+            raise Refusal("no-match", "No notification is on show.")
+        latest = shown[-1]
+        if self.number is not None and not 0 <= self.number < latest.buttons:
+            lacks = " Firefox shows none." * (harness.browser.family == "firefox")
+            raise Refusal("no-match", f"The notification has {latest.buttons} button(s), counted from 0.{lacks}")
+        async with as_user(harness):
+            reason = await harness.engine.controls.use_notification(latest.id, self.event, self.number or 0)
+        done = {"click": "Clicked", "close": "Closed", "button": f"Pressed button {self.number} of"}[self.event]
+        return _fired(harness, f"{done} the notification {latest.title!r}.", reason)
+
+
+@dataclass(frozen=True)
+class EnterInAddressBar(Action[Done]):
+    """Enter the extension's keyword and a text in the address bar."""
+
+    command = "preview-omnibox"
+    group = BROWSER
+
+    text: Annotated[str, Param("What follows the keyword.", positional=True, metavar="TEXT", free_text=True)]
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        if "omnibox" not in harness.build.manifest:
+            raise Refusal("not-declared", "The manifest declares no keyword: add `omnibox`.")
+        await harness.close_surface()
+        async with as_user(harness):
+            reason = await harness.engine.controls.enter_in_address_bar(self.text)
+        return _fired(harness, "Entered it in the address bar.", reason)
+
+
+@dataclass(frozen=True)
+class Restart(Action[Done]):
+    """Restart the browser for the extension: `onStartup` fires, and what it stored stays."""
+
+    command = "preview-restart"
+    group = BROWSER
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        harness.require_running()
+        await harness.close_surface()
+        async with as_user(harness):
+            reason = await harness.engine.controls.restart()
+        await harness.show_main_page(settings)
+        return _fired(
+            harness, "Closed the tabs, stopped the background, cleared the session and fired onStartup.", reason
+        )
+
+
+@dataclass(frozen=True)
+class Reset(Action[Done]):
+    """Install the extension anew, with nothing stored."""
+
+    command = "preview-reset"
+    group = BROWSER
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        await harness.install_anew(settings)
+        return Done("Installed the extension anew.", {"reset": True})
 
 
 @dataclass(frozen=True)
@@ -81,6 +184,7 @@ class Suspend(Action[Done]):
     """Stop the background, as the browser does when it is idle."""
 
     command = "preview-suspend"
+    group = BROWSER
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         state = await harness.background()
@@ -92,6 +196,5 @@ class Suspend(Action[Done]):
         return Done("Stopped the background. An event will wake it.", {"background": "stopped"})
 
 
-def _fired(sentence: str, why_simulated: str | None) -> Done:
-    text = f"{sentence}\n{_SIMULATED.format(why_simulated)}" if why_simulated else sentence
-    return Done(text, {"simulated": bool(why_simulated)})
+def _fired(harness: "Harness", sentence: str, why_simulated: str | None, accept: bool = False) -> Done:
+    return done_as_user(harness, sentence, {"simulated": bool(why_simulated)}, accept, why_simulated)

@@ -1,6 +1,7 @@
 """The loopback proxy that is a browser's whole network, for http and https alike."""
 
 import asyncio
+import http.client
 import socket
 import time
 from collections.abc import Mapping
@@ -11,10 +12,12 @@ import h11
 
 from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.forward import forward
+from orchestrator.harness.network.rules import Route
 from orchestrator.harness.network.site import Answer, Elsewhere, Site
 from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own, purpose_of
 
 _CHUNK = 65536
+_BODY_KEPT = 65536
 _TLS_HANDSHAKE = b"\x16"
 
 
@@ -61,32 +64,41 @@ class _Client:
                 loop.remove_reader(duplicate)
             return bytes(duplicate.recv(1, socket.MSG_PEEK))
 
-    async def send_not_found(self) -> None:
-        headers = [("Content-Length", "0"), ("Cache-Control", "no-store"), ("Connection", "close")]
-        self.writer.write(self.http.send(h11.Response(status_code=404, reason="Not Found", headers=headers)))
-        await self.writer.drain()
+    async def read_body(self) -> str:
+        kept = b""
+        while isinstance(event := await self.next_event(), h11.Data):
+            kept += event.data[: _BODY_KEPT - len(kept)]
+        return kept.decode(errors="replace")
 
-    async def send(self, answer: Answer, method: str, asked: Mapping[str, str]) -> None:
-        while isinstance(await self.next_event(), h11.Data):
-            pass
-        body = answer.file.read_bytes()
-        headers = {
-            "Content-Type": answer.content_type,
-            "Content-Length": str(len(body)),
-            "Cache-Control": "no-store",
-            "Connection": "close",
-        }
-        if answer.for_any_origin:
-            headers |= {
-                "Access-Control-Allow-Origin": asked.get("origin", "*"),
-                "Access-Control-Allow-Credentials": "true",
-                "Access-Control-Allow-Methods": asked.get("access-control-request-method", "*"),
-                "Access-Control-Allow-Headers": asked.get("access-control-request-headers", "*"),
-            }
-        self.writer.write(self.http.send(h11.Response(status_code=200, reason="OK", headers=list(headers.items()))))
+    async def send(self, method: str, status: int, headers: Mapping[str, str], body: bytes = b"") -> None:
+        body = b"" if status in (204, 304) else body
+        named = {name.lower(): value for name, value in {"Cache-Control": "no-store", **headers}.items()}
+        named |= {"content-length": str(len(body)), "connection": "close"}
+        reason = http.client.responses.get(status, "")
+        self.writer.write(self.http.send(h11.Response(status_code=status, reason=reason, headers=list(named.items()))))
         if method != "HEAD":
             self.writer.write(body)
         await self.writer.drain()
+
+
+def _for_any_origin(asked: Mapping[str, str]) -> dict[str, str]:
+    """A route answers for an API, which is taken to allow cross-origin requests."""
+    return {
+        "Access-Control-Allow-Origin": asked.get("origin", "*"),
+        "Access-Control-Allow-Credentials": "true",
+        "Access-Control-Allow-Methods": asked.get("access-control-request-method", "*"),
+        "Access-Control-Allow-Headers": asked.get("access-control-request-headers", "*"),
+    }
+
+
+def _content_of(route: Route) -> tuple[dict[str, str], bytes]:
+    if route.file:
+        kind, body = Answer(route.file).content_type, route.file.read_bytes()
+    else:
+        kind = "application/json" if route.body.startswith(("{", "[")) else "text/plain; charset=utf-8"
+        body = route.body.encode(errors="replace")
+    exposed = {"Access-Control-Expose-Headers": ", ".join(dict(route.headers))} if route.headers else {}
+    return {"Content-Type": kind, **exposed, **dict(route.headers)}, body
 
 
 class Proxy:
@@ -136,21 +148,49 @@ class Proxy:
         def record(status: int | None) -> None:
             nonlocal request
             request = replace(request, status=status, seconds=time.time() - request.time)
-            traffic.add(request, headers)
+            traffic.add(request, headers, as_asked=isinstance(answer, Route))
 
-        answer = self.site.answer_for(request.url, purpose_of(headers))
+        # A preflight asks on behalf of the request that is to follow.
+        asked_for = headers.get("access-control-request-method") if request.method == "OPTIONS" else None
+        answer = self.site.answer_for(request.url, asked_for or request.method, purpose_of(headers))
+        if asked_for and isinstance(answer, Route):
+            await client.send(request.method, 204, _for_any_origin(headers))
+            return
         try:
             if answer is Elsewhere.FORWARD:
                 await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
-            elif isinstance(answer, Answer) and "upgrade" not in headers:
-                await client.send(answer, request.method, headers)
-                record(200)
-            elif answer is Elsewhere.NOT_FOUND:
-                record(404)
-                await client.send_not_found()
-            else:
-                # No answer at all, so that `fetch` rejects as it does offline.
-                request = replace(request, blocked=True)
+                return
+            if "upgrade" not in headers:
+                request = replace(request, body=await client.read_body())
+                if status := await self._answer(client, request, headers, answer):
+                    record(status)
+                    return
+            # No answer at all, so that `fetch` rejects as it does offline.
+            request = replace(request, blocked=True)
         finally:
             if request.status is None:
                 record(None)
+
+    async def _answer(
+        self, client: _Client, request: Request, asked: Mapping[str, str], answer: Answer | Route | Elsewhere
+    ) -> int | None:
+        """Return the status, if it gave one."""
+        if isinstance(answer, Answer):
+            await client.send(request.method, 200, {"Content-Type": answer.content_type}, answer.file.read_bytes())
+            return 200
+        if answer is Elsewhere.NOT_FOUND:
+            await client.send(request.method, 404, {})
+            return 404
+        if not isinstance(answer, Route):
+            return None
+        under_way = self.traffic.under_way
+        under_way.append(request)
+        try:
+            await asyncio.sleep(answer.delay)
+        finally:
+            under_way.remove(request)
+        if answer.abort:
+            return None
+        headers, body = _content_of(answer)
+        await client.send(request.method, answer.status, _for_any_origin(asked) | headers, body)
+        return answer.status

@@ -1,5 +1,6 @@
 """What the user lets the browsers reach, beyond the fixture pages."""
 
+import re
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,15 +13,40 @@ from orchestrator.parameters import Param
 
 @dataclass(frozen=True)
 class Route:
-    """`pattern` is a URL in which `*` is any text. With no `?` in it, it matches whatever the query."""
+    """`pattern` is for `matches_url`. The body is `file`'s, or else `body`. With no `method`, it answers any."""
 
     pattern: str
-    file: Path
+    file: Path | None
+    method: str | None = None
+    status: int = 200
+    headers: tuple[tuple[str, str], ...] = ()
+    body: str = ""
+    delay: float = 0.0
+    abort: bool = False
 
-    def matches(self, url: str) -> bool:
-        pattern = self.pattern.replace("[", "[[]").replace("?", "[?]")
-        address = url if "?" in self.pattern else url.partition("?")[0]
-        return fnmatchcase(address if "://" in pattern else address.partition("://")[2], pattern)
+    def matches(self, url: str, method: str = "GET") -> bool:
+        return self.method in (None, method) and matches_url(self.pattern, url)
+
+
+def matches_pattern(pattern: str, text: str) -> bool:
+    """`*` is any text, and no other sign is special."""
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def matches_url(pattern: str, url: str) -> bool:
+    """A pattern with no scheme, query or fragment matches whatever the URL has there."""
+    address = url if "#" in pattern else url.partition("#")[0]
+    address = address if "?" in pattern or "#" in pattern else address.partition("?")[0]
+    return matches_pattern(pattern, address if "://" in pattern else address.split("://", 1)[-1])
+
+
+def url_pattern(written: str) -> str:
+    """As a browser writes a URL: in lower case up to its path, which is at least `/`."""
+    scheme, separator, rest = written.partition("://") if "://" in written else ("", "", written)
+    host, slash, path = rest.partition("/")
+    if not separator and not slash and re.match(r"about:|\*[^.]", host):
+        return written
+    return f"{scheme.lower()}{separator}{host.lower()}{slash or ('' if host.endswith('*') else '/')}{path}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +99,7 @@ class NetworkOptions:
 
     def read(self, workspace: Path) -> Network:
         return Network(
-            _existing(workspace, self.page, "--page") if self.page else None,
+            existing_file(workspace, self.page, "--page") if self.page else None,
             tuple(_route(workspace, written) for written in self.route),
             tuple(map(_host, self.allow_host)),
             self.online,
@@ -89,10 +115,7 @@ def _route(workspace: Path, written: str) -> Route:
         raise UsageError(
             "bad-route", f"--route takes URL=FILE, such as https://api.test/items=items.json, not {written!r}."
         )
-    scheme, separator, rest = url.rpartition("://") if "://" not in url else url.partition("://")
-    host, slash, path = rest.partition("/")
-    pattern = f"{scheme.lower()}{separator}{host.lower()}{slash or ('' if host.endswith('*') else '/')}{path}"
-    return Route(pattern, _existing(workspace, file, "--route"))
+    return Route(url_pattern(url), existing_file(workspace, file, "--route"))
 
 
 def _host(written: str) -> str:
@@ -108,7 +131,7 @@ def _host(written: str) -> str:
     return f"{host}:{port}" if port else host
 
 
-def _existing(workspace: Path, written: str, flag: str) -> Path:
+def existing_file(workspace: Path, written: str, flag: str) -> Path:
     path = workspace / written
     if not path.is_file():
         raise UsageError("no-such-path", f"{flag} names {written}, which is not a file.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from orchestrator.fixtures import FIXTURES
-from orchestrator.harness.network.rules import Network
+from orchestrator.harness.network.rules import Network, Route
 from orchestrator.harness.network.traffic import Purpose
 
 FIXTURE_HOST = "example.com"
@@ -16,7 +16,16 @@ PAGES = FIXTURES / "pages"
 GENERIC = "generic"
 
 # What a saved page loads from beside itself. The other files in its folder are not served.
-_PAGE_ASSETS = ("text/css", "text/javascript", "application/javascript", "image/", "font/")
+_PAGE_ASSETS = (
+    "text/css",
+    "text/javascript",
+    "application/javascript",
+    "image/",
+    "font/",
+    "audio/",
+    "video/",
+    "text/vtt",
+)
 
 
 class Elsewhere(Enum):
@@ -27,10 +36,7 @@ class Elsewhere(Enum):
 
 @dataclass(frozen=True)
 class Answer:
-    """`for_any_origin`: it answers for an API, which is taken to allow cross-origin requests."""
-
     file: Path
-    for_any_origin: bool = False
 
     @property
     def content_type(self) -> str:
@@ -57,10 +63,12 @@ class Site:
     fixture: str = GENERIC
     placeholder_urls: set[str] = field(default_factory=set)
     own_apps: set[str] = field(default_factory=set)
+    added_routes: list[Route] = field(default_factory=list)
+    """Those that actions have added, the latest first."""
 
-    def answer(self, url: str) -> Answer | Elsewhere:
-        if route := next((route for route in self.network.routes if route.matches(url)), None):
-            return Answer(route.file, for_any_origin=True)
+    def answer(self, url: str, method: str = "GET") -> Answer | Route | Elsewhere:
+        if route := next((one for one in (*self.added_routes, *self.network.routes) if one.matches(url, method)), None):
+            return route
         if self.network.page and url in self.placeholder_urls:
             return Answer(self.network.page)
         parts = urlsplit(url)
@@ -72,19 +80,25 @@ class Site:
             return Elsewhere.BLOCK
         return self._page_at(url, unquote(parts.path).strip("/"))
 
-    def answer_for(self, url: str, purpose: Purpose) -> Answer | Elsewhere:
+    def answer_for(self, url: str, method: str, purpose: Purpose) -> Answer | Route | Elsewhere:
         """A tab that the extension opens gets a placeholder page, and only a page gets a fixture's HTML."""
-        answer = self.answer(url)
+        answer = self.answer(url, method)
         if answer is Elsewhere.BLOCK and purpose == "tab":
             self.placeholder_urls.add(url)
             return self.answer(url)
-        is_page = isinstance(answer, Answer) and not answer.for_any_origin and answer.file.suffix in (".html", ".htm")
+        is_page = isinstance(answer, Answer) and answer.file.suffix in (".html", ".htm")
         return Elsewhere.NOT_FOUND if is_page and purpose == "part" else answer
 
     def _page_at(self, url: str, path: str) -> Answer | Elsewhere:
         asset = _inside(self.network.page.parent, path) if self.network.page else None
         if asset and Answer(asset).content_type.startswith(_PAGE_ASSETS):
             return Answer(asset)
+        if (
+            self.network.page
+            and (mimetypes.guess_type(path)[0] or "").startswith(_PAGE_ASSETS)
+            and not path.startswith("parts/")
+        ):
+            return Elsewhere.NOT_FOUND
         if path.startswith("parts/") and (part := _inside(PAGES, path)):
             return Answer(part)
         pages = fixture_pages()

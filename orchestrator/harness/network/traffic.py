@@ -27,19 +27,25 @@ class Request:
     status: int | None = None
     seconds: float = 0.0
     blocked: bool = False
+    body: str = ""
+    """Its start. That of a request which is passed on to a real host is not read."""
 
 
 class Traffic:
     def __init__(self) -> None:
         self.requests: deque[Request] = deque(maxlen=REQUESTS_KEPT)
+        self.under_way: list[Request] = []
         # Only a script can fail for want of an answer: a missing image or font throws nothing.
         self.unanswered: dict[str, Request] = {}
         self.missing_parts: dict[str, Request] = {}
 
-    def add(self, request: Request, headers: Mapping[str, str]) -> None:
+    def add(self, request: Request, headers: Mapping[str, str], *, as_asked: bool = False) -> None:
+        """`as_asked`: the user's own route gave this answer, so it explains no error."""
         if request.url.endswith("/favicon.ico"):
             return
         self.requests.append(request)
+        if as_asked:
+            return
         if request.status is None and _is_for_script(headers):
             _keep(self.unanswered, request)
         elif (request.blocked or request.status == 404) and purpose_of(headers) == "part":

@@ -43,6 +43,7 @@ async def run_rungs(harness: Harness, plan: Plan) -> Run:
         unsettled=session.settler.unsettled,
         storage=found.storage,
         surfaces=found.views,
+        failed_step=found.failed_step,
         finished=tuple(rung for rung in RUNGS if all(step.rung != rung for step in remaining)),
         hung=bool(remaining),
         observed=observed(harness.build.manifest, found.storage, found.views, found.readings),

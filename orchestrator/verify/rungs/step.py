@@ -9,7 +9,7 @@ from orchestrator.harness.harness import Harness
 from orchestrator.harness.pages import View
 from orchestrator.harness.settle import Settler
 from orchestrator.notes import Note, Rung
-from orchestrator.verify.result import Observed, SecondVisit
+from orchestrator.verify.result import FailedStep, Observed, SecondVisit
 from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.settings import Settings
 
@@ -48,6 +48,7 @@ class Findings:
     views: dict[str, View] = field(default_factory=dict)
     storage: dict[str, dict[str, Any]] = field(default_factory=dict)
     readings: dict[str, Any] = field(default_factory=dict)
+    failed_step: FailedStep | None = None
     background: str | None = None
     revisited: Observed | None = None
     restarted: Observed = field(default_factory=dict)
@@ -58,6 +59,7 @@ class Findings:
         self.views |= later.views
         self.storage |= later.storage
         self.readings |= later.readings
+        self.failed_step = later.failed_step or self.failed_step
         self.background = later.background or self.background
         self.revisited = later.revisited or self.revisited
         self.restarted = later.restarted or self.restarted

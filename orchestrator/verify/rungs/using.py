@@ -1,13 +1,24 @@
 """The user's scenario, and a second visit to a background that has been stopped or left awake."""
 
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
 from engines.errors import BrowserUnavailable, EngineError, NotResponding, SurfaceUnreachable
+from engines.snapshot import rows_of
 from orchestrator.errors import Refusal, as_refusal
-from orchestrator.json_values import ABSENT
+from orchestrator.harness.actions.interacting import Type
+from orchestrator.harness.actions.outcomes import Done
+from orchestrator.harness.harness import Harness
+from orchestrator.json_values import ABSENT, quoted
 from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import observed
+from orchestrator.verify.result import FailedStep
 from orchestrator.verify.rungs.looking import open_surfaces, read_storage, visit_pages
 from orchestrator.verify.rungs.step import Findings, Session
 from orchestrator.verify.scenario import Line, Scenario
+
+_TREE_ROWS_KEPT = 200
 
 
 async def play_scenario(session: Session, found: Findings) -> None:
@@ -16,6 +27,7 @@ async def play_scenario(session: Session, found: Findings) -> None:
     if scenario is None:
         return
     fixture = harness.site.fixture
+    await harness.forget_outputs()
     await harness.show_main_page(session.settings)
     for line in scenario.lines_for(harness.browser):
         try:
@@ -25,20 +37,24 @@ async def play_scenario(session: Session, found: Findings) -> None:
         except NotResponding as error:
             if not line.action.runs_callers_code:
                 raise NotResponding(f"At line {line.number} of {scenario.name}: {error}") from error
-            found.errors.append(_failure(scenario, line, str(error)))
             await harness.recover(None)
+            await _fail(harness, found, scenario, line, str(error))
             break
         except (Refusal, EngineError) as error:
             refusal = as_refusal(error) if isinstance(error, EngineError) else error
-            found.errors.append(_failure(scenario, line, refusal.sentence))
+            await _fail(harness, found, scenario, line, refusal.sentence)
             break
         if outcome.failure:
-            found.errors.append(_failure(scenario, line, outcome.failure))
+            await _fail(harness, found, scenario, line, outcome.failure)
             break
+        if isinstance(outcome, Done) and outcome.simulated:
+            sentence = f"{line.action.command} was simulated: {outcome.simulated}."
+            found.warnings.append(Note(sentence, "hands", file=scenario.name, line=line.number, kind="scenario"))
         if outcome.reading is not ABSENT:
             found.readings[f"line {line.number}"] = outcome.reading
     # The last action's timers may yet throw, and would go with the page.
     await harness.settler(session.settings.settle).settle()
+    harness.evidence.end_use()
     await harness.close_surface()
     harness.site.fixture, harness.chosen_url = fixture, None
     await session.settler.settle()
@@ -67,6 +83,17 @@ async def visit_again(session: Session, found: Findings) -> None:
         found.restarted = observed(harness.build.manifest, await harness.engine.storage(), again.views, {})
 
 
-def _failure(scenario: Scenario, line: Line, reason: str) -> Note:
+async def _fail(harness: Harness, found: Findings, scenario: Scenario, line: Line, reason: str) -> None:
+    hide = harness.passwords.hide
+    # A line that failed has not shown whether its field was a password's.
+    written = replace(line.action, text="…").line if isinstance(line.action, Type) else hide(line.action.line)
     message = f"The scenario failed at line {line.number}, {line.action.command}. {reason}"
-    return Note(message, "hands", file=scenario.name, line=line.number, kind="scenario")
+    found.errors.append(Note(message, "hands", file=scenario.name, line=line.number, kind="scenario"))
+    found.failed_step = FailedStep(written)
+    with suppress(EngineError, Refusal):
+        page = harness.shown(getattr(line.action, "host", False)).page
+        rows = islice(rows_of(await page.snapshot()), _TREE_ROWS_KEPT)
+        tree = "\n".join(
+            f"{'  ' * row.depth}{row.role} {quoted(row.name) if row.name else ''}".rstrip() for row in rows
+        )
+        found.failed_step = FailedStep(written, hide(tree), await page.screenshot(None, False))

@@ -1,0 +1,173 @@
+"""Chromium outside its pages. No input reaches its own window, so some events are sent to the listeners directly."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from engines.chromium.cdp import Connection, Target
+from engines.chromium.helpers import HelperPage, extension_page
+from engines.chromium.installer import Installer
+from engines.chromium.instrument import GESTURE_COMMAND
+from engines.chromium.keys import press
+from engines.chromium.page import ChromiumPage
+from engines.chromium.tabs import Tabs
+from engines.controls import Notification, NotificationEvent, Tab
+from engines.deadline import deadline
+from engines.errors import NoMatch, SurfaceNotOpen
+from engines.keyboard import parse_key
+from engines.page import Locator, Page
+
+_SPARE_SHORTCUTS = tuple(f"Alt+Shift+{digit}" for digit in range(10))
+
+
+@dataclass(frozen=True)
+class ChromiumControls:
+    connection: Connection
+    manager: HelperPage
+    open_tabs: Tabs
+    installer: Installer
+    download_folder: Path
+    patience: float
+    page_of: Callable[[Target, str], ChromiumPage]
+
+    async def press_shortcut(self, command: str) -> str | None:
+        async with deadline(self.patience, "The extension"):
+            await self.open_tabs.show_host()
+            shortcuts = await self.manager.call("shortcuts", self._extension_id)
+            with suppress(ValueError):
+                await press(self.open_tabs.host, parse_key(shortcuts.get(command, "")))
+                return None
+            # As a user would, on chrome://extensions/shortcuts.
+            spare = next(one for one in _SPARE_SHORTCUTS if one not in shortcuts.values())
+            await self.manager.call("setShortcut", self._extension_id, command, spare)
+            try:
+                await press(self.open_tabs.host, parse_key(spare))
+            finally:
+                await self.manager.call("setShortcut", self._extension_id, command, shortcuts.get(command, ""))
+        return None
+
+    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
+        info = await self.page_of(self.open_tabs.host, "host page").prepare_menu(on)
+        async with deadline(self.patience, "The extension"):
+            await self.open_tabs.show_host()
+        async with self._as_extension() as page:
+            item_id, tab = await page.call("menuItemId", item), await page.call("activeTab")
+        if item_id is None:
+            raise NoMatch(f"The extension has made no menu item with the id {item}.")
+        await self._dispatch_as_user([["contextMenus", "onClicked", {**info, "menuItemId": item_id}, tab]])
+        return "no input reaches Chromium's menu"
+
+    async def enter_in_address_bar(self, text: str) -> str | None:
+        typed = [["omnibox", "onInputStarted"], ["omnibox", "onInputChanged", text]]
+        await self._dispatch_as_user([*typed, ["omnibox", "onInputEntered", text, "currentTab"]])
+        return "no input reaches Chromium's address bar"
+
+    async def _dispatch_as_user(self, events: list[list[Any]]) -> None:
+        """A shortcut of our own brings activeTab and a user gesture, and the events are sent while it is handled."""
+        async with deadline(self.patience, "The extension"):
+            worker = HelperPage(await self.installer.installed.worker.awake())
+            await worker.call("dispatchOnGesture", events)
+            await self.press_shortcut(GESTURE_COMMAND)
+            with suppress(SurfaceNotOpen):
+                await worker.call("gestureHandled")
+
+    async def _dispatch(self, *events: list[Any]) -> None:
+        async with deadline(self.patience, "The extension"):
+            await HelperPage(await self.installer.installed.worker.awake()).call("dispatch", events)
+
+    async def alarms(self) -> list[str]:
+        return list(await self._ask("alarms"))
+
+    async def fire_alarm(self, name: str) -> str | None:
+        await self._ask("fireAlarm", name)
+        return None
+
+    async def restart(self) -> str | None:
+        worker = self.installer.installed.worker
+        async with deadline(self.patience, "The extension"):
+            await self.open_tabs.renew_host()
+            has_worker = await worker.state() in ("ready", "stopped")
+            await worker.stop()
+        await self._ask("forgetSession")
+        if has_worker:
+            await self._dispatch(["runtime", "onStartup"])
+        return "Chromium forgets an unpacked extension when it exits"
+
+    async def notifications(self) -> list[Notification]:
+        shown = await self._ask("notificationIds")
+        return [one for one in self.installer.installed.observer.notifications.values() if one.id in shown]
+
+    async def use_notification(self, notification_id: str, event: NotificationEvent, button: int) -> str | None:
+        if event == "close":
+            await self._ask("closeNotification", notification_id)
+            return "no input reaches Chromium's notifications, so `byUser` is false"
+        name, *rest = ["onClicked"] if event == "click" else ["onButtonClicked", button]
+        await self._dispatch_as_user([["notifications", name, notification_id, *rest]])
+        return "no input reaches Chromium's notifications"
+
+    async def tabs(self) -> list[Tab]:
+        async with deadline(self.patience, "Chromium"):
+            listed = (await self.connection.send("Target.getTargets"))["targetInfos"]
+        # A title's change is not always announced.
+        now = {row["targetId"]: row for row in listed}
+        return [
+            Tab(now[tab.id]["url"], now[tab.id]["title"], tab is self.open_tabs.host)
+            for tab in self._tabs()
+            if tab.id in now
+        ]
+
+    def _tabs(self) -> list[Target]:
+        observer, shown = self.installer.installed.observer, self.open_tabs.shown
+        outside = [
+            self.manager.target,
+            *([shown.target] if shown and observer.opened in ("popup", "side-panel") else []),
+        ]
+        return [
+            target
+            for target in self.connection.targets.values()
+            if target.info["type"] == "page"
+            and target not in outside
+            and not target.url.startswith(("devtools:", f"{observer.origin}/manifest.json"))
+        ]
+
+    async def choose_tab(self, index: int) -> Page:
+        async with deadline(self.patience, "The tab"):
+            await self.open_tabs.make_host(self._tabs()[index])
+        return self.page_of(self.open_tabs.host, "host page")
+
+    async def new_tab(self) -> None:
+        async with deadline(self.patience, "The tab"):
+            await self.open_tabs.make_host(await self.open_tabs.blank_tab())
+
+    async def close_tab(self, index: int) -> None:
+        async with deadline(self.patience, "The tab"):
+            await self.open_tabs.close(self._tabs()[index])
+
+    async def badge(self) -> str:
+        return str(await self._ask("badge"))
+
+    async def clipboard(self) -> str:
+        async with deadline(self.patience, "Chromium"):
+            await self.manager.call("awaitPaste")
+            await self.manager.target.send("Input.dispatchKeyEvent", type="rawKeyDown", commands=["paste"])
+            return str(await self.manager.call("pasted"))
+
+    async def clear_clipboard(self) -> None:
+        async with deadline(self.patience, "Chromium"):
+            await self.manager.call("clearClipboard")
+
+    @property
+    def _extension_id(self) -> str:
+        return self.installer.installed.observer.extension_id
+
+    @asynccontextmanager
+    async def _as_extension(self) -> AsyncIterator[HelperPage]:
+        origin = self.installer.installed.observer.origin
+        async with deadline(self.patience, "The extension"), extension_page(self.connection, origin) as page:
+            yield page
+
+    async def _ask(self, helper: str, *args: object) -> Any:
+        async with self._as_extension() as page:
+            return await page.call(helper, *args)

@@ -1,0 +1,82 @@
+"""The browser outside its pages: tabs, alarms, notifications, the address bar, downloads and the clipboard."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from engines.page import Locator, Page
+
+NotificationEvent = Literal["click", "close", "button"]
+
+_UNFINISHED = (".crdownload", ".part")
+
+
+@dataclass(frozen=True)
+class Tab:
+    url: str
+    title: str
+    is_host: bool
+
+
+@dataclass(frozen=True)
+class Notification:
+    id: str
+    title: str
+    message: str
+    buttons: int = 0
+
+
+class Controls(Protocol):
+    """A method that causes an event returns why it had to be simulated, or None if it took the browser's real path."""
+
+    async def press_shortcut(self, command: str) -> str | None: ...
+
+    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
+        """On an element of the host page."""
+
+    async def fire_alarm(self, name: str) -> str | None: ...
+
+    async def enter_in_address_bar(self, text: str) -> str | None: ...
+
+    async def restart(self) -> str | None: ...
+
+    async def notifications(self) -> list[Notification]:
+        """Those on show, oldest first."""
+
+    async def use_notification(self, notification_id: str, event: NotificationEvent, button: int) -> str | None: ...
+
+    async def alarms(self) -> list[str]: ...
+
+    async def tabs(self) -> list[Tab]:
+        """In every window."""
+
+    async def choose_tab(self, index: int) -> Page:
+        """Bring it to the front, and make it the host tab."""
+
+    async def new_tab(self) -> None:
+        """Open an empty tab, and make it the host tab."""
+
+    async def close_tab(self, index: int) -> None: ...
+
+    async def badge(self) -> str:
+        """For the host tab."""
+
+    async def clipboard(self) -> str: ...
+
+    async def clear_clipboard(self) -> None: ...
+
+    @property
+    def download_folder(self) -> Path: ...
+
+
+def finished_downloads(folder: Path) -> list[Path]:
+    """Firefox keeps an empty file under the final name while it writes the other."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    unfinished = [path for path in files if path.suffix in _UNFINISHED or path.name.startswith(".org.chromium.")]
+    return [path for path in files if path not in unfinished and not (unfinished and path.stat().st_size == 0)]
+
+
+def clear_downloads(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(exist_ok=True)

@@ -1,0 +1,73 @@
+"""Firefox outside its pages. `js/triggers.js` and `js/tabs.js` do the work."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from engines.controls import Notification, NotificationEvent, Tab
+from engines.firefox.bridge import Bridge
+from engines.firefox.page import FirefoxPage
+from engines.page import Locator, Page
+
+
+@dataclass(frozen=True)
+class FirefoxControls:
+    bridge: Bridge
+    download_folder: Path
+    patience: float
+
+    async def press_shortcut(self, command: str) -> str | None:
+        simulated = await self._ask("pressShortcut", command)
+        return "it has no shortcut that can be pressed here" if simulated else None
+
+    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
+        simulated = await self._ask("chooseMenuItem", item, asdict(on), subject="The host page")
+        return "the menu there does not offer it" if simulated else None
+
+    async def alarms(self) -> list[str]:
+        return list(await self._ask("alarms"))
+
+    async def fire_alarm(self, name: str) -> str | None:
+        await self._ask("fireAlarm", name)
+        return None
+
+    async def enter_in_address_bar(self, text: str) -> str | None:
+        await self._ask("enterInAddressBar", text)
+        return None
+
+    async def restart(self) -> str | None:
+        await self._ask("restart")
+        return "Firefox forgets a temporary add-on when it exits"
+
+    async def notifications(self) -> list[Notification]:
+        return [Notification(**row) for row in await self._ask("notifications")]
+
+    async def use_notification(self, notification_id: str, event: NotificationEvent, button: int) -> str | None:
+        await self._ask("useNotification", notification_id, event)
+        return None
+
+    async def tabs(self) -> list[Tab]:
+        return [Tab(**row) for row in await self._ask("listTabs", subject="Firefox")]
+
+    async def choose_tab(self, index: int) -> Page:
+        return FirefoxPage(
+            self.bridge, await self._ask("chooseTab", index, subject="The tab"), "host page", self.patience
+        )
+
+    async def new_tab(self) -> None:
+        await self._ask("newTab", subject="The tab")
+
+    async def close_tab(self, index: int) -> None:
+        await self._ask("closeTabAt", index, subject="The tab")
+
+    async def badge(self) -> str:
+        return str(await self._ask("badge", subject="Firefox"))
+
+    async def clipboard(self) -> str:
+        return str(await self._ask("clipboard", subject="Firefox"))
+
+    async def clear_clipboard(self) -> None:
+        await self._ask("clearClipboard", subject="Firefox")
+
+    async def _ask(self, action: str, *args: object, subject: str = "The extension") -> Any:
+        return await self.bridge.call(action, *args, seconds=self.patience, subject=subject)

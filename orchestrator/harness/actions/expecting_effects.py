@@ -1,0 +1,195 @@
+"""Waiting for what the extension does outside its pages: requests, the badge, tabs, downloads and errors."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated
+
+from orchestrator.errors import UsageError
+from orchestrator.harness.actions.expecting import Absent, Expectation, has_words
+from orchestrator.harness.network.rules import matches_pattern, matches_url, url_pattern
+from orchestrator.json_values import quoted
+from orchestrator.parameters import Param
+from orchestrator.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from orchestrator.harness.harness import Harness
+
+_OTHERS_NAMED = 5
+
+Text = Annotated[str, Param("What it is to hold, as whole words.", positional=True, metavar="TEXT", free_text=True)]
+Url = Annotated[str, Param("`*` is any text.", positional=True, metavar="URL")]
+
+
+@dataclass(frozen=True)
+class _AmongThings(Expectation):
+    """Met when one of the things that there are is the one sought, or with `absent` when none is."""
+
+    absent: Absent = field(default=False, kw_only=True)
+
+    @property
+    @abstractmethod
+    def sought(self) -> str: ...
+
+    @abstractmethod
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        """Each as the user would know it, and whether it is the one sought."""
+
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
+        harness.require_running()
+        things = await self.things(harness, settings)
+        found = [name for name, is_sought in things if is_sought]
+        if bool(found) != self.absent:
+            return None
+        named = [quoted(name) for name in dict.fromkeys(found or [name for name, _ in things])][-_OTHERS_NAMED:]
+        return str(harness.passwords.hide(f"Expected {self._phrase}, but found {', '.join(named) or 'none'}."))
+
+    def when_met(self, harness: "Harness") -> str:
+        return str(harness.passwords.hide(f"Found {self._phrase}."))
+
+    @property
+    def _phrase(self) -> str:
+        return f"{'no' if self.absent else 'the'} {self.sought}"
+
+
+@dataclass(frozen=True)
+class _HoldingText(_AmongThings):
+    text: Text
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.text.strip():
+            raise UsageError("bad-arguments", "Everything holds an empty text: give some.")
+
+
+@dataclass(frozen=True)
+class ExpectRequest(_AmongThings):
+    """Wait until a request has been made, at any time since the extension was loaded."""
+
+    command = "expect-request"
+
+    url: Url
+    method: Annotated[str | None, Param("With this method.", metavar="M")] = None
+    body: Annotated[str | None, Param("Whose body holds this text.", metavar="TEXT")] = None
+
+    @property
+    def sought(self) -> str:
+        return f"{self.method or ''} request for {self.url}{f' with {quoted(self.body)}' if self.body else ''}".strip()
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        pattern, traffic = url_pattern(self.url), harness.process.proxy.traffic
+        return [
+            (
+                f"{request.method} {request.url} {request.body[:100]}".strip(),
+                matches_url(pattern, request.url)
+                and (self.method or request.method).upper() == request.method
+                and (self.body or "") in request.body,
+            )
+            for request in (*traffic.requests, *traffic.under_way)
+        ]
+
+
+@dataclass(frozen=True)
+class ExpectBadge(_AmongThings):
+    """Wait until the toolbar button's badge is a text. '' is no badge."""
+
+    command = "expect-badge"
+
+    text: Annotated[str, Param("All of it. `*` is any text.", positional=True, metavar="TEXT", free_text=True)]
+
+    @property
+    def sought(self) -> str:
+        return f"badge {quoted(self.text)}"
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        badge = await harness.engine.controls.badge()
+        return [(badge, matches_pattern(self.text, badge) and bool(badge) == bool(self.text))]
+
+
+@dataclass(frozen=True)
+class ExpectTab(_AmongThings):
+    """Wait until a tab of any window shows a URL."""
+
+    command = "expect-tab"
+
+    url: Url
+
+    @property
+    def sought(self) -> str:
+        return f"tab at {self.url}"
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        pattern = url_pattern(self.url)
+        return [(tab.url, matches_url(pattern, tab.url)) for tab in await harness.engine.controls.tabs()]
+
+
+@dataclass(frozen=True)
+class ExpectDownload(_AmongThings):
+    """Wait until a file has been downloaded."""
+
+    command = "expect-download"
+
+    name: Annotated[str, Param("With any folder in it. `*` is any text.", positional=True, metavar="NAME")]
+    content: Annotated[str | None, Param("It holds this text.", metavar="TEXT")] = None
+
+    @property
+    def sought(self) -> str:
+        return f"download {self.name}{f' with {quoted(self.content)}' if self.content else ''}"
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        from engines.controls import finished_downloads
+
+        folder, content = harness.engine.controls.download_folder, (self.content or "").encode(errors="replace")
+        files = {path.relative_to(folder).as_posix(): path for path in finished_downloads(folder)}
+        return [
+            (name, matches_pattern(self.name, name) and (not content or content in path.read_bytes()))
+            for name, path in files.items()
+        ]
+
+
+@dataclass(frozen=True)
+class ExpectClipboard(_HoldingText):
+    """Wait until the browser's clipboard holds a text."""
+
+    command = "expect-clipboard"
+
+    @property
+    def sought(self) -> str:
+        return f"copied text {quoted(self.text)}"
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        held = await harness.engine.controls.clipboard()
+        return [(held, has_words(held, self.text))] if held else []
+
+
+@dataclass(frozen=True)
+class ExpectNotification(_HoldingText):
+    """Wait until a notification shows a text, in its title or its message."""
+
+    command = "expect-notification"
+
+    @property
+    def sought(self) -> str:
+        return f"notification {quoted(self.text)}"
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        shown = [f"{one.title}: {one.message}" for one in await harness.engine.controls.notifications()]
+        return [(text, has_words(text, self.text)) for text in shown]
+
+
+@dataclass(frozen=True)
+class ExpectError(_HoldingText):
+    """Wait until the extension has had an error with a text. That error then fails nothing."""
+
+    command = "expect-error"
+    reads_only = False
+
+    @property
+    def sought(self) -> str:
+        return f"error {quoted(self.text)}"
+
+    async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        expected = harness.evidence.expected_errors
+        messages = [*expected, *(error.message for error in (await harness.problems(settings)).errors)]
+        if not self.absent:
+            expected.update(message for message in messages if has_words(message, self.text))
+        return [(message, has_words(message, self.text)) for message in messages]
