@@ -25,7 +25,6 @@ async def do_live(
     from orchestrator.reports.combined import combined
     from orchestrator.reports.outcomes import outcome_reply
 
-    action.check_files(context.workspace)
     if answer := action.answer_without_browser():
         return outcome_reply(answer)
     context.preview.headed |= headed

@@ -9,7 +9,7 @@ from orchestrator.errors import Refusal
 from orchestrator.history.api import History
 from tests.scripted_model import call, fail, say
 
-CONTEXT = 20_000
+CONTEXT = 24_500
 
 
 def or_summary(step):

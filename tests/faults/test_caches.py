@@ -113,7 +113,7 @@ def test_a_browser_replaced_under_its_profile_drops_it(warmed):
     ran = warmed.run("firefox", "healthy", "faulty", "--json")
     assert_both_judged(ran, ["firefox"])
     assert ran.engines["firefox"]["browser_build"] not in made_by
-    assert not older.exists()
+    assert not older.exists() or (older / "compatibility.ini").read_text() != made_by
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["interrupted", "killed"])

@@ -66,12 +66,22 @@ def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offere
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
             assert set(tools) == {name for name, command in commands().items() if not command.traits.user_only}
             assert not {"setup", "dev", "mcp", "terminal"} & set(tools)
+            hints = {
+                name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint)
+                for name, tool in tools.items()
+            }
+            assert [hints[name] for name in ("expect-text", "lint", "restore")] == [
+                (True, False),
+                (False, False),
+                (False, True),
+            ]
             offered = {name for tool in tools.values() for name in tool.input_schema["properties"]}
             assert "engine" in offered and not offered & {"online", "allow_host", "launch", "headed", "yes"}
 
             started = await client.call_tool("template", {"words": ["counter"]})
             assert not started.is_error and "manifest.json" in started.structured_content["files"]
             assert started.content[0].text == started.structured_content["output"]
+            assert json.loads(started.content[-1].text)["files"] == started.structured_content["files"]
             for name, arguments in [
                 ("mcp", {}),
                 ("verify", {"allow_host": ["extension.invalid"]}),

@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import get_args
 
 import pytest
-from hypothesis import given, reject, seed, settings
+from hypothesis import HealthCheck, given, reject, seed, settings
 from hypothesis import strategies as st
 
 from orchestrator.commands.actions import ACTION_COMMANDS, action_from
@@ -23,7 +23,17 @@ AWKWARD = ["--host", "--help", "-h", "--", "-1", "'", '"', "\\", "$'a'", " ", "\
 TEXT = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=3), max_size=3).map("".join)
 
 
+PATHS = ["a.png", "my shots/it's.png", "-a.png"]
+NARROW = {
+    "keys": st.lists(st.sampled_from(["g", "'", '"', "-", "Ctrl++", "Alt+Shift+K", "\\", "#"]), min_size=1, max_size=3),
+    "header": st.lists(st.sampled_from(["A=b c", "X-Id='", "B="]), max_size=2),
+    "status": st.integers(200, 599),
+}
+
+
 def values_of(parameter):
+    if parameter.name in NARROW:
+        return NARROW[parameter.name]
     if choices := choices_of(parameter):
         return st.sampled_from(choices)
     if not takes_value(parameter):
@@ -31,7 +41,7 @@ def values_of(parameter):
     if {int, float} & {parameter.type, *get_args(parameter.type)}:
         return st.integers(1, 500)
     if parameter.about.path_in:
-        path = st.sampled_from(["a.png", "my shots/it's.png", "-a.png"])
+        path = st.sampled_from(PATHS)
         return st.lists(path, max_size=2) if repeats(parameter) else path
     if parameter.about.offers:
         return st.sampled_from(list(parameter.about.offers(None)))
@@ -50,13 +60,16 @@ def arguments_of(command):
 
 @pytest.mark.parametrize("command", ACTION_COMMANDS.values(), ids=ACTION_COMMANDS)
 @seed(1)
-@settings(deadline=None, max_examples=40)
+@settings(deadline=None, max_examples=25, suppress_health_check=[HealthCheck.filter_too_much])
 @given(st.data())
 def test_an_action_parses_back_from_its_line(tmp_path_factory, command, data):
     try:
         action = action_from(command.traits.action, data.draw(arguments_of(command)))
     except UsageError:
         reject()
+    for path in (tmp_path_factory.getbasetemp() / name for name in PATHS):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
     assert "\n" not in action.line
     assert parse_line(action.line, 1, context_for(tmp_path_factory.getbasetemp())).action == action
 

@@ -105,13 +105,17 @@ def test_a_chromium_that_discards_our_settings_still_judges_what_does_not_depend
     assert files["verdict"] == "UNJUDGED" and "macOS" in files["errors"][0]["doubt"]
 
 
-def test_a_content_scripts_error_is_seen_when_firefox_has_no_spare_process(tmp_path, monkeypatch):
-    """As on a busy machine."""
+def test_a_content_scripts_error_is_seen_in_a_process_that_got_no_process_script(tmp_path, monkeypatch):
     from engines.firefox import profile
 
-    write = profile.write_preferences
-    no_spare = {"dom.ipc.processPrelaunch.enabled": False}
-    monkeypatch.setattr(profile, "write_preferences", lambda folder, given: write(folder, {**given, **no_spare}))
+    prepare = profile.prepare
+
+    def for_the_extensions_process_alone(folder, *rest):
+        prepare(folder, *rest)
+        script = folder / "chrome" / "orchestrator" / "process.js"
+        script.write_text(script.read_text().replace("web|extension|prealloc", "extension"))
+
+    monkeypatch.setattr(profile, "prepare", for_the_extensions_process_alone)
     folder = write_extension(tmp_path / "x", content="null.boom;", script={"run_at": "document_start"})
-    ran = run_in_process("firefox", folder, "--json", ORCHESTRATOR_FIREFOX=discover.cached("firefox"))
-    assert [(error["file"], error["line"]) for error in ran.engines["firefox"]["errors"]] == [("content.js", 1)]
+    errors = run_in_process("firefox", folder, "--json").engines["firefox"]["errors"]
+    assert [(error["file"], error["line"]) for error in errors] == [("content.js", 1)]

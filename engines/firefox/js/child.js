@@ -96,7 +96,7 @@ const inDocument = {
 };
 
 export class OrchestratorChild extends JSProcessActorChild {
-  // Firefox 157 gives no process script to a process that is started for a site, as when it has no spare one.
+  // In Firefox 157 a process that is started for a site does not always get the process script.
   observe() {
     if (/^web/.test(Services.appinfo.remoteType)) observe();
   }

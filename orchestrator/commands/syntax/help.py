@@ -25,7 +25,7 @@ def program_help(purpose: str, commands: Catalog) -> str:
 
 def _groups(commands: Catalog) -> list[str]:
     return [
-        f"{group}\n{_table([(command.name, summary(command)) for command in members], 18)}"
+        f"{group}\n{_table([(command.name, summary(command)) for command in members], 20)}"
         for group, members in groupby(commands.values(), key=lambda command: command.group)
     ]
 

@@ -8,6 +8,7 @@ import glob
 import os
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from orchestrator import __version__
@@ -26,7 +27,7 @@ from orchestrator.commands.syntax.grammar import (
 )
 from orchestrator.commands.syntax.parser import parse
 from orchestrator.errors import Refusal, UsageError, unexpected
-from orchestrator.parameters import Parameter
+from orchestrator.parameters import Parameter, grouped
 from orchestrator.reply import Reply
 from orchestrator.words import quote_word
 
@@ -85,9 +86,10 @@ def _meaning(parts: re.Match[str], workspace: Path, commands: Catalog) -> Invoca
     if "--help" in arguments.flags or "-h" in arguments.flags:
         return manual.explained(command)
     _refuse_bare_choice(command, arguments, workspace)
-    _refuse_ambiguous_target(rest, arguments)
     if forced or _is_meant(command, rest, arguments, workspace):
-        return _invocation(command, arguments, workspace)
+        invocation = _invocation(command, arguments, workspace)
+        _refuse_ambiguous_target(rest, arguments)
+        return invocation
     return None
 
 
@@ -181,13 +183,16 @@ def _invocation(command: Command, arguments: Arguments, workspace: Path) -> Invo
     loose = list(arguments.loose)
     if any(parameter.about.path_in for parameter in positionals(command)):
         loose = [path for word in loose for path in _expanded(word, workspace)]
-    flags = [_from_home(word) for word in arguments.flags]
+    takes_path = {flag for flag, parameter in flags_of(command).items() if parameter.about.path_in}
+    flags = [_from_home(word) if flag in takes_path else word for flag, word in pairwise(["", *arguments.flags])]
     try:
         words = ["-C", str(workspace), command.name, *flags, *(["--", *loose] if loose else [])]
         parsed = parse(words, {command.name: command})
     except UsageError as error:
         raise UsageError("usage", error.message.replace("`orchestrator --help`", f"`help {command.name}`")) from None
     assert isinstance(parsed, Invocation), "only --help and --version make Typer answer for itself"
+    if kind := command.traits.action:
+        kind(**grouped(kind, parsed.arguments))  # Refuses bad arguments.
     return parsed
 
 

@@ -91,13 +91,13 @@ class Press(Action[Done]):
     accept: Accept = False
 
     def __post_init__(self) -> None:
-        self._normalise(keys=tuple(" ".join(self.keys).split()))
+        self._normalise(keys=(" ".join(" ".join(self.keys).split()),))
         if not self._parsed():
             raise UsageError("bad-arguments", "Give a key, such as `Enter`.")
 
     def _parsed(self) -> list[Key]:
         try:
-            return [parse_key(written) for written in self.keys]
+            return [parse_key(written) for written in self.keys[0].split()]
         except ValueError as error:
             raise UsageError("bad-arguments", str(error)) from None
 
@@ -108,8 +108,9 @@ class Press(Action[Done]):
         async with shown.expected_open() as page, as_user(harness, self.accept):
             for key in self._parsed():
                 await page.press(key)
-        sentence = f"Pressed {len(self.keys)} key(s) inside the {shown.label}."
-        return done_as_user(harness, sentence, {"page": shown.label, "pressed": len(self.keys)}, self.accept)
+        count = len(self._parsed())
+        sentence = f"Pressed {count} key(s) inside the {shown.label}."
+        return done_as_user(harness, sentence, {"page": shown.label, "pressed": count}, self.accept)
 
 
 @dataclass(frozen=True)

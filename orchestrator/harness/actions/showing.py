@@ -46,8 +46,8 @@ class Open(Action[Done]):
 
     def __post_init__(self) -> None:
         if self.surface not in get_args(Surface) and not _PAGE.fullmatch(self.surface):
-            known = ", ".join(get_args(Surface))
-            raise UsageError("usage", f"{self.surface!r} is not one of {known}, nor a page such as list.html.")
+            known = ", ".join(map(repr, get_args(Surface)))
+            raise UsageError("bad-arguments", f"{self.surface!r} is not one of {known}, nor a page such as list.html.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         from engines.base import file_of
@@ -139,14 +139,20 @@ class UseTabs(Action[Done]):
         ),
     ]
     page: Annotated[
-        str | None, Param("For `new`: a fixture's name or a URL.", positional=True, metavar="[FIXTURE|URL]")
+        str | None,
+        Param(
+            "For `new`: a fixture's name or a URL.",
+            positional=True,
+            metavar="[FIXTURE|URL]",
+            offers=lambda _: dict.fromkeys(fixture_pages(), ""),
+        ),
     ] = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch("list|new|close|[0-9]{1,4}", self.what) or (self.page is not None and self.what != "new"):
             raise UsageError("bad-arguments", "Give `list`, `new` and perhaps a fixture or URL, a number, or `close`.")
-        if self.page is not None and (self.page == "list" or Navigate(self.page).answer_without_browser()):
-            raise UsageError("bad-arguments", "`preview-navigate list` lists the fixtures.")
+        if self.page is not None and "://" not in self.page and self.page not in fixture_pages():
+            raise UsageError("bad-arguments", f"Give a URL, or one of the fixtures: {', '.join(fixture_pages())}.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         harness.require_running()

@@ -1,8 +1,9 @@
 """The steps in their order, and the run that their findings add up to."""
 
+import asyncio
 from dataclasses import replace
 
-from engines.errors import EngineError, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from engines.errors import BrowserUnavailable, EngineError, NotResponding, SurfaceNotOpen, SurfaceUnreachable
 from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.harness import Harness
 from orchestrator.notes import RUNGS, Note
@@ -11,6 +12,7 @@ from orchestrator.verify.result import Run
 from orchestrator.verify.rungs import handoff, looking, starting, using
 from orchestrator.verify.rungs.step import Findings, Plan, Session, Step
 
+_NEXT_RELOAD_SECONDS = 2
 STEPS = (
     Step("install", "installing", starting.read_install_warnings),
     Step("handoff", "installing", handoff.list_lost_function),
@@ -61,8 +63,12 @@ async def _run_steps(session: Session) -> tuple[Findings, tuple[Step, ...]]:
         session.plan.on_stage(f"{session.harness.browser.title}: {step.doing}")
         try:
             await step.run(session, found)
-        except (NotResponding, SurfaceNotOpen, SurfaceUnreachable) as error:
-            if not await session.harness.is_gone():
+        except BrowserUnavailable:
+            raise
+        except EngineError as error:
+            if not await _is_leaving(session.harness):
+                if not isinstance(error, NotResponding | SurfaceNotOpen | SurfaceUnreachable):
+                    raise
                 found.errors.append(await _blame(session.harness, error))
             return total, STEPS[index:]
         finally:
@@ -71,6 +77,17 @@ async def _run_steps(session: Session) -> tuple[Findings, tuple[Step, ...]]:
             return total, STEPS[index + 1 :]
     await session.harness.is_gone()
     return total, ()
+
+
+async def _is_leaving(harness: Harness) -> bool:
+    """A reload breaks whatever step it meets, before there have been enough to call it a loop."""
+    reloads = -1
+    while not await harness.is_gone():
+        if harness.evidence.presence.reloads == reloads:
+            return False
+        reloads = harness.evidence.presence.reloads
+        await asyncio.sleep(_NEXT_RELOAD_SECONDS if reloads else _NEXT_RELOAD_SECONDS / 4)
+    return True
 
 
 async def _blame(harness: Harness, error: EngineError) -> Note:
