@@ -35,6 +35,8 @@ class ChromiumControls:
     async def press_shortcut(self, command: str) -> str | None:
         async with deadline(self.patience, "The extension"):
             await self.open_tabs.show_host()
+            # As for a user who is reading it: a page without the focus may not write to the clipboard.
+            await self.open_tabs.host.send("Page.bringToFront")
             shortcuts = await self.manager.call("shortcuts", self._extension_id)
             with suppress(ValueError):
                 await press(self.open_tabs.host, parse_key(shortcuts.get(command, "")))
@@ -49,13 +51,16 @@ class ChromiumControls:
         return None
 
     async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        info = await self.page_of(self.open_tabs.host, "host page").prepare_menu(on)
+        host = self.page_of(self.open_tabs.host, "host page")
+        info, state = await host.prepare_menu(on), await host.state()
         async with deadline(self.patience, "The extension"):
             await self.open_tabs.show_host()
         async with self._as_extension() as page:
             item_id, tab = await page.call("menuItemId", item), await page.call("activeTab")
         if item_id is None:
             raise NoMatch(f"The extension has made no menu item with the id {item}.")
+        # A menu's event tells of the tab's address, whatever the permissions.
+        tab |= {"url": state.url, "title": state.title}
         await self._dispatch_as_user([["contextMenus", "onClicked", {**info, "menuItemId": item_id}, tab]])
         return "no input reaches Chromium's menu"
 

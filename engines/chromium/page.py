@@ -117,6 +117,9 @@ class ChromiumPage(Page):
         async with self._answering():
             await self._bring_forward()
             with suppress(SurfaceNotOpen):
+                if self._target.url.startswith("http"):
+                    # A new tab has the focus in its address bar, and then no frame of its page can take it.
+                    await self._target.send("Page.bringToFront")
                 await press(self._target, key)
 
     async def _set_file(self, locator: Locator, file: Path) -> None:

@@ -136,3 +136,29 @@ class TestStandInLimits:
             f"await Promise.all([{first}, {second}].map((windowId) => browser.sidebarAction.isOpen({{windowId}})))"
         )
         eventually(lambda: browser.value("background", is_open) == [True, False])
+
+    def test_an_extension_written_for_firefox_runs_in_both(self, browser, tmp_path):
+        files = {
+            "bg/one.js": "window.first = 'one';",
+            "bg/two.js": """
+                browser.storage.local.set({done: first});
+                browser.action.onClicked.addListener(() => { browser.sidebarAction.open(); });
+            """,
+            "first.html": page("panel.js", '<p id="out">first</p>'),
+            "second.html": page("panel.js", '<p id="out">second</p>'),
+            "panel.js": "",
+        }
+        manifest = {
+            "background": {"scripts": ["bg/one.js", "bg/two.js"]},
+            "sidebar_action": {"default_panel": "first.html", "open_at_install": False},
+            "action": {},
+        }
+        browser.start(write_extension(tmp_path, files=files, manifest=manifest))
+        assert browser.stored() == {"done": "one"}
+        assert browser.text(press(browser).page) == "first"
+        assert browser.value("background", "await browser.sidebarAction.isOpen({})") is True
+        browser.wait(browser.engine.close_surface())
+        browser.value("background", "await browser.sidebarAction.setPanel({panel: '/second.html'})")
+        assert browser.text(browser.open("side-panel")) == "second"
+        lanes = {call.lane for call in browser.journal.calls if "side" in call.name}
+        assert lanes == {"real" if is_firefox(browser) else "emulated"}

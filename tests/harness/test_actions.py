@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from orchestrator.commands.actions import ACTION_COMMANDS, action_from
 from orchestrator.commands.scenario_file import parse_line
 from orchestrator.commands.syntax.grammar import choices_of, repeats, takes_value
+from orchestrator.commands.syntax.schemas import validated
 from orchestrator.errors import UsageError
 from orchestrator.harness.actions.expecting import ExpectStorage, ExpectText
 from orchestrator.harness.actions.interacting import Click, Evaluate, Type
+from orchestrator.harness.actions.outcomes import Done
 from orchestrator.harness.actions.showing import Navigate
 from orchestrator.harness.actions.triggers import ChooseMenuItem
 from orchestrator.harness.network.rules import NetworkOptions
@@ -103,3 +105,37 @@ def test_a_command_has_its_actions_fields_and_help():
 @pytest.mark.parametrize("name", sorted(ACTION_COMMANDS.keys() - {"preview-network", "preview-trace"}))
 def test_pytest_has_a_method_for_the_action(name):
     assert callable(getattr(Preview, name.removeprefix("preview-").replace("-", "_")))
+
+
+@pytest.mark.parametrize(
+    ("use", "line"),
+    [
+        (lambda it: it.press("g", "Ctrl+K"), "preview-press 'g Ctrl+K'"),
+        (lambda it: it.click("a", right=True), "preview-click a --right"),
+        (lambda it: it.hover("a"), "preview-hover a"),
+        (lambda it: it.scroll(by=5), "preview-scroll --by 5"),
+        (lambda it: it.drag("a", "b"), "preview-drag a b"),
+        (lambda it: it.select("a"), "preview-select a"),
+        (lambda it: it.upload("a", "b.txt"), "preview-upload a b.txt"),
+        (lambda it: it.tab("new", "app"), "preview-tab new app"),
+        (
+            lambda it: it.route("a.test", status=201, headers={"A": "b"}),
+            "preview-route a.test --status 201 --header A=b",
+        ),
+        (lambda it: it.alarm("a"), "preview-alarm a"),
+        (lambda it: it.notification("button", 0), "preview-notification button 0"),
+        (lambda it: it.omnibox("a"), "preview-omnibox a"),
+        (lambda it: it.expect_request("a.test", method="PUT"), "expect-request a.test --method PUT"),
+        (lambda it: it.expect_download("a", content="b", absent=True), "expect-download a --content b --absent"),
+        (lambda it: it.expect_notification("a"), "expect-notification a"),
+    ],
+)
+def test_a_pytest_method_gives_the_action_of_its_line(use, line):
+    lines = []
+
+    def record(kind, given):
+        lines.append(action_from(kind, validated(ACTION_COMMANDS[kind.command], given)).line)
+        return Done("", {"tabs": []})
+
+    use(Preview("chromium", record))
+    assert lines == [line]

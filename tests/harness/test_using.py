@@ -99,7 +99,7 @@ SCENARIOS = {
         expect-storage commands ["bare", "keyed"]
         preview-suspend
         preview-menu mark
-        expect-text --host Chosen
+        expect-text --host "Chosen on Example Domain at https://example.com/"
         ! expectation-failed expect-storage command orchestrator-gesture --timeout 0
         preview-navigate search
         preview-command bare

@@ -15,7 +15,7 @@ chrome.runtime.onInstalled.addListener(async ({reason}) => {
 });
 chrome.runtime.onStartup.addListener(async () => note({started: await chrome.storage.session.get()}));
 chrome.contextMenus.onClicked.addListener(({menuItemId}, tab) => {
-  if (menuItemId === "mark") mark(tab, "Chosen");
+  if (menuItemId === "mark") mark(tab, `Chosen on ${tab.title} at ${tab.url}`);
   else chrome.permissions.request({permissions: ["history"]}).then((history) => note({history}));
 });
 chrome.commands.onCommand.addListener((command, tab) => { note({command}); mark(tab, command); });

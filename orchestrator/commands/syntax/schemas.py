@@ -29,7 +29,8 @@ def validated(command: Command, given: Mapping[str, Any]) -> dict[str, Any]:
     """One string stands for a list of one, as in `{"message": "popup works"}`."""
     lists = {parameter.name for parameter in command.parameters if repeats(parameter)}
     given = {name: [value] if name in lists and isinstance(value, str) else value for name, value in given.items()}
-    return dict(checked(arguments_model(command), given))
+    # By its pairs, since `dict` would take an argument named `keys` for the method.
+    return dict(iter(checked(arguments_model(command), given)))
 
 
 def checked(model: type[Model], given: Mapping[str, Any]) -> Model:
