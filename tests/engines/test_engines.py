@@ -223,19 +223,20 @@ def test_the_button_shortcuts_and_menu_items_fire(sampled):
     sampled.value("background", "chrome.action.setPopup({popup: 'popup.html'})")
     shortcuts = "Object.fromEntries((await chrome.commands.getAll()).map(({name, shortcut}) => [name, shortcut]))"
     assert sampled.value("background", shortcuts)["keyed"] == "Ctrl+Shift+Y"
-    for name, reason in [("keyed", None), ("keyless", "it has no shortcut that can be pressed here")]:
-        assert sampled.wait(engine.press_shortcut(name)) == reason
+    keyless = {"chromium": None, "firefox": "it has no shortcut that can be pressed here"}[engine.family]
+    for name, reason in [("keyed", None), ("keyless", keyless)]:
+        assert sampled.wait(engine.controls.press_shortcut(name)) == reason
         assert sampled.stored()["command"] == name
     offered, not_offered = {
         "chromium": ["no input reaches Chromium's menu"] * 2,
         "firefox": [None, "the menu there does not offer it"],
     }[engine.family]
-    assert sampled.wait(engine.choose_menu_item("quote", Locator("h1"))) == offered
+    assert sampled.wait(engine.controls.choose_menu_item("quote", Locator("h1"))) == offered
     assert sampled.stored()["menu"] == ["quote", "Example Domain", HOME]
-    assert sampled.wait(engine.choose_menu_item("plain", Locator("h1"))) == not_offered
+    assert sampled.wait(engine.controls.choose_menu_item("plain", Locator("h1"))) == not_offered
     assert sampled.stored()["menu"][0] == "plain"
     with pytest.raises(errors.NoMatch):
-        sampled.wait(engine.choose_menu_item("absent", Locator("body")))
+        sampled.wait(engine.controls.choose_menu_item("absent", Locator("body")))
 
 
 def test_dialogs_are_answered_and_recorded(sampled):

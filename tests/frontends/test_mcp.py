@@ -104,7 +104,7 @@ def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
             assert code_of(await client.call_tool("publish", DRY_RUN)) == "needs-confirmation"
             assert not (await client.call_tool("preview-open", {"surface": "popup"})).is_error
             shot = await client.call_tool("preview-screenshot", {})
-            assert [part.type for part in shot.content] == ["text", "image", "image"], shot.content[0]
+            assert [part.type for part in shot.content] == ["text", "image", "image", "text"], shot.content[0]
             assert all(base64.b64decode(image.data).startswith(b"\x89PNG") for image in shot.content[1:])
 
             odd = await client.call_tool("preview-eval", {"expression": "'é\\ud83d'"})
