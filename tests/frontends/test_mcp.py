@@ -82,6 +82,10 @@ def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offere
             assert not started.is_error and "manifest.json" in started.structured_content["files"]
             assert started.content[0].text == started.structured_content["output"]
             assert json.loads(started.content[-1].text)["files"] == started.structured_content["files"]
+            await client.call_tool("checkpoint", {"message": "before"})
+            (tmp_path / "popup.css").write_text("p {}")
+            for _ in range(2):
+                assert (await client.call_tool("changes", {})).structured_content["paths"] == ["popup.css"]
             for name, arguments in [
                 ("mcp", {}),
                 ("verify", {"allow_host": ["extension.invalid"]}),
@@ -104,7 +108,7 @@ def test_a_client_drives_both_browsers_and_leaves_none_behind(counter):
             assert code_of(await client.call_tool("publish", DRY_RUN)) == "needs-confirmation"
             assert not (await client.call_tool("preview-open", {"surface": "popup"})).is_error
             shot = await client.call_tool("preview-screenshot", {})
-            assert [part.type for part in shot.content] == ["text", "image", "image", "text"], shot.content[0]
+            assert [part.type for part in shot.content] == ["text", "image", "image"], shot.content[0]
             assert all(base64.b64decode(image.data).startswith(b"\x89PNG") for image in shot.content[1:])
 
             odd = await client.call_tool("preview-eval", {"expression": "'é\\ud83d'"})
@@ -140,6 +144,7 @@ def test_a_cancelled_call_closes_its_browser_and_the_users_preview_is_spared(tmp
             call.cancel()
             await asyncio.to_thread(eventually, lambda: not survivors(started))
             assert not (await client.call_tool("adapt", {})).is_error
+            assert code_of(await client.call_tool("stop", {})) == "not-allowed"
 
     with InProcessWorkspace(tmp_path) as workspace:
         workspace("build")

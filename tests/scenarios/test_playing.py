@@ -89,6 +89,8 @@ def test_it_passes_when_every_line_holds(played):
 def test_a_wrong_expectation_fails_at_its_line(played, engine, name, line, said):
     result = played[name]["engines"][engine]
     (error,) = result["errors"]
+    assert result["failed_step"]["line"].split()[0] == SCENARIO.splitlines()[line - 1].split()[0]
+    assert result["failed_step"]["tree"].startswith("RootWebArea")
     assert (result["verdict"], result["rungs"]["hands"], error["file"], error["line"]) == (
         "FAIL",
         "FAIL",

@@ -25,12 +25,10 @@ def tool_result(reply: Reply, workspace: Path) -> CallToolResult:
     # Some clients show a model only the structured part, so it holds the text too.
     document = {**reply.document, "output": reply.text, "notices": reply.notices, "exit_code": reply.exit_code}
     structured = _sendable(document)
-    # Others show it only the text parts.
-    content.append(
-        TextContent(
-            text=json.dumps({key: structured[key] for key in structured.keys() - {"output", "notices"}}, sort_keys=True)
-        )
-    )
+    # Others show it only the text parts. After the first part of a screenshot's result, clients expect only images.
+    if len(content) == 1:
+        facts = {key: value for key, value in structured.items() if key not in ("output", "notices")}
+        content.append(TextContent(text=json.dumps(facts)))
     return CallToolResult(content=content, structured_content=structured, is_error=bool(reply.exit_code))
 
 
