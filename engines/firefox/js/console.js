@@ -1,5 +1,5 @@
 // The console rows and the errors that Firefox itself reports.
-import { placeIn, placeOfError, realmOf, realms, report } from "./realms.js";
+import { begin, placeIn, placeOfError, realmOf, realms, rejectionsLogged, report } from "./realms.js";
 import { EventQueue } from "./support.js";
 
 function shown(value) {
@@ -93,10 +93,16 @@ function watchLateHandlers() {
       if (realm) unhandled.set(promise, realm);
       return false;
     },
-    onConsumed(promise) {
+    async onConsumed(promise) {
+      const realm = unhandled.get(promise);
+      if (!realm) return;
       const { reason } = PromiseDebugging.getState(promise);
-      if (unhandled.has(promise))
-        report(unhandled.get(promise), { type: "handled", reason: String(reason?.message ?? reason) });
+      const row = { type: "handled", reason: String(reason?.message ?? reason) };
+      // The report that this takes back may still be on its way to the console.
+      const end = begin(realm, "a late catch");
+      await rejectionsLogged();
+      report(realm, row);
+      end();
     },
   });
 }

@@ -109,6 +109,11 @@ export const countMessage = () => void messages++;
 
 const nextTask = () => new Promise((resolve) => Services.tm.dispatchToMainThread(resolve));
 
+// A rejection takes three tasks to reach the console: it is found, offered to listeners, and logged.
+export async function rejectionsLogged() {
+  for (let task = 0; task < 3; task++) await nextTask();
+}
+
 // Scripts, modules, styles, images and fonts. The realm itself counts its fetches.
 function loadsIn(windowGlobal) {
   const { loadGroup } = windowGlobal.browsingContext.docShell.QueryInterface(Ci.nsIDocumentLoader);
@@ -122,8 +127,7 @@ function loadsIn(windowGlobal) {
 
 export async function activity() {
   const inWorkers = await workersActivity();
-  // A rejection takes three tasks to reach the console: it is found, offered to listeners, and logged.
-  for (let task = 0; task < 3; task++) await nextTask();
+  await rejectionsLogged();
   const found = [];
   for (const [id, realm] of realms) {
     const windowGlobal = WindowGlobalChild.getByInnerWindowId(id);
