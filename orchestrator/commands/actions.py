@@ -1,22 +1,16 @@
 """Each of the harness's actions, as a command of the live preview."""
 
 import inspect
-from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Command, CommandContext, Traits
 from orchestrator.harness.actions import expecting, expecting_effects, interacting, reading, showing, state, triggers
-from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.action import Action, action_from
 from orchestrator.harness.actions.outcomes import Outcome
-from orchestrator.parameters import grouped, parameters_of
+from orchestrator.parameters import parameters_of
 from orchestrator.reply import Reply
-
-
-def action_from(kind: type[Action[Any]], arguments: Mapping[str, Any]) -> Action[Any]:
-    """`arguments` are its command's."""
-    return kind(**grouped(kind, arguments))
 
 
 async def do_live(

@@ -7,7 +7,7 @@ from typing import Any
 from engines.errors import EngineError
 from orchestrator.commands.registry import Command, CommandContext
 from orchestrator.errors import Refusal, as_refusal
-from orchestrator.parameters import grouped
+from orchestrator.harness.actions.action import action_from
 from orchestrator.preview.client import await_preview
 from orchestrator.reply import Reply
 from orchestrator.workspace.access import Access
@@ -22,7 +22,7 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Comm
                 context = await _confirmed(command, arguments, context)
         if kind := command.traits.action:
             # Bad arguments are refused here, before a preview starts.
-            kind(**grouped(kind, arguments)).check_files(context.workspace)
+            action_from(kind, arguments).check_files(context.workspace)
         if not command.traits.live:
             reply = await command.run(context, **arguments)
             context.overhear(reply)

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.commands.actions import ACTION_COMMANDS, action_from
+from orchestrator.commands.actions import ACTION_COMMANDS
 from orchestrator.commands.dispatch import check_allowed
 from orchestrator.commands.registry import CommandContext, Invocation
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import action_from
 from orchestrator.reply import Reply
 from orchestrator.verify.scenario import Line, Scenario
 

@@ -16,7 +16,7 @@ _OWN_FAULT = re.compile(
     r"|Type error for parameter|Error in invocation of|Permission denied to access property"
 )
 # Browsers round their clocks down.
-_CLOCK_SLACK = 0.005
+CLOCK_SLACK = 0.005
 _OTHERS_NAMED = 2
 
 
@@ -28,7 +28,7 @@ def doubt_about(problem: Problem, proxy: Proxy, build: Build, forced_open: Colle
         return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
     if problem.place.source == GUEST and page and not problem.place.file and not proxy.site.shows_fixture(page):
         return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
-    earlier = [one for one in proxy.traffic.unanswered.values() if one.time <= problem.time + _CLOCK_SLACK]
+    earlier = [one for one in proxy.traffic.unanswered.values() if one.time <= problem.time + CLOCK_SLACK]
     if earlier:
         return _about_requests(sorted(earlier, key=lambda one: _likelihood(one, problem, build), reverse=True))
     if problem.place.source in forced_open:

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from engines.base import Install, Presence
 from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Problem
 from orchestrator.build.package import Build
-from orchestrator.harness.doubts import doubt_about
+from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about
 from orchestrator.harness.network.proxy import Proxy
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.harness.settle import SettlerMemory
@@ -23,8 +23,6 @@ from orchestrator.workspace.settings import Settings
 # One reload is a common way to apply a setting.
 _RELOADS_IN_A_LOOP = 3
 _MISSING_PARTS_NAMED = 10
-# Browsers round their clocks down.
-_CLOCK_SLACK = 0.005
 _RELATIVE_URL = (
     "In a content script's style sheet or markup, Chromium takes a relative URL from the page. "
     "Write chrome-extension://__MSG_@@extension_id__/{} there, or use runtime.getURL."
@@ -50,7 +48,7 @@ class Evidence:
 
     def begin_use(self) -> None:
         if not (self.in_use and self.in_use[-1][1] == math.inf):
-            self.in_use.append((time.time() - _CLOCK_SLACK, math.inf))
+            self.in_use.append((time.time() - CLOCK_SLACK, math.inf))
 
     def end_use(self) -> None:
         if self.in_use:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from engines.errors import EngineError
 from orchestrator.browsers import Browser
 from orchestrator.build.builder import Builder
-from orchestrator.commands.actions import ACTION_COMMANDS, action_from
+from orchestrator.commands.actions import ACTION_COMMANDS
 from orchestrator.commands.syntax.schemas import validated
 from orchestrator.errors import Refusal, as_refusal
-from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.action import Action, action_from
 from orchestrator.harness.actions.outcomes import ErrorList, Outcome
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.rules import Network

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import HealthCheck, given, reject, seed, settings
 from hypothesis import strategies as st
 
-from orchestrator.commands.actions import ACTION_COMMANDS, action_from
+from orchestrator.commands.actions import ACTION_COMMANDS
 from orchestrator.commands.scenario_file import parse_line
 from orchestrator.commands.syntax.grammar import choices_of, repeats, takes_value
 from orchestrator.commands.syntax.schemas import validated
 from orchestrator.errors import UsageError
+from orchestrator.harness.actions.action import action_from
 from orchestrator.harness.actions.expecting import ExpectStorage, ExpectText
 from orchestrator.harness.actions.interacting import Click, Evaluate, Type
 from orchestrator.harness.actions.outcomes import Done

@@ -27,7 +27,8 @@ from orchestrator.commands.syntax.grammar import (
 )
 from orchestrator.commands.syntax.parser import parse
 from orchestrator.errors import Refusal, UsageError, unexpected
-from orchestrator.parameters import Parameter, grouped
+from orchestrator.harness.actions.action import action_from
+from orchestrator.parameters import Parameter
 from orchestrator.reply import Reply
 from orchestrator.words import quote_word
 
@@ -192,7 +193,7 @@ def _invocation(command: Command, arguments: Arguments, workspace: Path) -> Invo
         raise UsageError("usage", error.message.replace("`orchestrator --help`", f"`help {command.name}`")) from None
     assert isinstance(parsed, Invocation), "only --help and --version make Typer answer for itself"
     if kind := command.traits.action:
-        kind(**grouped(kind, parsed.arguments))  # Refuses bad arguments.
+        action_from(kind, parsed.arguments)  # Refuses bad arguments.
     return parsed
 
 

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
 
 from engines.events import PERMISSION_PROMPT
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.outcomes import Done, Outcome
 from orchestrator.harness.network.rules import Network
-from orchestrator.parameters import Param, flattened, parameters_of, written_arguments
+from orchestrator.parameters import Param, flattened, grouped, parameters_of, written_arguments
 from orchestrator.words import quote_word
 from orchestrator.workspace.settings import Settings
 
@@ -76,6 +76,11 @@ class Action(ABC, Generic[T_co]):
         """For `__post_init__`, so that two ways to write one action give equal values."""
         for name, value in values.items():
             object.__setattr__(self, name, value)
+
+
+def action_from(kind: type[Action[Any]], arguments: Mapping[str, Any]) -> Action[Any]:
+    """`arguments` are its command's."""
+    return kind(**grouped(kind, arguments))
 
 
 def check_timeout(seconds: float) -> None:
