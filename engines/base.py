@@ -33,6 +33,9 @@ class Launch:
     proxy_port: int | None
     proxy_key_digest: Callable[[], str]
     headed: bool = False
+    locale: str | None = None
+    color_scheme: str | None = None
+    starts_native_hosts: bool = True
 
 
 @dataclass(frozen=True)

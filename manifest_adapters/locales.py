@@ -28,3 +28,11 @@ def _text_of(entry: dict[str, object]) -> str:
     return re.sub(
         r"\$([\w@]+)\$", lambda match: contents.get(match[1].lower(), match[0]), str(entry.get("message", ""))
     )
+
+
+def messages_in(tag: str, manifest: Manifest, files: Files) -> dict[str, object]:
+    """The entries that a browser in that language finds: its region's, then its language's, then the default ones."""
+    parts = tag.split("-")
+    folders = [manifest.get("default_locale"), *("_".join(parts[: count + 1]) for count in range(len(parts)))]
+    found = (file for folder in folders if (file := f"_locales/{folder}/messages.json") in files)
+    return {name.lower(): entry for file in found for name, entry in read_object(files[file], file)[0].items()}

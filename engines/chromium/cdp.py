@@ -70,6 +70,8 @@ class Target:
         enabling = [self.send(f"{domain}.enable") for domain in domains]
         if not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions")):
             enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
+        if self._connection.locale and not self.is_worker:
+            enabling.append(self.send("Emulation.setLocaleOverride", locale=self._connection.locale))
         if self.is_web_worker or not (self.is_worker or self.url.startswith(("devtools:", "chrome:", "http"))):
             # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
             workers = {"autoAttach": True, "waitForDebuggerOnStart": True, "filter": [{"type": "worker"}]}
@@ -149,7 +151,8 @@ class Target:
 
 
 class Connection:
-    def __init__(self, session: CDPSession, log: Log) -> None:
+    def __init__(self, session: CDPSession, log: Log, locale: str | None = None) -> None:
+        self.locale = locale
         self.log = log
         self.targets: dict[str, Target] = {}
         self.on_event: Callable[[Target, str, Json], None] = lambda *_: None

@@ -87,7 +87,7 @@ class ChromiumEngine:
             session = await context.browser.new_browser_cdp_session()
         except Error as error:
             raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
-        self._connection = connection = Connection(session, self._log)
+        self._connection = connection = Connection(session, self._log, launch.locale)
         context.on("close", lambda _: connection.die("Chromium has exited."))
         self._started = True
         try:
@@ -109,7 +109,7 @@ class ChromiumEngine:
         except (NotResponding, ProtocolError) as error:
             raise LaunchFailed(f"Chromium ({program}) started but cannot be driven: {error}") from error
         self._tabs = Tabs(connection, host, self._manager.target)
-        self._installer = Installer(connection, self._manager, self._tabs, self.journal, self._scratch.folder)
+        self._installer = Installer(connection, self._manager, self._tabs, self.journal, self._scratch.folder, launch)
         self._activities = Activities(connection)
         connection.on_event = self._on_event
         return info

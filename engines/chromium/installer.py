@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engines.base import Install, Package, Patch, Presence
+from engines.base import Install, Launch, Package, Patch, Presence
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.instrument import instrument
@@ -34,8 +34,9 @@ class Installed:
 
 class Installer:
     def __init__(
-        self, connection: Connection, manager: HelperPage, tabs: Tabs, journal: Journal, scratch: Path
+        self, connection: Connection, manager: HelperPage, tabs: Tabs, journal: Journal, scratch: Path, launch: Launch
     ) -> None:
+        self._launch = launch
         self._connection = connection
         self._manager = manager
         self._tabs = tabs
@@ -85,7 +86,7 @@ class Installer:
         extension_id = self.id_for(package)
         # The Reload button starts a worker 0.2 s sooner, but a refusal there would end the build that runs.
         may_reload = patch and cannot_be_refused(patch, package, self._folder)
-        shifts = await asyncio.to_thread(instrument, package, self._folder, patch)
+        shifts = await asyncio.to_thread(instrument, package, self._folder, patch, self._launch)
         before = self._installed, self._last_worker
         self._journal.clear()
         observer = Observer(self._journal, package, extension_id, shifts)
@@ -113,7 +114,7 @@ class Installer:
         return Presence("running" if state == "ENABLED" else "disabled" if state else "uninstalled", max(reloads, 0))
 
     async def update_pages(self, package: Package, patch: Patch) -> None:
-        instrument(package, self._folder, patch)
+        instrument(package, self._folder, patch, self._launch)
         await self._manager.call("forgetRuntimeErrors", self.installed.observer.extension_id)
         self._journal.forget_problems(package.surfaces)
 

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from engines.base import Package, Patch, activity_script, file_of, script
+from engines.base import Launch, Package, Patch, activity_script, file_of, script
 from engines.chromium.loading import PROMPTED
 
 PRELUDE_FILE = "orchestrator-prelude.js"
@@ -23,8 +23,15 @@ _PAGE_START = re.compile(
 )
 
 
-def prelude() -> str:
-    names = {"file": PRELUDE_FILE, "marker": MARKER, "command": GESTURE_COMMAND, "prompted": PROMPTED}
+def prelude(launch: Launch) -> str:
+    names = {
+        "file": PRELUDE_FILE,
+        "marker": MARKER,
+        "command": GESTURE_COMMAND,
+        "prompted": PROMPTED,
+        "locale": launch.locale,
+        "startsNativeHosts": launch.starts_native_hosts,
+    }
     # One self-contained function, because `executeScript` sends it to other realms as text.
     return "\n".join(
         [
@@ -45,7 +52,7 @@ def prelude() -> str:
     )
 
 
-def instrument(package: Package, folder: Path, patch: Patch | None) -> dict[str, int]:
+def instrument(package: Package, folder: Path, patch: Patch | None, launch: Launch) -> dict[str, int]:
     """Write or patch the copy, and return by how many columns the first line of each script has moved."""
     if patch:
         patch.apply(package.read, folder)
@@ -54,7 +61,7 @@ def instrument(package: Package, folder: Path, patch: Patch | None) -> dict[str,
         shutil.copytree(package.folder, folder)
     if not package.manifest:
         return {}
-    (folder / PRELUDE_FILE).write_text(prelude(), "utf-8")
+    (folder / PRELUDE_FILE).write_text(prelude(launch), "utf-8")
     manifest = dict(package.manifest)
     if scripts := manifest.get("content_scripts"):
         manifest["content_scripts"] = [_with_prelude(entry) for entry in scripts]

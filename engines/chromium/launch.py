@@ -129,16 +129,21 @@ async def _launch(
                 # The window's own animations, which a popup waits for. A page's are untouched.
                 "--animation-duration-scale=0",
                 *proxy_flags(launch),
+                *([f"--accept-lang={launch.locale}"] if launch.locale else []),
+                *(["--force-dark-mode", "--blink-settings=preferredColorScheme=0"] * (launch.color_scheme == "dark")),
                 "--window-size={},{}".format(*WINDOW_SIZE),
             ],
             env={
                 **launch.env,
+                **({"LANGUAGE": "en_US"} if launch.locale else {}),
                 "TMPDIR": temporary_folder(scratch),
                 "PATH": _path_without_desktop_tools(launch, scratch),
             },
             downloads_path=scratch / DOWNLOADS,
             artifacts_dir=scratch / "artifacts",
             no_viewport=True,
+            color_scheme="dark" if launch.color_scheme == "dark" else "light",
+            locale=launch.locale,
             handle_sigint=False,
             timeout=LAUNCH_SECONDS * 1000,
         )
@@ -175,9 +180,9 @@ def temporary_folder(scratch: Path) -> str:
 
 
 def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:
-    """Each uninstall runs slow shell scripts that edit the user's own desktop menu and icons."""
+    """Each uninstall would edit the user's desktop menu and icons, and a link or a download could start a program."""
     (scratch / "bin").mkdir()
-    for tool in ("xdg-desktop-menu", "xdg-icon-resource"):
+    for tool in ("xdg-desktop-menu", "xdg-icon-resource", "xdg-open", "xdg-email"):
         (scratch / "bin" / tool).symlink_to(shutil.which("true") or "/usr/bin/true")
     return os.pathsep.join([str(scratch / "bin"), launch.env.get("PATH", os.defpath)])
 

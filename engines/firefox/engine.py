@@ -67,7 +67,8 @@ class FirefoxEngine:
         self._installed = self._running.scratch.folder / "no-package"
         self._bridge = Bridge(self._running.marionette, self._running.log, self._observer.on_event)
         try:
-            await self._bridge.call("start", launch.proxy_port, seconds=LAUNCH_SECONDS, subject="Firefox")
+            choices = launch.locale, launch.color_scheme, launch.starts_native_hosts
+            await self._bridge.call("start", launch.proxy_port, *choices, seconds=LAUNCH_SECONDS, subject="Firefox")
         except EngineError as error:
             raise LaunchFailed(f"Firefox started but cannot be driven: {error}") from error
         return BrowserInfo(capabilities["browserVersion"], capabilities["moz:buildID"])

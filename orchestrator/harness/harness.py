@@ -31,7 +31,7 @@ from orchestrator.harness.network.site import Site
 from orchestrator.harness.pages import Shown, View
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.problems import Evidence, Problems, judge_problems, why_gone
-from orchestrator.harness.process import BrowserProcess
+from orchestrator.harness.process import BrowserProcess, Surroundings
 from orchestrator.harness.settle import Settler, SettlerMemory
 from orchestrator.harness.targets import find
 from orchestrator.harness.uids import Uids
@@ -136,12 +136,12 @@ class Harness:
         if self.process.started_in and not self.process.started_in.headed:
             await self.engine.controls.clear_clipboard()
 
-    async def install_anew(self, settings: Settings) -> None:
+    async def install_anew(self, settings: Settings, restart_in: Surroundings | None = None) -> None:
         """With nothing stored. The errors so far are kept, since they have happened."""
         build, before = self.build, self.evidence
         await self.engine.activity()
         problems = self.engine.journal.problems
-        await self.engine.reset()
+        await (self.process.start_again(restart_in) if restart_in else self.engine.reset())
         await self.forget_outputs()
         await self.load(build)
         self.evidence.in_use, self.evidence.expected_errors = before.in_use, before.expected_errors
@@ -211,6 +211,10 @@ class Harness:
         if answer := action.answer_without_browser():
             return answer
         self.site.network = action.network_after(self.site.network, self.workspace)
+        if before := self.process.started_in:
+            wanted = replace(before, network=self.site.network)
+            if wanted.launch_choices != before.launch_choices:
+                await self.install_anew(settings, restart_in=wanted)
         await self.update_host_url()
         return await action.perform(self, settings)
 

@@ -1,9 +1,11 @@
 """One running browser with its own proxy, and the folder that its extension is installed from."""
 
 import asyncio
+import json
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +14,8 @@ from engines.errors import LaunchFailed
 from engines.families import create_engine
 from engines.posix import require_posix
 from engines.scratch import SCRATCH_PREFIX, Scratch
+from manifest_adapters.locales import default_messages_file, messages_in
+from manifest_adapters.records import ManifestError
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
@@ -32,6 +36,12 @@ class Surroundings:
     env: Mapping[str, str]
     network: Network
     headed: bool = False
+    starts_native_hosts: bool = True
+
+    @property
+    def launch_choices(self) -> tuple[object, ...]:
+        """What only a new start of the browser can change."""
+        return self.headed, self.network.locale, self.network.color_scheme, self.starts_native_hosts
 
 
 class BrowserProcess:
@@ -57,11 +67,27 @@ class BrowserProcess:
         require_posix()
         await self.stop()
         self._engine = None
+        await self._launch(surroundings)
+
+    async def start_again(self, surroundings: Surroundings) -> None:
+        """The same, in the middle of a run, whose settlers hold the engine."""
+        await self.stop()
+        await self._launch(surroundings)
+
+    async def _launch(self, surroundings: Surroundings) -> None:
         if surroundings.headed and sys.platform == "linux" and not any(map(surroundings.env.get, _DISPLAYS)):
             raise LaunchFailed("--headed needs a screen, and DISPLAY is not set: drop it, or use xvfb-run.")
         port = await self.proxy.start()
         env = {**surroundings.env, **dict(self.browser.variables)}
-        launch = Launch(env, port, lambda: proxy_certificate().key_digest, surroundings.headed)
+        launch = Launch(
+            env,
+            port,
+            lambda: proxy_certificate().key_digest,
+            surroundings.headed,
+            surroundings.network.locale,
+            surroundings.network.color_scheme,
+            surroundings.starts_native_hosts,
+        )
         try:
             self.info = await self.engine.start(launch)
         except BaseException:
@@ -92,6 +118,8 @@ class BrowserProcess:
             patch.apply(build.files.__getitem__, folder)
         else:
             await asyncio.to_thread(write_tree, build.files, folder)
+        if self.browser.family == "chromium" and self.started_in and (tag := self.started_in.network.locale):
+            _show_in_language(tag, build, folder)
         return Package(folder, build.manifest, declared_surfaces(build.manifest), build.archive)
 
     async def close(self) -> None:
@@ -99,6 +127,15 @@ class BrowserProcess:
         await self.proxy.close()
         if self._staging:
             self._staging.close()
+
+
+def _show_in_language(tag: str, build: Build, folder: Path) -> None:
+    """Many builds of Chromium run only in English, so the language's messages go where that looks first."""
+    with suppress(ManifestError):  # The browser has its own words for a file that cannot be read.
+        if default_messages_file(build.manifest) in build.files:
+            content = json.dumps(messages_in(tag, build.manifest, build.files))
+            (folder / "_locales" / "en_US").mkdir(exist_ok=True)
+            (folder / "_locales" / "en_US" / "messages.json").write_text(content)
 
 
 def _in_users_terms(sentence: str, build: Build) -> str:

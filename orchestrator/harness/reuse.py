@@ -40,6 +40,8 @@ class ReusedBrowser:
         if self._cannot_start:
             raise self._cannot_start
         self.process.proxy.site = Site(surroundings.network)
+        before = self.process.started_in
+        self.reusable &= before is not None and before.launch_choices == surroundings.launch_choices
         if not await self._reset_for(build):
             await self._start(surroundings)
         self.process.engine.patience = PATIENCE_SECONDS * (_SLOW_MACHINE_FACTOR if slow_machine else 1)

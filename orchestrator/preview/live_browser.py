@@ -118,7 +118,7 @@ class LiveBrowser:
 
 
 def _launch_choices(surroundings: Surroundings) -> tuple[object, ...]:
-    return (surroundings.headed, *map(surroundings.env.get, _LAUNCH_VARIABLES))
+    return (*surroundings.launch_choices, *map(surroundings.env.get, _LAUNCH_VARIABLES))
 
 
 def _patch(old: Build, new: Build, kind: str) -> Patch:

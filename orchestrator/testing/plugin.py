@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -28,7 +28,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "extension(path=None, page=None, routes=()): what `preview` installs, and the pages that it meets"
+        "markers",
+        "extension(path=None, page=None, routes=(), locale=None, color_scheme=None): "
+        "what `preview` installs, and the pages and the browser that it meets",
     )
 
 
@@ -58,11 +60,10 @@ def preview(request: pytest.FixtureRequest, _extension_browsers: "Browsers", _ex
 
     __tracebackhide__ = True
     config = request.config
-    path, page, routes = _chosen_by(request.node.iter_markers("extension"))
-    extension = (config.rootpath / path).resolve() if path else _default_path(config)
-    network = NetworkOptions(page, tuple(routes), tuple(config.getoption("extension_allow_host") or ())).read(
-        config.rootpath
-    )
+    chosen = _chosen_by(request.node.iter_markers("extension"))
+    extension = (config.rootpath / chosen.pop("path")).resolve() if "path" in chosen else _default_path(config)
+    hosts = tuple(config.getoption("extension_allow_host") or ())
+    network = NetworkOptions(**chosen, allow_host=hosts).read(config.rootpath)
     work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
     installed = request.node.stash[_INSTALLED] = _extension_browsers.wait_for(work)
     return Preview(_extension_engine.family, installed.run)
@@ -83,19 +84,24 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         pytest.fail(errors, pytrace=False)
 
 
-def _chosen_by(markers: Iterable[pytest.Mark]) -> tuple[str | None, str | None, list[str]]:
-    """The path, page and routes. A test's marker changes what it names, and keeps the rest of its module's."""
+def _chosen_by(markers: Iterable[pytest.Mark]) -> dict[str, Any]:
+    """The path and the network. A test's marker changes what it names, and keeps the rest of its module's."""
 
     def extension(
-        path: str | Path | None = None, page: str | Path | None = None, routes: str | Sequence[str] = ()
-    ) -> tuple[str, str, list[str]]:
-        return str(path or ""), str(page or ""), [routes] if isinstance(routes, str) else list(routes)
+        path: str | Path | None = None,
+        page: str | Path | None = None,
+        routes: str | Sequence[str] = (),
+        locale: str | None = None,
+        color_scheme: str | None = None,
+    ) -> dict[str, Any]:
+        route = (routes,) if isinstance(routes, str) else tuple(routes)
+        named = {"path": path and str(path), "page": page and str(page), "locale": locale, "color_scheme": color_scheme}
+        return {name: value for name, value in {**named, "route": route}.items() if value}
 
-    path, page, routes = "", "", list[str]()
+    chosen: dict[str, Any] = {}
     for marker in markers:
-        further = extension(*marker.args, **marker.kwargs)
-        path, page, routes = path or further[0], page or further[1], routes or further[2]
-    return path or None, page or None, routes
+        chosen = extension(*marker.args, **marker.kwargs) | chosen
+    return chosen
 
 
 def _errors_or_hang(installed: "Installed") -> str:

@@ -10,6 +10,7 @@ from orchestrator.harness.actions import expecting, expecting_effects, interacti
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Realm
 from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.json_values import ABSENT
 
 Area = Literal["local", "sync", "session"]
 T = TypeVar("T", bound=Outcome)
@@ -39,9 +40,16 @@ class Preview:
         """Open `popup`, `options`, another surface, or a page such as `list.html`. Later calls act inside it."""
         self._do(showing.Open, surface=surface)
 
-    def navigate(self, fixture: str | None = None, *, page: str | Path | None = None) -> None:
-        """Show a fixture, a URL or an HTML file of your own as the host page."""
-        self._do(showing.Navigate, fixture=fixture, page=page and str(page))
+    def navigate(
+        self,
+        fixture: str | None = None,
+        *,
+        page: str | Path | None = None,
+        locale: str | None = None,
+        color_scheme: Literal["light", "dark"] | None = None,
+    ) -> None:
+        """Show a fixture, a URL or an HTML file of your own. A new locale or scheme brings a new installation."""
+        self._do(showing.Navigate, fixture=fixture, page=page and str(page), locale=locale, color_scheme=color_scheme)
 
     def tab(self, what: Literal["list", "new", "close"] | int = "list", page: str | None = None) -> list[str]:
         """List, open, close or choose a tab, counting from 1. Returns the URL of each that is then open."""
@@ -173,10 +181,13 @@ class Preview:
         options = {"host": host, "exact": exact, "absent": absent, "timeout": timeout}
         self._do(expecting.ExpectText, target=target_or_text, text=text, **options)
 
-    def expect_storage(self, key: str, value: object, *, area: Area | None = None, timeout: float = 5) -> None:
-        """Wait until `key`, which may be a dotted path, holds `value`."""
+    def expect_storage(
+        self, key: str, value: object = ABSENT, *, area: Area | None = None, absent: bool = False, timeout: float = 5
+    ) -> None:
+        """Wait until `key`, which may be a dotted path, holds `value`. With `absent`, the value may be left out."""
         __tracebackhide__ = True
-        self._do(expecting.ExpectStorage, area=area, key=key, value=json.dumps(value), timeout=timeout)
+        written = None if value is ABSENT else json.dumps(value)
+        self._do(expecting.ExpectStorage, area=area, key=key, value=written, absent=absent, timeout=timeout)
 
     def expect_request(
         self, url: str, *, method: str | None = None, body: str | None = None, absent: bool = False, timeout: float = 5

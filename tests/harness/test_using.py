@@ -139,7 +139,11 @@ SCENARIOS = {
         expect-storage installs 1
         expect-storage entered "oat milk"
         ! expectation-failed expect-tab *list.html --timeout 0
+        ! expectation-failed expect-storage --absent local entered --timeout 0
+        ! expectation-failed expect-storage --absent entered "oat milk" --timeout 0
+        expect-storage --absent entered "soy milk"
         preview-reset
+        expect-storage --absent entered
         expect-storage installs 1
         ! expectation-failed expect-storage entered "oat milk" --timeout 0
     """,

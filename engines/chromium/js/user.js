@@ -86,6 +86,28 @@ function standForUser(intercept, report, prelude) {
     intercept(notifications, method, changingResult(noting));
   }
 
+  if (prelude.locale) {
+    const isRightToLeft = /^(ar|fa|he|ur)\b/.test(prelude.locale);
+    const messages = {
+      "@@ui_locale": prelude.locale.replaceAll("-", "_"),
+      "@@bidi_dir": isRightToLeft ? "rtl" : "ltr",
+      "@@bidi_reversed_dir": isRightToLeft ? "ltr" : "rtl",
+      "@@bidi_start_edge": isRightToLeft ? "right" : "left",
+      "@@bidi_end_edge": isRightToLeft ? "left" : "right",
+    };
+    intercept(chrome.i18n, "getUILanguage", () => prelude.locale);
+    intercept(chrome.i18n, "getMessage", (call, self, args) =>
+      Object.hasOwn(messages, args[0]) ? messages[args[0]] : Reflect.apply(call, self, args),
+    );
+  }
+
+  // Chromium then answers as it does for a host that is not installed.
+  for (const method of prelude.startsNativeHosts ? [] : ["connectNative", "sendNativeMessage"]) {
+    intercept(runtime, method, (call, self, [name, ...rest]) =>
+      call.call(self, typeof name === "string" ? `${name}.not_installed` : name, ...rest),
+    );
+  }
+
   // The user takes the name that the dialog suggests.
   intercept(downloads, "download", (download, self, [options, ...rest]) =>
     download.call(self, options?.saveAs === true ? { ...options, saveAs: false } : options, ...rest),

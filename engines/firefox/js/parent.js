@@ -2,14 +2,20 @@
 import * as addon from "./addon.js";
 import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
-import { Refusal, clearTimeout, setTimeout } from "./support.js";
+import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
 import * as tabs from "./tabs.js";
 import * as triggers from "./triggers.js";
 
 const { hangs } = session;
 let accepting = false;
 
-function start(proxyPort) {
+function start(proxyPort, locale, colorScheme, startsNativeHosts) {
+  if (locale) useLocale(locale);
+  if (colorScheme) {
+    Services.prefs.setIntPref("ui.systemUsesDarkTheme", Number(colorScheme === "dark"));
+    Services.prefs.setIntPref("layout.css.prefers-color-scheme.content-override", Number(colorScheme === "light"));
+  }
+  if (!startsNativeHosts) gecko("NativeManifests").NativeManifests.lookupManifest = async () => null;
   ChromeUtils.registerProcessActor("Orchestrator", {
     parent: { esModuleURI: "resource://orchestrator/session.js" },
     child: { esModuleURI: "resource://orchestrator/child.js", observers: ["content-document-global-created"] },
@@ -25,6 +31,13 @@ function start(proxyPort) {
     if (subject.QueryInterface(Ci.nsIPropertyBag2).hasKey("abnormal")) session.death = "A process of Firefox crashed.";
   }, "ipc:content-shutdown");
   return tabs.takeFirstTab();
+}
+
+// With no language pack, Firefox's own window stays in English.
+function useLocale(tag) {
+  Services.locale.availableLocales = [...new Set([tag, "en-US"])];
+  Services.locale.requestedLocales = [tag];
+  Services.prefs.setStringPref("intl.accept_languages", tag);
 }
 
 // An extension with the proxy permission could otherwise choose a way off the machine.

@@ -133,14 +133,15 @@ class ExpectStorage(Expectation):
     value: Annotated[str | None, Param("What it is to hold.", positional=True, metavar="JSON|TEXT", free_text=True)] = (
         None
     )
+    absent: Annotated[bool, Param("Wait until it does not hold that value or, with none given, is not set.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        words = _given(self.area, self.key, self.value)
-        area, rest = (words[0], words[1:]) if len(words) > 2 and words[0] in STORAGE_AREAS else (None, words)
-        if len(rest) < 2:
+        words, fewest = _given(self.area, self.key, self.value), 1 if self.absent else 2
+        area, rest = (words[0], words[1:]) if len(words) > fewest and words[0] in STORAGE_AREAS else (None, words)
+        if len(rest) < fewest:
             raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
-        self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]))
+        self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]) if rest[1:] else None)
 
     @property
     def wanted(self) -> Any:
@@ -162,13 +163,16 @@ class ExpectStorage(Expectation):
     async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
         harness.require_running()
         found, hide = self.found_in(await harness.engine.storage()), harness.passwords.hide
-        if any(_same(value, self.wanted) for value in found):
+        if any(self.value is None or _same(value, self.wanted) for value in found) != self.absent:
             return None
         held = " and ".join(quoted(hide(value)) for value in found) or "not set"
-        return f"Expected {self._name} to be {quoted(hide(self.wanted))}, but it is {held}."
+        return f"Expected {self._name} {'not ' * self.absent}to be {self._sought(harness)}, but it is {held}."
 
     def when_met(self, harness: "Harness") -> str:
-        return f"{self._name} is {quoted(harness.passwords.hide(self.wanted))}."
+        return f"{self._name} is {'not ' * self.absent}{self._sought(harness)}."
+
+    def _sought(self, harness: "Harness") -> str:
+        return "set" if self.value is None else quoted(harness.passwords.hide(self.wanted))
 
     @property
     def _name(self) -> str:

@@ -1,14 +1,16 @@
-"""What the user lets the browsers reach, beyond the fixture pages."""
+"""What the user lets the browsers reach beyond the fixture pages, and the language and colours that they ask for."""
 
 import re
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from orchestrator.errors import UsageError
 from orchestrator.parameters import Param
+
+_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|[0-9]{3}))?", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Network:
     routes: tuple[Route, ...] = ()
     allowed_hosts: tuple[str, ...] = ()
     online: bool = False
+    locale: str | None = None
+    color_scheme: str | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -66,9 +70,14 @@ class Network:
         return any(fnmatchcase(name, allowed) for allowed in self.allowed_hosts for name in (host, f"{host}:{port}"))
 
     def updated(self, given: "Network", *, forget: bool = False) -> "Network":
-        """Any route, host or `online` replaces all the earlier ones. A page alone replaces only the page."""
-        rest = given if forget or replace(given, page=None) != Network() else self
-        return replace(rest, page=given.page or self.page)
+        """Any route, host or `online` replaces all the earlier ones. Each of the rest replaces only itself."""
+        rest = given if forget or given.routes or given.allowed_hosts or given.online else self
+        return replace(
+            rest,
+            page=given.page or self.page,
+            locale=given.locale or self.locale,
+            color_scheme=given.color_scheme or self.color_scheme,
+        )
 
 
 def _file_in_route(written: str) -> str:
@@ -96,6 +105,18 @@ class NetworkOptions:
         tuple[str, ...], Param("Let the browsers reach a host. Repeatable.", metavar="HOST", user_only=True)
     ] = ()
     online: Annotated[bool, Param("Let the browsers reach every host.", user_only=True)] = False
+    locale: Annotated[
+        str | None, Param("The browser's language, such as de or pt-BR.", metavar="TAG", narrows_verdict=True)
+    ] = None
+    color_scheme: Annotated[
+        Literal["light", "dark"] | None, Param("The colours that the user prefers.", narrows_verdict=True)
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.locale is not None and not _LANGUAGE_TAG.fullmatch(self.locale):
+            raise UsageError("bad-arguments", f"--locale takes a tag such as de or pt-BR, not {self.locale!r}.")
+        if self.color_scheme not in (None, "light", "dark"):
+            raise UsageError("bad-arguments", f"--color-scheme is light or dark, not {self.color_scheme!r}.")
 
     def read(self, workspace: Path) -> Network:
         return Network(
@@ -103,10 +124,18 @@ class NetworkOptions:
             tuple(_route(workspace, written) for written in self.route),
             tuple(map(_host, self.allow_host)),
             self.online,
+            self.locale and _language_tag(self.locale),
+            self.color_scheme,
         )
 
 
 NO_NETWORK_OPTIONS = NetworkOptions()
+
+
+def _language_tag(written: str) -> str:
+    """`pt_br`, as a folder of `_locales` or a shell may have it, is `pt-BR`."""
+    language, *rest = re.split("[-_]", written)
+    return "-".join([language.lower(), *(part.title() if len(part) == 4 else part.upper() for part in rest)])
 
 
 def _route(workspace: Path, written: str) -> Route:
