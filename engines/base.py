@@ -174,6 +174,9 @@ class Engine(Protocol):
         Each answers after the events that were already on their way to it.
         """
 
+    async def collect_coverage(self) -> None:
+        """Add the functions that have run to the journal. What a web page ran is lost once it has gone."""
+
     async def answers_within(self, seconds: float) -> bool:
         """Whether the background and every page answer. A script that spins keeps its own from doing so."""
 

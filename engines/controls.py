@@ -9,6 +9,9 @@ from engines.page import Locator, Page
 
 NotificationEvent = Literal["click", "close", "button"]
 
+BrowserData = Literal["bookmark", "history", "cookie", "download"]
+Change = Literal["add", "edit", "remove"]
+
 _UNFINISHED = (".crdownload", ".part")
 
 
@@ -27,6 +30,15 @@ class Notification:
     buttons: int = 0
 
 
+@dataclass(frozen=True)
+class MenuItem:
+    """`pages` are its `documentUrlPatterns`."""
+
+    id: str
+    contexts: tuple[str, ...] = ("page",)
+    pages: tuple[str, ...] = ()
+
+
 class Controls(Protocol):
     """A method that causes an event returns why it had to be simulated, or None if it took the browser's real path."""
 
@@ -34,6 +46,12 @@ class Controls(Protocol):
 
     async def choose_menu_item(self, item: str, on: Locator) -> str | None:
         """On an element of the host page."""
+
+    async def menu_items(self) -> list[MenuItem]:
+        """Those that a user could choose."""
+
+    async def change(self, data: BrowserData, how: Change, url: str) -> None:
+        """As a user or a site would, so that the extension hears of it and no call of its own shows."""
 
     async def fire_alarm(self, name: str) -> str | None: ...
 
@@ -54,7 +72,7 @@ class Controls(Protocol):
     async def choose_tab(self, index: int) -> Page:
         """Bring it to the front, and make it the host tab."""
 
-    async def new_tab(self) -> None:
+    async def new_tab(self, in_new_window: bool = False) -> None:
         """Open an empty tab, and make it the host tab."""
 
     async def close_tab(self, index: int) -> None: ...

@@ -7,6 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from engines.coverage import RanFunctions
+
 BACKGROUND = "background"
 GUEST = "guest"
 HOST = "host"
@@ -32,7 +34,7 @@ _RAISED_BY_THE_ENGINE = re.compile(
 
 PERMISSION_PROMPT = "permission"
 
-ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "console", "logged", "notice"]
+ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "missed-event", "console", "logged", "notice"]
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,11 @@ class Journal:
         self.call_counts: Counter[str] = Counter()
         self.dialogs: deque[Dialog] = deque(maxlen=10)
         self.used_randomness = False
+        self.ran = RanFunctions()
+        self.late_listeners: dict[str, Place] = {}
+        """By event: those that the background added after its script's first run."""
+        self.events_heard: Counter[str] = Counter()
+        """By the background."""
         self.dropped: Counter[ProblemKind] = Counter()
         self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from engines.keyboard import Key
+from engines.page_controls import PageControl, merged
 from engines.snapshot import Node
 
 # Neither browser draws a picture with a much longer side.
@@ -114,6 +115,10 @@ class Page(ABC):
         """The browser's accessibility tree, through frames and shadow roots."""
 
     @abstractmethod
+    async def _list_controls(self) -> list[list[dict[str, Any]]]:
+        """What `js/page-controls.js` finds, once for each frame and each world that has listeners of its own."""
+
+    @abstractmethod
     async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
         """With trusted input. A click that closes the page has succeeded."""
 
@@ -142,6 +147,10 @@ class Page(ABC):
         return PageState(
             found["url"], found["title"], found["ready"], found["began"], viewport, scroll, size, found["visible"]
         )
+
+    async def controls(self) -> list[PageControl]:
+        """What a user could use now, in the document's order."""
+        return merged(await self._list_controls())
 
     async def lacks(self, selector: str) -> bool:
         """Whether nothing matches in this document."""

@@ -1,8 +1,8 @@
 """Errors and warnings about an extension, and the verdicts that they lead to."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args
 
 from orchestrator.errors import BuildError, Exit
 from orchestrator.text import one_line
@@ -34,6 +34,8 @@ class Note:
     """What we know of the cause."""
     kind: Literal["difference", "lost-state", "scenario"] | None = None
     """Set when we found it, and the browser did not report it."""
+    steps: tuple[str, ...] = ()
+    """A scenario's lines that bring it about on a new installation. Only exploring gives them."""
 
     @property
     def location(self) -> str:
@@ -47,7 +49,14 @@ class Note:
     def text(self) -> str:
         source = self.surface or self.realm
         lead = " ".join(filter(None, [source and f"[{source}]", self.location and f"{one_line(self.location)}:"]))
-        return "\n".join(filter(None, [f"{lead} {self.message}".strip(), self.explanation, self.doubt]))
+        steps = ["Steps:", *(f"  {line}" for line in self.steps)] if self.steps else []
+        return "\n".join(filter(None, [f"{lead} {self.message}".strip(), self.explanation, self.doubt, *steps]))
+
+
+def note_json(note: Note) -> dict[str, Any]:
+    fields = asdict(note)
+    steps = fields.pop("steps")
+    return {**fields, "steps": list(steps)} if steps else fields
 
 
 def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:

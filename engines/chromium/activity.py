@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from engines.base import Activity, Wait
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.coverage import record_script
 from engines.chromium.observe import Observer
 from engines.chromium.web_workers import WebWorkers
 from engines.deadline import deadline
@@ -53,6 +54,8 @@ class Activities:
                 if not target.is_web_worker and about["name"] != "orchestrator" and "playwright" not in about["name"]
             ),
         )
+        while self._workers.ran:
+            record_script(observer, self._workers.ran.pop())
         # Read last: the realms' answers have brought the news of their loads.
         return [*filter(None, answers), *map(self._loads_of, self.targets_of(observer))]
 
@@ -61,7 +64,7 @@ class Activities:
         return [
             target
             for target in self._connection.targets.values()
-            if observer.shows_extension(target)
+            if (observer.shows_extension(target) and target.url != f"{observer.origin}/manifest.json")
             or not target.url
             or (target.url.startswith("http") and not target.is_worker)
         ]

@@ -34,6 +34,9 @@ class Target:
         self.stopped = False
         self.is_attached = False
         """Its events reach us, and a new page has its first document."""
+        self.is_counting = False
+        """V8 records which functions run in its process."""
+        self.ran_before_counting: list[Json] = []
         self._connection = connection
         self._session_id = ""
         self._replies: dict[int, asyncio.Future[Json]] = {}
@@ -67,7 +70,7 @@ class Target:
         self._attached.set()
         # Enabling late is safe: both domains replay what they have seen.
         domains = ["Runtime", "Log", "Inspector", *([] if self.is_worker else ["Page"])]
-        enabling = [self.send(f"{domain}.enable") for domain in domains]
+        enabling: list[Coroutine[Any, Any, object]] = [self.send(f"{domain}.enable") for domain in domains]
         if not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions")):
             enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
         if self._connection.locale and not self.is_worker:
@@ -76,8 +79,25 @@ class Target:
             # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
             workers = {"autoAttach": True, "waitForDebuggerOnStart": True, "filter": [{"type": "worker"}]}
             enabling.append(self.send("Target.setAutoAttach", **workers))
+        # The extension's pages share a process, and a page that closed would end the count for all. `OwnPage` counts.
+        if self.info["type"] == "service_worker" or (
+            not self.is_worker and self.url.startswith(("about:blank", "http"))
+        ):
+            enabling.insert(0, self.start_counting())
         await asyncio.gather(*enabling, return_exceptions=True)
         self.is_attached = True
+
+    async def start_counting(self) -> None:
+        """Counting starts from nothing, so what has run already is read first."""
+        if self.is_counting:
+            return
+        self.is_counting = True
+        _, earlier, _ = await asyncio.gather(
+            self.send("Profiler.enable"),
+            self.send("Profiler.getBestEffortCoverage"),
+            self.send("Profiler.startPreciseCoverage", callCount=False, detailed=False),
+        )
+        self.ran_before_counting = earlier["result"]
 
     async def send(self, method: str, **params: object) -> Json:
         with self._connection.log.call(f"{self.info['type']}:{self.id[:6]} {method}", params):

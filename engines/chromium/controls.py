@@ -1,19 +1,19 @@
 """Chromium outside its pages. No input reaches its own window, so some events are sent to the listeners directly."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from engines.chromium.cdp import Connection, Target
-from engines.chromium.helpers import HelperPage, extension_page
+from engines.chromium.helpers import HelperPage
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import GESTURE_COMMAND
 from engines.chromium.keys import press
 from engines.chromium.page import ChromiumPage
 from engines.chromium.tabs import Tabs
-from engines.controls import Notification, NotificationEvent, Tab
+from engines.controls import BrowserData, Change, MenuItem, Notification, NotificationEvent, Tab
 from engines.deadline import deadline
 from engines.errors import NoMatch, SurfaceNotOpen
 from engines.keyboard import parse_key
@@ -55,14 +55,42 @@ class ChromiumControls:
         info, state = await host.prepare_menu(on), await host.state()
         async with deadline(self.patience, "The extension"):
             await self.open_tabs.show_host()
-        async with self._as_extension() as page:
-            item_id, tab = await page.call("menuItemId", item), await page.call("activeTab")
+        item_id, tab = await self._ask("menuItemId", item), await self._ask("activeTab")
         if item_id is None:
             raise NoMatch(f"The extension has made no menu item with the id {item}.")
         # A menu's event tells of the tab's address, whatever the permissions.
         tab |= {"url": state.url, "title": state.title}
+        given = self.installer.installed.observer.menu_items.setdefault(item, {})
+        if "parentId" in given:
+            info["parentMenuItemId"] = given["parentId"]
+        if given.get("type") in ("checkbox", "radio"):
+            info["wasChecked"] = bool(given.get("checked"))
+            info["checked"] = given["checked"] = given["type"] == "radio" or not info["wasChecked"]
         await self._dispatch_as_user([["contextMenus", "onClicked", {**info, "menuItemId": item_id}, tab]])
         return "no input reaches Chromium's menu"
+
+    async def menu_items(self) -> list[MenuItem]:
+        """One that has been removed since is listed too, and cannot be chosen."""
+        made = self.installer.installed.observer.menu_items
+        parents = {str(given["parentId"]) for given in made.values() if "parentId" in given}
+        return [
+            MenuItem(item, tuple(given.get("contexts") or ["page"]), tuple(given.get("documentUrlPatterns") or ()))
+            for item, given in made.items()
+            if item not in parents
+            and given.get("type") != "separator"
+            and False not in (given.get("enabled"), given.get("visible"))
+        ]
+
+    async def change(self, data: BrowserData, how: Change, url: str) -> None:
+        async with deadline(self.patience, "Chromium"):
+            if data == "cookie" and how == "remove":
+                await self.manager.target.send("Network.deleteCookies", name="visitor", url=url)
+            elif data == "cookie":
+                await self.manager.target.send("Network.setCookie", name="visitor", value=how, url=url)
+            elif (data, how) == ("download", "add"):
+                await HelperPage(self.open_tabs.host).call("download", url)
+            else:
+                await self._ask("change", data, how, url)
 
     async def enter_in_address_bar(self, text: str) -> str | None:
         typed = [["omnibox", "onInputStarted"], ["omnibox", "onInputChanged", text]]
@@ -72,15 +100,17 @@ class ChromiumControls:
     async def _dispatch_as_user(self, events: list[list[Any]]) -> None:
         """A shortcut of our own brings activeTab and a user gesture, and the events are sent while it is handled."""
         async with deadline(self.patience, "The extension"):
+            was_stopped = await self.installer.installed.worker.state() == "stopped"
             worker = HelperPage(await self.installer.installed.worker.awake())
-            await worker.call("dispatchOnGesture", events)
+            await worker.call("dispatchOnGesture", events, was_stopped)
             await self.press_shortcut(GESTURE_COMMAND)
             with suppress(SurfaceNotOpen):
                 await worker.call("gestureHandled")
 
     async def _dispatch(self, *events: list[Any]) -> None:
         async with deadline(self.patience, "The extension"):
-            await HelperPage(await self.installer.installed.worker.awake()).call("dispatch", events)
+            was_stopped = await self.installer.installed.worker.state() == "stopped"
+            await HelperPage(await self.installer.installed.worker.awake()).call("dispatch", events, was_stopped)
 
     async def alarms(self) -> list[str]:
         return list(await self._ask("alarms"))
@@ -142,9 +172,9 @@ class ChromiumControls:
             await self.open_tabs.make_host(self._tabs()[index])
         return self.page_of(self.open_tabs.host, "host page")
 
-    async def new_tab(self) -> None:
+    async def new_tab(self, in_new_window: bool = False) -> None:
         async with deadline(self.patience, "The tab"):
-            await self.open_tabs.make_host(await self.open_tabs.blank_tab())
+            await self.open_tabs.make_host(await self.open_tabs.blank_tab(in_new_window))
 
     async def close_tab(self, index: int) -> None:
         async with deadline(self.patience, "The tab"):
@@ -167,12 +197,6 @@ class ChromiumControls:
     def _extension_id(self) -> str:
         return self.installer.installed.observer.extension_id
 
-    @asynccontextmanager
-    async def _as_extension(self) -> AsyncIterator[HelperPage]:
-        origin = self.installer.installed.observer.origin
-        async with deadline(self.patience, "The extension"), extension_page(self.connection, origin) as page:
-            yield page
-
     async def _ask(self, helper: str, *args: object) -> Any:
-        async with self._as_extension() as page:
-            return await page.call(helper, *args)
+        async with deadline(self.patience, "The extension"):
+            return await self.installer.installed.own_page.call(helper, *args)

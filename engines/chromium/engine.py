@@ -24,7 +24,8 @@ from engines.base import (
 from engines.chromium.activity import Activities
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.controls import ChromiumControls
-from engines.chromium.helpers import HelperPage, extension_page, extensions_manager
+from engines.chromium.coverage import collect_coverage
+from engines.chromium.helpers import HelperPage, extensions_manager
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import PRELUDE_FILE
 from engines.chromium.launch import DOWNLOADS, LAUNCH_SECONDS, launch_first_working, start_driver
@@ -191,6 +192,14 @@ class ChromiumEngine:
         waits = (Wait("the background's start"),) * self._background.is_changing
         return [*realms, Activity("browser", self._background.versions_seen, waits)]
 
+    async def collect_coverage(self) -> None:
+        async with deadline(self.patience, "The extension"):
+            pages = (target for target in self._connection.targets.values() if not target.is_worker)
+            if any(map(self._running.shows_extension, pages)):
+                with suppress(SurfaceNotOpen, ProtocolError):
+                    await self._installer.installed.own_page.opened()
+            await collect_coverage(self._connection, self._running)
+
     async def answers_within(self, seconds: float) -> bool:
         async def answer(target: Target) -> None:
             with suppress(SurfaceNotOpen, ProtocolError):
@@ -218,11 +227,8 @@ class ChromiumEngine:
             return dict(await self._ask_as_extension("storage", STORAGE_AREAS))
 
     async def _ask_as_extension(self, helper: str, *args: object) -> Any:
-        async with (
-            deadline(self.patience, "The extension"),
-            extension_page(self._connection, self._running.origin) as page,
-        ):
-            return await page.call(helper, *args)
+        async with deadline(self.patience, "The extension"):
+            return await self._installer.installed.own_page.call(helper, *args)
 
     async def registered_scripts(self) -> list[dict[str, Any]]:
         if "scripting" not in self._running.package.manifest.get("permissions", []):
@@ -265,11 +271,12 @@ class ChromiumEngine:
         seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
         async with deadline(seconds, f"The {surface}"):
             await self._tabs.show_host()
-            shown = await self._opener().open(surface, lambda: calls_finished(self))
+            shown = await (await self._opener()).open(surface, lambda: calls_finished(self))
             return Opened(await self._loaded_surface(shown, seconds), surface, shown.forced)
 
-    def _opener(self) -> Opener:
-        return Opener(self._connection, self._running, self._host, self.patience)
+    async def _opener(self) -> Opener:
+        helper = await self._installer.installed.own_page.opened()
+        return Opener(self._connection, self._running, helper, self._host, self.patience)
 
     def _page(self, target: Target, label: str, outer: Target | None = None) -> ChromiumPage:
         return ChromiumPage(self._connection, target, label, self.patience, outer)
@@ -285,7 +292,7 @@ class ChromiumEngine:
         await self.close_surface()
         async with deadline(self.patience, "The toolbar button"):
             await self._tabs.show_host()
-            shown = await self._opener().button(self._after_click)
+            shown = await (await self._opener()).button(self._after_click)
             if not shown:
                 return None
             return Opened(await self._loaded_surface(shown, self.patience), self._running.opened or "popup")
@@ -314,7 +321,8 @@ class ChromiumEngine:
     async def pages(self) -> list[OpenPage]:
         async with deadline(self.patience, "Chromium"):
             listed = (await self._connection.send("Target.getTargets"))["targetInfos"]
-        return [OpenPage(row["url"], row["title"]) for row in listed if row["type"] == "page"]
+        ours = self._installer.installed.own_page.url
+        return [OpenPage(row["url"], row["title"]) for row in listed if row["type"] == "page" and row["url"] != ours]
 
     async def answer_dialogs(self, accept: bool) -> None:
         self._accept_dialogs = accept

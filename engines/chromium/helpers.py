@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,12 +39,34 @@ async def extensions_manager(connection: Connection) -> HelperPage:
     raise ProtocolError("chrome://extensions is closed to us, perhaps by a policy.")
 
 
-@asynccontextmanager
-async def extension_page(connection: Connection, origin: str) -> AsyncIterator[HelperPage]:
-    """A page with the extension's own APIs, which runs none of its code and needs no background."""
-    page = HelperPage(await connection.create(f"{origin}/manifest.json", hidden=True, background=True))
-    try:
-        await page.loaded()
-        yield page
-    finally:
-        await connection.close_target(page.target)
+class OwnPage:
+    """A page with the extension's own APIs, which runs none of its code and needs no background.
+
+    It stays open, to count the functions that run in the extension's other pages. The prelude keeps it out of sight.
+    """
+
+    def __init__(self, connection: Connection, origin: str) -> None:
+        self.url = f"{origin}/manifest.json"
+        self._connection = connection
+        self._page: HelperPage | None = None
+
+    async def opened(self) -> HelperPage:
+        if self._page is None or self._page.target.closed:
+            await self.close()
+            page = HelperPage(await self._connection.create(self.url, hidden=True, background=True))
+            try:
+                await page.loaded()
+                await page.target.start_counting()
+            except BaseException:
+                await self._connection.close_target(page.target)
+                raise
+            self._page = page
+        return self._page
+
+    async def call(self, helper: str, *args: object) -> Any:
+        return await (await self.opened()).call(helper, *args)
+
+    async def close(self) -> None:
+        page, self._page = self._page, None
+        if page and not page.target.closed:
+            await self._connection.close_target(page.target)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from engines.base import Install, Launch, Package, Patch, Presence
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
-from engines.chromium.helpers import HelperPage
+from engines.chromium.helpers import HelperPage, OwnPage
 from engines.chromium.instrument import instrument
 from engines.chromium.load_check import LoadCheck
 from engines.chromium.loading import (
@@ -30,6 +30,7 @@ from engines.events import Journal
 class Installed:
     observer: Observer
     worker: Worker
+    own_page: OwnPage
 
 
 class Installer:
@@ -68,6 +69,7 @@ class Installer:
 
     async def load(self, package: Package, patch: Patch | None, *, in_place: bool) -> None:
         if self._installed:
+            await self._installed.own_page.close()
             if not (patch and patch.spares_host):
                 # Content scripts left from the older build would throw once it has gone.
                 await self._tabs.renew_host()
@@ -92,7 +94,7 @@ class Installer:
         observer = Observer(self._journal, package, extension_id, shifts)
         after_version = self._last_worker.version_id if self._last_worker else -1
         self._last_worker = Worker(self._connection, self._manager, observer, after_version)
-        self._installed = Installed(observer, self._last_worker)
+        self._installed = Installed(observer, self._last_worker, OwnPage(self._connection, observer.origin))
         try:
             if not (may_reload and await self._manager.call("reloaded", extension_id)):
                 await self._connection.send("Extensions.loadUnpacked", path=str(self._folder))
@@ -128,6 +130,7 @@ class Installer:
         self._journal.clear()
 
     async def _uninstall(self, installed: Installed) -> None:
+        await installed.own_page.close()
         with suppress(ProtocolError):  # It has uninstalled itself.
             await self._connection.send("Extensions.uninstall", id=installed.observer.extension_id)
 

@@ -33,6 +33,7 @@ _STACK_FRAME = re.compile(r"^\s+at (?:.*\()?(?:async )?([\w-]+://\S+?):(\d+):(\d
 _LEVELS = {"warning": "warn", "assert": "error", "error": "error", "info": "info", "debug": "debug"}
 _THROWN_IN_CALLBACK = ("Error in event handler", "Error handling response", "Error in response to")
 _NOTIFICATIONS_KEPT = 100
+_MENU_ITEMS_KEPT = 1000
 _PROMISE = "Uncaught (in promise)"
 _FATAL = ("Uncaught", "Unchecked runtime.lastError", "An unknown error occurred when fetching", *_THROWN_IN_CALLBACK)
 
@@ -47,7 +48,9 @@ class Observer:
         self.opened: str | None = None
         self.journal = journal
         self.notifications: dict[str, Notification] = {}
-        self._shifts = first_line_shifts
+        self.menu_items: dict[str, Json] = {}
+        """The properties that the extension has given each. Chromium has no call that lists them."""
+        self.first_line_shifts = first_line_shifts
         self._rejections: OrderedDict[tuple[str, int], Problem] = OrderedDict()
         self._retracted: deque[str] = deque(maxlen=PROBLEMS_KEPT)
 
@@ -144,6 +147,15 @@ class Observer:
             self.journal.dialogs.append(Dialog(PERMISSION_PROMPT, row["prompt"]))
         elif "notification" in row:
             self._note_notification(row["notification"])
+        elif "menu" in row:
+            if len(self.menu_items) < _MENU_ITEMS_KEPT:
+                self.menu_items.setdefault(row["menu"], {}).update(row["properties"])
+        elif "injected" in row:
+            self.journal.ran.expect_injection(row["injected"])
+        elif "lateListener" in row:
+            self.journal.late_listeners[row["lateListener"]] = place
+        elif "heard" in row:
+            self.journal.events_heard[row["heard"]] += 1
         elif "unchecked" in row:
             self._add(time.time(), place, "last-error", f"Unchecked runtime.lastError: {row['unchecked']}")
         elif self.owns(row["unloaded"]):
@@ -202,7 +214,7 @@ class Observer:
         for url, line, column in frames:
             if self.owns(url) and (file := file_of(url)) != PRELUDE_FILE:
                 if line == 1 and column:
-                    column = max(column - self._shifts.get(file, 0), 1)
+                    column = max(column - self.first_line_shifts.get(file, 0), 1)
                 return Place(source, file, line, column, page)
         return Place(source, page=page)
 

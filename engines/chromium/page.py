@@ -79,6 +79,25 @@ class ChromiumPage(Page):
         async with self._answering():
             return await tree_of(self._connection, self._target, self._target.id)
 
+    async def _list_controls(self) -> list[list[Json]]:
+        async def in_world(target: Target, context: int) -> list[Json]:
+            with suppress(ProtocolError):
+                options = {"contextId": context, "includeCommandLineAPI": True, "returnByValue": True}
+                return list(value_of(await target.send("Runtime.evaluate", expression=_listing_call(), **options)))
+            return []
+
+        frames = [one for one in self._connection.targets.values() if one.info.get("parentFrameId") == self._target.id]
+        async with self._answering():
+            await self.state()
+            # DevTools tells only of the listeners of the world that asks. A content script's world is asked first.
+            worlds = [
+                (target, context)
+                for target in (self._target, *frames)
+                for context, about in sorted(target.contexts.items(), key=lambda item: item[1]["auxData"]["isDefault"])
+                if about["auxData"]["isDefault"] or about["origin"].startswith("chrome-extension:")
+            ]
+            return await asyncio.gather(*(in_world(*world) for world in worlds))
+
     async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
         async with self._answering(), self._element(locator) as element:
             await self._bring_forward()
@@ -227,6 +246,11 @@ async def _by_selector(locator: Locator, target: Target, frame: str | None = Non
 
 def _helper_call(helper: str, args: object) -> str:
     return f"{script('engines', 'page.js')}pageHelpers(window).{helper}(...{json.dumps(args)})"
+
+
+def _listing_call() -> str:
+    functions = script("engines", "page-controls.js") + script("engines.chromium", "controls.js")
+    return f"(() => {{{functions}return listControls();}})()"
 
 
 async def _own_world(target: Target, frame: str | None = None) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from engines.base import file_of
 from engines.chromium.cdp import Connection, ProtocolError, Target
-from engines.chromium.helpers import HelperPage, extension_page
+from engines.chromium.helpers import HelperPage
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
 from engines.errors import NotInteractable, SurfaceUnreachable
@@ -28,7 +28,10 @@ class Shown:
 
 
 class Opener:
-    def __init__(self, connection: Connection, observer: Observer, host: Target, patience: float) -> None:
+    def __init__(
+        self, connection: Connection, observer: Observer, helper: HelperPage, host: Target, patience: float
+    ) -> None:
+        self._helper = helper
         self._patience = patience
         self._connection = connection
         self._observer = observer
@@ -64,11 +67,9 @@ class Opener:
             await self.press_button()
             if popup := await self._widget_within(_CLICK_SECONDS):
                 return self._closable(popup)
-        async with extension_page(self._connection, self._observer.origin) as helper:
-            self._before.add(helper.target.id)
-            is_off = await helper.call("buttonOpens") != "popup"
-            if is_off:
-                await helper.call("forcePopup", page)
+        is_off = await self._helper.call("buttonOpens") != "popup"
+        if is_off:
+            await self._helper.call("forcePopup", page)
         # A busy machine may still be opening it, and a second press would close it. Or it was switched on only now.
         if popup := await self._widget_within(0 if is_off else self._patience / 2):
             return self._closable(popup)
@@ -87,11 +88,10 @@ class Opener:
             raise SurfaceUnreachable("Chromium has no sidebar_action; declare side_panel for it.")
         if "sidePanel" not in manifest.get("permissions", []):
             raise SurfaceUnreachable('Chromium shows a side panel only with the "sidePanel" permission.')
-        async with extension_page(self._connection, self._observer.origin) as helper:
-            panel = await helper.call("sidePanel", page)
-            self._before = set(self._connection.targets)
-            await helper.call("openSidePanel", panel["tabId"])
-            return self._closable(await self._new_target(self._is_widget), panel["forced"])
+        panel = await self._helper.call("sidePanel", page)
+        self._before = set(self._connection.targets)
+        await self._helper.call("openSidePanel", panel["tabId"])
+        return self._closable(await self._new_target(self._is_widget), panel["forced"])
 
     async def _devtools(self, page: str, quiet: Callable[[], Awaitable[None]]) -> Shown:
         """Every panel is shown in turn, and the first stays. With no panel, the surface is the DevTools page."""
@@ -108,8 +108,7 @@ class Opener:
         return Shown(shown, lambda: self._connection.close_target(toolbox), outer=toolbox)
 
     async def button(self, quiet: Callable[[], Awaitable[None]]) -> Shown | None:
-        async with extension_page(self._connection, self._observer.origin) as helper:
-            opens = await helper.call("buttonOpens")
+        opens = await self._helper.call("buttonOpens")
         if opens == "disabled":
             raise NotInteractable(_DISABLED)
         self._before = set(self._connection.targets)

@@ -46,9 +46,9 @@ class Tabs:
         while not tab.closed:
             await asyncio.sleep(POLL_SECONDS)
 
-    async def blank_tab(self) -> Target:
+    async def blank_tab(self, in_new_window: bool = False) -> Target:
         """Waits for its process, which can crash if an extension is reloaded while it starts."""
-        tab = await self._connection.create("about:blank")
+        tab = await self._connection.create("about:blank", **({"newWindow": True} if in_new_window else {}))
         with suppress(SurfaceNotOpen, ProtocolError, TimeoutError):  # The extension may close, move or block it.
             await asyncio.wait_for(tab.evaluate("0"), _TAB_START_SECONDS)
         return tab

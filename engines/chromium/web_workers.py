@@ -18,6 +18,8 @@ class WebWorkers:
     def __init__(self, connection: Connection, state_expression: str) -> None:
         self._connection = connection
         self._state_expression = state_expression
+        self.ran: list[Json] = []
+        """Their scripts' coverage. It is read with their state, since a worker may be busy or gone later."""
         self._loaded: set[str] = set()
         self._asked: dict[str, asyncio.Task[str | None]] = {}
 
@@ -47,6 +49,7 @@ class WebWorkers:
         self._loaded.add(worker.id)
         try:
             await worker.send("Runtime.evaluate", expression=_watching("0"))
+            await worker.start_counting()
         finally:
             await worker.send("Debugger.disable")
 
@@ -69,7 +72,10 @@ class WebWorkers:
 
     async def _ask(self, worker: Target) -> str | None:
         with suppress(EngineError):
-            return str(await worker.evaluate(_watching(self._state_expression)))
+            state = str(await worker.evaluate(_watching(self._state_expression)))
+            if worker.is_counting:
+                self.ran += (one for one in (await worker.send("Profiler.takePreciseCoverage"))["result"] if one["url"])
+            return state
         return None
 
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from engines.controls import Notification, NotificationEvent, Tab
+from engines.controls import BrowserData, Change, MenuItem, Notification, NotificationEvent, Tab
 from engines.firefox.bridge import Bridge
 from engines.firefox.page import FirefoxPage
 from engines.page import Locator, Page
@@ -23,6 +23,14 @@ class FirefoxControls:
     async def choose_menu_item(self, item: str, on: Locator) -> str | None:
         simulated = await self._ask("chooseMenuItem", item, asdict(on), subject="The host page")
         return "the menu there does not offer it" if simulated else None
+
+    async def menu_items(self) -> list[MenuItem]:
+        return [
+            MenuItem(row["id"], tuple(row["contexts"]), tuple(row["pages"])) for row in await self._ask("menuItems")
+        ]
+
+    async def change(self, data: BrowserData, how: Change, url: str) -> None:
+        await self._ask("change", data, how, url, subject="Firefox")
 
     async def alarms(self) -> list[str]:
         return list(await self._ask("alarms"))
@@ -54,8 +62,8 @@ class FirefoxControls:
             self.bridge, await self._ask("chooseTab", index, subject="The tab"), "host page", self.patience
         )
 
-    async def new_tab(self) -> None:
-        await self._ask("newTab", subject="The tab")
+    async def new_tab(self, in_new_window: bool = False) -> None:
+        await self._ask("newTab", in_new_window, subject="The tab")
 
     async def close_tab(self, index: int) -> None:
         await self._ask("closeTabAt", index, subject="The tab")

@@ -123,6 +123,10 @@ class FirefoxEngine:
         self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
         return realms
 
+    async def collect_coverage(self) -> None:
+        for found in await self._ask("coverage", subject="The extension"):
+            self._observer.on_coverage(found)
+
     async def answers_within(self, seconds: float) -> bool:
         with suppress(NotResponding):
             await self._bridge.call("activity", seconds=seconds, subject="The extension")

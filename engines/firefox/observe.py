@@ -1,12 +1,16 @@
 """Turn the events of `js/observe.js` into the journal's rows."""
 
+import codecs
 import re
+from contextlib import suppress
 from typing import Any
 
 from engines.base import Package, file_of
+from engines.coverage import spans_in_utf16, utf16_length
 from engines.events import BACKGROUND, GUEST, HOST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
 
 _SCRIPT_CATEGORY = re.compile(r"javascript$|^Web Worker$", re.IGNORECASE)
+_CHROMES_NAMESPACES = {"browserAction": "action", "menus": "contextMenus", "menusInternal": "contextMenus"}
 _UNLOADED = (
     "Loading failed for the",
     "Unable to load script",
@@ -45,11 +49,30 @@ class Observer:
                 name, seconds = f"chrome.{event['name']}", event["took"] / 1000
                 call = Call(when, self._place(event), name, seconds, event.get("error"), event["emulated"])
                 self._journal.add_call(call)
+            case "injected":
+                self._journal.ran.expect_injection(event["text"])
+            case "late-listener":
+                self._journal.late_listeners[_chromes_name(event["name"])] = self._place(event)
+            case "heard":
+                self._journal.events_heard[_chromes_name(event["name"])] += 1
             case "handled":
                 self._journal.retract_rejection(self._place(event).source, event["reason"])
             case "error":
                 if kind := _kind_of(event):
                     self._journal.add_problem(Problem(when, self._place(event), kind, event["message"].strip()))
+
+    def on_coverage(self, script: dict[str, Any]) -> None:
+        ran, spans = self._journal.ran, [(start, end) for start, end in script["spans"]]
+        # Firefox hides the name of a file that runs in the page's own world, so its length has to tell.
+        for file in (file_of(url) for url in ([script["url"]] if script["url"] else script["files"]) if url):
+            with suppress(OSError):
+                data = self.package.read(file).removeprefix(codecs.BOM_UTF8) if self.package else b""
+                # SpiderMonkey counts in the units that it was given.
+                if len(data) == script["length"]:
+                    return ran.add_in_file(file, spans_in_utf16(data, spans))
+                if utf16_length(data.decode(errors="replace")) == script["length"] or script["url"]:
+                    return ran.add_in_file(file, spans)
+        return ran.add_unnamed(script["firstEnd"], spans)
 
     def _place(self, event: dict[str, Any]) -> Place:
         view, page = event["view"], event.get("page")
@@ -62,6 +85,11 @@ class Observer:
             file = None
         line, column = (event.get("line") or None, event.get("column") or None) if file else (None, None)
         return Place(source, file, line, column, page if source == GUEST else None)
+
+
+def _chromes_name(event: str) -> str:
+    namespace, _, name = event.partition(".")
+    return f"{_CHROMES_NAMESPACES.get(namespace, namespace)}.{name}"
 
 
 def _kind_of(event: dict[str, Any]) -> ProblemKind | None:

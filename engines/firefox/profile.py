@@ -58,6 +58,10 @@ PREFERENCES: dict[str, str | int | bool] = {
     "dom.ipc.processReuse.unusedGraceMs": 5000,
     # An extension may close the last tab, or the tab that its options page took over.
     "browser.tabs.closeWindowWithLastTab": False,
+    # No link starts a program, and no page opens the system's dialog for printing.
+    "network.protocol-handler.external-default": False,
+    "network.protocol-handler.external.mailto": False,
+    "print.enabled": False,
     "browser.download.folderList": 2,
     "browser.download.alwaysOpenPanel": False,
     "browser.sessionhistory.max_total_viewers": 0,
@@ -130,7 +134,8 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
     (modules / "stand-ins.js").write_text(
         f"(() => {{{script('engines', 'stand-ins.js')}{script('engines.firefox', 'stand-ins.js')}}})();"
     )
-    (modules / "page.js").write_text(f"export {{ pageHelpers }};\n{script('engines', 'page.js')}")
+    for name, function in (("page.js", "pageHelpers"), ("page-controls.js", "pageControls")):
+        (modules / name).write_text(f"export {{ {function} }};\n{script('engines', name)}", "utf-8")
     write_preferences(profile, {**PREFERENCES, **extra})
 
 

@@ -4,6 +4,7 @@ import base64
 import json
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -40,7 +41,8 @@ class SourceMap:
         index = line - 1 - self._lines_above
         segments = lines[index] if 0 <= index < len(lines) else []
         if column:
-            segments = [segment for segment in segments if segment[0] < column][-1:] or segments[:1]
+            after = bisect_left(segments, column, key=lambda segment: segment[0])
+            segments = segments[max(after - 1, 0) : max(after, 1)]
         elif len({segment[1] for segment in segments}) > 1 or _spans_many_lines(segments):
             return None  # A minified line could be anywhere.
         else:

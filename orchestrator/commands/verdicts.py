@@ -27,12 +27,25 @@ async def verify(
     strict: options.Strict = None,
     settle: options.Settle = None,
     suspend: options.Suspend = None,
+    explore: Annotated[
+        bool | None,
+        Param("Also use every control and event, and give the steps of what breaks.", flag="--explore/--no-explore"),
+    ] = None,
+    budget: Annotated[
+        float | None, Param("How long to explore each extension. Default: 30.", metavar="SECONDS")
+    ] = None,
     scenario: options.Scenario = None,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
     firefox_version: options.FirefoxVersion = None,
     junit: Annotated[str | None, Param("Also write the verdicts as JUnit XML.", metavar="FILE", path_in=str)] = None,
     html: Annotated[str | None, Param("Also write a page with screenshots.", metavar="FILE", path_in=str)] = None,
+    coverage: Annotated[
+        str | None, Param("Also write which functions ran, as LCOV.", metavar="FILE", path_in=str)
+    ] = None,
+    findings: Annotated[
+        str | None, Param("Also write the steps of each finding, as a scenario.", metavar="DIR", path_in=str)
+    ] = None,
     shard: Annotated[
         str | None, Param("Judge only part I of N of the paths, such as 2/4.", metavar="I/N", narrows_verdict=True)
     ] = None,
@@ -44,12 +57,23 @@ async def verify(
     from orchestrator.reports.outputs import Outputs
     from orchestrator.reports.progress import verdict_progress
     from orchestrator.reports.verdicts import shard_reply, verdicts_reply
-    from orchestrator.verify.batch import verify_all
+    from orchestrator.verify.batch import check_network, verify_all
     from orchestrator.verify.shards import Shard
 
     context = with_firefox_version(context, firefox_version)
     part = None if shard is None else Shard.parse(shard)
-    settings = context.settings(engine=engine, adapt=adapt, open=open, strict=strict, settle=settle, suspend=suspend)
+    settings = context.settings(
+        engine=engine,
+        adapt=adapt,
+        open=open,
+        strict=strict,
+        settle=settle,
+        suspend=suspend,
+        explore=explore,
+        budget=budget,
+    )
+    if not settings.explore and (budget is not None or findings is not None):
+        raise UsageError("bad-arguments", "--budget and --findings are for exploring: add --explore.")
     surroundings = Surroundings(context.workspace, context.env, network.read(context.workspace), headed)
     steps = None if scenario is None else read_scenario(context, scenario)
     given = [(path, locate(context, path)) for path in paths or ["."]]
@@ -57,7 +81,9 @@ async def verify(
     for written, path in located:
         if path != context.workspace and (path / SETTINGS_FILE).is_file():
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *surroundings.network.files])
+    check_network(settings, surroundings.network)
+    inputs = [*(root_of(path) for _, path in given), *surroundings.network.files]
+    outputs = Outputs(context, junit, html, inputs, coverage, findings)
     if "firefox" in settings.families:
         mention_unused_versions(context)
     with verdict_progress(context, len(located)) as progress:

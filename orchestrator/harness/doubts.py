@@ -1,39 +1,76 @@
 """Whether an error may come from our set-up and not from the extension, and what would show which."""
 
 import re
-from collections.abc import Collection
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from engines.events import GUEST, Problem
+from engines.events import BACKGROUND, GUEST, Journal, Problem
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
-from orchestrator.harness.network.proxy import Proxy
-from orchestrator.harness.network.traffic import Request
+from orchestrator.harness.network.traffic import Request, Traffic
+from orchestrator.harness.process import BrowserProcess
+
+if TYPE_CHECKING:
+    from orchestrator.harness.problems import Evidence
 
 # No page or reply explains bad syntax or an API that the browser lacks. A SyntaxError from parsing data may be ours.
 _OWN_FAULT = re.compile(
     r"SyntaxError(?!.*(JSON|selector))|\b(chrome|browser)\.[\w.]+ is (undefined|not a function)"
     r"|Type error for parameter|Error in invocation of|Permission denied to access property"
 )
+_LACKS_DATA = re.compile(r"undefined|null|JSON|iterable|fetch|network|offline|\bhttp|status|time(d ?)?out", re.I)
+_BRINGS_DATA = re.compile(r"\.(storage\.\w+\.get|onChanged\.addListener|sendMessage|connect|onMessage\.addListener)$")
+_NEEDS_A_USER = re.compile(r"user (gesture|input|activation)|activeTab|must request permission|not been invoked", re.I)
+# What a user's browser has, and ours has not.
+_LACKS = {
+    r"native messaging host|No such native application|Native host has exited": "No native messaging host runs here.",
+    r"not signed in|turned off browser signin|OAuth2|Authorization page|did not approve access"
+    r"|[Uu]ser (interaction|cancelled or denied)": "Nobody is signed in to this browser.",
+    r"Requested device not found|No device selected|object can not be found here|GeolocationPositionError"
+    r"|Could not start (audio|video) source|NotAllowedError: Permission (denied|dismissed)"
+    r"|user aborted a request.*Picker|Picker.*user aborted": "This browser has no camera, microphone or other device.",
+}
 # Browsers round their clocks down.
 CLOCK_SLACK = 0.005
 _OTHERS_NAMED = 2
 
 
-def doubt_about(problem: Problem, proxy: Proxy, build: Build, forced_open: Collection[str]) -> str | None:
+def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidence: "Evidence") -> str | None:
     if problem.kind in ("csp", "load", "hang", "notice") or _is_own_fault(problem, build):
         return None
-    page = problem.place.page
+    page, proxy = problem.place.page, process.proxy
     if problem.place.source == GUEST and page and proxy.site.shows_placeholder(page):
         return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
     if problem.place.source == GUEST and page and not problem.place.file and not proxy.site.shows_fixture(page):
         return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
-    earlier = [one for one in proxy.traffic.unanswered.values() if one.time <= problem.time + CLOCK_SLACK]
-    if earlier:
-        return _about_requests(sorted(earlier, key=lambda one: _likelihood(one, problem, build), reverse=True))
-    if problem.place.source in forced_open:
+    if lack := next((sentence for sign, sentence in _LACKS.items() if re.search(sign, problem.message)), None):
+        return f"{lack} Try that part by hand, or name the error in ignore_errors."
+    step_began = max((moment for moment in evidence.step_times if moment <= problem.time), default=0.0)
+    if step_began in evidence.simulations and _NEEDS_A_USER.search(problem.message):
+        return f"It follows an action that was simulated: {evidence.simulations[step_began]}. Try that by hand."
+    if causes := _unanswered_before(problem, step_began, proxy.traffic, process.engine.journal, build):
+        return _about_requests(sorted(causes, key=lambda one: _likelihood(one, problem, build), reverse=True))
+    if problem.place.source in evidence.forced_open:
         return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
     return None
+
+
+def _unanswered_before(
+    problem: Problem, step_began: float, traffic: Traffic, journal: Journal, build: Build
+) -> list[Request]:
+    """Those of the same step. An older one counts when the error is of missing data, and its realm depends on it."""
+    made = [one for one in (*traffic.unanswered.values(), *traffic.requests) if one.url in traffic.unanswered]
+    earlier = {one.url: one for one in made if one.time <= problem.time + CLOCK_SLACK}.values()
+    source = problem.place.source
+    is_given_data = source == BACKGROUND or any(
+        call.place.source == source and _BRINGS_DATA.search(call.name) for call in journal.calls
+    )
+    lacks_data = _LACKS_DATA.search(problem.message) is not None
+    return [
+        one
+        for one in earlier
+        if one.time >= step_began or (lacks_data and (is_given_data or any(_likelihood(one, problem, build)[:2])))
+    ]
 
 
 def _likelihood(request: Request, problem: Problem, build: Build) -> tuple[bool, bool, float]:
@@ -51,6 +88,11 @@ def _about_requests(likeliest_first: list[Request]) -> str:
         lead = f"It follows a request for {first.url} that got no answer. Answer that with --route URL=FILE."
     more = f", and {len(others) - _OTHERS_NAMED} more" * (len(others) > _OTHERS_NAMED)
     return f"{lead} Less likely: {', '.join(one.url for one in others[:_OTHERS_NAMED])}{more}." if others else lead
+
+
+def is_always_the_extensions(message: str) -> bool:
+    """In one of its own pages or its background."""
+    return "ReferenceError" in message or _OWN_FAULT.search(message) is not None
 
 
 def _is_own_fault(problem: Problem, build: Build) -> bool:

@@ -14,6 +14,7 @@ from engines.errors import (
     EngineError,
     NavigationFailed,
     NoMatch,
+    NotInteractable,
     NotResponding,
     Stalled,
     SurfaceNotOpen,
@@ -26,6 +27,7 @@ from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.harness.coverage import Coverage, coverage_of
 from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.network.site import Site
 from orchestrator.harness.pages import Shown, View
@@ -36,6 +38,7 @@ from orchestrator.harness.settle import Settler, SettlerMemory
 from orchestrator.harness.targets import find
 from orchestrator.harness.uids import Uids
 from orchestrator.harness.visits import Visits, visits_in
+from orchestrator.harness.waking import noting_missed_events
 from orchestrator.workspace.settings import Settings
 
 T = TypeVar("T", bound=Outcome)
@@ -111,18 +114,20 @@ class Harness:
         self.evidence.background = await self.engine.background()
         return self.evidence.background
 
-    def settler(self, seconds: float | None = None) -> Settler:
+    def settler(self, seconds: float | None = None, *, ignore_repeats: bool = False) -> Settler:
         """With no limit given, the short wait that follows a user's action."""
         memory = self.evidence.settling.setdefault(seconds, SettlerMemory())
         if seconds is None:
             return Settler(self.engine, _AFTER_ACTION_SECONDS, memory, ignore_timers=True)
-        return Settler(self.engine, seconds, memory)
+        return Settler(self.engine, seconds, memory, ignore_repeats=ignore_repeats)
 
     async def visits(self) -> Visits:
         return await visits_in(self.engine, self.build.manifest, self.chosen_url)
 
     async def visit(self, url: str, settler: Settler | None = None) -> Shown:
         self.site.placeholder_urls.add(url.partition("#")[0])
+        if self.host:
+            await self.engine.collect_coverage()
         self.host = None
         self.evidence.end_use()
         self.host = Shown(await self.engine.visit(url), url=url)
@@ -140,11 +145,14 @@ class Harness:
         """With nothing stored. The errors so far are kept, since they have happened."""
         build, before = self.build, self.evidence
         await self.engine.activity()
-        problems = self.engine.journal.problems
+        await self.engine.collect_coverage()
+        problems, ran = self.engine.journal.problems, self.engine.journal.ran
         await (self.process.start_again(restart_in) if restart_in else self.engine.reset())
         await self.forget_outputs()
         await self.load(build)
         self.evidence.in_use, self.evidence.expected_errors = before.in_use, before.expected_errors
+        self.evidence.dialog_answer = before.dialog_answer
+        self.engine.journal.ran.update(ran)
         for problem in problems:
             self.engine.journal.add_problem(problem)
         await self.background()
@@ -216,7 +224,16 @@ class Harness:
             if wanted.launch_choices != before.launch_choices:
                 await self.install_anew(settings, restart_in=wanted)
         await self.update_host_url()
-        return await action.perform(self, settings)
+        async with noting_missed_events(self, action.sure_events, settings.settle):
+            try:
+                return await action.perform(self, settings)
+            except (NoMatch, NotInteractable):
+                # An earlier action's timer may be about to bring the target.
+                realms = await self.engine.activity()
+                if not any(wait.age is None for realm in realms for wait in realm.waits):
+                    raise
+                await self.settler(settings.settle).settle()
+                return await action.perform(self, settings)
 
     async def observe(self, shown: Shown, *, screenshot: bool = False) -> View:
         try:
@@ -249,6 +266,12 @@ class Harness:
             await self.refresh()
         await self.note_open_pages()
         return self.known_problems(settings)
+
+    async def coverage(self) -> Coverage:
+        """Since the last load. A browser that has hung or ended gives what it had given before."""
+        with suppress(EngineError):
+            await self.engine.collect_coverage()
+        return coverage_of(self.build, self.engine.journal.ran)
 
     def known_problems(self, settings: Settings) -> Problems:
         """The same without asking the browser, which may have hung."""

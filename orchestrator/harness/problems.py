@@ -23,6 +23,7 @@ from orchestrator.workspace.settings import Settings
 # One reload is a common way to apply a setting.
 _RELOADS_IN_A_LOOP = 3
 _MISSING_PARTS_NAMED = 10
+_ADD_IT_FIRST = "Add it at the top level of the script, before any await or callback, and wait inside it."
 _RELATIVE_URL = (
     "In a content script's style sheet or markup, Chromium takes a relative URL from the page. "
     "Write chrome-extension://__MSG_@@extension_id__/{} there, or use runtime.getURL."
@@ -45,12 +46,20 @@ class Evidence:
     """Spans of time, each from a user's action until another page was opened."""
     expected_errors: set[str] = field(default_factory=set)
     """The messages of errors that a test has asked for."""
+    step_times: list[float] = field(default_factory=list)
+    """When each action began, and each page was opened."""
+    simulations: dict[float, str] = field(default_factory=dict)
+    """Why an action was simulated, by the time at which it began."""
+    dialog_answer: bool | None = None
+    """The answer that `preview-dialogs` has chosen."""
 
     def begin_use(self) -> None:
+        self.step_times.append(time.time() - CLOCK_SLACK)
         if not (self.in_use and self.in_use[-1][1] == math.inf):
             self.in_use.append((time.time() - CLOCK_SLACK, math.inf))
 
     def end_use(self) -> None:
+        self.step_times.append(time.time() - CLOCK_SLACK)
         if self.in_use:
             start, end = self.in_use.pop()
             self.in_use.append((start, min(end, time.time())))
@@ -78,10 +87,10 @@ def judge_problems(
             ignored.add((note.location, note.message))
         elif len(found[is_error]) >= PROBLEMS_KEPT_WHOLE:
             left_out[is_error] += 1
-        elif explanation := explain(problem, build):
+        elif explanation := _ADD_IT_FIRST if problem.kind == "missed-event" else explain(problem, build):
             found[is_error].append(replace(note, explanation=explanation))
         else:
-            doubt = doubt_about(problem, process.proxy, build, evidence.forced_open) if is_error else None
+            doubt = doubt_about(problem, process, build, evidence) if is_error else None
             found[is_error].append(replace(note, doubt=doubt))
     errors, dropped = found[True], journal.dropped
     unread = left_out[True] + dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])

@@ -26,13 +26,20 @@ class Settler:
     """`unsettled` says what was left unfinished, once any wait has ended with work outstanding."""
 
     def __init__(
-        self, engine: Engine, limit: float, memory: SettlerMemory | None = None, *, ignore_timers: bool = False
+        self,
+        engine: Engine,
+        limit: float,
+        memory: SettlerMemory | None = None,
+        *,
+        ignore_timers: bool = False,
+        ignore_repeats: bool = False,
     ) -> None:
         """`ignore_timers` is for a user's own action, which waits only for calls and requests."""
         self._engine = engine
         self._limit = limit
         self._memory = memory or SettlerMemory()
         self._ignore_timers = ignore_timers
+        self._ignore_repeats = ignore_timers or ignore_repeats
         self._left_over: dict[str, str] = {}
 
     @property
@@ -66,7 +73,7 @@ class Settler:
     def _awaits(self, realm: Activity, wait: Wait, spent: float) -> bool:
         if wait.due_in is None:
             return (realm.context, wait.what, wait.id) not in self._memory.endless_waits
-        if wait.age is not None and (self._ignore_timers or wait.age + wait.due_in > self._limit):
+        if wait.age is not None and (self._ignore_repeats or wait.age + wait.due_in > self._limit):
             return False
         return wait.due_in <= max(0 if self._ignore_timers else self._limit - spent, POLL_SECONDS)
 

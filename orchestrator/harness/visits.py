@@ -1,11 +1,15 @@
 """The host pages that it takes to run every declared content script."""
 
+import json
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from engines.base import Engine
+from manifest_adapters.code import Code
 from manifest_adapters.content_scripts import ContentScript, content_scripts
 from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_list
+from orchestrator.build.package import Build
 from orchestrator.harness.network.site import HOME
 
 
@@ -16,6 +20,7 @@ class Visits:
     urls: tuple[str, ...]
     unreachable: tuple[ContentScript, ...]
     scripts_run: frozenset[str]
+    scripts: tuple[ContentScript, ...] = ()
 
     @property
     def main(self) -> str:
@@ -39,8 +44,15 @@ def plan_visits(manifest: Manifest, chosen: str | None = None) -> Visits:
                 unreachable.append(script)
     main = chosen or next((url for url in urls if any(script.runs_on(url) for script in scripts)), HOME)
     scripts_run = frozenset(file for script in scripts if script not in unreachable for file in script.js)
-    return Visits((*(url for url in urls if url != main), main), tuple(unreachable), scripts_run)
+    return Visits((*(url for url in urls if url != main), main), tuple(unreachable), scripts_run, tuple(scripts))
 
 
 def has_content_script_for(manifest: Manifest, url: str) -> bool:
     return any(script.runs_on(url) for script in content_scripts(manifest))
+
+
+def is_meant_for(build: Build, url: str) -> bool:
+    """It has a content script for that address, or names the site in its manifest or its code."""
+    host = (urlsplit(url).hostname or "").removeprefix("www.")
+    is_named = host in json.dumps(build.manifest) or Code.of(build.files).mentioning(host)
+    return has_content_script_for(build.manifest, url) or ("." in host and bool(is_named))

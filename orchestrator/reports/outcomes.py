@@ -21,6 +21,7 @@ from orchestrator.harness.actions.outcomes import (
     StoredValues,
     Value,
 )
+from orchestrator.notes import note_json
 from orchestrator.reply import Reply
 from orchestrator.reports.snapshot import snapshot_reply
 from orchestrator.text import counted, hanging, one_line
@@ -79,7 +80,7 @@ def _errors(found: ErrorList) -> Reply:
         lines.append(f"ignore_errors hid {counted(found.ignored, 'error')}.")
     lines += [f"Surface: {found.surface}.", f"Reload: {found.reload}"]
     data = {
-        "errors": [asdict(error) for error in found.errors],
+        "errors": [note_json(error) for error in found.errors],
         "warnings": [asdict(warning) for warning in found.warnings],
         "ignored": found.ignored,
         "refusal": found.refusal,

@@ -5,8 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from engines.events import STORAGE_AREAS
-from orchestrator.notes import worst
-from orchestrator.verify.result import ExtensionResult, FailedStep, Run
+from orchestrator.harness.coverage import Coverage
+from orchestrator.notes import note_json, worst
+from orchestrator.reports.coverage import coverage_json
+from orchestrator.verify.result import Difference, Explored, ExtensionResult, FailedStep, Run
 
 
 def verdicts_json(results: Sequence[ExtensionResult]) -> dict[str, Any]:
@@ -18,9 +20,13 @@ def extension_json(result: ExtensionResult) -> dict[str, Any]:
         "path": result.path,
         "build": result.build,
         "verdict": result.verdict,
-        "differences": [{"where": found.where, **found.by_browser} for found in result.differences],
+        "differences": [_difference_json(found) for found in result.differences],
         "engines": {run.browser.id: _run_json(run) for run in result.runs},
     }
+
+
+def _difference_json(found: Difference) -> dict[str, Any]:
+    return {"where": found.where, **found.by_browser, **({"steps": list(found.steps)} if found.steps else {})}
 
 
 def _run_json(result: Run) -> dict[str, Any]:
@@ -37,8 +43,8 @@ def _run_json(result: Run) -> dict[str, Any]:
         "background": result.background,
         "compiled": result.compiled,
         "adaptations": [asdict(change) for change in result.adaptations],
-        "errors": [asdict(note) for note in result.errors],
-        "warnings": [asdict(note) for note in result.warnings],
+        "errors": [note_json(note) for note in result.errors],
+        "warnings": [note_json(note) for note in result.warnings],
         "ignored": result.ignored,
         "settled": result.settled,
         "storage": {area: result.storage.get(area, {}) for area in STORAGE_AREAS},
@@ -46,8 +52,14 @@ def _run_json(result: Run) -> dict[str, Any]:
             name: {"text": view.text, "url": view.url, "closed": view.closed} for name, view in result.surfaces.items()
         },
         **({"failed_step": _failed_step(result.failed_step)} if result.failed_step else {}),
+        "coverage": coverage_json(result.coverage or Coverage()),
+        **({"explored": _explored_json(result.explored)} if result.explored else {}),
         "error": stop and {"code": stop.code, "message": stop.sentence},
     }
+
+
+def _explored_json(explored: Explored) -> dict[str, Any]:
+    return {**asdict(explored), "not_reached": [asdict(one) for one in explored.not_reached]}
 
 
 def _failed_step(step: FailedStep) -> dict[str, str | None]:

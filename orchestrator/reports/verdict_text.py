@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from orchestrator.notes import RUNGS, Rung, Verdict, worst
+from orchestrator.reports.coverage import coverage_phrase
 from orchestrator.text import columns, counted, hanging, indent, one_line
 from orchestrator.verify.result import ExtensionResult, Run
 
 _ROWS_SHOWN = 10
+_UNREACHED_SHOWN = 4
+TO_RUN_MORE = "Some of its functions never ran. `verify --explore` uses its controls and events too."
 ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for the folder as it stands."
 
 
@@ -20,6 +23,9 @@ def verdicts_text(results: Sequence[ExtensionResult]) -> str:
 
 def closing(results: Sequence[ExtensionResult], verdict: Verdict) -> str:
     lines = [ADAPTED_PASS] if has_adapted_pass(results) else []
+    runs = [run for result in results for run in result.runs]
+    if not any(run.explored for run in runs) and any(one.ran != one.functions for run in runs if (one := run.coverage)):
+        lines.append(TO_RUN_MORE)
     if verdict == "UNJUDGED":
         lines.append("UNJUDGED: nothing was proved wrong, but that is never a pass.")
     return "\n".join([*lines, "PASS" if verdict == "PASS" else "FAIL"])
@@ -31,6 +37,8 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
         ["", *(browser_title(run) for run in runs)],
         *first_rows,
         *([rung, *(rung_cell(run, rung) for run in runs)] for rung in RUNGS if any(run.rungs[rung] for run in runs)),
+        *([["coverage", *map(coverage_cell, runs)]] if any(map(_has_functions, runs)) else []),
+        *([["explored", *map(explored_cell, runs)]] if any(run.explored for run in runs) else []),
         ["verdict", *(run.verdict for run in runs)],
     ]
     heading = one_line(result.path) + (f"  (build {result.build})" if result.build else "")
@@ -40,6 +48,20 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
 
 def browser_title(run: Run) -> str:
     return run.browser.title + (f" {run.info.version}" if run.info else "")
+
+
+def _has_functions(run: Run) -> bool:
+    return bool(run.coverage and run.coverage.functions)
+
+
+def coverage_cell(run: Run) -> str:
+    return coverage_phrase(run.coverage) if run.coverage else "-"
+
+
+def explored_cell(run: Run) -> str:
+    if not run.explored:
+        return "-"
+    return counted(run.explored.actions, "action") + ("" if run.explored.complete else ", out of time")
 
 
 def rung_cell(run: Run, rung: Rung) -> str:
@@ -100,7 +122,15 @@ def asides(run: Run) -> list[str]:
     remarks = [f"ignore_errors hid {counted(run.ignored, 'error')}."] if run.ignored else []
     if run.unsettled:
         remarks.append(f"Not settled: {run.unsettled}. A longer --settle would see what follows.")
-    return remarks
+    return [*remarks, *_unreached(run)]
+
+
+def _unreached(run: Run) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for one in run.explored.not_reached if run.explored else ():
+        by_reason.setdefault(one.why, []).append(one.what)
+    for why, (first, *others) in list(by_reason.items())[:_UNREACHED_SHOWN]:
+        yield f"Not reached: {first}{f', and {len(others)} more' * bool(others)}. {why}"
 
 
 def _summary(results: Sequence[ExtensionResult]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
+from engines.controls import BrowserData, Change
 from engines.families import Family
 from orchestrator.harness.actions import expecting, expecting_effects, interacting, reading, showing, state, triggers
 from orchestrator.harness.actions.action import Action
@@ -51,9 +52,9 @@ class Preview:
         """Show a fixture, a URL or an HTML file of your own. A new locale or scheme brings a new installation."""
         self._do(showing.Navigate, fixture=fixture, page=page and str(page), locale=locale, color_scheme=color_scheme)
 
-    def tab(self, what: Literal["list", "new", "close"] | int = "list", page: str | None = None) -> list[str]:
-        """List, open, close or choose a tab, counting from 1. Returns the URL of each that is then open."""
-        return [row["url"] for row in self._do(showing.UseTabs, what=str(what), page=page).facts["tabs"]]
+    def tab(self, what: str | int = "list", page: str | None = None, *, window: bool = False) -> list[str]:
+        """`list`, `new`, `close`, or a tab to choose, by its number or its URL. Returns each open tab's URL."""
+        return [row["url"] for row in self._do(showing.UseTabs, what=str(what), page=page, window=window).facts["tabs"]]
 
     def route(
         self,
@@ -122,6 +123,14 @@ class Preview:
 
     def omnibox(self, text: str) -> None:
         self._do(triggers.EnterInAddressBar, text=text)
+
+    def change(self, data: BrowserData, how: Change) -> None:
+        """Add, edit or remove a bookmark, a visit, a cookie or a download, as a user would."""
+        self._do(triggers.ChangeData, data=data, how=how)
+
+    def dialogs(self, answer: Literal["accept", "dismiss"]) -> None:
+        """Answer every later dialog and permission prompt in one way."""
+        self._do(interacting.AnswerDialogs, answer=answer)
 
     def restart(self) -> None:
         self._do(triggers.Restart)

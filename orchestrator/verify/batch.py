@@ -2,10 +2,13 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.browsers import Browser
 from orchestrator.build.builder import Builder
+from orchestrator.errors import UsageError
+from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.verify.differences import may_differ, with_differences
 from orchestrator.verify.judge import Judge
@@ -13,6 +16,14 @@ from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.rungs.step import Plan
 from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.settings import Settings
+
+
+def check_network(settings: Settings, network: Network) -> None:
+    if settings.explore and network.online:
+        raise UsageError(
+            "bad-arguments",
+            "Exploring presses every button, so it is refused with --online. Use --route, or give --no-explore.",
+        )
 
 
 async def verify_all(
@@ -27,6 +38,8 @@ async def verify_all(
     on_stage: Callable[[str], None] = lambda _: None,
 ) -> list[ExtensionResult]:
     """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged."""
+    check_network(settings, surroundings.network)
+    surroundings = replace(surroundings, starts_native_hosts=not settings.explore)
     judges = {browser: Judge(browser, surroundings) for browser in settings.browsers}
     plans = [
         Plan(
@@ -48,7 +61,7 @@ async def verify_all(
             if len(runs[index]) == len(judges):
                 results[index] = ExtensionResult(paths[index][0], tuple(runs[index][one] for one in judges))
                 plan.builder.close()
-                if may_differ(results[index].runs):
+                if settings.explore or may_differ(results[index].runs):
                     to_confirm.append(index)
                 else:
                     on_result(results[index])
@@ -61,6 +74,10 @@ async def verify_all(
         # These wait for the end, where all browsers are free to run them at the same moment.
         for index in to_confirm:
             results[index] = await with_differences(results[index], plans[index], judges)
+            if settings.explore:
+                from orchestrator.verify.explore.run import explored
+
+                results[index] = await explored(results[index], plans[index], judges)
             plans[index].builder.close()
             on_result(results[index])
     finally:

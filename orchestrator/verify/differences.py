@@ -41,16 +41,19 @@ async def with_differences(result: ExtensionResult, plan: Plan, judges: Mapping[
                 left.uses_randomness or right.uses_randomness, left.observed, right.observed, partial(again, *pair)
             ):
                 found.setdefault(one.where, {}).update(zip(pair, (one.left, one.right), strict=True))
-    differences = []
+    result = ExtensionResult(result.path, tuple(runs.values()))
     for where, unordered in found.items():
         values = {browser: unordered[browser] for browser in runs if browser in unordered}
-        notes = [_note(where, values)]
-        for browser in values:
-            runs[browser] = runs[browser].with_notes(**{"errors" if plan.settings.strict else "warnings": notes})
-        differences.append(Difference(where, {one.id: None if got is ABSENT else got for one, got in values.items()}))
-    return ExtensionResult(result.path, tuple(runs.values()), tuple(differences))
+        result = with_difference(result, where, values, plan.settings.strict)
+    return result
 
 
-def _note(where: str, values: Mapping[Browser, Any]) -> Note:
+def with_difference(
+    result: ExtensionResult, where: str, values: Mapping[Browser, Any], strict: bool, steps: tuple[str, ...] = ()
+) -> ExtensionResult:
     each = ", ".join(f"{quoted(value)} in {browser.title}" for browser, value in values.items())
-    return Note(f"{where} differs: {each}.", "eyes", kind="difference")
+    note = Note(f"{where} differs: {each}.", "eyes", kind="difference", steps=steps)
+    notes = {"errors" if strict else "warnings": [note]}
+    runs = tuple(run.with_notes(**notes) if run.browser in values else run for run in result.runs)
+    by_id = {browser.id: None if value is ABSENT else value for browser, value in values.items()}
+    return ExtensionResult(result.path, runs, (*result.differences, Difference(where, by_id, steps)))

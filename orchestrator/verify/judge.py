@@ -11,6 +11,7 @@ from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, CannotJudge, as_refusal, unexpected
 from orchestrator.harness.hangs import stalled
+from orchestrator.harness.harness import Harness
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
 from orchestrator.notes import Note
@@ -53,6 +54,17 @@ class Judge:
             self._reused.reusable = False
             full = temporary_folder_is_full()
             return Run(self.browser, stopped_by=as_refusal(full) if full else unexpected(error))
+
+    async def install(self, plan: Plan) -> Harness:
+        """A new installation for a caller that drives it, and then calls `release`."""
+        build = await asyncio.to_thread(plan.builder.build, self.browser.family, plan.settings.adapt)
+        try:
+            return await self._reused.install(build, self._surroundings)
+        except (BrowserDied, Stalled, NotResponding):
+            return await self._reused.install(build, self._surroundings)
+
+    def release(self, *, is_fit: bool) -> None:
+        self._reused.reusable = is_fit
 
     async def close(self) -> None:
         await self._reused.process.close()

@@ -9,6 +9,7 @@ from manifest_adapters.records import Adaptation
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, Refusal
+from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.pages import View
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.notes import RUNGS, Note, Rung, Verdict, build_errors, worst
@@ -24,6 +25,26 @@ class Difference:
 
     where: str
     by_browser: Mapping[str, Any]
+    steps: tuple[str, ...] = ()
+
+    @property
+    def surface(self) -> str | None:
+        return self.where.split(".")[1] if self.where.startswith("surfaces.") else None
+
+
+@dataclass(frozen=True)
+class NotReached:
+    what: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Explored:
+    """`complete`: it ended because nothing was left to do, and not because its time was up."""
+
+    actions: int
+    complete: bool
+    not_reached: tuple[NotReached, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,6 +90,9 @@ class Run:
     restarted: Observed = field(default_factory=dict)
     """The same, after the background was then stopped and started once more."""
     uses_randomness: bool = False
+    coverage: Coverage | None = None
+    """None when nothing was installed."""
+    explored: Explored | None = None
 
     @classmethod
     def not_built(cls, browser: Browser, error: BuildError) -> "Run":

@@ -1,13 +1,13 @@
 """One browser's preview on the page: its verdict, and a picture of what it shows."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from engines.errors import BrowserDied, EngineError
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.errors import BuildError, Refusal, as_refusal
 from orchestrator.harness.harness import Harness
-from orchestrator.notes import distinct
+from orchestrator.notes import distinct, note_json
 from orchestrator.verify.result import Run
 from orchestrator.web.documents import data_url
 from orchestrator.workspace.settings import Settings
@@ -33,8 +33,8 @@ class Card:
             "verdict": run.verdict,
             "refusal": run.refusal,
             "stopped": stop.sentence if stop and not isinstance(stop, BuildError) else None,
-            "errors": [asdict(note) for note in run.errors],
-            "warnings": [asdict(note) for note in run.warnings],
+            "errors": [note_json(note) for note in run.errors],
+            "warnings": [note_json(note) for note in run.warnings],
             "ignored": run.ignored,
             "adaptations": [change.message for change in run.adaptations],
             "picture": self.picture,

@@ -27,6 +27,7 @@ HTML = Output(
     f"--html {_NOT_A_REPORT}", (b'<meta name="generator" content="orchestrator',), rf"{_REPORT_NAME}.*\.html$"
 )
 SARIF = Output(f"--sarif {_NOT_A_REPORT}", (b"/sarif-schema-",), r"\.sarif$")
+LCOV = Output(f"--coverage {_NOT_A_REPORT}", (b"SF:",), r"lcov|\.info$")
 DISCOVERY = Output("--discovery-file names {}, which holds something else.", (b'"port"', b'"url"', b'"token"'))
 SCREENSHOT = Output("{} is one of the extension's own images. Name another file.", usual_name=".", refusal=Refusal)
 

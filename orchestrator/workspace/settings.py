@@ -34,6 +34,8 @@ class Settings:
     strict: bool = False
     settle: float = 3.0
     suspend: bool = False
+    explore: bool = False
+    budget: float = 30.0
     ignore_errors: tuple[str, ...] = ()
     idle_timeout: float = 1800.0
     debounce: float = 0.15
@@ -157,6 +159,8 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "strict": _switch,
     "settle": _seconds,
     "suspend": _switch,
+    "explore": _switch,
+    "budget": _seconds,
     "ignore_errors": _patterns,
     "idle_timeout": _seconds,
     "debounce": _seconds,

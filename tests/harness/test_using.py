@@ -172,6 +172,30 @@ SCENARIOS = {
         preview-eval --timeout 60 await new Promise((go) => { video.ontimeupdate = go; })
         ! surface-not-responding preview-eval --timeout 0.2 await new Promise(() => {})
     """,
+    "data-dialogs-and-windows": """
+        preview-change download add
+        expect-download kettle.svg
+        preview-change download remove
+        ! not-declared preview-change cookie add
+        preview-open options
+        ! dialog-opened preview-click #sure
+        preview-dialogs accept
+        preview-click #sure
+        expect-text #out "sure true"
+        preview-dialogs dismiss
+        preview-click #sure
+        expect-text #out "sure false"
+        preview-click #later
+        preview-click #late
+        preview-tab new article --window
+        preview-tab new search
+        preview-tab */article
+        expect-tab */search
+        ! no-match preview-tab */product
+        preview-tab close others
+        expect-tab */search --absent
+        expect-tab */article
+    """,
     "errors": """
         preview-open options
         preview-click #offline
@@ -223,6 +247,7 @@ def user(installed):
     harness.engine.journal.clear()
     harness.site.added_routes.clear()
     harness.evidence.expected_errors.clear()
+    harness.evidence.dialog_answer = None
     harness.site.fixture, harness.chosen_url = "generic", None
 
 

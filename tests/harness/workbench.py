@@ -44,7 +44,7 @@ OPTIONS_BODY = """<p id="out">ready</p>
 <button id="mouse">Add <b>one</b></button> <button id="more">Add one more</button> <input id="field">
 <label>Import <input type="file" hidden></label> <button id="save">Export</button> <button id="copy">Copy</button>
 <button id="ask">Ask</button> <button id="send">Send</button> <button id="crash">Crash</button>
-<button id="logs">Logs</button> <button id="offline">Offline</button>
+<button id="logs">Logs</button> <button id="offline">Offline</button> <button id="sure">Sure</button> <button id="later">Later</button>
 <p id="handle">Handle</p> <p id="card" draggable="true">Card</p> <p id="bin">Bin</p>
 <iframe src="framed.html"></iframe>"""
 
@@ -60,6 +60,8 @@ $("#save").onclick = () => chrome.downloads.download({url: URL.createObjectURL(n
 $("#copy").onclick = () => navigator.clipboard.writeText("copied words");
 $("#ask").onclick = async () => say(`granted ${await chrome.permissions.request({permissions: ["bookmarks"], origins: ["https://more.test/*"]})} ${Boolean(chrome.bookmarks)}`);
 $("#send").onclick = () => fetch("https://api.test/links", {method: "PUT", body: "Tea"}).then(async (answer) => say(`${answer.status} ${answer.headers.get("x-id")} ${await answer.text()}`), () => say("failed"));
+$("#sure").onclick = () => say(`sure ${confirm("Sure?")}`);
+$("#later").onclick = () => setTimeout(() => document.body.append(Object.assign(document.createElement("button"), {id: "late", textContent: "Late"})), 400);
 let held = false;
 $("#handle").onmousedown = (event) => { held = event.isTrusted; event.preventDefault(); };
 $("#bin").onmouseup = () => held && say("moved");

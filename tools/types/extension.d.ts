@@ -9,3 +9,7 @@ declare var browser: Untyped;
 // From engines/js/timers.js and web-work.js, which are joined to the script that calls them.
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
+
+// From engines/js/page-controls.js, and from DevTools' console.
+declare function pageControls(window: Window, eventsOf: AnyFunction, shadowOf: AnyFunction): Untyped[];
+declare function getEventListeners(target: EventTarget): object;

@@ -8,12 +8,27 @@ function browserHelpers() {
   const user = () => globalThis[Symbol.for("orchestrator.user")];
   const KEPT = Symbol.for("orchestrator.kept");
 
-  function dispatch(events) {
+  function dispatch(events, hasWoken) {
+    user().sendsWakingEvent = hasWoken;
     for (const [namespace, name, ...args] of events) {
       const suggest = name === "onInputChanged" ? [() => {}] : [];
-      chrome[namespace][name].dispatch(...args, ...suggest);
+      chrome[namespace]?.[name].dispatch(...args, ...suggest);
     }
+    user().sendsWakingEvent = false;
   }
+
+  const bookmarkOf = async (url) => (await chrome.bookmarks.search({ url }))[0];
+  const CHANGES = {
+    "bookmark add": (url) => chrome.bookmarks.create({ title: "A page", url }),
+    async "bookmark edit"(url) {
+      const { id } = await chrome.bookmarks.update((await bookmarkOf(url)).id, { title: "Renamed" });
+      await chrome.bookmarks.move(id, { parentId: (await chrome.bookmarks.getTree())[0].children[0].id });
+    },
+    "bookmark remove": async (url) => chrome.bookmarks.remove((await bookmarkOf(url)).id),
+    "history add": (url) => chrome.history.addUrl({ url }),
+    "history remove": (url) => chrome.history.deleteUrl({ url }),
+    "download remove": (url) => chrome.downloads.erase({ url }),
+  };
 
   return {
     isInstalled: async (id) => "id" in (await info(id)),
@@ -59,11 +74,12 @@ function browserHelpers() {
     // An unpacked extension's alarm may be due at once.
     async fireAlarm(name) {
       const { periodInMinutes } = await chrome.alarms.get(name);
-      const fired = new Promise((resolve) =>
-        chrome.alarms.onAlarm.addListener((alarm) => alarm.name === name && resolve(name)),
-      );
+      const { promise: fired, resolve } = Promise.withResolvers();
+      const listener = (alarm) => alarm.name === name && resolve(name);
+      chrome.alarms.onAlarm.addListener(listener);
       await chrome.alarms.create(name, { when: Date.now(), periodInMinutes });
       await fired;
+      chrome.alarms.onAlarm.removeListener(listener);
     },
     notificationIds: async () => Object.keys((await chrome.notifications?.getAll()) ?? {}),
     closeNotification: (id) => chrome.notifications.clear(id),
@@ -73,6 +89,15 @@ function browserHelpers() {
       if (rules.length)
         await chrome.declarativeNetRequest.updateSessionRules({ removeRuleIds: rules.map(({ id }) => id) });
       await chrome.action?.setBadgeText({ text: "" });
+      if (await chrome.offscreen?.hasDocument()) await chrome.offscreen.closeDocument();
+      const scripts = (await chrome.scripting?.getRegisteredContentScripts()) ?? [];
+      const ids = scripts.filter((script) => !script.persistAcrossSessions).map(({ id }) => id);
+      if (ids.length) await chrome.scripting.unregisterContentScripts({ ids });
+    },
+
+    async change(data, how, url) {
+      if (data === "bookmark" && how !== "add" && !(await bookmarkOf(url))) return;
+      await CHANGES[`${data} ${how}`](url);
     },
 
     async storage(areas) {
@@ -135,10 +160,13 @@ function browserHelpers() {
     // Run in any realm of the extension's that has its code.
     acceptPrompts: (accepts) => void Object.assign(user() ?? {}, { accepts }),
 
+    // Run in the host page.
+    download: (href) => Object.assign(document.createElement("a"), { href, download: "" }).click(),
+
     // Run in the worker.
     dispatch,
-    async dispatchOnGesture(events) {
-      globalThis[KEPT] = new Promise((resolve) => user().onGesture(() => resolve(dispatch(events))));
+    async dispatchOnGesture(events, hasWoken) {
+      globalThis[KEPT] = new Promise((resolve) => user().onGesture(() => resolve(dispatch(events, hasWoken))));
       // The browser has heard of the listener once it has answered a later call.
       await globalThis[Symbol.for("orchestrator.activity")].stateAfterQueuedWork();
     },

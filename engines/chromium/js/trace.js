@@ -28,7 +28,9 @@ function traceCalls(activity, prelude) {
   if (!chrome?.runtime?.id) return;
   const { runtime } = chrome;
   prelude.limitConsole(intercept, report);
-  prelude.standForUser(intercept, report, prelude);
+  const wrappers = prelude.wrapping(intercept);
+  const user = prelude.standForUser(intercept, wrappers, report, prelude);
+  if (globalThis.Clients) prelude.watchWaking(wrappers, report, user, prelude.natives.setTimeout.bind(globalThis));
 
   // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.
   const ask = chrome.i18n?.getAcceptLanguages ?? runtime.sendMessage.bind(runtime, "a".repeat(32), null);
@@ -56,14 +58,7 @@ function traceCalls(activity, prelude) {
   for (const owner of [runtime, chrome.tabs]) {
     intercept(owner, "connect", (call, self, args) => watchPort(Reflect.apply(call, self, args)));
   }
-  const portListeners = new WeakMap();
-  for (const name of ["addListener", "removeListener", "hasListener"]) {
-    intercept(runtime.onConnect, name, (call, self, [listener, ...rest]) => {
-      if (typeof listener !== "function") return call.call(self, listener, ...rest);
-      if (!portListeners.has(listener)) portListeners.set(listener, (port) => listener(watchPort(port)));
-      return call.call(self, portListeners.get(listener), ...rest);
-    });
-  }
+  wrappers.wrapListeners(runtime.onConnect, (listener) => (port) => listener(watchPort(port)));
 
   // Reading `lastError` silences Chromium's "Unchecked" report, so after our read that report is ours to make.
   function withLastError(finish, stack, run) {
@@ -187,13 +182,10 @@ function traceCalls(activity, prelude) {
   for (const name of ["registerContentScripts", "updateContentScripts"]) {
     intercept(chrome.scripting, name, (call, self, [scripts, ...rest]) => call.call(self, prefixed(scripts), ...rest));
   }
-  intercept(chrome.scripting, "getRegisteredContentScripts", (call, self, args) => {
-    const callback = typeof args.at(-1) === "function" && args.pop();
-    return callback
-      ? call.call(self, ...args, (scripts) => callback(hidden(scripts)))
-      : call.apply(self, args).then(hidden);
-  });
+  wrappers.changeResult(chrome.scripting, "getRegisteredContentScripts", hidden);
   intercept(chrome.scripting, "executeScript", (call, self, args) => {
+    const injected = args[0]?.func ?? args[0]?.function;
+    if (typeof injected === "function") report({ injected: String(injected) });
     const { target, world, injectImmediately } = args[0] ?? {};
     try {
       call.call(self, { target, world, injectImmediately, func: prelude.run }).catch(() => {});

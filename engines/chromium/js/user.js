@@ -1,19 +1,19 @@
 // Does what a user would do in Chromium's own window, which no input reaches. The extension sees none of this code.
 // biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
-function standForUser(intercept, report, prelude) {
+function standForUser(intercept, { changeResult, wrapListeners }, report, prelude) {
   const { chrome } = globalThis;
   const { runtime, commands, permissions, notifications, downloads } = /** @type {Untyped} */ (chrome);
   const manifest = runtime.getManifest?.() ?? {};
-  const user = { accepts: false, onGesture: null };
+  const user = { accepts: false, onGesture: null, sendsWakingEvent: false };
   Object.defineProperty(globalThis, Symbol.for("orchestrator.user"), { value: user });
 
-  // `change(value)` gives the result of a call that takes a callback or returns a promise.
-  const changingResult = (change) => (call, self, args) => {
-    const callback = typeof args.at(-1) === "function" && args.pop();
-    return callback
-      ? call.call(self, ...args, (value) => callback(change(value, args)))
-      : Reflect.apply(call, self, args).then((value) => change(value, args));
-  };
+  // `OwnPage`, in helpers.py.
+  const isOurs = (url) => url === runtime.getURL("manifest.json");
+  changeResult(runtime, "getContexts", (all) => all?.filter(({ documentUrl }) => !isOurs(documentUrl)));
+  changeResult(globalThis.Clients?.prototype, "matchAll", (all) => all.filter(({ url }) => !isOurs(url)));
+  intercept(chrome.extension, "getViews", (call, self, args) =>
+    Reflect.apply(call, self, args).filter(({ location }) => !isOurs(location.href)),
+  );
 
   function hideOurCommand() {
     const isAlone = manifest.commands[prelude.command].description === "alone";
@@ -36,20 +36,13 @@ function standForUser(intercept, report, prelude) {
       for (const api of [chrome, globalThis.browser]) Reflect.deleteProperty(api ?? {}, "commands");
       return;
     }
-    intercept(
-      commands,
-      "getAll",
-      changingResult((all) => all?.filter(({ name }) => name !== prelude.command)),
+    changeResult(commands, "getAll", (all) => all?.filter(({ name }) => name !== prelude.command));
+    wrapListeners(
+      onCommand,
+      (listener) =>
+        (name, ...more) =>
+          name === prelude.command ? undefined : listener(name, ...more),
     );
-    const wrappers = new WeakMap();
-    for (const method of ["addListener", "removeListener", "hasListener"]) {
-      intercept(onCommand, method, (call, self, [listener, ...rest]) => {
-        if (typeof listener !== "function") return call.call(self, listener, ...rest);
-        if (!wrappers.has(listener))
-          wrappers.set(listener, (name, ...more) => (name === prelude.command ? undefined : listener(name, ...more)));
-        return call.call(self, wrappers.get(listener), ...rest);
-      });
-    }
   }
   if (manifest.commands?.[prelude.command]) hideOurCommand();
 
@@ -83,7 +76,16 @@ function standForUser(intercept, report, prelude) {
       noted(idOf(result, args), args);
       return result;
     };
-    intercept(notifications, method, changingResult(noting));
+    changeResult(notifications, method, noting);
+  }
+
+  for (const method of ["create", "update"]) {
+    intercept(chrome.contextMenus, method, (call, self, args) => {
+      const result = Reflect.apply(call, self, args);
+      const [id, properties] = method === "create" ? [result, args[0]] : args;
+      report({ menu: String(id), properties });
+      return result;
+    });
   }
 
   if (prelude.locale) {
@@ -112,4 +114,5 @@ function standForUser(intercept, report, prelude) {
   intercept(downloads, "download", (download, self, [options, ...rest]) =>
     download.call(self, options?.saveAs === true ? { ...options, saveAs: false } : options, ...rest),
   );
+  return user;
 }

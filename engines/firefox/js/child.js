@@ -1,5 +1,7 @@
 // Answers the parent's questions inside a child process.
 import { nodeAt, snapshot } from "./accessibility.js";
+import { coverage } from "./coverage.js";
+import { pageControls } from "./page-controls.js";
 import { observe } from "./observe.js";
 import { activity, flush } from "./realms.js";
 import { pageHelpers } from "./page.js";
@@ -47,6 +49,15 @@ const inDocument = {
   helperOn: (window, locator, name, args) => pageHelpers(window)[name](elementAt(window, locator), ...args),
   snapshot,
   evaluate: evaluateIn,
+
+  controls(window) {
+    const eventsOf = (target) =>
+      Services.els
+        .getListenerInfoFor(target)
+        .filter(({ inSystemEventGroup }) => !inSystemEventGroup)
+        .map(({ type }) => type);
+    return pageControls(window, eventsOf, (element) => element.openOrClosedShadowRoot);
+  },
 
   evaluateInGuest(window, addonId, expression) {
     const context = gecko("ExtensionContent").ExtensionContent.getContextByExtensionId(addonId, window);
@@ -101,9 +112,11 @@ export class OrchestratorChild extends JSProcessActorChild {
     if (/^web/.test(Services.appinfo.remoteType)) observe();
   }
 
-  async receiveMessage({ name, data: [contextId, ...args] }) {
+  async receiveMessage({ name, data }) {
+    const [contextId, ...args] = data;
     try {
-      return { value: await (name === "activity" ? activity() : inDocument[name](windowIn(contextId), ...args)) };
+      const inProcess = { activity, coverage }[name];
+      return { value: await (inProcess ? inProcess(...data) : inDocument[name](windowIn(contextId), ...args)) };
     } catch (error) {
       if (typeof error.code === "string") return { code: error.code, message: error.sentence ?? error.message };
       return { code: "engine-error", message: `${error}\n${error.stack}` };

@@ -1,17 +1,25 @@
 // A debugger script inside one Web Worker. The first message is activity.js, and each later one asks for the state.
+const debuggerScope = /** @type {Untyped} */ (globalThis);
+debuggerScope.loadSubScript("resource://orchestrator/ran-since.js");
 const inspector = new Debugger();
-const scope = inspector.makeGlobalObjectReference(/** @type {Untyped} */ (globalThis).global);
+Object.assign(inspector, { collectCoverageInfo: true, allowUnobservedAsmJS: true, allowUnobservedWasm: true });
+const scope = inspector.makeGlobalObjectReference(debuggerScope.global);
 const STATE = 'globalThis[Symbol.for("orchestrator.activity")].stateIfQueueEmptied()';
+const scripts = [];
 let hasStarted = false;
 
+function answer() {
+  const state = hasStarted && scope.executeInGlobal(STATE).return;
+  return state ? JSON.stringify({ ...JSON.parse(state), ran: scripts.flatMap(debuggerScope.ranSince) }) : "";
+}
+
 addEventListener("message", ({ data: source }) => {
-  if (!source) return postMessage((hasStarted && scope.executeInGlobal(STATE).return) || "");
+  if (!source) return postMessage(answer());
   scope.executeInGlobal(source, { url: "resource://orchestrator/activity.js" });
-  // Only until its own script has been loaded: a worker that is being debugged runs more slowly.
   inspector.addDebuggee(scope);
-  inspector.onNewScript = () => {
+  inspector.onNewScript = (whole) => {
     hasStarted = true;
-    inspector.removeAllDebuggees();
+    if (whole.format === "js" && whole.url?.startsWith("moz-extension:")) scripts.push({ url: whole.url, whole });
   };
   postMessage("ready");
 });

@@ -11,6 +11,7 @@ import {
   report,
   watch,
 } from "./realms.js";
+import { countIn } from "./coverage.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
 import { watchWorkers } from "./workers.js";
@@ -60,7 +61,10 @@ function watchContentScripts() {
     prototype.inject = function (context, reportExceptions = true) {
       if (!isOurs(this.extension) || !context.contentWindow) return inject.call(this, context, reportExceptions);
       const realm = realmFor(context.contentWindow, this.extension, "guest");
-      if (!realm.globals.size) watchScriptElements(realm, context.contentWindow);
+      if (!realm.globals.size) {
+        watchScriptElements(realm, context.contentWindow);
+        if (this.extension.manifest.web_accessible_resources?.length) countIn(realm, context.contentWindow);
+      }
       const files = this.js.length ? this.js : (this.matcher.jsExecuteScriptSources ?? []).map(({ file }) => file);
       if (this.world === "MAIN") realm.mainWorldFiles = [...(realm.mainWorldFiles ?? []), ...files];
       watch(realm, this.world === "MAIN" ? context.contentWindow : context.cloneScope);
@@ -95,7 +99,9 @@ function watchListeners() {
   ChildAPIManager.prototype.recvRunListener = function (data) {
     const outcome = recvRunListener.call(this, data);
     const realm = realms.get(this.context.innerWindowID);
-    if (realm?.addonId === this.context.extension.id) outcome?.catch((error) => reportThrown(realm, error));
+    if (realm?.addonId !== this.context.extension.id) return outcome;
+    outcome?.catch((error) => reportThrown(realm, error));
+    if (realm.view === "background") report(realm, { type: "heard", name: data.path });
     return outcome;
   };
 }

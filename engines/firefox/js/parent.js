@@ -1,5 +1,6 @@
 // Runs each of the engine's actions in Firefox's parent process, against a deadline.
 import * as addon from "./addon.js";
+import { change } from "./changes.js";
 import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
@@ -86,6 +87,16 @@ async function activity() {
   return [...realms, { context: "browser", state: { changes: session.starts, waits } }];
 }
 
+async function coverage() {
+  const asked = [...session.children.keys()].map((actor) =>
+    askChild(actor, "coverage", [session.addonId]).catch((error) => {
+      if (error.name === "AbortError") return [];
+      throw error;
+    }),
+  );
+  return (await Promise.all(asked)).flat();
+}
+
 function acceptDialogs(accept) {
   accepting = accept;
 }
@@ -111,7 +122,19 @@ async function reset() {
   session.events.drain();
 }
 
-const actions = { ...addon, ...surfaces, ...tabs, ...triggers, start, activity, reset, acceptDialogs, interrupt };
+const actions = {
+  ...addon,
+  ...surfaces,
+  ...tabs,
+  ...triggers,
+  change,
+  start,
+  activity,
+  coverage,
+  reset,
+  acceptDialogs,
+  interrupt,
+};
 
 export async function answer(request) {
   const { action, args, milliseconds } = JSON.parse(request);

@@ -1,4 +1,5 @@
 // The extension's realms in this child process: what each is waiting for, and where its rows come from.
+import { countIn } from "./coverage.js";
 import { EventQueue, gecko, isStandIn, setTimeout } from "./support.js";
 import { workersActivity } from "./workers.js";
 
@@ -54,6 +55,7 @@ export const keepAsyncStacks = (global) => inspector.enableAsyncStack(global);
 export function watch(realm, global) {
   if (realm.globals.has(global)) return;
   keepAsyncStacks(global);
+  countIn(realm, global);
   realm.globals.add(global);
   Services.scriptloader.loadSubScript("resource://orchestrator/activity.js", global);
 }

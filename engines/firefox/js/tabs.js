@@ -8,6 +8,7 @@ const IDLE_PAGE = "about:mozilla";
 const browsers = new Map();
 let handles = 0;
 let host = null;
+let firstWindow = null;
 
 export function handleFor(browser) {
   for (const [handle, known] of browsers) if (known === browser || !known.isConnected) browsers.delete(handle);
@@ -64,6 +65,14 @@ export function closeMenu(handle) {
   for (const menu of windowOf(browserFor(handle)).document.querySelectorAll("#contentAreaContextMenu")) {
     menu.hidePopup();
   }
+}
+
+export function controls(handle) {
+  const [top, ...frames] = browserFor(handle).browsingContext.getAllBrowsingContextsInSubtree();
+  return Promise.all([
+    askDocument(top, "controls"),
+    ...frames.map((frame) => askDocument(frame, "controls").catch(() => [])),
+  ]);
 }
 
 export async function snapshot(handle) {
@@ -129,7 +138,8 @@ async function newHost(window) {
 const idle = () => until(() => host.linkedBrowser.currentURI.spec === IDLE_PAGE && !host.hasAttribute("busy"));
 
 export async function takeFirstTab() {
-  host = browserWindow().gBrowser.selectedTab;
+  firstWindow = browserWindow();
+  host = firstWindow.gBrowser.selectedTab;
   host.linkedBrowser.loadURI(Services.io.newURI(IDLE_PAGE), system);
   await idle();
 }
@@ -149,9 +159,23 @@ export async function chooseTab(index) {
   return handleFor((await showHost()).linkedBrowser);
 }
 
-export const newTab = async () => newHost(windowOf(await showHost()));
+export async function newTab(inNewWindow) {
+  const window = windowOf(await showHost());
+  if (!inNewWindow) return newHost(window);
+  const opened = window.OpenBrowserWindow();
+  await until(() => opened.gBrowserInit?.delayedStartupFinished);
+  host = opened.gBrowser.selectedTab;
+  host.linkedBrowser.loadURI(Services.io.newURI(IDLE_PAGE), system);
+  await idle();
+}
 
-export const closeTabAt = (index) => closeTab(allTabs()[index]);
+// Firefox is set to keep a window whose last tab closes, for the sake of the first, in which Marionette runs.
+export function closeTabAt(index) {
+  const tab = allTabs()[index];
+  const window = windowOf(tab);
+  if (window.gBrowser.tabs.length === 1 && window !== firstWindow) window.close();
+  else closeTab(tab);
+}
 
 // The extension may have closed it, or put another tab or window in front.
 export async function showHost() {
@@ -166,10 +190,11 @@ export async function showHost() {
 }
 
 export async function freshTab() {
-  const window = windowOf(await showHost());
+  const window = firstWindow.closed ? windowOf(await showHost()) : firstWindow;
   await newHost(window);
   for (const tab of [...window.gBrowser.tabs]) if (tab !== host) closeTab(tab);
   for (const other of Services.wm.getEnumerator("navigator:browser")) if (other !== window) other.close();
+  await showHost();
 }
 
 export async function forgetBrowsing() {

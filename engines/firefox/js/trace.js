@@ -37,6 +37,8 @@ export function traceStandIns(realm, window) {
   Services.scriptloader.loadSubScript("resource://orchestrator/stand-ins.js", window);
 }
 
+const isLate = (realm, context) => realm.wasAnswered || context.contentWindow?.document.readyState === "complete";
+
 export function traceCalls() {
   const { BaseContext } = gecko("ExtensionCommon").ExtensionCommon;
   const { ChildAPIManager } = gecko("ExtensionChild");
@@ -47,8 +49,12 @@ export function traceCalls() {
     if (current) {
       const finish = current;
       current = null;
+      const realm = realms.get(this.innerWindowID);
       promise.then(
-        () => finish(),
+        () => {
+          if (realm) realm.wasAnswered = true;
+          finish();
+        },
         (error) => finish(error?.message ?? String(error)),
       );
     }
@@ -60,7 +66,19 @@ export function traceCalls() {
     (...args) => {
       // The user takes the name that the dialog suggests.
       if (name === "downloads.download") args[0] = [{ ...args[0][0], saveAs: false }];
+      // These would start the desktop's programs.
+      if (/^downloads\.(open|show|showDefaultFolder)$/.test(name))
+        return context.wrapPromise(Promise.resolve(), args[1]);
+      const injected = name === "scripting.executeScript" && args[0][0]?.func;
+      if (injected) report(realm, { type: "injected", text: String(Cu.waiveXrays(injected)) });
       const caller = context.getCaller();
+      if (
+        name.endsWith(".addListener") &&
+        realm.view === "background" &&
+        isLate(realm, context) &&
+        !isStandIn(caller?.source)
+      )
+        report(realm, { type: "late-listener", name: name.replace(/\.addListener$/, ""), ...placeIn(realm, caller) });
       const byStandIn = isStandIn(caller?.source);
       // A stand-in's own calls are waited for, but are not the extension's.
       const stack = byStandIn ? wholeStack() : caller;

@@ -44,6 +44,13 @@ export async function chooseMenuItem(written, locator) {
   return true;
 }
 
+export function menuItems() {
+  const items = [...(browserUi().gMenuMap?.get(extension())?.values() ?? [])];
+  return items
+    .filter((item) => item.enabled && item.visible !== false && item.type !== "separator" && !item.children.length)
+    .map(({ id, contexts, documentUrlPatterns }) => ({ id: String(id), contexts, pages: documentUrlPatterns ?? [] }));
+}
+
 const apiOf = (name) => extension().apiManager.asyncGetAPI(name, extension(), "addon_parent");
 
 export const alarms = async () => [...((await apiOf("alarms"))?.alarms.keys() ?? [])];

@@ -1,5 +1,6 @@
 // The extension's Web Workers, each watched through a debugger script of its own.
 import activitySource from "./activity-source.js";
+import { fromWorkers } from "./coverage.js";
 import { sleep } from "./support.js";
 
 const ANSWER_MILLISECONDS = 50;
@@ -41,6 +42,7 @@ async function stateOf(worker) {
   });
   const text = await Promise.race([worker.asked, sleep(ANSWER_MILLISECONDS)]);
   if (text !== undefined) worker.asked = null;
+  if (text) fromWorkers.push(...JSON.parse(text).ran);
   // An answer to an earlier question may be out of date.
   const state = text && !wasAsked ? JSON.parse(text) : { changes: 0, waits: [{ what: "a Web Worker's work" }] };
   return { context: `worker ${worker.id}`, state };

@@ -58,6 +58,11 @@ class Action(ABC, Generic[T_co]):
     @abstractmethod
     async def perform(self, harness: "Harness", settings: Settings) -> T_co: ...
 
+    @property
+    def sure_events(self) -> tuple[str, ...]:
+        """Those that it always causes, such as `alarms.onAlarm`."""
+        return ()
+
     def check_files(self, workspace: Path) -> None:
         """Refuse a file that is not there, before a browser starts."""
 
@@ -91,7 +96,8 @@ def check_timeout(seconds: float) -> None:
 @asynccontextmanager
 async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[None]:
     """Wait for what the action causes, and refuse if it opened a dialog that nobody meant to answer."""
-    engine = harness.engine
+    engine, chosen = harness.engine, harness.evidence.dialog_answer
+    accept = accept or bool(chosen)
     engine.journal.dialogs.clear()
     harness.evidence.begin_use()
     if accept:
@@ -103,7 +109,7 @@ async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[Non
         if accept and engine.alive:
             await engine.answer_dialogs(False)
     dialog = next((dialog for dialog in engine.journal.dialogs if dialog.kind not in _NO_REFUSAL), None)
-    if dialog and not accept:
+    if dialog and not accept and chosen is None:
         opened = f"The action opened {dialog.kind}({dialog.message!r}), which was dismissed"
         raise Refusal("dialog-opened", f"{opened}. With `preview-click --accept` it is answered with OK.")
 
@@ -113,6 +119,10 @@ def done_as_user(
 ) -> Done:
     """The reply to an action that ran inside `as_user`. `simulated` says why it had to be."""
     lines = [sentence, *([f"Simulated: {simulated}."] if simulated else [])]
+    evidence = harness.evidence
+    accept = accept or bool(evidence.dialog_answer)
+    if simulated and evidence.step_times:
+        evidence.simulations[evidence.step_times[-1]] = simulated
     if asked := [one.message for one in harness.engine.journal.dialogs if one.kind == PERMISSION_PROMPT]:
         answer = "It was granted." if accept else "It was refused; --accept grants it."
         lines.append(f"The extension asked for a permission ({'; '.join(asked)}). {answer}")

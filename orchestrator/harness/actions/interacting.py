@@ -205,6 +205,19 @@ class Upload(Action[Done]):
 
 
 @dataclass(frozen=True)
+class AnswerDialogs(Action[Done]):
+    """Answer every later action's dialogs and permission prompts in one way."""
+
+    command = "preview-dialogs"
+
+    answer: Annotated[Literal["accept", "dismiss"], Param("OK or Cancel.", positional=True, metavar="accept|dismiss")]
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        harness.evidence.dialog_answer = self.answer == "accept"
+        return Done(f"Dialogs are now {self.answer}ed, until the next reload.", {"dialogs": self.answer})
+
+
+@dataclass(frozen=True)
 class Evaluate(Action[Value]):
     """Run JavaScript, whatever the extension's CSP, and print its value as JSON."""
 

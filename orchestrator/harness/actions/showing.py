@@ -15,6 +15,7 @@ from orchestrator.harness.network.rules import (
     NetworkOptions,
     Route,
     existing_file,
+    matches_url,
     url_pattern,
 )
 from orchestrator.harness.network.site import GENERIC, HOME, Elsewhere, fixture_pages, fixture_summaries
@@ -132,25 +133,37 @@ class UseTabs(Action[Done]):
     what: Annotated[
         str,
         Param(
-            "A number is from `list`.",
+            "A number is from `list`. A URL may have `*` for any text.",
             positional=True,
-            metavar="list|new|N|close",
+            metavar="list|new|N|URL|close",
             offers=offering("list", "new", "close"),
         ),
     ]
     page: Annotated[
         str | None,
         Param(
-            "For `new`: a fixture's name or a URL.",
+            "For `new`: a fixture's name or a URL. For `close`: `others`.",
             positional=True,
             metavar="[FIXTURE|URL]",
             offers=lambda _: dict.fromkeys(fixture_pages(), ""),
         ),
     ] = None
+    window: Annotated[bool, Param("For `new`: in a new window.")] = False
+
+    @property
+    def sure_events(self) -> tuple[str, ...]:
+        if self.what != "new":
+            return ()
+        return ("tabs.onCreated", "windows.onCreated" if self.window else "tabs.onActivated")
 
     def __post_init__(self) -> None:
-        if not re.fullmatch("list|new|close|[0-9]{1,4}", self.what) or (self.page is not None and self.what != "new"):
-            raise UsageError("bad-arguments", "Give `list`, `new` and perhaps a fixture or URL, a number, or `close`.")
+        if (self.what, self.page, self.window) == ("close", "others", False):
+            return
+        is_known = re.fullmatch(r"list|new|close|[0-9]{1,4}|.*[*/].*", self.what)
+        if not is_known or (self.what != "new" and (self.page is not None or self.window)):
+            raise UsageError(
+                "bad-arguments", "Give `list`, `new` and perhaps a fixture or URL, a number, a tab's URL, or `close`."
+            )
         if self.page is not None and "://" not in self.page and self.page not in fixture_pages():
             raise UsageError("bad-arguments", f"Give a URL, or one of the fixtures: {', '.join(fixture_pages())}.")
 
@@ -162,10 +175,16 @@ class UseTabs(Action[Done]):
         tabs = await controls.tabs()
         if self.what == "new":
             harness.surface = None
-            await controls.new_tab()
+            await controls.new_tab(self.window)
             await Navigate(self.page or GENERIC).show(harness)
         elif self.what == "close":
-            await self._close(harness)
+            await harness.engine.collect_coverage()
+            await (self._close_others(harness) if self.page else self._close(harness))
+        elif not self.what.isdigit() and self.what != "list":
+            found = [index for index, tab in enumerate(tabs) if matches_url(url_pattern(self.what), tab.url)]
+            if not found:
+                raise Refusal("no-match", f"No tab shows {self.what}. See `preview-tab list`.")
+            await _choose_tab(harness, found[-1])
         elif self.what != "list":
             if not 1 <= int(self.what) <= len(tabs):
                 raise Refusal("no-match", f"There is no tab {self.what}: {len(tabs)} are open. See `preview-tab list`.")
@@ -176,6 +195,15 @@ class UseTabs(Action[Done]):
         ]
         lines = [f"{'*' if row['chosen'] else ' '} {row['number']}  {row['url']}  {row['title']}" for row in rows]
         return Done(harness.passwords.hide("\n".join(lines)), {"tabs": harness.passwords.hide(rows)})
+
+    async def _close_others(self, harness: "Harness") -> None:
+        controls = harness.engine.controls
+        async with as_user(harness):
+            await harness.close_surface()
+            for _ in range(len(await controls.tabs()) - 1):
+                # The extension may open and close tabs meanwhile.
+                if others := [index for index, tab in enumerate(await controls.tabs()) if not tab.is_host]:
+                    await controls.close_tab(others[-1])
 
     async def _close(self, harness: "Harness") -> None:
         """The surface's tab if one is open, else the chosen one."""
@@ -256,7 +284,7 @@ def _address_of(harness: "Harness", fixture: str) -> str:
 
 
 def _permitted(harness: "Harness", written: str) -> str:
-    from orchestrator.harness.visits import has_content_script_for
+    from orchestrator.harness.visits import is_meant_for
 
     try:
         parts = urlsplit(written)
@@ -269,7 +297,7 @@ def _permitted(harness: "Harness", written: str) -> str:
     site = harness.site
     if is_loopback(host):
         site.own_apps.add(parts.netloc.lower())
-    gets_placeholder = has_content_script_for(harness.build.manifest, url) or site.network.page
+    gets_placeholder = site.network.page or is_meant_for(harness.build, url)
     if site.answer(url) is Elsewhere.BLOCK and not gets_placeholder:
         raise Refusal(
             "not-allowed",

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
+from urllib.parse import urljoin
 
+from engines.controls import BrowserData, Change
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import BROWSER, Accept, Action, as_user, done_as_user
 from orchestrator.harness.actions.outcomes import Done
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 _BUTTONS = ("action", "browser_action", "page_action")
+_ADDED = {"bookmark": "bookmarks.onCreated", "history": "history.onVisited", "download": "downloads.onCreated"}
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class PressButton(Action[Done]):
 
     command = "preview-action"
     group = BROWSER
+    sure_events = ("action.onClicked",)
 
     accept: Accept = False
 
@@ -47,6 +51,10 @@ class FireCommand(Action[Done]):
     name: Annotated[str, Param("A key of the manifest's `commands`.", positional=True, metavar="NAME")]
     accept: Accept = False
 
+    @property
+    def sure_events(self) -> tuple[str, ...]:
+        return () if self.name.startswith("_") else ("commands.onCommand",)
+
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         name, declared = self.name, harness.build.manifest.get("commands", {})
         if name not in declared:
@@ -64,6 +72,7 @@ class ChooseMenuItem(Action[Done]):
 
     command = "preview-menu"
     group = BROWSER
+    sure_events = ("contextMenus.onClicked",)
 
     id: Annotated[str, Param("The id that the extension gave the item.", positional=True, metavar="ID")]
     on: Annotated[str, Param("The host page's element to select and right-click.", metavar="TARGET")] = "body"
@@ -89,6 +98,7 @@ class FireAlarm(Action[Done]):
 
     command = "preview-alarm"
     group = BROWSER
+    sure_events = ("alarms.onAlarm",)
 
     name: Annotated[str, Param("Its name, if it has one.", positional=True, metavar="[NAME]", free_text=True)] = ""
 
@@ -117,6 +127,10 @@ class UseNotification(Action[Done]):
         if (self.event == "button") != (self.number is not None):
             raise UsageError("bad-arguments", "Give `click`, `close`, or `button` and its number.")
 
+    @property
+    def sure_events(self) -> tuple[str, ...]:
+        return {"click": ("notifications.onClicked",), "button": ("notifications.onButtonClicked",)}.get(self.event, ())
+
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         harness.require_running()
         if not (shown := await harness.engine.controls.notifications()):
@@ -137,6 +151,7 @@ class EnterInAddressBar(Action[Done]):
 
     command = "preview-omnibox"
     group = BROWSER
+    sure_events = ("omnibox.onInputEntered",)
 
     text: Annotated[str, Param("What follows the keyword.", positional=True, metavar="TEXT", free_text=True)]
 
@@ -150,15 +165,51 @@ class EnterInAddressBar(Action[Done]):
 
 
 @dataclass(frozen=True)
+class ChangeData(Action[Done]):
+    """Add, edit or remove a bookmark, a visit, a cookie or a download of the host page's site, as a user would."""
+
+    command = "preview-change"
+    group = BROWSER
+
+    data: Annotated[BrowserData, Param("Which kind.", positional=True, metavar="bookmark|history|cookie|download")]
+    how: Annotated[Change, Param("What to do.", positional=True, metavar="add|edit|remove")]
+
+    def __post_init__(self) -> None:
+        if self.how == "edit" and self.data in ("history", "download"):
+            raise UsageError("bad-arguments", "Only a bookmark or a cookie can be edited.")
+
+    @property
+    def sure_events(self) -> tuple[str, ...]:
+        # A cookie's event needs a host permission too.
+        return (_ADDED[self.data],) if self.how == "add" and self.data in _ADDED else ()
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        from manifest_adapters.surfaces import permissions
+
+        needed = self.data if self.data == "history" else f"{self.data}s"
+        if needed not in permissions(harness.build.manifest):
+            raise Refusal("not-declared", f"The extension would not hear of it: it lacks the {needed} permission.")
+        url = harness.shown(host=True).url or ""
+        if not url.startswith("http"):
+            raise Refusal("not-allowed", "The host page shows no site. Choose one with `preview-navigate`.")
+        async with as_user(harness):
+            file = urljoin(url, "/parts/kettle.svg")
+            await harness.engine.controls.change(self.data, self.how, file if self.data == "download" else url)
+        return _fired(harness, f"Made the change to the browser's {needed}.", None)
+
+
+@dataclass(frozen=True)
 class Restart(Action[Done]):
     """Restart the browser for the extension: `onStartup` fires, and what it stored stays."""
 
     command = "preview-restart"
     group = BROWSER
+    sure_events = ("runtime.onStartup",)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         harness.require_running()
         await harness.close_surface()
+        await harness.engine.collect_coverage()
         async with as_user(harness):
             reason = await harness.engine.controls.restart()
         await harness.show_main_page(settings)
@@ -192,6 +243,7 @@ class Suspend(Action[Done]):
             reason = "none is declared" if state == "none" else "it never started; see `preview-errors`"
             raise Refusal("not-declared", f"There is no background to stop: {reason}.")
         if state == "ready":
+            await harness.engine.collect_coverage()
             await harness.engine.suspend()
         return Done("Stopped the background. An event will wake it.", {"background": "stopped"})
 

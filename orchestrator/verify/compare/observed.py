@@ -25,6 +25,11 @@ def observed(
         for name, view in views.items()
         if not view.closed
     }
+    return portable(manifest, {"storage": dict(storage), "surfaces": surfaces, "scenario": dict(readings)})
+
+
+def portable(manifest: Manifest, values: dict[str, Any]) -> Observed:
+    """Without the extension's address and id, and the numbers that the browser gives out."""
     settings = manifest.get("browser_specific_settings") or manifest.get("applications")
     gecko_id = as_object(as_object(settings).get("gecko")).get("id")
     own_id = re.compile(f"{_OWN_ID}|{re.escape(gecko_id)}" if gecko_id and isinstance(gecko_id, str) else _OWN_ID)
@@ -41,5 +46,5 @@ def observed(
             }
         return [anywhere(item, depth + 1) for item in value] if isinstance(value, list) else value
 
-    found: Observed = anywhere({"storage": dict(storage), "surfaces": surfaces, "scenario": dict(readings)}, 0)
+    found: Observed = anywhere(values, 0)
     return found

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from engines.errors import BrowserUnavailable, EngineError, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from orchestrator.harness.coverage import coverage_of
 from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.harness import Harness
 from orchestrator.notes import RUNGS, Note
@@ -52,6 +53,7 @@ async def run_rungs(harness: Harness, plan: Plan) -> Run:
         revisited=found.revisited,
         restarted=found.restarted,
         uses_randomness=harness.engine.journal.used_randomness,
+        coverage=coverage_of(harness.build, harness.engine.journal.ran) if remaining else await harness.coverage(),
     )
 
 

@@ -1,0 +1,59 @@
+// Changes to the user's bookmarks, history, cookies and downloads, made as Firefox's own window makes them.
+import { gecko } from "./support.js";
+
+const places = () => /** @type {Untyped} */ (Services.wm.getMostRecentWindow("navigator:browser")).PlacesUtils;
+const downloads = () => gecko("Downloads").Downloads.getList(gecko("Downloads").Downloads.ALL);
+
+function setCookie(url, value) {
+  const { SAMESITE_LAX, SCHEME_HTTPS } = Ci.nsICookie;
+  const farOff = Date.now() + 86_400_000;
+  Services.cookies.add(
+    new URL(url).hostname,
+    "/",
+    "visitor",
+    value,
+    true,
+    false,
+    true,
+    farOff,
+    {},
+    SAMESITE_LAX,
+    SCHEME_HTTPS,
+  );
+}
+
+const CHANGES = {
+  "bookmark add": (url) =>
+    places().bookmarks.insert({ parentGuid: places().bookmarks.unfiledGuid, title: "A page", url }),
+  async "bookmark edit"(url) {
+    const { bookmarks } = places();
+    const { guid } = (await bookmarks.fetch({ url })) ?? {};
+    if (!guid) return;
+    await bookmarks.update({ guid, title: "Renamed" });
+    await bookmarks.update({ guid, parentGuid: bookmarks.toolbarGuid, index: bookmarks.DEFAULT_INDEX });
+  },
+  async "bookmark remove"(url) {
+    const found = await places().bookmarks.fetch({ url });
+    if (found) await places().bookmarks.remove(found);
+  },
+  "history add": (url) => places().history.insert({ url, visits: [{ date: new Date() }] }),
+  "history remove": (url) => places().history.remove(url),
+  "cookie add": (url) => setCookie(url, "add"),
+  "cookie edit": (url) => setCookie(url, "edit"),
+  "cookie remove": (url) => Services.cookies.remove(new URL(url).hostname, "visitor", "/", {}),
+  async "download add"(url) {
+    const { Downloads } = gecko("Downloads");
+    const target = PathUtils.join(await Downloads.getPreferredDownloadsDirectory(), url.split("/").at(-1));
+    const download = await Downloads.createDownload({ source: url, target });
+    await (await downloads()).add(download);
+    await download.start().catch(() => {});
+  },
+  async "download remove"(url) {
+    const list = await downloads();
+    for (const download of await list.getAll()) if (download.source.url === url) await list.remove(download);
+  },
+};
+
+export async function change(data, how, url) {
+  await CHANGES[`${data} ${how}`](url);
+}

@@ -1,0 +1,131 @@
+// Lists what a user could use in one document. `eventsOf(target)` asks the browser which listeners it has there.
+// biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
+function pageControls(window, eventsOf, shadowOf) {
+  const { document, CSS } = window;
+  const MOST_CONTROLS = 500;
+  const MOST_CHOICES = 30;
+  const USERS_EVENTS =
+    /^((dbl|aux)?click|contextmenu|(mouse|pointer|key|drag|focus|select)\w*|drop|blur|input|change|submit|scroll|wheel|copy|paste)$/;
+  const PRESSED_ROLES = /^(button|checkbox|link|menuitem\w*|option|radio|switch|tab|treeitem)$/;
+  // A framework numbers these, or makes them at random.
+  const isLasting = (name) => name && !/\d{3}|[:«]|[0-9a-f]{8}/.test(name);
+
+  const openRoots = [];
+  const elements = [];
+  (function collect(root, isOpen) {
+    if (isOpen) openRoots.push(root);
+    for (const element of root.querySelectorAll("*")) {
+      elements.push([element, isOpen]);
+      const shadow = element.shadowRoot ?? shadowOf(element);
+      if (shadow && !/^(input|select|textarea|video|audio|details|option|optgroup|img|use)$/.test(element.localName))
+        collect(shadow, isOpen && Boolean(element.shadowRoot));
+    }
+  })(document, true);
+
+  const isOnly = (selector) => openRoots.reduce((sum, root) => sum + root.querySelectorAll(selector).length, 0) === 1;
+
+  function namesOf(element) {
+    const tag = CSS.escape(element.localName);
+    const attributes = ["name", "data-testid", "aria-label", "value", "title", "href", "type"]
+      .map((name) => [name, element.getAttribute(name)])
+      .filter(
+        ([name, value]) =>
+          isLasting(value) && /^[\w ./#-]{1,40}$/.test(value) && (name !== "value" || !isField(element)),
+      )
+      .map(([name, value]) => `${tag}[${name}="${value}"]`);
+    const classes = [...element.classList].filter(isLasting).slice(0, 1);
+    return [
+      ...(isLasting(element.id) ? [`#${CSS.escape(element.id)}`] : []),
+      ...attributes,
+      ...classes.map((name) => `${tag}.${CSS.escape(name)}`),
+      tag,
+    ];
+  }
+
+  // The shortest that finds it alone: by a name, or else by its place below an element that has one.
+  function selectorOf(element) {
+    let path = "";
+    for (let at = element; at; at = at.parentElement) {
+      const named = namesOf(at).find((name) => isOnly(name + path));
+      if (named) return named + path;
+      const alike = [...(at.parentNode?.children ?? [])].filter((one) => one.localName === at.localName);
+      const step = CSS.escape(at.localName) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(at) + 1})` : "");
+      if (!at.parentElement) return isOnly(step + path) ? step + path : "";
+      path = `>${step}${path}`;
+    }
+    return "";
+  }
+
+  const isField = (element) =>
+    element.localName === "textarea" ||
+    (element.localName === "input" && !/^(button|submit|reset|image|checkbox|radio|file)$/.test(element.type));
+
+  function kindOf(element, events) {
+    const tag = element.localName;
+    if (tag === "input") return /^(button|submit|reset|image)$/.test(element.type) ? "button" : element.type;
+    if (tag === "textarea" || tag === "select") return tag;
+    if (tag === "button" || tag === "summary" || PRESSED_ROLES.test(element.getAttribute("role"))) return "button";
+    if (tag === "a" && element.hasAttribute("href")) return "link";
+    if (element.isContentEditable) return element.parentElement?.isContentEditable ? null : "editable";
+    if (events.length) return "other";
+    // A framework listens at its root, and then only the pointer's shape tells.
+    const hasHand = (one) => one && window.getComputedStyle(one).cursor === "pointer";
+    return tag !== "label" && hasHand(element) && !hasHand(element.parentElement ?? element.parentNode.host)
+      ? "button"
+      : null;
+  }
+
+  function isShown(element) {
+    const { width, height } = element.getBoundingClientRect();
+    return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true });
+  }
+
+  function choicesOf(element, kind) {
+    if (kind === "select") {
+      const others = [...element.options].filter((option) => !option.selected && !option.matches(":disabled"));
+      return others.slice(0, MOST_CHOICES).map((option) => option.value || option.label);
+    }
+    if (kind === "range") return [element.max || "100", element.min || "0"];
+    if (kind !== "number") return [];
+    const [least, most] = [Number(element.min || Math.min(3, element.max || 3)), Number(element.max || Infinity)];
+    return [String(Math.min(least + (element.min ? Number(element.step) || 1 : 0), most))];
+  }
+
+  const usersEvents = (...targets) => [...new Set(targets.flatMap(eventsOf))].filter((type) => USERS_EVENTS.test(type));
+  const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, 60);
+  const whole = [window, document, document.documentElement, document.body].filter(Boolean);
+  const inFrame = window !== window.top;
+  const found = inFrame ? [] : [{ selector: "body", tag: "body", kind: "other", events: usersEvents(...whole) }];
+
+  for (const [element, isOpen] of elements) {
+    if (found.length >= MOST_CONTROLS) break;
+    if (whole.includes(element)) continue;
+    // A styled box to tick, or a file input, is often hidden behind its label.
+    const isCovered =
+      /^(checkbox|radio|file)$/.test(element.type) &&
+      (!isShown(element) || window.getComputedStyle(element).opacity === "0");
+    const shown = (isCovered && element.labels?.[0]) || element;
+    if (!isShown(shown) || element.matches(":disabled") || element.readOnly) continue;
+    const events = usersEvents(element);
+    const kind = kindOf(element, events);
+    if (!kind) continue;
+    const named = element.getAttribute("aria-label") || element.labels?.[0]?.textContent;
+    const label = tidy(
+      named || (isField(element) || kind === "select" ? "" : element.textContent || element.value) || element.title,
+    );
+    found.push({
+      selector: isOpen ? selectorOf(shown) : "",
+      tag: element.localName,
+      kind,
+      label,
+      hint: [element.id, element.getAttribute("name"), element.placeholder, label].filter(Boolean).join(" "),
+      events,
+      value: String((kind === "editable" ? tidy(element.textContent) : isField(element) && element.value) || ""),
+      choices: choicesOf(element, kind),
+      href: kind === "link" ? String(element.href) : "",
+      in_form: Boolean(element.form),
+      in_frame: inFrame,
+    });
+  }
+  return found;
+}

@@ -1,0 +1,83 @@
+"""What to type and press. The source only suggests inputs here: no verdict rests on these patterns."""
+
+import re
+from contextlib import suppress
+
+from engines.keyboard import parse_key
+from engines.page_controls import PageControl
+from manifest_adapters.code import Code
+
+_BY_KIND = {
+    "email": "reader@example.com",
+    "url": "https://example.com/",
+    "tel": "5550100",
+    "password": "correct-horse-9",
+    "date": "2030-01-15",
+    "time": "10:30",
+    "datetime-local": "2030-01-15T10:30",
+    "month": "2030-01",
+    "week": "2030-W03",
+    "color": "#336699",
+}
+_BY_HINT = {
+    r"e-?mail": _BY_KIND["email"],
+    r"url|link|address|https?:": _BY_KIND["url"],
+    r"site|domain|host": "example.com",
+    r"json": "{}",
+    r"colou?r": _BY_KIND["color"],
+    r"number|count|amount|minute|second|hour|delay|period|interval|size|width|height|limit|port\b|\bid\b": "3",
+}
+_WORD = "example"
+
+_COMPARED_KEY = re.compile(r"""\.(?:key|code)(?:\.to\w+Case\(\))?\s*[!=]==?\s*["'`]([^"'`]{1,12})["'`]""")
+_COMPARED_NUMBER = re.compile(r"\.(?:keyCode|which)\s*[!=]==?\s*(\d+)")
+_SWITCH_ON_KEY = re.compile(r"switch\s*\([\w.]+\.(?:key|code|keyCode|which)\b")
+_CASE = re.compile(r"""case\s*(?:["']([^"']{1,12})["']|(\d+))\s*:""")
+_HELD = re.compile(r"(?<![!\w.])[\w$]+\.(ctrl|alt|shift)Key")
+_NUMBERED = {8: "Backspace", 9: "Tab", 13: "Enter", 27: "Escape", 32: "Space", 37: "Left", 38: "Up", 39: "Right",
+             40: "Down", 46: "Delete"}  # fmt: skip
+# The browser itself would quit, close a tab, or open a window or a dialog.
+_BROWSERS_OWN = re.compile(r"F\d+$|\+F\d+$|Ctrl\+(Shift\+)?([bhijnopqrstuw]|Tab|Delete)$|Alt\+(Left|Right|Home)$", re.I)
+_USUAL_KEYS = ("ArrowDown", "Enter", "Escape")
+_MOST_KEYS = 12
+
+
+def fitting_value(field: PageControl) -> str:
+    if field.choices:
+        return field.choices[0]
+    if field.kind in _BY_KIND:
+        return _BY_KIND[field.kind]
+    # What the author put there shows what the field takes.
+    if re.fullmatch(r"[\d.]+|[\[{].*|\w+://.*", field.value, re.DOTALL):
+        return field.value[:200] if len(field.value) <= 200 else _WORD
+    return next((value for sign, value in _BY_HINT.items() if re.search(sign, field.hint, re.I)), _WORD)
+
+
+def keys_sought(code: Code) -> tuple[str, ...]:
+    """Those that the scripts compare a keyboard event with, and a few that most pages take."""
+    found: dict[str, None] = {}
+    for path in code.mentioning("keydown", "keyup", "keypress", "onKey").paths:
+        text = code.files[path].decode(errors="replace")
+        for match in (*_COMPARED_KEY.finditer(text), *_COMPARED_NUMBER.finditer(text)):
+            nearby = text[max(match.start() - 80, 0) : match.end() + 80]
+            statement = next(part for part in re.split(r"[;{}]", nearby) if match[0] in part or match[1] in ";{}")
+            held = dict.fromkeys(f"{name.title()}+" for name in _HELD.findall(statement))
+            found["".join(held) + _key_name(match[1], is_number=match.re is _COMPARED_NUMBER)] = None
+        for switch in _SWITCH_ON_KEY.finditer(text):
+            cases = _CASE.findall(text, switch.end(), switch.end() + 1500)
+            found |= dict.fromkeys(_key_name(name or number, is_number=not name) for name, number in cases)
+    return tuple(filter(_can_be_pressed, dict.fromkeys([*list(found)[:_MOST_KEYS], *_USUAL_KEYS])))
+
+
+def _key_name(written: str, *, is_number: bool) -> str:
+    if is_number:
+        number = int(written)
+        return _NUMBERED.get(number, chr(number).lower() if 48 <= number <= 90 else "")
+    named = re.fullmatch(r"Key([A-Z])|Digit(\d)", written)
+    return (named[1] or named[2]).lower() if named else written.replace(" ", "Space")
+
+
+def _can_be_pressed(written: str) -> bool:
+    with suppress(ValueError):
+        return bool(written and parse_key(written) and not _BROWSERS_OWN.search(written))
+    return False

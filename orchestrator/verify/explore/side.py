@@ -1,0 +1,219 @@
+"""One browser's part in exploring: its installation, the steps done in it, and what it has on offer."""
+
+import re
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from engines.base import file_of
+from engines.controls import MenuItem, Notification
+from engines.errors import BrowserDied, BrowserUnavailable, EngineError, NotResponding, SurfaceNotOpen
+from engines.page_controls import WHOLE_PAGE, PageControl
+from orchestrator.errors import Refusal
+from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.harness.coverage import Coverage
+from orchestrator.harness.harness import Harness
+from orchestrator.harness.network.site import Answer
+from orchestrator.notes import Note
+from orchestrator.verify.explore.effects import Effects
+from orchestrator.verify.explore.page_moves import ShownPage
+from orchestrator.verify.judge import Judge
+from orchestrator.verify.result import Observed
+from orchestrator.verify.rungs.step import Plan
+
+_LISTENER = re.compile(r"chrome\.(\w+)\.([\w.]+)\.addListener")
+_SAME_API = {"browserAction": "action", "menus": "contextMenus"}
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What a browser showed and offered after a step."""
+
+    page: ShownPage | None = None
+    url: str = ""
+    tabs: list[str] = field(default_factory=list)
+    menu: list[MenuItem] = field(default_factory=list)
+    alarms: list[str] = field(default_factory=list)
+    notification: Notification | None = None
+    effects: Observed = field(default_factory=dict)
+
+    @property
+    def offers(self) -> set[Hashable]:
+        return {
+            *(self.page.offer(control) for control in (self.page.controls if self.page else ()) if self.page),
+            *(("tab", file_of(url)) for url in self.tabs),
+            *(("menu", item.id) for item in self.menu),
+            *(("alarm", name) for name in self.alarms),
+            *([("notification", self.notification.buttons)] if self.notification else []),
+        }
+
+
+class Side:
+    harness: Harness
+
+    def __init__(self, judge: Judge, plan: Plan, *, compares: bool) -> None:
+        self.browser = judge.browser
+        self.compares = compares
+        self.sight = Sight()
+        self.coverage = Coverage()
+        self.warnings: dict[Note, None] = {}
+        self.called: set[str] = set()
+        self.unanswered: set[str] = set()
+        self.placeholders: set[str] = set()
+        """Each of these three is over all its installations."""
+        self.breakdown: str | None = None
+        """Why this installation can serve no longer."""
+        self._judge = judge
+        self._plan = plan
+        self._crash: Note | None = None
+        self._is_installed = False
+
+    async def install_anew(self) -> None:
+        """As far as the state in which a scenario starts, and through the user's own scenario."""
+        await self.finish()
+        self.harness = harness = await self._judge.install(self._plan)
+        self._is_installed, self.breakdown, self._crash, self.sight = True, None, None, Sight()
+        self._effects = Effects(harness)
+        settings, scenario = self._plan.settings, self._plan.scenario
+        await harness.background()
+        await self.wait_for_timers()
+        await harness.forget_outputs()
+        await harness.show_main_page(replace(settings, settle=min(settings.settle, 1)))
+        for line in scenario.lines_for(self.browser) if scenario else ():
+            await harness.do(line.action, line.settings)
+        harness.evidence.dialog_answer = False
+
+    async def finish(self) -> None:
+        if self._is_installed:
+            self._is_installed = False
+            self.warnings |= dict.fromkeys(self.harness.known_problems(self._plan.settings).warnings)
+            site = self.harness.site
+            self.called.update(self.harness.engine.journal.call_counts)
+            self.unanswered.update(self.harness.process.proxy.traffic.unanswered)
+            self.placeholders.update(filter(site.shows_placeholder, site.placeholder_urls))
+            self.coverage |= await self.harness.coverage()
+            self._judge.release(is_fit=self.harness.engine.alive and self.breakdown in (None, _HAS_LEFT))
+
+    async def do(self, action: Action[Outcome]) -> str | None:
+        """Return why it could not be done."""
+        try:
+            async with self.harness.guarded():
+                return (await self.harness.do(action, self._plan.settings)).failure
+        except Refusal as refusal:
+            return refusal.sentence
+        except EngineError as error:
+            self._note(error)
+            return str(error)
+
+    async def wait_for_timers(self, seconds: float | None = None) -> None:
+        limit = min(seconds or self._plan.settings.settle, self._plan.settings.settle)
+        try:
+            async with self.harness.guarded():
+                await self.harness.settler(limit, ignore_repeats=True).settle()
+        except EngineError as error:
+            self._note(error)
+
+    async def look(self) -> None:
+        self.sight = Sight()
+        if self.breakdown:
+            return
+        try:
+            async with self.harness.guarded():
+                presence = await self.harness.engine.presence()
+                if presence.state == "running" and not presence.reloads:
+                    self.sight = await self._read()
+                else:
+                    self.breakdown = _HAS_LEFT
+        except (EngineError, Refusal) as error:
+            self._note(error)
+            self.breakdown = self.breakdown or str(error)
+
+    @property
+    def has_left(self) -> bool:
+        """It has reloaded or removed itself, as a user may ask it to. Its pages then throw through no fault."""
+        return self.breakdown == _HAS_LEFT
+
+    def errors(self) -> list[Note]:
+        return [*self.harness.known_problems(self._plan.settings).errors, *filter(None, [self._crash])]
+
+    def listened(self) -> Iterator[str]:
+        for call in self.harness.engine.journal.call_counts:
+            if found := _LISTENER.fullmatch(call):
+                yield f"{_SAME_API.get(found[1], found[1])}.{found[2]}"
+
+    def calls(self, pattern: str) -> int:
+        return sum(count for name, count in self.harness.engine.journal.call_counts.items() if re.search(pattern, name))
+
+    def _note(self, error: Exception) -> None:
+        if isinstance(error, BrowserDied):
+            self._crash = Note("The extension brought the browser down.")
+        if isinstance(error, NotResponding | BrowserUnavailable):
+            self.breakdown = str(error)
+
+    async def _read(self) -> Sight:
+        harness, controls = self.harness, self.harness.engine.controls
+        tabs = [tab.url for tab in await controls.tabs()]
+        harness.evidence.opened_files |= dict.fromkeys(file_of(url) for url in tabs if "-extension://" in url)
+        page, url, text = None, "", None
+        with suppress(SurfaceNotOpen):
+            shown = harness.shown().page
+            view = await shown.view()
+            page, url, text = self._page_at(view.url, await shown.controls()), view.url, view.text
+        return Sight(
+            page,
+            url,
+            tabs,
+            await controls.menu_items() if self.calls(r"[mM]enus\.create") else [],
+            await controls.alarms() if self.calls(r"alarms\.create") else [],
+            next(reversed(await controls.notifications()), None) if self.calls(r"notifications\.create") else None,
+            await self._effects.read(text, tabs) if self.compares else {},
+        )
+
+    def _page_at(self, url: str, controls: list[PageControl]) -> ShownPage | None:
+        at_top = {control.selector for control in controls if not control.in_frame}
+        controls = [replace(one, selector="") if one.in_frame and one.selector in at_top else one for one in controls]
+        if "-extension://" in url:
+            return ShownPage(file_of(url), True, tuple(controls))
+        if not url.startswith("http"):
+            return None
+        served = self.harness.site.answer(url.partition("#")[0])
+        own = _elements_in(served.file) if isinstance(served, Answer) else None
+        added = [
+            one
+            for one in controls
+            if one.selector == WHOLE_PAGE or one.events or not (own is None or one.in_frame or _is_among(one, own))
+        ]
+        # What a script adds to every page is tried on one of them, and again where the page's rules are strict.
+        fixture = self.harness.site.fixture_at(url)
+        return ShownPage(urlsplit(url).netloc + f"/{fixture}" * (fixture in _SET_APART), False, tuple(added))
+
+
+_HAS_LEFT = "The extension reloaded or removed itself."
+_SET_APART = ("strict", "media")
+
+
+@cache
+def _elements_in(page: Path) -> frozenset[tuple[str, str]]:
+    """Each element's tag, with its id, its name and its text."""
+    from lxml import html
+
+    elements = (one for one in html.fromstring(page.read_bytes() or b"<p>").iter() if isinstance(one.tag, str))
+    return frozenset(
+        (str(one.tag), word)
+        for one in elements
+        for word in (
+            one.get("id"),
+            one.get("name"),
+            one.get("aria-label"),
+            " ".join(str(one.xpath("string()")).split())[:60],
+        )
+        if word
+    )
+
+
+def _is_among(control: PageControl, elements: frozenset[tuple[str, str]]) -> bool:
+    return any((control.tag, word) in elements for word in (control.label, control.hint.partition(" ")[0]))
