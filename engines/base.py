@@ -241,6 +241,11 @@ def activity_script() -> str:
     return "".join(script("engines", name) for name in ("timers.js", "web-work.js", "activity.js"))
 
 
+def is_own_address(url: str) -> bool:
+    """Of a file of the extension's. A `blob:` URL holds such an address too, and is none."""
+    return url.startswith(("chrome-extension://", "moz-extension://"))
+
+
 def file_of(url: str) -> str:
     """The package's file behind an extension URL or a manifest path."""
     return unquote(urlsplit(url).path).lstrip("/")

@@ -15,6 +15,8 @@ class PageControl:
     tag: str
     kind: str
     """`button`, `link`, `select`, `editable`, `other`, or an input's type."""
+    path: str = ""
+    """Unlike the selector, it stays as it is when the page gains other elements."""
     label: str = ""
     hint: str = ""
     """Its id, name, placeholder and label, which tell what it is for."""

@@ -140,6 +140,8 @@ class ChromiumControls:
             return "no input reaches Chromium's notifications, so `byUser` is false"
         name, *rest = ["onClicked"] if event == "click" else ["onButtonClicked", button]
         await self._dispatch_as_user([["notifications", name, notification_id, *rest]])
+        # As the system does after a click.
+        await self._ask("closeNotification", notification_id)
         return "no input reaches Chromium's notifications"
 
     async def tabs(self) -> list[Tab]:

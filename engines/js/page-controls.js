@@ -56,6 +56,13 @@ function pageControls(window, eventsOf, shadowOf) {
     return "";
   }
 
+  function pathOf(element) {
+    if (!element) return "";
+    if (isLasting(element.id)) return `#${element.id}`;
+    const alike = [...(element.parentNode?.children ?? [])].filter((one) => one.localName === element.localName);
+    return `${pathOf(element.parentElement ?? element.parentNode?.host)}>${element.localName}${alike.indexOf(element)}`;
+  }
+
   const isField = (element) =>
     element.localName === "textarea" ||
     (element.localName === "input" && !/^(button|submit|reset|image|checkbox|radio|file)$/.test(element.type));
@@ -115,6 +122,7 @@ function pageControls(window, eventsOf, shadowOf) {
     );
     found.push({
       selector: isOpen ? selectorOf(shown) : "",
+      path: pathOf(element),
       tag: element.localName,
       kind,
       label,

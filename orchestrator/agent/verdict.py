@@ -14,7 +14,7 @@ from orchestrator.reply import Reply
 from orchestrator.text import one_line
 
 _SHARED_FLAGS = ("engine", "adapt", "strict", "settle")
-_HARSHER = {"engine": "both", "strict": True, "suspend": True, "adapt": False}
+_HARSHER = {"engine": "both", "strict": True, "suspend": True, "explore": True, "adapt": False}
 
 
 @dataclass(frozen=True)
@@ -88,5 +88,9 @@ def _is_whole(command: Command, arguments: Mapping[str, Any], reply: Reply, cont
     flags = {name: value for name, value in arguments.items() if hasattr(usual, name) and value is not None}
     used = context.settings(**flags)
     differing = [name for name in flags if getattr(used, name) not in (getattr(usual, name), _HARSHER.get(name))]
-    harmless = {"settle": used.settle > usual.settle, "adapt": usual.adapt is None}
+    harmless = {
+        "settle": used.settle > usual.settle,
+        "adapt": usual.adapt is None,
+        "budget": used.budget > usual.budget or not usual.explore,
+    }
     return all(map(harmless.get, differing))

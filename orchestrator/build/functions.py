@@ -12,7 +12,7 @@ from manifest_adapters.code import Code
 from manifest_adapters.firefox.imports.syntax import Script
 from orchestrator.build.package import Build
 
-_FUNCTIONS = """[(function_declaration) (function_expression) (generator_function_declaration) (generator_function)
+FUNCTIONS = """[(function_declaration) (function_expression) (generator_function_declaration) (generator_function)
     (arrow_function) (method_definition)] @found"""
 _NOT_THE_AUTHORS = re.compile(
     r"(^|/)(node_modules|bower_components|third[-_]?party|vendors?|tests?|__tests__)/|^\(?(webpack|vite)[/)]|<\w+[:>]"
@@ -72,7 +72,7 @@ def _in_copy(copied: list[Packaged], original: Mapping[Packaged, Function]) -> d
 
 def functions_in(code: bytes) -> list[Packaged]:
     script = Script(code)
-    nodes = script.find(_FUNCTIONS)
+    nodes = script.find(FUNCTIONS)
     line_starts = [0, *(found.end() for found in re.finditer(b"\n", script.source))]
     lines = [bisect_right(line_starts, node.start_byte) for node in nodes]
     offsets = {*(node.start_byte for node in nodes), *(node.end_byte for node in nodes)}

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from engines.events import BACKGROUND, GUEST, Journal, Problem
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
+from orchestrator.harness.lacks import lack_behind
 from orchestrator.harness.network.traffic import Request, Traffic
 from orchestrator.harness.process import BrowserProcess
 
@@ -21,15 +22,6 @@ _OWN_FAULT = re.compile(
 _LACKS_DATA = re.compile(r"undefined|null|JSON|iterable|fetch|network|offline|\bhttp|status|time(d ?)?out", re.I)
 _BRINGS_DATA = re.compile(r"\.(storage\.\w+\.get|onChanged\.addListener|sendMessage|connect|onMessage\.addListener)$")
 _NEEDS_A_USER = re.compile(r"user (gesture|input|activation)|activeTab|must request permission|not been invoked", re.I)
-# What a user's browser has, and ours has not.
-_LACKS = {
-    r"native messaging host|No such native application|Native host has exited": "No native messaging host runs here.",
-    r"not signed in|turned off browser signin|OAuth2|Authorization page|did not approve access"
-    r"|[Uu]ser (interaction|cancelled or denied)": "Nobody is signed in to this browser.",
-    r"Requested device not found|No device selected|object can not be found here|GeolocationPositionError"
-    r"|Could not start (audio|video) source|NotAllowedError: Permission (denied|dismissed)"
-    r"|user aborted a request.*Picker|Picker.*user aborted": "This browser has no camera, microphone or other device.",
-}
 # Browsers round their clocks down.
 CLOCK_SLACK = 0.005
 _OTHERS_NAMED = 2
@@ -43,7 +35,7 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
         return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
     if problem.place.source == GUEST and page and not problem.place.file and not proxy.site.shows_fixture(page):
         return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
-    if lack := next((sentence for sign, sentence in _LACKS.items() if re.search(sign, problem.message)), None):
+    if lack := lack_behind(problem, build, process.engine.journal):
         return f"{lack} Try that part by hand, or name the error in ignore_errors."
     step_began = max((moment for moment in evidence.step_times if moment <= problem.time), default=0.0)
     if step_began in evidence.simulations and _NEEDS_A_USER.search(problem.message):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from engines.base import Engine, Install, Patch, file_of
+from engines.base import Engine, Install, Patch
 from engines.controls import clear_downloads
 from engines.errors import (
     BrowserDied,
@@ -252,8 +252,7 @@ class Harness:
 
     async def note_open_pages(self) -> None:
         """A page that code has opened may not exist, and then no script is there to throw."""
-        urls = [page.url for page in await self.engine.pages() if "-extension://" in page.url]
-        self.evidence.opened_files |= dict.fromkeys(map(file_of, urls))
+        self.evidence.note_opened(page.url for page in await self.engine.pages())
 
     async def is_gone(self) -> bool:
         """Whether the extension has removed itself, or keeps reloading. That is then one of its problems."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
-from engines.base import Install, Presence
+from engines.base import Install, Presence, file_of, is_own_address
 from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Problem
 from orchestrator.build.package import Build
 from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about
@@ -52,6 +52,9 @@ class Evidence:
     """Why an action was simulated, by the time at which it began."""
     dialog_answer: bool | None = None
     """The answer that `preview-dialogs` has chosen."""
+
+    def note_opened(self, urls: Iterable[str]) -> None:
+        self.opened_files |= dict.fromkeys(file_of(url) for url in urls if is_own_address(url))
 
     def begin_use(self) -> None:
         self.step_times.append(time.time() - CLOCK_SLACK)

@@ -1,6 +1,5 @@
 """The host pages that it takes to run every declared content script."""
 
-import json
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ from manifest_adapters.code import Code
 from manifest_adapters.content_scripts import ContentScript, content_scripts
 from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_list
+from orchestrator.build.kinds import SCRIPTS
 from orchestrator.build.package import Build
 from orchestrator.harness.network.site import HOME
 
@@ -52,7 +52,9 @@ def has_content_script_for(manifest: Manifest, url: str) -> bool:
 
 
 def is_meant_for(build: Build, url: str) -> bool:
-    """It has a content script for that address, or names the site in its manifest or its code."""
+    """It has a content script for that address, or names the site in its manifest, rules or code."""
     host = (urlsplit(url).hostname or "").removeprefix("www.")
-    is_named = host in json.dumps(build.manifest) or Code.of(build.files).mentioning(host)
+    is_named = Code(build.files, tuple(name for name in build.files if name.endswith((".json", *SCRIPTS)))).mentioning(
+        host
+    )
     return has_content_script_for(build.manifest, url) or ("." in host and bool(is_named))

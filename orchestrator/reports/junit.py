@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lxml import etree
 
 from orchestrator.notes import Rung
+from orchestrator.reports.coverage import coverage_phrase
 from orchestrator.reports.places import Repository
 from orchestrator.reports.remarks import FAULTS, Remark, remarks_of
 from orchestrator.text import hanging, one_line, printable
@@ -29,6 +30,8 @@ def _add_suite(root: etree._Element, path: str, run: Run, repository: Repository
     facts = {"extension": path, "engine": run.browser.id, "verdict": run.verdict, "build": run.build}
     if run.info:
         facts |= {"version": run.info.version, "browser_build": run.info.build}
+    if run.coverage:
+        facts["coverage"] = coverage_phrase(run.coverage)
     properties = _add(suite, "properties")
     for key, value in facts.items():
         if value:

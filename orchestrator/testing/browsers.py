@@ -16,6 +16,7 @@ from orchestrator.commands.syntax.schemas import validated
 from orchestrator.errors import Refusal, as_refusal
 from orchestrator.harness.actions.action import Action, action_from
 from orchestrator.harness.actions.outcomes import ErrorList, Outcome
+from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
@@ -31,6 +32,8 @@ class Browsers:
         self._env = dict(os.environ)
         self._headed = headed
         self._reused: dict[Browser, ReusedBrowser] = {}
+        self.coverage: dict[Path, Coverage] = {}
+        """By extension, over the tests so far."""
         self._builders: dict[Path, Builder] = {}
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -59,7 +62,7 @@ class Browsers:
         await harness.background()
         await harness.settler(settings.settle).settle()
         await harness.show_main_page(settings)
-        return Installed(self, reused, harness, settings)
+        return Installed(self, reused, harness, settings, path)
 
     def close(self) -> None:
         async def close_all() -> None:
@@ -76,7 +79,10 @@ class Browsers:
 class Installed:
     """One test's installation."""
 
-    def __init__(self, browsers: Browsers, reused: ReusedBrowser, harness: Harness, settings: Settings) -> None:
+    def __init__(
+        self, browsers: Browsers, reused: ReusedBrowser, harness: Harness, settings: Settings, path: Path
+    ) -> None:
+        self._path = path
         self._browsers = browsers
         self._reused = reused
         self._harness = harness
@@ -97,6 +103,10 @@ class Installed:
     def unread_errors(self) -> list[str]:
         """Once the extension has gone quiet. A browser that answers this far is fit for the next test."""
         return self._browsers.wait_for(self._unread_errors())
+
+    def add_coverage(self) -> None:
+        known = self._browsers.coverage
+        known[self._path] = known.get(self._path, Coverage()) | self._browsers.wait_for(self._harness.coverage())
 
     async def _unread_errors(self) -> list[str]:
         await self._harness.settler(self._settings.settle).settle()

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from orchestrator.testing.browsers import Browsers, Installed
 
 _INSTALLED = pytest.StashKey["Installed"]()
+_COVERAGE = "extension-coverage"
 _WHERE = "The folder or archive that the `preview` fixture installs. Default: pytest's root folder."
 
 
@@ -23,10 +24,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--extension-engine", choices=("chromium", "firefox", "both"), help="Default: both.")
     group.addoption("--extension-allow-host", metavar="HOST", action="append", help="Let the browsers reach a host.")
     group.addoption("--extension-headed", action="store_true", help="Show the browsers' windows.")
+    group.addoption("--extension-coverage", metavar="FILE", help="Write which of its functions ran, as LCOV.")
     parser.addini("extension_path", _WHERE)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if written := config.getoption("extension_coverage"):
+        from orchestrator.testing.coverage_file import CoverageFile
+
+        config.pluginmanager.register(CoverageFile(config, written), _COVERAGE)
     config.addinivalue_line(
         "markers",
         "extension(path=None, page=None, routes=(), locale=None, color_scheme=None): "
@@ -50,6 +56,8 @@ def _extension_browsers(pytestconfig: pytest.Config) -> Iterator["Browsers"]:
 
     browsers = Browsers(pytestconfig.getoption("extension_headed"))
     yield browsers
+    if coverage_file := pytestconfig.pluginmanager.get_plugin(_COVERAGE):
+        coverage_file.add(browsers.coverage)
     browsers.close()
 
 
@@ -66,6 +74,8 @@ def preview(request: pytest.FixtureRequest, _extension_browsers: "Browsers", _ex
     network = NetworkOptions(**chosen, allow_host=hosts).read(config.rootpath)
     work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
     installed = request.node.stash[_INSTALLED] = _extension_browsers.wait_for(work)
+    if config.getoption("extension_coverage"):
+        request.addfinalizer(installed.add_coverage)
     return Preview(_extension_engine.family, installed.run)
 
 

@@ -96,7 +96,7 @@ def their_pytest(project, *flags):
 @pytest.fixture(scope="module")
 def outcomes(project):
     """One worker, so that each test meets the browsers that the one before it has used."""
-    their_pytest(project, "-n", "1", "--junitxml", "results.xml")
+    their_pytest(project, "-n", "1", "--junitxml", "results.xml", "--extension-coverage", "lcov.info")
     cases = etree.parse(project / "results.xml").iter("testcase")
     return {case.get("name"): [(fault.tag, fault.text) for fault in case] for case in cases}
 
@@ -124,6 +124,12 @@ def test_a_bad_one_fails_with_the_reason(outcomes, engine, name, kind, said):
     ((tag, text),) = outcomes[f"test_{name}[{engine}]"]
     assert tag == kind
     assert said in text
+
+
+@pytest.mark.browser
+def test_the_workers_coverage_is_written_as_lcov(outcomes, project):
+    record = (project / "lcov.info").read_text().split("SF:extension/popup.js\n")[1].partition("end_of_record")[0]
+    assert 0 < record.count("FNDA:0,") < record.count("FNDA:1,")
 
 
 @pytest.mark.browser

@@ -53,6 +53,20 @@ def verdicts(scratch: Path) -> Iterator[Row]:
             yield Row(f"`{words}`", medians(project.command(*words.split()))[0], "Bare launch", bare)
 
 
+def exploring(scratch: Path) -> Iterator[Row]:
+    project = Project(scratch / "options", "options")
+    plain, explored = medians(project.command("verify"), project.command("verify", "--explore"), runs=3)
+    yield Row("`verify --explore`, options template", explored, "Plain `verify`", plain, 4)
+    yield Row(
+        "Our processes' peak memory while exploring",
+        project.peak_megabytes("verify", "--explore"),
+        "The limit",
+        250,
+        1,
+        "MB",
+    )
+
+
 def reloads(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "counter")
     for engine in FAMILIES:
@@ -93,7 +107,7 @@ def memory(scratch: Path) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
-    part.__name__: part for part in (verdicts, reloads, lint, files, memory)
+    part.__name__: part for part in (verdicts, exploring, reloads, lint, files, memory)
 }
 
 

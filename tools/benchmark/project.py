@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,5 +67,19 @@ class Project:
     def own_megabytes(self) -> float:
         """Resident memory of the preview and of the Python processes that it has started."""
         preview = psutil.Process(json.loads((self.folder / ".orchestrator" / "preview.json").read_text())["pid"])
-        ours = [one for one in (preview, *preview.children(recursive=True)) if one.exe() == preview.exe()]
-        return sum(one.memory_info().rss for one in ours) / 1e6
+        return _megabytes_of(preview)
+
+    def peak_megabytes(self, *arguments: str) -> float:
+        """The same for one command, read five times a second."""
+        command = psutil.Popen([str(_PROGRAM), "-C", str(self.folder), *arguments], stdout=subprocess.DEVNULL)
+        peak = 0.0
+        while command.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, _megabytes_of(command))
+            time.sleep(0.2)
+        return peak
+
+
+def _megabytes_of(process: psutil.Process) -> float:
+    ours = [one for one in (process, *process.children(recursive=True)) if one.exe() == process.exe()]
+    return sum(one.memory_info().rss for one in ours) / 1e6

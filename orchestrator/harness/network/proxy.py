@@ -13,7 +13,7 @@ import h11
 from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.forward import forward
 from orchestrator.harness.network.rules import Route
-from orchestrator.harness.network.site import Answer, Elsewhere, Site
+from orchestrator.harness.network.site import Answer, Elsewhere, Site, is_fixture_host
 from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own, purpose_of
 
 _CHUNK = 65536
@@ -141,7 +141,8 @@ class Proxy:
             head = await client.head()
         headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
         request = Request(time.time(), head.method.decode(), origin + head.target.decode())
-        if is_browsers_own(request.url, headers):
+        # A download has no Accept header either, and the browsers themselves never call the fixtures' host.
+        if is_browsers_own(request.url, headers) and not is_fixture_host(request.url):
             return
         traffic = self.traffic
 

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from orchestrator import __version__
 from orchestrator.notes import worst
 from orchestrator.reports.remarks import FAULTS, Kind, Remark, remarks_of
-from orchestrator.reports.verdict_text import has_adapted_pass, rung_cell, tally
+from orchestrator.reports.verdict_text import coverage_cell, explored_cell, has_adapted_pass, rung_cell, tally
 from orchestrator.text import counted, printable, shortened
 from orchestrator.verify.result import ExtensionResult, Run
 
@@ -57,6 +57,8 @@ def report_page(
     }
     templates.globals |= {
         "rung_cell": rung_cell,
+        "coverage_cell": coverage_cell,
+        "explored_cell": explored_cell,
         "surface_names": _surface_names,
         "headline": _headline,
         "has_adapted_pass": has_adapted_pass,

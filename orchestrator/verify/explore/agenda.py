@@ -6,41 +6,47 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
 from orchestrator.verify.explore.moves import Move
+from orchestrator.verify.explore.page_moves import shape_of, with_target
 
 # A page's further controls wait until the other pages and the events have had their turn.
 _MOVES_IN_A_ROUND = 16
 # A list that grows, or whose names change at random, is one kind of control. So the agenda comes to an end.
-_FIRST_OF_A_KIND, _MOST_OF_A_KIND = 3, 12
+_FIRST_ALIKE, _MOST_ALIKE, _MOST_IN_ONE_SHAPE = 2, 4, 40
 
 
 class Agenda:
     def __init__(self) -> None:
         self.pending: list[Move] = []
         self._known: set[Hashable] = set()
-        self._in_page: Counter[Hashable] = Counter()
-        self._of_kind: Counter[Hashable] = Counter()
+        self._counts: Counter[Hashable] = Counter()
 
     def add(self, moves: Iterable[Move], cause: Move | None = None) -> None:
         """What a move has just brought about comes first, while it is on show."""
-        new = [one for move in moves if (one := self._admitted(replace(move, cause=move.cause or cause)))]
-        self.pending[:0] = new if cause else []
-        self.pending += [] if cause else new
+        unknown = (replace(move, cause=move.cause or cause) for move in moves if move.key not in self._known)
+        new = list(filter(None, map(self._admitted, unknown)))
+        self.pending = [*new, *self.pending] if cause else [*self.pending, *new]
 
     def _admitted(self, move: Move) -> Move | None:
-        if move.key in self._known:
-            return None
         self._known.add(move.key)
         if not isinstance(move.needs, tuple):
             return move
         page, name = move.needs
-        kind = page, re.sub(r"\d+|[0-9a-f-]{8,}", "", str(name)), tuple(step.command for step in move.steps)
-        is_numbered = kind[1] != name and page != "menu"
-        self._of_kind[kind] += is_numbered
-        if self._of_kind[kind] > _MOST_OF_A_KIND:
+        alike = 0
+        if move.control:
+            (path, label), use = shape_of(move.control), (with_target(move.steps, move.control, "*"), move.round)
+            alike = self._count((page, path, label, use))
+            if self._count((page, path, use)) > _MOST_IN_ONE_SHAPE:
+                return None
+        elif page == "alarm":
+            alike = self._count((page, re.sub(r"[0-9a-f-]{8,}|\d+", "", name), len(move.steps)))
+        if alike > _MOST_ALIKE:
             return None
-        self._in_page[page] += 1
-        delay = self._in_page[page] // _MOVES_IN_A_ROUND + (self._of_kind[kind] > _FIRST_OF_A_KIND)
+        delay = self._count(page) // _MOVES_IN_A_ROUND + (alike > _FIRST_ALIKE)
         return replace(move, round=move.round + delay)
+
+    def _count(self, kind: Hashable) -> int:
+        self._counts[kind] += 1
+        return self._counts[kind]
 
     def next(self, is_at_hand: Callable[[Move], bool]) -> Move | None:
         """The earliest round's, and one of the whole round before it if that saves going to another page."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from engines.base import file_of
 from engines.controls import finished_downloads
+from engines.page import PageView
 from manifest_adapters.code import Code
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.harness.actions.expecting import Expectation, ExpectStorage, ExpectText
@@ -37,8 +38,8 @@ class Effects:
         self._harness = harness
         self._may_copy = bool(Code.of(harness.build.files).mentioning("clipboard", "execCommand"))
 
-    async def read(self, text: str | None, tabs: list[str]) -> Observed:
-        """`text` is that of the page on show."""
+    async def read(self, view: PageView | None, tabs: list[str]) -> Observed:
+        """`view` is of the page on show."""
         harness = self._harness
         controls, traffic, folder = (
             harness.engine.controls,
@@ -52,12 +53,13 @@ class Effects:
             for one in traffic.requests
             if "/parts/" not in one.url and one.url not in harness.site.placeholder_urls and one.method != "OPTIONS"
         )
-        name = harness.surface.name if harness.surface else "content"
+        own_tab = file_of(view.url) if view and "-extension://" in view.url else None
+        name = harness.surface.name if harness.surface else own_tab or "content"
         found: dict[str, Any] = {
             "storage": await harness.engine.storage()
             if ".storage." in called
             else {"local": {}, "sync": {}, "session": {}},
-            "surfaces": {} if text is None else {name: {"text": text}},
+            "surfaces": {name: {"text": view.text}} if view else {},
             "badge": await controls.badge() if ".setBadgeText" in called else "",
             "clipboard": await controls.clipboard() if self._may_copy else "",
             "tabs": _lines(filter(self._is_compared, tabs)),
@@ -65,7 +67,9 @@ class Effects:
             "downloads": _lines(path.relative_to(folder).as_posix() for path in finished_downloads(folder)),
             "notifications": _lines(f"{one.title}: {one.message}" for one in shown),
         }
-        return portable(harness.build.manifest, found)
+        # A row's place in the order must not depend on the extension's address.
+        same_anywhere = portable(harness.build.manifest, found)
+        return {**same_anywhere, **{name: _lines(same_anywhere[name].split("\n")) for name in _LISTS}}
 
     def _is_compared(self, url: str) -> bool:
         """Each browser shows the options in its own way."""

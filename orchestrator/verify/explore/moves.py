@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from engines.page_controls import PageControl
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate
@@ -33,6 +34,10 @@ class Move:
     """The control, menu item, alarm or notification that must be on offer."""
     twice: bool = False
     """The last step is repeated, if it can be."""
+    control: PageControl | None = None
+    """As it was when the steps were written."""
+    writes_seen: int | None = None
+    """For a repeat: it is made only if another place has stored something, beyond this many writes."""
     cause: "Move | None" = None
     """The move after which it was first on offer."""
 

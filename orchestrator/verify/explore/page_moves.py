@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.harness.actions.interacting import Click, Drag, Hover, Press, Scroll, Select, Type
@@ -17,6 +18,7 @@ _KEYS = {"keydown", "keyup", "keypress"}
 _UNDOES = re.compile(
     r"\b(delete|remove|clear|reset|close|cancel|stop|disable|log ?out|uninstall|back|exit)|[\xd7\u2715]", re.I
 )
+_VARYING = re.compile(r"[0-9a-f-]{8,}|\d+")
 _CHOICES_AT_ONCE = 3
 _FIELDS_FILLED_AGAIN = 3
 
@@ -30,7 +32,14 @@ class ShownPage:
     controls: tuple[PageControl, ...]
 
     def offer(self, control: PageControl) -> Hashable:
-        return self.name, target_of(control)
+        # A page that changes its views may put another button in the same place.
+        label = _VARYING.sub("", control.label) if control.kind in ("button", "link") else ""
+        return self.name, (control.path, control.in_frame, label)
+
+    def steps_of(self, move: Move) -> Steps:
+        """With the target that its control has now."""
+        now = next((one for one in self.controls if self.offer(one) == move.needs), None)
+        return with_target(move.steps, move.control, target_of(now)) if now and move.control else move.steps
 
     @property
     def fields(self) -> list[PageControl]:
@@ -43,6 +52,20 @@ def target_of(control: PageControl) -> str:
     return f"text={control.label}" if control.kind in _NOT_TYPED_INTO else "role=textbox"
 
 
+def with_target(steps: Steps, control: PageControl, new: str) -> Steps:
+    old = target_of(control)
+
+    def changed(step: Any) -> Any:
+        return replace(step, **{name: new for name in ("target", "start") if getattr(step, name, None) == old})
+
+    return tuple(map(changed, steps))
+
+
+def shape_of(control: PageControl) -> tuple[str, str]:
+    """Its path and its label, without what tells one row of a list from the next."""
+    return _VARYING.sub("", control.path), _VARYING.sub("", control.hint)
+
+
 def moves_in(page: ShownPage, place: Place, keys: Sequence[str]) -> Iterator[Move]:
     """Fields and choices come first, so that the buttons meet a form that has been filled."""
     usable = [one for one in page.controls if one.selector or one.label or one.kind not in _NOT_TYPED_INTO]
@@ -52,7 +75,8 @@ def moves_in(page: ShownPage, place: Place, keys: Sequence[str]) -> Iterator[Mov
         undoes = AFTER_THE_OTHERS * bool(control.kind not in ("checkbox", "radio") and _UNDOES.search(control.hint))
         for steps, round_, twice in _uses_of(control, page, keys):
             offer = page.offer(control)
-            yield Move((offer, steps), steps, place, round_ + undoes, offer, twice)
+            key = offer, with_target(steps, control, "*")
+            yield Move(key, steps, place, round_ + undoes, offer, twice, control)
 
 
 def refilling(page: ShownPage) -> Steps:

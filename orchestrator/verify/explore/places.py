@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from engines.base import file_of
 from manifest_adapters.code import Code
 from manifest_adapters.content_scripts import ContentScript
-from manifest_adapters.shapes import as_object, strings_in
+from manifest_adapters.shapes import as_object, strings_at, strings_in
 from manifest_adapters.surfaces import declared_surfaces, permissions
 from orchestrator.build.kinds import PAGES
 from orchestrator.build.links.markup import read_page
@@ -22,6 +22,7 @@ from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Mo
 _NOT_FOR_USERS = re.compile(r"(^|/)(node_modules|tests?|docs?|vendor|third[-_]?party)/|offscreen|sandbox", re.I)
 _OPENED_FOR_A_PURPOSE = re.compile(rb"\.devtools\b|location\.(search|hash)|[sS]earchParams|\bopener\b|\bparent\.")
 _SITES_NAMED = 3
+_URL_FILTER = re.compile(r'"urlFilter"\s*:\s*"([^"\\]+)"')
 # An address that a tab's is compared with, at once or through a constant.
 _COMPARED_ADDRESS = (
     r"""(?:startsWith\(|includes\(|===?|(?:const|let|var) \w+ =)\s*["'`](https://[\w.-]+(?:/[\w./-]*)?)["'`]"""
@@ -83,3 +84,18 @@ def named_sites(build: Build, visits: Visits) -> list[Navigate]:
         urls = [*sorted(code.captures(_COMPARED_ADDRESS)), *urls]
     sites = (url for url in dict.fromkeys(urls) if url and "." in urlsplit(url).netloc and not is_fixture_host(url))
     return [Navigate(url) for url in sites if not re.match(r"https?://(127\.|localhost|\[)", url)][:_SITES_NAMED]
+
+
+def sites_of_rules(build: Build) -> list[Navigate]:
+    """An address for each of the first request rules, when a script listens for their matches."""
+    if not Code.of(build.files).mentioning("onRuleMatchedDebug", "getMatchedRules"):
+        return []
+    urls = []
+    for _, path in strings_at(build.manifest, "declarative_net_request.rule_resources.[].path"):
+        rules = build.files.get(file_of(path), b"").decode(errors="replace")
+        for written in _URL_FILTER.findall(rules)[:_SITES_NAMED]:
+            address = re.sub(r"^\|*(https?://)?|\*|\|$", "", written).replace("^", "/")
+            urls.append(
+                f"https://{address}" if re.match(r"[\w-]+\.[\w.-]+(/|$)", address) else HOME + address.lstrip("/")
+            )
+    return [Navigate(url) for url in dict.fromkeys(urls)][:_SITES_NAMED]

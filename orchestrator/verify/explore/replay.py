@@ -64,14 +64,14 @@ class Replayer:
         return bool(both and any(one.where == wanted.where for one in candidates([both[0]], [both[1]])))
 
     async def shortened(self, steps: Steps, still_brings: Callable[[Steps], Awaitable[bool]]) -> Steps:
-        """Drops ever smaller runs of steps, for as long as there is time."""
+        """Drops ever smaller runs of steps, for as long as there is time. The last step is what showed it."""
         size = max(len(steps) // 3, 1)
         try:
             while size:
                 start = 0
-                while start < len(steps) and len(steps) > 1:
-                    shorter = (*steps[:start], *steps[start + size :])
-                    if shorter and await still_brings(shorter):
+                while start < len(steps) - 1:
+                    shorter = (*steps[:start], *steps[min(start + size, len(steps) - 1) :])
+                    if await still_brings(shorter):
                         steps = shorter
                     else:
                         start += size

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from engines.base import file_of
+from engines.base import file_of, is_own_address
 from engines.controls import MenuItem, Notification
 from engines.errors import BrowserDied, BrowserUnavailable, EngineError, NotResponding, SurfaceNotOpen
 from engines.page_controls import WHOLE_PAGE, PageControl
@@ -17,7 +17,8 @@ from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.site import Answer
+from orchestrator.harness.network.site import Answer, fixture_pages
+from orchestrator.harness.visits import has_content_script_for, is_meant_for
 from orchestrator.notes import Note
 from orchestrator.verify.explore.effects import Effects
 from orchestrator.verify.explore.page_moves import ShownPage
@@ -34,7 +35,6 @@ class Sight:
     """What a browser showed and offered after a step."""
 
     page: ShownPage | None = None
-    url: str = ""
     tabs: list[str] = field(default_factory=list)
     menu: list[MenuItem] = field(default_factory=list)
     alarms: list[str] = field(default_factory=list)
@@ -94,7 +94,11 @@ class Side:
             site = self.harness.site
             self.called.update(self.harness.engine.journal.call_counts)
             self.unanswered.update(self.harness.process.proxy.traffic.unanswered)
-            self.placeholders.update(filter(site.shows_placeholder, site.placeholder_urls))
+            self.placeholders.update(
+                url
+                for url in site.placeholder_urls
+                if site.shows_placeholder(url) and is_meant_for(self.harness.build, url)
+            )
             self.coverage |= await self.harness.coverage()
             self._judge.release(is_fit=self.harness.engine.alive and self.breakdown in (None, _HAS_LEFT))
 
@@ -157,31 +161,34 @@ class Side:
     async def _read(self) -> Sight:
         harness, controls = self.harness, self.harness.engine.controls
         tabs = [tab.url for tab in await controls.tabs()]
-        harness.evidence.opened_files |= dict.fromkeys(file_of(url) for url in tabs if "-extension://" in url)
-        page, url, text = None, "", None
+        harness.evidence.note_opened(tabs)
+        page, view = None, None
         with suppress(SurfaceNotOpen):
             shown = harness.shown().page
             view = await shown.view()
-            page, url, text = self._page_at(view.url, await shown.controls()), view.url, view.text
+            if is_own_address(view.url) or self._has_code_in(view.url):
+                page = self._page_at(view.url, await shown.controls())
         return Sight(
             page,
-            url,
             tabs,
             await controls.menu_items() if self.calls(r"[mM]enus\.create") else [],
             await controls.alarms() if self.calls(r"alarms\.create") else [],
             next(reversed(await controls.notifications()), None) if self.calls(r"notifications\.create") else None,
-            await self._effects.read(text, tabs) if self.compares else {},
+            await self._effects.read(view, tabs) if self.compares else {},
         )
 
-    def _page_at(self, url: str, controls: list[PageControl]) -> ShownPage | None:
+    def _has_code_in(self, url: str) -> bool:
+        is_added = self.calls(r"executeScript$|[rR]egister\w*$")
+        return url.startswith("http") and bool(is_added or has_content_script_for(self.harness.build.manifest, url))
+
+    def _page_at(self, url: str, controls: list[PageControl]) -> ShownPage:
         at_top = {control.selector for control in controls if not control.in_frame}
         controls = [replace(one, selector="") if one.in_frame and one.selector in at_top else one for one in controls]
-        if "-extension://" in url:
+        if is_own_address(url):
             return ShownPage(file_of(url), True, tuple(controls))
-        if not url.startswith("http"):
-            return None
         served = self.harness.site.answer(url.partition("#")[0])
-        own = _elements_in(served.file) if isinstance(served, Answer) else None
+        files = [*fixture_pages().values(), served.file] if isinstance(served, Answer) else []
+        own = frozenset[tuple[str, str]]().union(*map(_elements_in, files)) or None
         added = [
             one
             for one in controls

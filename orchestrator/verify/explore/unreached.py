@@ -25,7 +25,7 @@ _CAUSED = re.compile(
 
 def not_reached(walk: Walk, side: Side, coverage: Coverage) -> tuple[NotReached, ...]:
     unmade = [NotReached(move.name, OUT_OF_TIME) for move in walk.agenda.pending if move.name]
-    causes = [] if coverage.ran == coverage.functions else list(_causes(walk, side))
+    causes = [*_causes(walk, side), *(_unheard(walk) if coverage.ran != coverage.functions else ())]
     found = list(dict.fromkeys([*causes, *walk.missed, *unmade]))
     more = [NotReached(f"{len(found) - _MOST_LISTED} more", found[-1].why)] if len(found) > _MOST_LISTED else []
     return (*found[:_MOST_LISTED], *more)
@@ -43,6 +43,9 @@ def _causes(walk: Walk, side: Side) -> Iterator[NotReached]:
     for page, control in sorted(walk.controls_left):
         needs = "a login" if control == "password" else "a file of yours. Choose one in a scenario"
         yield NotReached(f"What follows the {control} field in {page}", f"It needs {needs}.")
+
+
+def _unheard(walk: Walk) -> Iterator[NotReached]:
     for event in sorted(walk.listened):
         if not _CAUSED.match(event):
             yield NotReached(f"The listener for {event}", "No action of ours is sure to cause that event.")

@@ -7,14 +7,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from engines.base import file_of
+from engines.base import file_of, is_own_address
+from engines.events import BACKGROUND
 from manifest_adapters.code import Code
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Click
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
-from orchestrator.harness.actions.triggers import Suspend
+from orchestrator.harness.actions.triggers import Restart, Suspend
 from orchestrator.notes import Note
 from orchestrator.verify.compare.confirm import candidates
 from orchestrator.verify.explore import event_moves, places
@@ -55,6 +56,12 @@ def cause_of(note: Note) -> Hashable:
     return note.location if note.line else (note.file, re.sub(r"\d+|\w+://\S+", "", note.message))
 
 
+def _is_passed_on(note: Note, errors: Sequence[Note]) -> bool:
+    """What a message's listener throws comes to its sender too."""
+    text = note.message.rpartition("Error: ")[2]
+    return note.realm != BACKGROUND and any(one.realm == BACKGROUND and one.message.endswith(text) for one in errors)
+
+
 class Walk:
     def __init__(
         self, sides: Sequence[Side], plan: Plan, known: dict[Side, set[Hashable]], differing: set[str]
@@ -77,6 +84,8 @@ class Walk:
         self._known = known
         self._differing = differing
         self._waited_in: set[Place] = set()
+        self._writers: list[Place] = []
+        self._site_at: dict[str, Navigate | None] = {}
 
     async def run(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
@@ -84,11 +93,13 @@ class Walk:
         await self._list_places()
         await self._look(None)
         while not self._is_out_of_time and (move := self.agenda.next(self._is_at_hand)):
-            if self._may_have_timers and (not self._is_at_hand(move) or Suspend() in move.steps):
+            is_needless = self._is_needless(move)
+            if self._may_have_timers and not is_needless and (not self._is_at_hand(move) or Suspend() in move.steps):
                 await self._wait_for_timers()
                 continue
             self.agenda.pending.remove(move)
-            await self._make(move)
+            if not is_needless:
+                await self._make(move)
             await self._tidy()
             if not self.agenda.pending and self._may_have_timers:
                 await self._wait_for_timers()
@@ -110,6 +121,7 @@ class Walk:
         self._trails: dict[Side, list[Done]] = {side: [] for side in self.sides}
         self._place, self._last_move, self._may_have_timers = Place(), None, False
         self._site_url = await self.sides[0].harness.engine.host_url()
+        self._site_at[self._site_url] = None
 
     async def _list_places(self) -> None:
         harness, opened = self.sides[0].harness, self._plan.settings.open
@@ -124,6 +136,8 @@ class Walk:
         self.agenda.add(places.surface_moves(list(dict.fromkeys(surfaces)), self._sites))
         if "content" in opened and not has_own_page:
             self.agenda.add(places.host_moves(visits))
+        if not has_own_page:
+            self.agenda.add(Move(site, (), Place(site), AFTER_THE_OTHERS) for site in places.sites_of_rules(build))
         # The extension may open these itself, with what they need.
         pages = map(Open, places.packaged_pages(build))
         self.agenda.add(Move(page, (), Place(page=page), FIRST + 1 + AFTER_THE_OTHERS) for page in pages)
@@ -148,9 +162,12 @@ class Walk:
         has_tab = all(self._site_url in side.sight.tabs for side in self.sides)
         return has_tab and all(host and host.url == self._site_url for host in hosts)
 
+    def _is_needless(self, move: Move) -> bool:
+        if move.writes_seen is not None:
+            return all(place == move.place for place in self._writers[move.writes_seen :])
+        return not move.steps and isinstance(move.place.page, Open) and move.place.page.surface in self.pages_seen
+
     async def _make(self, move: Move) -> None:
-        if not move.steps and isinstance(move.place.page, Open) and move.place.page.surface in self.pages_seen:
-            return
         self._last_move = move
         if not await self._reach(move, _LONGEST_WAY):
             gone = "It was no longer on offer when its turn came."
@@ -161,20 +178,25 @@ class Walk:
         is_button = bool(page and move.needs and move.twice and isinstance(move.steps[0], Click))
         filled = refilling(page) if page and is_button else ()
         messages = sum(side.calls(_MESSAGES) for side in sides)
-        for step in (*filled, *move.steps):
+        steps = self._steps_of(move)
+        for step in (*filled, *steps):
             refusal = await self._do(step, sides)
-            if refusal and step in move.steps and not isinstance(step, Suspend):
+            if refusal and step in steps and not isinstance(step, Suspend):
                 if move.key != ("stopped", move.steps[1:]):
                     self.missed.append(NotReached(move.name, refusal))
                 return
         has_asked = any(side.harness.engine.journal.dialogs for side in sides)
         has_sent = sum(side.calls(_MESSAGES) for side in sides) > messages
         if move.twice and not has_asked and (still := self._offering(move)):
-            await self._do(move.steps[-1], still)
+            await self._do(self._steps_of(move)[-1], still)
         self.agenda.add(self._variations(move, has_asked, has_sent, emptying(page) if page and is_button else ()))
 
+    def _steps_of(self, move: Move) -> Steps:
+        page = next((side.sight.page for side in self._offering(move)), None)
+        return page.steps_of(move) if page else move.steps
+
     def _variations(self, move: Move, has_asked: bool, has_sent: bool, emptied: Steps) -> Iterator[Move]:
-        """The same move with its dialog accepted, with the background stopped, and with the fields empty."""
+        """The same move with its dialog accepted, the background stopped, the fields empty, or other settings."""
         if not move.steps or (isinstance(move.key, tuple) and move.key[0] in ("accepted", "stopped", "again")):
             return
         *before, last = move.steps
@@ -183,13 +205,13 @@ class Walk:
             yield replace(move, key=("accepted", move.key), steps=accepting)
         if has_sent and move.needs:
             yield replace(move, key=("stopped", move.key), steps=(Suspend(), *move.steps), round=AGAIN, twice=False)
-        is_box = isinstance(last, Click) and not move.twice and not before
-        if emptied or (is_box and self._is_checkbox(move)):
-            yield replace(move, key=("again", move.key), steps=(*emptied, *move.steps), round=AGAIN, twice=False)
-
-    def _is_checkbox(self, move: Move) -> bool:
-        page = self.sides[0].sight.page
-        return bool(page and any(one.kind == "checkbox" and page.offer(one) == move.needs for one in page.controls))
+        again = replace(move, key=("again", move.key), round=AGAIN, twice=False)
+        if move.control and move.control.kind == "checkbox":
+            yield replace(again, twice=True)
+        elif emptied:
+            yield replace(again, steps=(*emptied, *move.steps))
+        elif move.twice and move.needs and not has_sent:
+            yield replace(again, writes_seen=len(self._writers))
 
     async def _reach(self, move: Move, depth: int) -> bool:
         """Go to its place, and if need be make the move that first brought it about."""
@@ -198,7 +220,7 @@ class Walk:
             await self._enter(move.place)
         if cause and not self._offering(move) and await self._reach(cause, depth - 1):
             page, sides = self.sides[0].sight.page, self._offering(cause)
-            for step in (*(refilling(page) if page and cause.twice and cause.needs else ()), *cause.steps):
+            for step in (*(refilling(page) if page and cause.twice and cause.needs else ()), *self._steps_of(cause)):
                 await self._do(step, sides)
             if not self._offering(move):
                 await self._enter(move.place)
@@ -224,6 +246,7 @@ class Walk:
         for side, refusal, before in zip(sides, refusals, writes, strict=True):
             if not refusal or side.breakdown:
                 self.actions[side] += 1
+                self._writers += [self._place] * (side.calls(_WRITES) > before)
                 has_asked = side.harness.site.shows_placeholder(self._site_url) and side.calls(_QUESTIONS_TO_A_TAB)
                 placeholder = self._site_url if has_asked else None
                 self._trails[side].append(Done(action, way_there, side.calls(_WRITES) > before, placeholder))
@@ -235,15 +258,19 @@ class Walk:
         return refusals[0] if all(refusals) else None
 
     def _note_place(self, action: Action[Outcome], side: Side) -> None:
-        site, harness = self._place.site, side.harness
+        harness = side.harness
+        url = (harness.host and harness.host.url) or ""
         if isinstance(action, Navigate) or (isinstance(action, UseTabs) and action.what == "new"):
             shown = action if isinstance(action, Navigate) else Navigate(action.page)
-            site, self._site_url = None if shown == self._main else shown, (harness.host and harness.host.url) or ""
-        own_tab = self._own_tab((harness.host and harness.host.url) or "")
+            self._site_at[url] = None if shown == self._main else shown
+        site = self._place.site
+        if isinstance(action, Navigate | UseTabs | Restart) and url in self._site_at:
+            site, self._site_url = self._site_at[url], url
+        own_tab = self._own_tab(url)
         self._place = Place(site, Open(harness.surface.name) if harness.surface and harness.surface.name else own_tab)
 
     def _own_tab(self, url: str) -> UseTabs | None:
-        return UseTabs(f"*/{file_of(url)}") if "-extension://" in url and "-stand-ins/" not in url else None
+        return UseTabs(f"*/{file_of(url)}") if is_own_address(url) and "-stand-ins/" not in url else None
 
     async def _wait_for_timers(self) -> None:
         """Before a page is left. Long timers are waited for once."""
@@ -275,7 +302,8 @@ class Walk:
     def _note_errors(self) -> bool:
         before = len(self.errors)
         for side in (side for side in self.sides if not side.has_left):
-            for note in side.errors():
+            errors = side.errors()
+            for note in (note for note in errors if not _is_passed_on(note, errors)):
                 if (cause := (cause_of(note), bool(note.doubt))) not in self._known[side]:
                     self._known[side] |= {cause, (cause_of(note), True)}
                     self.errors.append(ErrorSeen(side, note, tuple(self._trails[side])))

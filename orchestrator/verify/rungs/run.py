@@ -23,6 +23,7 @@ STEPS = (
     Step("hands", "opening surfaces", looking.open_surfaces),
     Step("eyes", "reading storage", looking.read_storage),
     Step("hands", "visiting again", using.visit_again),
+    Step("hands", "waking the background", using.wake_by_late_listeners),
     Step("handoff", "checking the files", handoff.check_files_unchanged),
 )
 

@@ -3,12 +3,27 @@
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import get_args
 
-from engines.errors import BrowserUnavailable, EngineError, NotResponding, SurfaceUnreachable
+from engines.controls import BrowserData
+from engines.errors import BrowserUnavailable, EngineError, NoMatch, NotInteractable, NotResponding, SurfaceUnreachable
 from engines.snapshot import rows_of
+from manifest_adapters.shapes import as_object
 from orchestrator.errors import Refusal, as_refusal
+from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Type
 from orchestrator.harness.actions.outcomes import Done
+from orchestrator.harness.actions.showing import UseTabs
+from orchestrator.harness.actions.triggers import (
+    ChangeData,
+    ChooseMenuItem,
+    EnterInAddressBar,
+    FireAlarm,
+    FireCommand,
+    PressButton,
+    Restart,
+    Suspend,
+)
 from orchestrator.harness.harness import Harness
 from orchestrator.json_values import ABSENT, quoted
 from orchestrator.notes import Note
@@ -81,6 +96,31 @@ async def visit_again(session: Session, found: Findings) -> None:
         await harness.engine.evaluate("background", '""')
         await session.settler.settle()
         found.restarted = observed(harness.build.manifest, await harness.engine.storage(), again.views, {})
+
+
+async def wake_by_late_listeners(session: Session, found: Findings) -> None:
+    """The harness reports each that misses the event. It comes last, since the events may change what is stored."""
+    harness = session.harness
+    late = harness.engine.journal.late_listeners
+    if session.plan.second_visit != "stopped" or not late:
+        return
+    controls = harness.engine.controls
+    commands = [name for name in as_object(harness.build.manifest.get("commands")) if not name.startswith("_")]
+    causes: list[Action[Done]] = [
+        PressButton(),
+        *map(FireCommand, commands[:1]),
+        *(ChooseMenuItem(item.id) for item in (await controls.menu_items())[:1]),
+        *map(FireAlarm, (await controls.alarms())[:1] if "alarms.onAlarm" in late else ()),
+        EnterInAddressBar("example"),
+        *(ChangeData(data, "add") for data in get_args(BrowserData)),
+        UseTabs("new"),
+        Restart(),
+    ]
+    for action in causes:
+        if late.keys() & action.sure_events:
+            with suppress(Refusal, NoMatch, NotInteractable, SurfaceUnreachable):
+                await harness.do(Suspend(), session.settings)
+                await harness.do(action, session.settings)
 
 
 async def _fail(harness: Harness, found: Findings, scenario: Scenario, line: Line, reason: str) -> None:

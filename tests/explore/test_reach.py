@@ -1,0 +1,137 @@
+"""Every kind of control and event is used, in both browsers. Each handler logs its name as an error, which is listed."""
+
+import pytest
+
+from tests.support import CASES, ENGINES, page, run, write_extension
+
+pytestmark = pytest.mark.browser
+
+SAY = "const say = (name) => console.error(`reached ${name};`), $ = (selector) => document.querySelector(selector);\n"
+CONTROLS = """<form><input id="mail" type="email" required><input id="age" type="number" min="18" required><button>Send</button></form>
+<select><option>a</option><option>b</option><option>c</option></select> <input id="box" type="checkbox">
+<span id="plain">Plain</span> <span id="twice">Double</span> <span id="over">Hover</span> <button id="sure">Sure</button>
+<details><summary>More</summary><button id="hidden">Hidden</button></details> <div id="closed"></div>
+<button id="ask">Ask</button> <button id="slow">Slow</button> <a href="mailto:reader@example.com">Write</a>"""
+OPTIONS = """$("form").onsubmit = (event) => { event.preventDefault(); say("form"); };
+$("#mail").oninvalid = () => say("empty form");
+$("select").onchange = ({target}) => say(`choice ${target.value}`);
+$("#box").onchange = ({target}) => say(`box ${target.checked}`);
+$("#plain").addEventListener("click", () => say("plain element"));
+$("#twice").ondblclick = () => say("double click");
+$("#over").onmouseenter = () => say("hover");
+$("#sure").onclick = () => say(`dialog ${confirm("Sure?")}`);
+$("#hidden").onclick = () => say("revealed");
+$("#ask").onclick = async () => say(`prompt ${await chrome.permissions.request({permissions: ["topSites"]})}`);
+$("#slow").onclick = () => setTimeout(() => say("timer"), 300);
+$("#closed").attachShadow({mode: "closed"}).append(Object.assign(document.createElement("button"), {textContent: "Shut in", onclick: () => say("closed root")}));
+addEventListener("keydown", (event) => { if (event.altKey && event.key === "m") say("key"); });
+"""
+CONTENT = """document.body.append(Object.assign(document.createElement("button"), {textContent: "Added"}));
+document.addEventListener("click", ({target}) => target.textContent === "Added" && say("added control"));
+document.addEventListener("mouseup", () => String(getSelection()).trim() && say("selection"));
+if (document.querySelector("video")) say("fixture");
+"""
+EVENTS = """chrome.runtime.onInstalled.addListener(() => {
+  for (const id of ["selection", "image", "link", "editable"]) chrome.contextMenus.create({id, title: id, contexts: [id]});
+  chrome.alarms.create("daily", {periodInMinutes: 1440});
+});
+const PART = {selection: "selectionText", image: "srcUrl", link: "linkUrl", editable: "editable"};
+chrome.contextMenus.onClicked.addListener((info) => info[PART[info.menuItemId]] && say(`menu ${info.menuItemId}`));
+let presses = 0;
+chrome.action.onClicked.addListener((tab) => { say(`button ${++presses}`); if (tab.url.startsWith("https://docs.test/guide")) say("named site"); });
+chrome.commands.onCommand.addListener(() => chrome.tabs.create({url: "opened.html?from=command"}));
+chrome.alarms.onAlarm.addListener(() => chrome.notifications.create("n", {type: "basic", iconUrl: "icon.png", title: "t", message: "m"}));
+for (const path of PATHS) { const [api, event] = path.split("."); chrome[api][event].addListener(() => say(path)); }
+"""
+HEARD = [
+    "notifications.onClicked",
+    "omnibox.onInputEntered",
+    "runtime.onStartup",
+    "tabs.onActivated",
+    "tabs.onRemoved",
+    "windows.onCreated",
+    "windows.onRemoved",
+    "bookmarks.onCreated",
+    "bookmarks.onChanged",
+    "bookmarks.onMoved",
+    "bookmarks.onRemoved",
+    "history.onVisited",
+    "history.onVisitRemoved",
+    "cookies.onChanged",
+    "downloads.onCreated",
+    "downloads.onErased",
+]
+REACHED = {
+    "controls": [
+        *("form", "empty form", "choice b", "choice c", "box true", "box false", "plain element", "double click"),
+        *("hover", "dialog true", "dialog false", "revealed", "prompt true", "prompt false", "timer", "closed root"),
+        *("key", "added control", "selection", "fixture", "unlinked page"),
+    ],
+    "events": [
+        *(
+            "menu selection",
+            "menu image",
+            "menu link",
+            "menu editable",
+            "button 2",
+            "named site",
+            "opened ?from=command",
+        ),
+        *HEARD,
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def explored(tmp_path_factory):
+    top = tmp_path_factory.mktemp("reach")
+    files = {
+        "options.html": page("options.js", CONTROLS),
+        "options.js": SAY + OPTIONS,
+        "extra.html": page("extra.js", "<button>Go</button>"),
+        "extra.js": SAY + "$('button').onclick = () => say('unlinked page');",
+    }
+    write_extension(
+        top / "controls",
+        None,
+        SAY + CONTENT,
+        None,
+        files,
+        options_page="options.html",
+        optional_permissions=["topSites"],
+    )
+    files = {
+        "icon.png": (CASES / "notification-buttons" / "icon.png").read_bytes(),
+        "opened.html": page("opened.js", "<button>Go</button>"),
+        "opened.js": SAY + "$('button').onclick = () => say(`opened ${location.search}`);",
+    }
+    write_extension(
+        top / "events",
+        SAY + f"const PATHS = {HEARD};\n" + EVENTS,
+        files=files,
+        permissions=[
+            "activeTab",
+            "alarms",
+            "bookmarks",
+            "contextMenus",
+            "cookies",
+            "downloads",
+            "history",
+            "notifications",
+        ],
+        host_permissions=["https://example.com/*"],
+        action={},
+        omnibox={"keyword": "go"},
+        commands={"open": {"description": "Open"}},
+    )
+    ran = run("verify", *REACHED, "--explore", "--budget", "600", "--json", cwd=top)
+    return {row["path"]: row["engines"] for row in ran.json["extensions"]}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("name", REACHED)
+def test_each_handler_is_reached(explored, name, engine):
+    result = explored[name][engine]
+    said = " ".join(warning["message"] for warning in result["warnings"])
+    assert [one for one in REACHED[name] if f"reached {one};" not in said] == []
+    assert (result["verdict"], result["explored"]["complete"]) == ("PASS", True), result["errors"]
