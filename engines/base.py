@@ -53,6 +53,8 @@ class Package:
     surfaces: dict[str, str] = field(default_factory=dict)
     archive: Path | None = None
     """The user's own archive of these files, for a browser that takes one."""
+    is_update: bool = False
+    """It takes the place of the installed one as a store's update does, with the tabs left open."""
 
     def read(self, name: str) -> bytes:
         return (self.folder / name).read_bytes()

@@ -1,9 +1,10 @@
 """The browser outside its pages: tabs, alarms, notifications, the address bar, downloads and the clipboard."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from engines.page import Locator, Page
 
@@ -76,6 +77,9 @@ class Controls(Protocol):
         """Open an empty tab, and make it the host tab."""
 
     async def close_tab(self, index: int) -> None: ...
+
+    async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
+        """In the browser's words: what a user must agree to for the update between these manifests, just made."""
 
     async def badge(self) -> str:
         """For the host tab."""

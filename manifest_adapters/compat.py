@@ -1,6 +1,7 @@
 """Why an extension would not find an API in a browser, from the table that tools/compat_table.py writes."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -12,10 +13,10 @@ from manifest_adapters.adapt import RULES
 from manifest_adapters.draft import StandIn
 from manifest_adapters.permission_names import CHROMIUM_ONLY_APIS
 from manifest_adapters.records import FAMILY_TITLES, Family, Manifest
-from manifest_adapters.shapes import select, strings_in
+from manifest_adapters.shapes import select, strings_at, strings_in
 from manifest_adapters.surfaces import permissions
 
-Cause = Literal["unsupported", "manifest-version", "permission", "content-script", "stand-in"]
+Cause = Literal["unsupported", "manifest-version", "permission", "content-script", "stand-in", "too-new"]
 Row = dict[str, Any]
 
 _KEY = "manifest:"
@@ -31,6 +32,16 @@ _IN_VERSION_3 = {
     "tabs.insertCSS": "scripting.insertCSS",
     "tabs.removeCSS": "scripting.removeCSS",
 }
+
+
+_OLDEST = {
+    "chromium": ("minimum_chrome_version",),
+    "firefox": ("browser_specific_settings.gecko.strict_min_version", "applications.gecko.strict_min_version"),
+}
+
+
+def oldest_allowed(manifest: Manifest, family: Family) -> str | None:
+    return next((version for key in _OLDEST[family] for _, version in strings_at(manifest, key)), None)
 
 
 @cache
@@ -64,7 +75,7 @@ class Support:
             return self._out_of_reach(apis[0]) or self._ungranted(apis[0]) or self._stand_in(stood_in, apis[:2][-1])
         checks = (self._unsupported, self._out_of_reach, self._wrong_version, self._ungranted)
         gaps = (check(api) for api in apis for check in checks)
-        return next(filter(None, gaps), None)
+        return next(filter(None, gaps), None) or next(filter(None, map(self._too_new, apis)), None)
 
     def surely_has(self, names: Sequence[str]) -> bool:
         """Whether it is a namespace, function or event that is there, whatever the user grants."""
@@ -103,6 +114,14 @@ class Support:
             if since is None and (is_listed or (len(api) == 1 and _suggestion(api))):
                 return Gap("unsupported", api, f"{self._title} has no chrome.{name}.{_suggestion(api)}")
         return Gap("unsupported", api, f"{self._title} has no chrome.{name}.") if since is False else None
+
+    def _too_new(self, api: tuple[str, ...]) -> Gap | None:
+        name, oldest = ".".join(api), oldest_allowed(self.manifest, self.family)
+        since, major = _rows().get(name, {}).get(self.family), re.match(r"\d{1,6}", oldest or "")
+        if not major or isinstance(since, bool) or not since or since <= int(major[0]):
+            return None
+        key = _OLDEST[self.family][0].rpartition(".")[2]
+        return Gap("too-new", api, f"chrome.{name} came in {self._title} {since}, and {key} allows {major[0]}.")
 
     def _out_of_reach(self, api: tuple[str, ...]) -> Gap | None:
         if self.in_content_script and api[0] in _rows() and api[0] not in _IN_CONTENT_SCRIPTS:

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Literal
 
 from manifest_adapters.code import Code
+from manifest_adapters.parse import parse_manifest, resolve_prefixes
 from manifest_adapters.paths import free_name
-from manifest_adapters.records import Effect, Family, Files, Manifest
-from manifest_adapters.shapes import strings_in
+from manifest_adapters.records import MANIFEST_FILE, Effect, Family, Files, Manifest
+from manifest_adapters.shapes import as_object, select, strings_in
 
 Realms = Literal["background", "pages", "everywhere"]
 
@@ -73,6 +74,15 @@ class Draft:
     def takes_stand_ins(self) -> bool:
         """Chromium runs no other extension, and only in version 3 is Firefox's `chrome` the same as its `browser`."""
         return self.is_v3 and not self.is_theme
+
+    @property
+    def is_written_for_firefox(self) -> bool:
+        """Its author ships it to Firefox as it is. That is read from the source, since the rules add such keys."""
+        written = resolve_prefixes(parse_manifest(self.source[MANIFEST_FILE]).data, "firefox")
+        background = as_object(written.get("background"))
+        if background:
+            return bool(background.get("scripts") or background.get("page"))
+        return bool(select(written, "browser_specific_settings.gecko"))
 
     @property
     def is_theme(self) -> bool:

@@ -36,9 +36,9 @@ _LOCALISED = (
 )
 
 
-def validate(parsed: ParsedManifest, files: Files) -> list[Finding]:
-    """The findings in the manifest as either browser gets it, in the order of their lines."""
-    findings = dict.fromkeys(finding for family in FAMILIES for finding in _findings_for(family, parsed, files))
+def validate(parsed: ParsedManifest, files: Files, families: Iterable[Family] = FAMILIES) -> list[Finding]:
+    """The findings in the manifest as these browsers get it, in the order of their lines."""
+    findings = dict.fromkeys(finding for family in families for finding in _findings_for(family, parsed, files))
     return sorted(findings, key=lambda finding: (finding.file != MANIFEST_FILE, finding.line or 0))[:MAX_FINDINGS]
 
 

@@ -56,6 +56,12 @@ class BuildError(Refusal):
         return f"{location}: {self.message}" if location else self.message
 
 
+class NotBuilt(BuildError):
+    """The project's own build has not been run, so there is nothing to judge."""
+
+    exit_code = Exit.UNJUDGED
+
+
 def as_refusal(error: EngineError) -> Refusal:
     return (CannotJudge if isinstance(error, BrowserUnavailable) else Refusal)(error.code, str(error))
 

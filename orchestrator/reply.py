@@ -18,6 +18,8 @@ class Reply:
     exit_code: int = Exit.OK
     notices: tuple[str, ...] = ()
     image: bytes | None = None
+    is_verbatim: bool = False
+    """The text is a file's content, so a pipe gets it with no escapes."""
 
     @classmethod
     def refusing(cls, refusal: Refusal) -> "Reply":

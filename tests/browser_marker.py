@@ -25,6 +25,8 @@ def variables_set_to(values):
 class MarkerCheck:
     def __init__(self):
         self._folder = tempfile.TemporaryDirectory(prefix="no-browser-")
+        # Some tests act as nobody, and are checked too.
+        Path(self._folder.name).chmod(0o755)
         self._starts = Path(self._folder.name, "starts")
         program = Path(self._folder.name, "needs-the-browser-marker")
         program.write_text(f"#!/bin/sh\n: > {shlex.quote(str(self._starts))}\nexit 1\n")

@@ -1,6 +1,6 @@
 """How many planted faults a verdict finds: `tools/plant_faults.py COUNT SEED FOLDER...`
 
-Give it extensions that pass `verify --explore` in Chromium. Each fault goes into a copy of one, as the first statement of a
+Give it extensions that pass `verify --explore` in Chromium. Each fault goes into a copy of one, at the start of a
 function. The extension is chosen at random, and then the function.
 """
 

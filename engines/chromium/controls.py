@@ -1,6 +1,7 @@
 """Chromium outside its pages. No input reaches its own window, so some events are sent to the listeners directly."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ from engines.errors import NoMatch, SurfaceNotOpen
 from engines.keyboard import parse_key
 from engines.page import Locator, Page
 
+_LISTS_OF_ACCESS = ("permissions", "host_permissions", "content_scripts")
+_KEYS_OF_ACCESS = ("chrome_url_overrides", "devtools_page")
 _SPARE_SHORTCUTS = tuple(f"Alt+Shift+{digit}" for digit in range(10))
 
 
@@ -181,6 +184,22 @@ class ChromiumControls:
     async def close_tab(self, index: int) -> None:
         async with deadline(self.patience, "The tab"):
             await self.open_tabs.close(self._tabs()[index])
+
+    async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
+        """Both versions' access is weighed against the older's, so that asking for less is no new prompt."""
+
+        def asking(*manifests: Mapping[str, Any]) -> str:
+            lists = {key: [row for one in manifests for row in one.get(key, [])] for key in _LISTS_OF_ACCESS}
+            others = {key: one[key] for one in manifests for key in _KEYS_OF_ACCESS if key in one}
+            lists["content_scripts"] = [
+                {"matches": row.get("matches"), "js": ["a.js"]} for row in lists["content_scripts"]
+            ]
+            return json.dumps({"manifest_version": 3, "name": "a", "version": "1", **lists, **others})
+
+        async with deadline(self.patience, "Chromium"):
+            before = await self.manager.call("permissionWarnings", asking(older))
+            after = await self.manager.call("permissionWarnings", asking(older, newer))
+        return [warning for warning in after if warning not in before]
 
     async def badge(self) -> str:
         return str(await self._ask("badge"))

@@ -70,7 +70,7 @@ class Installer:
     async def load(self, package: Package, patch: Patch | None, *, in_place: bool) -> None:
         if self._installed:
             await self._installed.own_page.close()
-            if not (patch and patch.spares_host):
+            if not (package.is_update or (patch and patch.spares_host)):
                 # Content scripts left from the older build would throw once it has gone.
                 await self._tabs.renew_host()
             await self._manager.call("forgetErrors", self._installed.observer.extension_id)
@@ -82,7 +82,8 @@ class Installer:
         await self._load_instrumented(package, patch if in_place else None)
 
     def _folder_suits(self, package: Package) -> bool:
-        return has_grants(self._generation) or "key" in package.manifest or not asks_for_permissions(package)
+        keeps_its_id = "key" in package.manifest or package.is_update
+        return has_grants(self._generation) or keeps_its_id or not asks_for_permissions(package)
 
     async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
         extension_id = self.id_for(package)

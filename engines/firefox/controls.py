@@ -1,5 +1,6 @@
 """Firefox outside its pages. `js/triggers.js` and `js/tabs.js` do the work."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,9 @@ class FirefoxControls:
 
     async def close_tab(self, index: int) -> None:
         await self._ask("closeTabAt", index, subject="The tab")
+
+    async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
+        return list(await self._ask("promptsForUpdate", subject="Firefox"))
 
     async def badge(self) -> str:
         return str(await self._ask("badge", subject="Firefox"))

@@ -92,7 +92,7 @@ class FirefoxEngine:
                 await asyncio.to_thread(shutil.copytree, package.folder, folder, dirs_exist_ok=True)
         path = folder / package.archive.name if package.archive else folder
         running, self._observer.package = self._observer.package, package
-        spares_host = bool(patch and patch.spares_host)
+        spares_host = package.is_update or bool(patch and patch.spares_host)
         answer = await self._bridge.call(
             "install", str(path), spares_host, seconds=_BROWSER_SECONDS, subject="Installing"
         )

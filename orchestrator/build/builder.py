@@ -1,7 +1,7 @@
 """Builds one extension, for any browser, as often as asked."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from manifest_adapters.records import Family
@@ -9,6 +9,7 @@ from orchestrator.build.compile.compiler import Compiler
 from orchestrator.build.package import Build, build_for
 from orchestrator.build.source import Location, locate
 from orchestrator.errors import BuildError
+from orchestrator.workspace.settings import Output
 
 
 class Builder:
@@ -20,7 +21,10 @@ class Builder:
         env: Mapping[str, str],
         progress: Callable[[str], None] = lambda _: None,
         disabled_rules: tuple[str, ...] = (),
+        outputs: Callable[[], Sequence[Output]] = tuple,
     ) -> None:
+        """`outputs` gives what the project's own build has just made, and may run that build."""
+        self.outputs = outputs
         self.disabled_rules = disabled_rules
         self._path = path
         self._env = env
@@ -35,7 +39,9 @@ class Builder:
         Adaptation is on for a folder and off for an archive, unless `adapting` says otherwise.
         """
         with self._lock:
-            location = locate(self._path, family)
+            made = (one for one in self.outputs() if (one.project, one.family) == (self._path, family))
+            own = next((Location(one.folder, shown_as=one.name, project=one.project) for one in made), None)
+            location = own or locate(self._path, family)
             adapting = not location.is_archive if adapting is None else adapting
             if location not in self._compilers:
                 self._compilers[location] = Compiler(location, self._env, self._progress)

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from manifest_adapters.records import Finding
+from manifest_adapters.records import MANIFEST_FILE, Finding
 from orchestrator.build.blobs import Tree
 from orchestrator.build.source import Source
 from orchestrator.build.source_maps import Place, SourceMap, shipped_map
@@ -30,5 +30,5 @@ class Compiled:
                 place = ours.find(line, column) or (origin, None, None)
             elif theirs := shipped_map(packaged, self.files.blobs):
                 place = theirs.find(line, column) or place
-        file = self.source.prefix + place[0]
+        file = self.source.prefix + (self.source.manifest_name if place[0] == MANIFEST_FILE else place[0])
         return posixpath.normpath(file) if "../" in file else file, place[1], place[2]

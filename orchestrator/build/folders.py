@@ -7,7 +7,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from pathlib import Path, PurePosixPath
@@ -38,21 +38,26 @@ class _Entries:
 KnownFolders = dict[tuple[str, str, Path], _Entries]
 
 
-def manifest_prefix(folder: Path) -> str | None:
+def manifest_prefix(folder: Path, manifest: str = MANIFEST) -> str | None:
     with reading(folder):
-        return next((prefix for prefix in ("", "src/") if _holds_manifest(folder / prefix)), None)
+        return next((prefix for prefix in ("", "src/") if _holds(folder / prefix, manifest)), None)
 
 
-def list_folder(folder: Path, known: KnownFolders | None = None) -> Listing:
-    prefix = manifest_prefix(folder)
+def list_folder(folder: Path, known: KnownFolders | None = None, manifest: str = MANIFEST) -> Listing:
+    """`manifest` names the file that is to be the package's manifest.json."""
+    prefix = manifest_prefix(folder, manifest)
     if prefix is None:
         raise no_manifest_in_folder(folder)
     walk = _Walk(folder.resolve(), prefix, known)
     walk.run()
-    if MANIFEST not in walk.readers:
-        reason = walk.left_out(MANIFEST) or "it is not a file"
-        raise BuildError("no-manifest", f"{prefix}{MANIFEST} cannot be used because {reason}: put the manifest there.")
-    return walk.listing()
+    if manifest not in walk.readers:
+        reason = walk.left_out(manifest) or "it is not a file"
+        raise BuildError("no-manifest", f"{prefix}{manifest} cannot be used because {reason}: put the manifest there.")
+    listing = walk.listing()
+    if manifest == MANIFEST:
+        return listing
+    readers = {**listing.readers, MANIFEST: listing.readers[manifest]}
+    return replace(listing, readers=readers, stamps={**listing.stamps, MANIFEST: listing.stamps[manifest]})
 
 
 def list_beside(folder: Path, known: KnownFolders, wanted: Callable[[str], bool]) -> Listing:
@@ -88,9 +93,9 @@ def _loop(name: object) -> BuildError:
     return BuildError("unsafe-path", f"The link {shown(name)} leads round in a loop: remove it.")
 
 
-def _holds_manifest(folder: Path) -> bool:
+def _holds(folder: Path, manifest: str) -> bool:
     # By listing, so that Manifest.json does not pass on a disk that ignores case.
-    return folder.is_dir() and MANIFEST in os.listdir(folder)  # noqa: PTH208
+    return folder.is_dir() and manifest in os.listdir(folder)  # noqa: PTH208
 
 
 def _is_ordinary(entry: os.DirEntry[str]) -> bool:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from orchestrator.build.bundlers import advice_before_building, built_folders, own_bundler
+from manifest_adapters.records import Family
 from orchestrator.build.listing import MANIFEST
-from orchestrator.errors import BuildError
+from orchestrator.build.project.commands import build_command, manager_of
+from orchestrator.build.project.outputs import built_folders
+from orchestrator.errors import BuildError, NotBuilt
 from orchestrator.text import shown
 from orchestrator.workspace.exclusions import reason_for_name
 
@@ -19,14 +21,15 @@ def is_misnamed_manifest(name: str) -> bool:
     return name != MANIFEST and _LOOKALIKE.fullmatch(name) is not None
 
 
-def no_manifest_in_folder(folder: Path) -> BuildError:
-    built = built_folders(folder)
+def extensions_below(folder: Path) -> list[Path]:
     projects = [*_folders_with_manifest(folder, "*"), *(src.parent for src in _folders_with_manifest(folder, "*/src"))]
-    below = [path for path in dict.fromkeys(projects) if not reason_for_name(path.name)]
+    return [path for path in dict.fromkeys(projects) if not (reason_for_name(path.name) or path.is_symlink())]
+
+
+def no_manifest_in_folder(folder: Path) -> BuildError:
+    built, below = built_folders(folder), extensions_below(folder)
     misnamed = [path for path in sorted([*folder.glob("*"), *folder.glob("src/*")]) if is_misnamed_manifest(path.name)]
-    if not built and (bundler := own_bundler(folder)):
-        advice = advice_before_building(folder, bundler)
-    elif misnamed and not built:
+    if misnamed and not built:
         advice = f"rename or copy {_alternatives([path.relative_to(folder) for path in misnamed])} to {MANIFEST}"
     elif built or below:
         advice = f"point at {_alternatives(built or below)} instead"
@@ -37,10 +40,16 @@ def no_manifest_in_folder(folder: Path) -> BuildError:
     return BuildError("no-manifest", f"{shown(folder)} has no {MANIFEST} at its top or in src/: {advice}.")
 
 
-def not_the_output(folder: Path, bundler: str) -> BuildError:
-    built = built_folders(folder)
-    advice = f"point at {_alternatives(built)} instead" if built else advice_before_building(folder, bundler)
-    return BuildError("own-bundler", f"{shown(folder)} is built by {bundler}, whose output is what ships: {advice}.")
+def not_built(folder: Path, family: Family = "chromium") -> NotBuilt:
+    command = build_command(folder, family)
+    if command is None:
+        advice = "run its build, or name that as `command` under [build] in orchestrator.toml and give --build"
+    else:
+        manager = manager_of(folder)
+        needs_packages = (folder / "package.json").is_file() and not (folder / "node_modules").is_dir()
+        typed = f"npx {command}" if re.match(r"(wxt|extension|plasmo|vite) build", command) else command
+        advice = f"give --build, or run `{f'{manager.name} install && ' * needs_packages}{shown(typed)}` there"
+    return NotBuilt("not-built", f"{shown(folder)} has not been built: {advice}.")
 
 
 def no_manifest_in_archive(archive: Path, names: Iterable[str]) -> BuildError:

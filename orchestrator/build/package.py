@@ -99,7 +99,7 @@ def build_for(compiled: Compiled, family: Family, adapting: bool, disabled_rules
         findings.append(Finding(error.message, error.file, error.line))
         return Build(compiled, family, adapting, {}, {}, (), {}, tuple(findings), disabled_rules)
 
-    findings += validate(parsed, files)
+    findings += validate(parsed, files, [family])
     for reference in references(package.manifest):
         if reference.path not in files and reference.path not in package.files:
             fault = _missing(reference, source, parsed, family)

@@ -9,15 +9,16 @@ from manifest_adapters.commented_json import MANIFEST_TOO_LARGE, MAX_MANIFEST_BY
 from manifest_adapters.records import Family
 from orchestrator.build.archives import SUFFIXES, list_archive
 from orchestrator.build.blobs import Blob, BlobCache, Tree
-from orchestrator.build.family_folders import family_folders
-from orchestrator.build.folders import KnownFolders, list_folder, manifest_prefix, not_a_file, reading
+from orchestrator.build.bundlers import project_that_built
+from orchestrator.build.folders import KnownFolders, list_folder, not_a_file, reading
 from orchestrator.build.listing import MANIFEST
 from orchestrator.build.misplaced import is_misnamed_manifest
+from orchestrator.build.project.layout import Location, locate_in, output_notices
 from orchestrator.build.tree import write_tree
 from orchestrator.errors import BuildError
 from orchestrator.text import shown
 
-__all__ = ["Source", "read_source", "write_tree"]
+__all__ = ["Location", "Source", "read_source", "write_tree"]
 
 _ACCEPTED = "point at an extension's folder, or at a .zip, .xpi or .crx"
 
@@ -38,18 +39,27 @@ class Source:
     top: str
     """The manifest's folder from `root`: "" or "src/"."""
     package_folders: tuple[str, ...]
+    built_by: Path | None = None
+    """The project whose own build wrote these files."""
+    manifest_name: str = MANIFEST
+    """As the author has it, such as manifest.firefox.json."""
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the files ship as they are."""
+        return self.is_archive or self.built_by is not None
+
+    @property
+    def found_at(self) -> str | None:
+        """The folder or the manifest that was taken, unless that goes without saying."""
+        if self.manifest_name != MANIFEST:
+            return self.prefix + self.manifest_name
+        return self.prefix.rstrip("/") if self.prefix != self.top else None
 
 
 def read_source(path: Path, family: Family = "chromium") -> Source:
     """`family` matters only where `path` holds a folder for each family."""
     return read_located(locate(path, family), None, {})
-
-
-@dataclass(frozen=True)
-class Location:
-    root: Path
-    is_archive: bool = False
-    family_folder: str = ""
 
 
 def root_of(path: Path) -> Path:
@@ -65,18 +75,17 @@ def locate(path: Path, family: Family) -> Location:
             raise BuildError("no-manifest", f"{shown(path)} does not exist: {_ACCEPTED}.") from None
         if stat.S_ISREG(mode) and path.suffix.lower() in SUFFIXES:
             return Location(path, is_archive=True)
-        folder = _folder_meant(path, mode)
-        if manifest_prefix(folder) is None and (own := family_folders(folder).get(family)):
-            return Location(own, family_folder=f"{own.name}/")
-        return Location(folder)
+        return locate_in(_folder_meant(path, mode), family)
 
 
 def read_located(location: Location, cache: BlobCache | None, known: KnownFolders) -> Source:
     """Reads each file that `cache` does not know, which also brings out any that is corrupt or unreadable."""
     with reading(location.root):
-        listing = list_archive(location.root) if location.is_archive else list_folder(location.root, known)
+        listing = (
+            list_archive(location.root) if location.is_archive else list_folder(location.root, known, location.manifest)
+        )
     if listing.stamps.get(MANIFEST, (0,))[0] > MAX_MANIFEST_BYTES:
-        raise BuildError("limit-exceeded", MANIFEST_TOO_LARGE, location.family_folder + listing.prefix + MANIFEST)
+        raise BuildError("limit-exceeded", MANIFEST_TOO_LARGE, location.shown_as + listing.prefix + MANIFEST)
     if cache:
         files = cache.take(listing.readers, listing.stamps)
     else:
@@ -84,13 +93,15 @@ def read_located(location: Location, cache: BlobCache | None, known: KnownFolder
     return Source(
         files,
         location.is_archive,
-        location.family_folder + listing.prefix,
+        location.shown_as + listing.prefix,
         files.digest[:12],
-        listing.notices,
+        (*listing.notices, *output_notices(location)),
         listing.left_out,
         location.root,
         listing.prefix,
         listing.package_folders,
+        location.project or (None if location.is_archive or listing.prefix else project_that_built(location.root)),
+        location.manifest,
     )
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from engines import posix
 from orchestrator.commands import options
+from orchestrator.commands.firefox_versions import versions_asked, with_firefox_version
 from orchestrator.commands.groups import COMPUTER
 from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import Exit, UsageError
@@ -26,7 +27,10 @@ async def doctor(
     from orchestrator.harness.network.rules import Network
     from orchestrator.harness.process import Surroundings
 
-    context = with_firefox_version(context, firefox_version)
+    versions = versions_asked(firefox_version, [context.workspace])
+    if len(versions) > 1:
+        raise UsageError("bad-arguments", "doctor looks at one Firefox: give --firefox-version once.")
+    context = with_firefox_version(context, next(iter(versions), None))
     settings = context.settings(engine=engine)
     needed = _needed(settings)
     tools = await examine(settings.browsers, Surroundings(context.workspace, context.env, Network()))
@@ -53,36 +57,26 @@ async def setup(
     node: Annotated[bool, Param("Also get Node.js, which plain JavaScript does not need.")] = False,
     current_firefox: Annotated[bool, Param("Also fetch the current Firefox release, beside any other.")] = False,
     firefox_version: Annotated[
-        str | None,
-        Param("Get this Firefox, such as 146, 146.0.1, 140esr or latest, beside any other.", metavar="VERSION"),
+        list[str] | None,
+        Param("Get this Firefox, such as 146, 140esr, latest or min, beside any other. Repeatable.", metavar="VERSION"),
     ] = None,
 ) -> Reply:
     """Get the programs that are missing."""
     from engines.install import install, install_current_firefox
 
     posix.raise_on_ending_signals()
-    context = with_firefox_version(context, firefox_version)
+    versions = versions_asked(firefox_version, [context.workspace])
+    context = with_firefox_version(context, next(iter(versions), None))
     wanted = [*_needed(context.settings(engine=engine)), *(["node"] if node else [])]
-    if firefox_version is not None and "firefox" not in wanted:
+    if versions and "firefox" not in wanted:
         raise UsageError("bad-arguments", "--firefox-version needs Firefox, and the engine is chromium: drop one.")
     install(wanted, context.env, system=system, progress=context.progress)
+    for version in versions[1:]:
+        install(["firefox"], with_firefox_version(context, version).env, system=system, progress=context.progress)
     if current_firefox:
         context.progress(f"The current Firefox is {install_current_firefox(context.progress)}")
     reply = await doctor.run(context, engine=engine)
-    return reply if firefox_version is None else replace(reply, text=f"{reply.text}\n{_how_to_use_version(context)}")
-
-
-def with_firefox_version(context: CommandContext, written: str | None) -> CommandContext:
-    """The flag wins over both variables that choose a Firefox."""
-    if written is None:
-        return context
-    from engines import firefox_versions
-    from engines.discover import PROGRAMS
-
-    asked = firefox_versions.tidy(written)
-    if asked is None:
-        raise UsageError("bad-arguments", f"--firefox-version must be {firefox_versions.FORMS}, not {written!r}.")
-    return replace(context, env={**context.env, firefox_versions.VARIABLE: asked, PROGRAMS["firefox"].variable: ""})
+    return replace(reply, text=f"{reply.text}\n{_how_to_use_version(context)}") if versions else reply
 
 
 def mention_unused_versions(context: CommandContext) -> None:

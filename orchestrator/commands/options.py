@@ -41,8 +41,13 @@ Scenario = Annotated[
     str | None, Param("Run this file's commands and expectations in each engine.", metavar="FILE", path_in=str)
 ]
 FirefoxVersion = Annotated[
-    str | None, Param("Use the Firefox that `setup --firefox-version` got, and no other.", metavar="VERSION")
+    list[str] | None,
+    Param(
+        "Use the Firefox that `setup --firefox-version` got. `min` is the manifest's oldest. Repeatable.",
+        metavar="VERSION",
+    ),
 ]
+OwnBuild = Annotated[bool, Param("First run the project's own build, which runs its code.", user_only=True)]
 Headed = Annotated[bool, Param("Show the browsers' windows.", user_only=True)]
 
 

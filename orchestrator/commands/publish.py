@@ -1,11 +1,13 @@
 """The command that uploads to a store."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from orchestrator.commands import options
 from orchestrator.commands.groups import WORKSPACE
 from orchestrator.commands.options import locate
+from orchestrator.commands.own_build import after_own_builds
 from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
@@ -32,6 +34,8 @@ async def publish(
         float, Param("The longest wait for the store to validate or to sign. Default: 900.", metavar="SECONDS")
     ] = 900,
     upload_again: Annotated[bool, Param("Forget an earlier run's upload, and send the package anew.")] = False,
+    cancel_review: Annotated[bool, Param("Chrome only: first cancel the review of another version.")] = False,
+    build: options.OwnBuild = False,
     adapt: options.Adapt = None,
     strict: options.Strict = None,
     settle: options.Settle = None,
@@ -45,12 +49,15 @@ async def publish(
     from orchestrator.publish.amo_listing import read_metadata
     from orchestrator.publish.chrome import ChromeWebStore
     from orchestrator.publish.run import Order, publish_to
+    from orchestrator.publish.store import Store
     from orchestrator.publish.wire import WaitLimits
 
     if not 0 <= wait < math.inf:
         raise UsageError("bad-setting", f"--wait must be a number of seconds, 0 or more, not {wait}.")
     if store == "chrome" and (channel or metadata):
         raise UsageError("usage", "--channel and --metadata are for --store firefox: set Chrome's in its dashboard.")
+    if store == "firefox" and cancel_review:
+        raise UsageError("usage", "--cancel-review is for --store chrome.")
     order = Order(
         store=store,
         path=(path, locate(context, path)),
@@ -61,8 +68,12 @@ async def publish(
         dry_run=dry_run,
         agreed=yes,
         upload_again=upload_again,
+        cancel_review=cancel_review,
     )
+    chosen: Store
     if store == "chrome":
-        return await publish_to(ChromeWebStore(context.env), context, order)
-    listing = read_metadata(context.workspace, metadata)
-    return await publish_to(Amo(context.workspace, context.env, channel or "listed", listing), context, order)
+        chosen = ChromeWebStore(context.env)
+    else:
+        chosen = Amo(context.workspace, context.env, channel or "listed", read_metadata(context.workspace, metadata))
+    async with after_own_builds(context, build, [order.path[1]], (chosen.browser.family,)) as built:
+        return await publish_to(chosen, built, replace(order, settings=replace(order.settings, built=built.built)))

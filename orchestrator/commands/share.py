@@ -1,9 +1,11 @@
 """The command that shows a build to someone else."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from orchestrator.commands import options
 from orchestrator.commands.groups import WORKSPACE
+from orchestrator.commands.own_build import after_own_builds
 from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
@@ -30,6 +32,7 @@ async def share(
     adapt: options.Adapt = None,
     open: options.Open = None,
     scenario: options.Scenario = None,
+    build: options.OwnBuild = False,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
 ) -> Reply:
     """Freeze the build's verdicts, screenshots and packages under an unguessable link that lasts 30 days."""
@@ -59,13 +62,15 @@ async def share(
     settings = context.settings(engine=engine, adapt=adapt, open=open)
     rules = network.read(context.workspace)
     steps = read_scenario(context, scenario) if scenario else None
-    if out is not None:
-        export = Export(context.workspace, out)
-        return replies.write_out(export, await freeze(context, settings, rules, steps))
-    read_source(context.workspace)  # A folder with no extension gets no state.
-    shares = make_share_folder(make_state_folder(context.workspace), asked.address)
-    check_servable(shares, asked)
-    return await asyncio.to_thread(replies.make_link, shares, asked, await freeze(context, settings, rules, steps))
+    export = None if out is None else Export(context.workspace, out)
+    async with after_own_builds(context, build, [context.workspace], settings.families) as context:
+        settings = replace(settings, built=context.built)
+        if export:
+            return replies.write_out(export, await freeze(context, settings, rules, steps))
+        read_source(context.workspace, settings.families[0])  # A folder with no extension gets no state.
+        shares = make_share_folder(make_state_folder(context.workspace), asked.address)
+        check_servable(shares, asked)
+        return await asyncio.to_thread(replies.make_link, shares, asked, await freeze(context, settings, rules, steps))
 
 
 def _check_modes(modes: list[str], link: str | None, bind: str | None) -> None:

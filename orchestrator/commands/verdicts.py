@@ -1,19 +1,20 @@
 """Commands that judge or read an extension once, and leave nothing running."""
 
-import json
-from contextlib import closing
+from dataclasses import replace
 from typing import Annotated
 
 from orchestrator.commands import options
+from orchestrator.commands.firefox_versions import browsers_with, versions_asked, with_firefox_version
 from orchestrator.commands.groups import VERDICTS
-from orchestrator.commands.machine import mention_unused_versions, with_firefox_version
+from orchestrator.commands.machine import mention_unused_versions
 from orchestrator.commands.options import WHAT_A_PATH_IS, locate
-from orchestrator.commands.registry import READS_ONLY, CommandContext, Traits, command
+from orchestrator.commands.own_build import after_own_builds
+from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
 from orchestrator.parameters import Param
 from orchestrator.reply import Reply
-from orchestrator.workspace.overwriting import SARIF, check_replaceable
+from orchestrator.workspace.build_table import has_other_settings
 from orchestrator.workspace.settings import SETTINGS_FILE
 
 
@@ -35,6 +36,15 @@ async def verify(
         float | None, Param("How long to explore each extension. Default: 30.", metavar="SECONDS")
     ] = None,
     scenario: options.Scenario = None,
+    build: options.OwnBuild = False,
+    older: Annotated[
+        str | None,
+        Param("Also judge the update from this folder or archive.", flag="--from", metavar="OLD", path_in=str),
+    ] = None,
+    baseline: Annotated[
+        str | None, Param("The errors and differences in this file do not fail.", metavar="FILE", user_only=True)
+    ] = None,
+    update_baseline: Annotated[bool, Param("Write that file anew, from this run.", user_only=True)] = False,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
     firefox_version: options.FirefoxVersion = None,
@@ -57,10 +67,11 @@ async def verify(
     from orchestrator.reports.outputs import Outputs
     from orchestrator.reports.progress import verdict_progress
     from orchestrator.reports.verdicts import shard_reply, verdicts_reply
+    from orchestrator.text import counted
+    from orchestrator.verify.baseline import Baseline
     from orchestrator.verify.batch import check_network, verify_all
     from orchestrator.verify.shards import Shard
 
-    context = with_firefox_version(context, firefox_version)
     part = None if shard is None else Shard.parse(shard)
     settings = context.settings(
         engine=engine,
@@ -74,29 +85,43 @@ async def verify(
     )
     if not settings.explore and (budget is not None or findings is not None):
         raise UsageError("bad-arguments", "--budget and --findings are for exploring: add --explore.")
-    surroundings = Surroundings(context.workspace, context.env, network.read(context.workspace), headed)
+    if update_baseline and baseline is None:
+        raise UsageError("bad-arguments", "--update-baseline needs the file: add --baseline FILE.")
+    if older is not None and len(paths or ()) > 1:
+        raise UsageError("bad-arguments", "--from is the old version of one extension: give one path.")
+    known = (
+        None if baseline is None else Baseline.read(context.workspace / baseline, baseline, updating=update_baseline)
+    )
+    old, rules = None if older is None else locate(context, older), network.read(context.workspace)
     steps = None if scenario is None else read_scenario(context, scenario)
     given = [(path, locate(context, path)) for path in paths or ["."]]
     located = part.pick(given, context.workspace) if part else given
     for written, path in located:
-        if path != context.workspace and (path / SETTINGS_FILE).is_file():
+        if has_other_settings(path) and path != context.workspace:
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
-    check_network(settings, surroundings.network)
-    inputs = [*(root_of(path) for _, path in given), *surroundings.network.files]
-    outputs = Outputs(context, junit, html, inputs, coverage, findings)
-    if "firefox" in settings.families:
-        mention_unused_versions(context)
-    with verdict_progress(context, len(located)) as progress:
-        results = await verify_all(
-            located,
-            settings,
-            surroundings,
-            progress.say,
-            scenario=steps,
-            screenshots=html is not None,
-            on_result=progress.on_result,
-            on_stage=progress.on_stage,
-        )
+    check_network(settings, rules)
+    outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *rules.files], coverage, findings)
+    async with after_own_builds(context, build, [path for _, path in located], settings.families) as context:
+        versions = versions_asked(firefox_version, [path for _, path in located or given])
+        context = with_firefox_version(context, next(iter(versions), None))
+        browsers = browsers_with(versions[1:], firefox_version or ())
+        if "firefox" in settings.families:
+            mention_unused_versions(context)
+        with verdict_progress(context, len(located)) as progress:
+            results = await verify_all(
+                located,
+                replace(settings, known_browsers=browsers, built=context.built),
+                Surroundings(context.workspace, context.env, rules, headed),
+                progress.say,
+                scenario=steps,
+                screenshots=html is not None,
+                baseline=known,
+                older=old,
+                on_result=progress.on_result,
+                on_stage=progress.on_stage,
+            )
+    if known and update_baseline:
+        context.progress(f"Wrote {counted(known.write(results), 'known finding')} to {baseline}.")
     if part is None:
         return outputs.deliver(results, verdicts_reply(results), None)
     return outputs.deliver(results, shard_reply(results, part, len(given)), part.sentence(len(results), len(given)))
@@ -105,44 +130,3 @@ async def verify(
 firefox = verify.variant(
     "firefox", "The same as `verify --engine firefox`.", Traits(verdict="partial"), engine="firefox"
 )
-
-
-@command(VERDICTS, READS_ONLY)
-async def adapt(context: CommandContext, path: options.Extension = ".") -> Reply:
-    """Show the manifest that Firefox gets, and each change with its reason. Starts no browser."""
-    from orchestrator.build.builder import Builder
-    from orchestrator.reports.builds import adapted_reply
-
-    with closing(
-        Builder(locate(context, path), context.env, context.progress, context.settings().disable_rules)
-    ) as builder:
-        return adapted_reply(builder.build("firefox", True))
-
-
-@command(VERDICTS)
-async def lint(
-    context: CommandContext,
-    path: options.Extension = ".",
-    sarif: Annotated[str | None, Param("Also write the findings as SARIF 2.1.0.", metavar="FILE", path_in=str)] = None,
-    engine: options.Engine = None,
-    strict: Annotated[bool | None, Param("Exit 1 on warnings too.", flag="--strict/--no-strict")] = None,
-) -> Reply:
-    """Find manifest faults, missing files and permissions, APIs that a browser lacks, and what the stores reject."""
-    from orchestrator.build.source import root_of
-    from orchestrator.lint.report import lint_reply
-    from orchestrator.lint.run import lint_extension
-    from orchestrator.lint.sarif import sarif_log
-
-    settings = context.settings(engine=engine, strict=strict)
-    located = locate(context, path)
-    findings = lint_extension(located, settings.families, settings.disable_rules)
-    if sarif is not None:
-        log = json.dumps(sarif_log(findings, root_of(located), context.workspace), indent=2)
-        file = context.workspace / sarif
-        try:
-            check_replaceable(file, SARIF, sarif)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(f"{log}\n", encoding="utf-8")
-        except OSError as error:
-            raise UsageError("cannot-write", f"--sarif names {sarif}: {error.strerror}. Name another file.") from None
-    return lint_reply(findings, path, settings.strict)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from orchestrator.browsers import CHROMIUM, FIREFOX
 from orchestrator.commands import options
 from orchestrator.commands.groups import WORKSPACE
+from orchestrator.commands.own_build import after_own_builds
 from orchestrator.commands.registry import Traits, command
 from orchestrator.parameters import Offers, Param
 from orchestrator.reply import Reply
@@ -63,6 +64,7 @@ async def download(
     ] = "dist",
     engine: options.Engine = None,
     adapt: options.Adapt = None,
+    build: options.OwnBuild = False,
 ) -> Reply:
     """Write reproducible zips to .out/: one for each browser, or the source."""
     import asyncio
@@ -71,7 +73,9 @@ async def download(
 
     if kind == "source":
         return await asyncio.to_thread(download_source, context.workspace)
-    return await asyncio.to_thread(download_packages, context, context.settings(engine=engine, adapt=adapt))
+    settings = context.settings(engine=engine, adapt=adapt)
+    async with after_own_builds(context, build, [context.workspace], settings.families) as built:
+        return await asyncio.to_thread(download_packages, built, settings)
 
 
 @command(WORKSPACE)

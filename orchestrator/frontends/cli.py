@@ -18,7 +18,7 @@ from orchestrator.frontends.colour import takes_colour, with_verdicts_painted, w
 from orchestrator.frontends.question import agrees
 from orchestrator.preview.client import parse_in_preview, run_in_preview
 from orchestrator.reply import Reply
-from orchestrator.reports.github.runner import for_log
+from orchestrator.reports.github.runner import for_log, on_github
 
 
 def main() -> None:
@@ -93,9 +93,16 @@ def _show(reply: Reply, as_json: bool) -> int:
         _print(sys.stderr, notice)
     if as_json:
         _print(sys.stdout, json.dumps(reply.document, indent=2), colour=False)
+    elif reply.text and reply.is_verbatim and not _is_read_as_text(sys.stdout):
+        sys.stdout.buffer.write(f"{reply.text}\n".encode())
     elif reply.text:
         _print(sys.stdout, reply.text)
     return reply.exit_code
+
+
+def _is_read_as_text(stream: TextIO) -> bool:
+    """A terminal, or a pipe that may be the log of GitHub's runner, which takes commands from it."""
+    return stream.isatty() or (on_github(os.environ) and not stream.seekable())
 
 
 def _print(stream: TextIO, text: str, colour: bool = True) -> None:

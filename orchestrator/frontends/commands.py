@@ -1,5 +1,7 @@
 """Commands that serve all the others: over HTTP, to a person at a prompt, and to other agents."""
 
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Annotated
 
 from orchestrator.commands import options
@@ -41,19 +43,38 @@ async def serve(
 @command(PREVIEW, Traits(user_only=True, own_process=True))
 async def dev(
     context: CommandContext,
+    path: Annotated[str, Param("A project's folder. Default: the workspace.", positional=True, metavar="[PATH]")] = ".",
     engine: options.Engine = None,
     adapt: options.Adapt = None,
+    build: options.OwnBuild = False,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
 ) -> Reply:
     """Run the preview in the foreground, streaming builds, logs and errors. Other commands reach it too."""
+    from orchestrator.build.project.following import FollowedBuild
+    from orchestrator.build.source import root_of
     from orchestrator.frontends.serving import run_preview, take_over
     from orchestrator.preview.stream import Stream
 
     settings = context.settings(engine=engine, adapt=adapt)
-    preview, listener = take_over(context, network.read(context.workspace), headed)
-    context.progress("Starting. Save a file to reload; Ctrl-C stops.")
-    await run_preview(context, preview, listener, None, companion=Stream(context, preview, settings).run)
+    chosen, folder = network.read(context.workspace), root_of(options.locate(context, path)).resolve()
+    if not folder.is_dir():
+        raise UsageError(
+            "bad-arguments", f"`dev` follows a folder's edits, and {path} is none. `verify` takes an archive."
+        )
+    if folder != context.workspace:
+        context.progress(f"Other commands reach this preview with -C {path}.")
+    context = replace(context, workspace=folder)
+    with ExitStack() as stack:
+        followed = FollowedBuild(folder, settings.families, context.env, context.progress) if build else None
+        if followed and stack.enter_context(closing(followed)).has_watcher:
+            # Where a bundler's development server listens.
+            chosen = replace(chosen, allowed_hosts=(*chosen.allowed_hosts, "localhost", "127.0.0.1"))
+        preview, listener = take_over(context, chosen, headed, is_built_later=build)
+        if followed:
+            preview.builder.outputs = followed.outputs
+        context.progress("Starting. Save a file to reload; Ctrl-C stops.")
+        await run_preview(context, preview, listener, None, companion=Stream(context, preview, settings).run)
     return Reply("The preview has stopped.")
 
 

@@ -95,10 +95,13 @@ def _content(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def take_over(context: CommandContext, network: Network, headed: bool, port: int = 0) -> tuple[Preview, socket.socket]:
+def take_over(
+    context: CommandContext, network: Network, headed: bool, port: int = 0, *, is_built_later: bool = False
+) -> tuple[Preview, socket.socket]:
     """Make way for a preview in the foreground."""
     context.settings()
-    read_source(context.workspace)
+    if not is_built_later:
+        read_source(context.workspace, context.settings().families[0])
     stop_preview(context.workspace)
     preview = Preview(context.workspace)
     preview.choose(network, headed)

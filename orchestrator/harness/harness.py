@@ -66,6 +66,8 @@ class Harness:
         """An older build, or none, after a refusal."""
         self.build_error: BuildError | None = None
         """Set while the files have an edit that does not build."""
+        self.was_updated = False
+        """It runs another version than the one that it was given."""
         self.reloaded_as = "full"
         self.chosen_url: str | None = None
         """The host page that the user asked for, in place of the one that the manifest suggests."""

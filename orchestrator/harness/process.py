@@ -101,8 +101,8 @@ class BrowserProcess:
         if self._engine:
             await self._engine.close()
 
-    async def install(self, build: Build, patch: Patch | None = None) -> Install:
-        package = await self._stage(build, patch)
+    async def install(self, build: Build, patch: Patch | None = None, *, is_update: bool = False) -> Install:
+        package = replace(await self._stage(build, patch), is_update=is_update)
         self.proxy.traffic = Traffic()
         answer = await self.engine.install(package, patch)
         refusal = answer.refusal and _in_users_terms(answer.refusal, build)

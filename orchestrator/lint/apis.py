@@ -18,6 +18,7 @@ _RULE_OF: Mapping[Cause, str] = {
     "permission": "missing-permission",
     "content-script": "api-in-content-script",
     "stand-in": "api-stand-in",
+    "too-new": "api-too-new",
 }
 
 

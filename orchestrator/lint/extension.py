@@ -9,7 +9,6 @@ from manifest_adapters.parse import ParsedManifest, parse_manifest, resolve_pref
 from manifest_adapters.records import MANIFEST_FILE, Family, KeyPath, Manifest
 from manifest_adapters.references import Reference, references
 from orchestrator.build.blobs import Blob, Tree
-from orchestrator.build.bundlers import is_output
 from orchestrator.build.compile.file_resolver import VENDORED, FileResolver, is_in_package
 from orchestrator.build.compile.npm import Npm
 from orchestrator.build.compile.packages import Packages
@@ -37,11 +36,9 @@ class Extension:
     def references(self) -> list[Reference]:
         return references(self.manifest)
 
-    @cached_property
+    @property
     def is_finished(self) -> bool:
-        """Whether the files ship as they are."""
-        source = self.project.source
-        return source.is_archive or (not source.top and is_output(source.root))
+        return self.project.source.is_finished
 
     @cached_property
     def files(self) -> Tree:
@@ -70,6 +67,7 @@ class Extension:
     def shown(self, name: str) -> str:
         """From the folder that the user named."""
         project = self.project
+        name = project.source.manifest_name if name == MANIFEST_FILE else name
         is_public = name not in project.source.files and name in project.public
         return project.shown(project.public[name] if is_public else project.top + name)
 

@@ -22,9 +22,9 @@ def lint_reply(findings: Sequence[Finding], path: str, strict: bool) -> Reply:
         "counts": {level: tally[level] for level in _LEVELS},
         "findings": [asdict(finding) for finding in findings],
     }
-    return Reply("\n".join([*map(_row, findings), f"{totals}."]), data, Exit.FAILED if failed else Exit.OK)
+    return Reply("\n".join([*map(finding_row, findings), f"{totals}."]), data, Exit.FAILED if failed else Exit.OK)
 
 
-def _row(finding: Finding) -> str:
+def finding_row(finding: Finding) -> str:
     place = ":".join(str(part) for part in (finding.file, finding.line, finding.column) if part)
     return one_line(f"{place}: {finding.level}: {finding.message} [{finding.rule}]")

@@ -8,13 +8,14 @@ from manifest_adapters.records import Family, ManifestError
 from orchestrator.build.compile.project import Memory, Project
 from orchestrator.build.source import Location, locate
 from orchestrator.lint.apis import api_faults
+from orchestrator.lint.chromium_load import load_faults
 from orchestrator.lint.extension import Extension
 from orchestrator.lint.findings import Finding
 from orchestrator.lint.manifest import manifest_faults
 from orchestrator.lint.missing_files import missing_from_manifest, missing_from_pages
 from orchestrator.lint.stores import store_faults
 
-_CHECKS = (manifest_faults, missing_from_manifest, missing_from_pages, api_faults, store_faults)
+_CHECKS = (manifest_faults, load_faults, missing_from_manifest, missing_from_pages, api_faults, store_faults)
 
 
 def lint_extension(path: Path, families: Sequence[Family], disabled_rules: tuple[str, ...] = ()) -> list[Finding]:

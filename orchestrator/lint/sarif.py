@@ -14,22 +14,34 @@ from orchestrator.text import one_line, printable
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
-def sarif_log(findings: Sequence[Finding], folder: Path, workspace: Path) -> dict[str, Any]:
-    """`folder` is what the findings' files count from. Code scanning wants them from the workspace."""
-    rules = [{"id": rule, "shortDescription": {"text": text}} for rule, text in RULES.items()]
+def sarif_log(findings: Sequence[Finding], folder: Path, repository: Path) -> dict[str, Any]:
+    """`folder` is what the findings' files count from. Code scanning wants them from the repository's top."""
+    validators = {one.rule: f"Mozilla's validator reports {one.rule}." for one in findings if one.rule not in RULES}
+    texts = {**RULES, **validators}
+    rules = [_rule(rule, text) for rule, text in texts.items()]
     run = {
         "tool": {"driver": {"name": "orchestrator", "version": __version__, "rules": rules}},
         "columnKind": "utf16CodeUnits",
-        "results": [_result(finding, _uri(folder / finding.file, workspace)) for finding in findings],
+        "results": [_result(one, list(texts).index(one.rule), _uri(folder / one.file, repository)) for one in findings],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(finding: Finding, uri: str) -> dict[str, Any]:
+def _rule(rule: str, text: str) -> dict[str, Any]:
+    advice = "Each result says what to change. `orchestrator verify` shows whether the extension runs."
+    return {
+        "id": rule,
+        "shortDescription": {"text": text},
+        "fullDescription": {"text": text},
+        "help": {"text": f"{text} {advice}"},
+    }
+
+
+def _result(finding: Finding, index: int, uri: str) -> dict[str, Any]:
     region = {"startLine": finding.line or 1} | ({"startColumn": finding.column} if finding.column else {})
     return {
         "ruleId": finding.rule,
-        "ruleIndex": list(RULES).index(finding.rule),
+        "ruleIndex": index,
         "level": finding.level,
         "message": {"text": _plain(finding.message)},
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
@@ -37,9 +49,9 @@ def _result(finding: Finding, uri: str) -> dict[str, Any]:
     }
 
 
-def _uri(file: Path, workspace: Path) -> str:
-    if file.is_relative_to(workspace):
-        return quote(os.fsencode(file.relative_to(workspace).as_posix()))
+def _uri(file: Path, repository: Path) -> str:
+    if file.is_relative_to(repository):
+        return quote(os.fsencode(file.relative_to(repository).as_posix()))
     return file.as_uri()
 
 

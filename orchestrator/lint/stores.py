@@ -1,14 +1,15 @@
 """What the Chrome Web Store and addons.mozilla.org turn away. docs/lint.md gives each rule's source."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from manifest_adapters.globs import glob_matches
 from manifest_adapters.locales import PLACEHOLDER, default_messages
+from manifest_adapters.parse import display_name
 from manifest_adapters.paths import url_path
-from manifest_adapters.records import Family, ManifestError
+from manifest_adapters.records import MANIFEST_FILE, Family, Manifest, ManifestError
 from manifest_adapters.shapes import select, strings_at
 from orchestrator.build.kinds import PAGES
 from orchestrator.build.links.markup import read_page
@@ -97,7 +98,41 @@ def _gecko_settings(extension: Extension) -> Iterator[Finding]:
         yield extension.at_key(_SETTINGS[:1], "store-data-collection", "note", message)
 
 
+def _trademarks(extension: Extension) -> Iterator[Finding]:
+    name = display_name(extension.manifest, extension.files) or ""
+    words = " ".join(re.sub(r"[^\w\s]", "", name).lower().split())
+    if re.search("firefox|mozilla", re.sub(" for (firefox|mozilla)$", "", words)):
+        message = f'addons.mozilla.org refuses the name {name}: it may only end in "for Firefox".'
+        yield extension.at_key(("name",), "store-name", "warning", message)
+
+
+def _chrome_package(extension: Extension) -> Iterator[Finding]:
+    for rule, file, message in chrome_store_faults(extension.manifest, extension.files):
+        yield (
+            extension.at_key(("key",), rule, "warning", message)
+            if file == MANIFEST_FILE
+            else Finding(rule, "warning", message, file)
+        )
+
+
+def chrome_store_faults(manifest: Manifest, names: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    """Each as its rule, its file and its message."""
+    if "key" in manifest:
+        yield (
+            "store-key",
+            MANIFEST_FILE,
+            "The Chrome Web Store refuses a first upload with a key: leave it out of that one.",
+        )
+    for name in names:
+        if name.endswith(f"/{MANIFEST_FILE}"):
+            yield (
+                "store-second-manifest",
+                name,
+                f"The Chrome Web Store refuses a second manifest: rename or remove {name}.",
+            )
+
+
 _STORES: Mapping[Family, _Store] = {
-    "chromium": _Store("the Chrome Web Store", {"name": 75, "description": 132}, max_version_number=65535),
-    "firefox": _Store("addons.mozilla.org", {"name": 45}, own_checks=(_gecko_settings,)),
+    "chromium": _Store("the Chrome Web Store", {"name": 75, "description": 132}, 65535, (_chrome_package,)),
+    "firefox": _Store("addons.mozilla.org", {"name": 45}, own_checks=(_gecko_settings, _trademarks)),
 }

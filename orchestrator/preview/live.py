@@ -29,6 +29,8 @@ from orchestrator.preview.standing_refusal import record_answer
 from orchestrator.reports.builds import still_runs
 from orchestrator.workspace.settings import Settings
 
+_TRIES_WHILE_REWRITTEN, _REWRITE_POLL_SECONDS = 50, 0.2
+
 T = TypeVar("T")
 ByBrowser = dict[Browser, T | Refusal]
 
@@ -89,9 +91,18 @@ class Preview:
 
     async def builds(self, settings: Settings) -> dict[Browser, Build]:
         self.builder.disabled_rules = settings.disable_rules
-        return await asyncio.to_thread(
-            lambda: {browser: self.builder.build(browser.family, settings.adapt) for browser in settings.browsers}
-        )
+        tries = _TRIES_WHILE_REWRITTEN if any(build.source.built_by for build in self.running.values()) else 0
+        while True:
+            try:
+                return await asyncio.to_thread(
+                    lambda: {one: self.builder.build(one.family, settings.adapt) for one in settings.browsers}
+                )
+            except BuildError as error:
+                # A project's own watcher may be in the middle of writing its output.
+                if not tries or error.code == "build-failed" or self.build_error:
+                    raise
+            tries -= 1
+            await asyncio.sleep(_REWRITE_POLL_SECONDS)
 
     async def compile(self, settings: Settings) -> dict[Browser, Build]:
         """Build what is on disk now, ending any wait. What differs from the last time is a new cycle."""

@@ -46,8 +46,11 @@ class LiveBrowser:
         # A background that has already made its requests has to run again to meet a new network.
         network = replace(surroundings.network, page=None)
         if self._loaded_with == (build.identity, network):
-            harness.offered, harness.running = build, harness.running if harness.install.refusal else build
+            if not harness.was_updated:
+                harness.offered, harness.running = build, harness.running if harness.install.refusal else build
             return None
+        if harness.was_updated:
+            harness.was_updated, self._patchable = False, None
         old = self._patchable if self._loaded_with and self._loaded_with[1] == network else None
         kind = (old and reload_class(old, build)) or "full"
         if kind == "frame" and await self._has_errors_outside_surfaces():

@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.browsers import FIREFOX
-from orchestrator.build.bundlers import is_output, own_bundler
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal
 from orchestrator.publish.account import AMO_KEY, AMO_SECRET, AMO_URL, read_address, unset, value_of
 from orchestrator.publish.amo_api import Addon, AmoApi, Version
-from orchestrator.publish.amo_listing import METADATA_ADVICE, lacking_for_a_listing, own_gecko_id
+from orchestrator.publish.amo_listing import (
+    DATA_COLLECTION_ADVICE,
+    METADATA_ADVICE,
+    lacking_for_a_listing,
+    lacks_data_collection,
+    own_gecko_id,
+)
 from orchestrator.publish.amo_upload import Uploader
 from orchestrator.publish.answers import GO_ON
 from orchestrator.publish.journal import Journal
@@ -39,6 +44,7 @@ class Amo:
         self._channel = channel
         self._metadata = metadata
         self._has_description = False
+        self._lacks_data_collection = False
 
     def prepare(self, build: Build) -> Shipment:
         version, guid = version_of(build), own_gecko_id(build)
@@ -59,6 +65,8 @@ class Amo:
             files, notices = project_files(project)
             source = _within_limit(pack(build, "source", files, self._env))
             steps.append(f"Attach the source, which is all of {shown(project)}, for Mozilla's reviewers")
+        self._lacks_data_collection = lacks_data_collection(build)
+        notices += (DATA_COLLECTION_ADVICE,) * self._lacks_data_collection
         if self._channel == "unlisted":
             steps.append(f"Wait for the signed file, and save it in {OUT}/")
         elif lacking := lacking_for_a_listing(self._metadata, self._has_description):
@@ -69,6 +77,8 @@ class Amo:
         api = AmoApi(wire, self.address, value_of(self._env, AMO_KEY), value_of(self._env, AMO_SECRET), shipment.id)
         uploader = Uploader(api, journal, shipment, self._channel)
         addon = await api.addon()
+        if addon is None and self._lacks_data_collection:
+            raise Refusal("no-data-collection", f"Nothing was uploaded. {DATA_COLLECTION_ADVICE}")
         version = await api.version(shipment.version) if addon else None
         if version is None:
             self._check_listing(addon)
@@ -114,10 +124,7 @@ class Amo:
 
 def _project_of(build: Build) -> Path | None:
     """The folder that the package was compiled from, by us or by the project's own bundler."""
-    root = build.source.root.resolve()
-    if build.is_compiled:
-        return root
-    return next(filter(own_bundler, root.parents)) if is_output(root) else None
+    return build.source.root.resolve() if build.is_compiled else build.source.built_by
 
 
 def _within_limit(archive: Zip) -> Zip:

@@ -7,13 +7,19 @@ from typing import Any
 from manifest_adapters.commented_json import MAX_MANIFEST_BYTES, read_object
 from manifest_adapters.parse import parse_manifest, resolve_prefixes
 from manifest_adapters.records import MANIFEST_FILE, ManifestError
-from manifest_adapters.shapes import as_object, strings_in
+from manifest_adapters.shapes import as_object, strings_at
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal, UsageError
 
 METADATA_ADVICE = (
     'Give --metadata FILE, a JSON object with your own "summary": {"en-US": TEXT}, '
     '"categories": {"firefox": [SLUG]} and "version": {"license": SLUG}.'
+)
+
+
+DATA_COLLECTION_ADVICE = (
+    "A new add-on needs browser_specific_settings.gecko.data_collection_permissions in the manifest: "
+    'its "required" lists the kinds of data that the add-on collects, or is ["none"]. Only you can say which.'
 )
 
 
@@ -25,20 +31,22 @@ def own_gecko_id(build: Build) -> str:
     holders = (as_object(written.get(key)) for key in ("applications", "browser_specific_settings"))
     gecko = {key: value for holder in holders for key, value in as_object(holder.get("gecko")).items()}
     identifier = gecko.get("id")
-    faults = {}
     if not isinstance(identifier, str) or not identifier.strip():
-        faults["no-gecko-id"] = (
+        raise Refusal(
+            "no-gecko-id",
             "Set browser_specific_settings.gecko.id in the manifest, in the form name@your-domain. It names the "
             "add-on for good, so the id that is derived for testing is never published."
+            + f" {DATA_COLLECTION_ADVICE}"
+            * lacks_data_collection(build),
         )
-    if not strings_in(as_object(gecko.get("data_collection_permissions")).get("required")):
-        faults["no-data-collection"] = (
-            "Set browser_specific_settings.gecko.data_collection_permissions in the manifest: "
-            'its "required" lists the kinds of data that the add-on collects, or is ["none"]. Only you can say which.'
-        )
-    if faults:
-        raise Refusal(next(iter(faults)), " ".join(faults.values()))
-    return str(identifier)
+    return identifier
+
+
+def lacks_data_collection(build: Build) -> bool:
+    """The store asks that of a new extension only: not of a theme, nor of an add-on that it had before it asked."""
+    holders = ("applications", "browser_specific_settings")
+    declared = [strings_at(build.manifest, f"{key}.gecko.data_collection_permissions.required.[]") for key in holders]
+    return not any(map(list, declared)) and build.manifest.keys().isdisjoint(("theme", "dictionaries", "langpack_id"))
 
 
 def read_metadata(workspace: Path, written: str | None) -> dict[str, Any]:

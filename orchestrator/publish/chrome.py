@@ -10,7 +10,15 @@ from orchestrator.errors import Refusal, UsageError
 from orchestrator.publish import account
 from orchestrator.publish.account import read_address, unset, value_of
 from orchestrator.publish.answers import Unanswered
-from orchestrator.publish.chrome_api import DASHBOARD, FIRST_UPLOAD, ChromeApi, Published, Status, upload_state
+from orchestrator.publish.chrome_api import (
+    DASHBOARD,
+    FIRST_UPLOAD,
+    ChromeApi,
+    Published,
+    Revision,
+    Status,
+    upload_state,
+)
 from orchestrator.publish.journal import Attempt, Journal
 from orchestrator.publish.packing import pack, version_of
 from orchestrator.publish.store import Outcome, Shipment
@@ -65,6 +73,7 @@ class _Release:
         status = await self._api.status()
         published = self._standing(status)
         if published is None:
+            await self._make_way(status.submitted_item_revision_status)
             await self._make_draft()
             self._wire.tell(f"Submitting version {self._shipment.version}.")
             published = await self._wire.once(self._api.publish, self._submitted)
@@ -83,6 +92,21 @@ class _Release:
         link = f"https://chromewebstore.google.com/detail/{self._shipment.id}"
         sentence = _STANDING.get(published.state, f"is {published.state}")
         return Outcome(published.state, sentence, link, self._uploaded, (*warnings,))
+
+    async def _make_way(self, waiting: Revision) -> None:
+        """The store takes no upload while another version is in review, or is approved and not yet published."""
+        if waiting.state not in ("PENDING_REVIEW", "STAGED"):
+            return
+        other = f"Version {', '.join(waiting.versions)}" if waiting.versions else "Another version"
+        if not self._shipment.cancels_review:
+            standing = "is in review" if waiting.state == "PENDING_REVIEW" else _STANDING["STAGED"]
+            raise Refusal("in-review", f"{other} {standing}, so nothing was uploaded. Wait, or give --cancel-review.")
+
+        async def cancelled() -> bool | None:
+            return (await self._api.status()).submitted_item_revision_status.state != waiting.state or None
+
+        self._wire.tell(f"Cancelling the submission of {other.lower()}.")
+        await self._wire.once(self._api.cancel_submission, cancelled)
 
     def _standing(self, status: Status) -> Published | None:
         """Where this version stands, if it is in review or past it."""

@@ -1,5 +1,6 @@
 """The calls of the Chrome Web Store's API v2."""
 
+import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Annotated
@@ -26,6 +27,10 @@ FIRST_UPLOAD = (
 _CHUNK = 1 << 16
 _CHECK_CREDENTIALS = f"Check {CWS_CLIENT_ID}, {CWS_CLIENT_SECRET} and {CWS_REFRESH_TOKEN}, which may have expired."
 _CHECK_IDS = f"Check {CWS_PUBLISHER_ID} and {CWS_ITEM_ID}, and that the account may edit that item. {FIRST_UPLOAD}"
+_NEEDS_A_CRX = (
+    "This item has verified CRX uploads, so it takes no zip, and orchestrator holds no signing key. "
+    f"Pack the folder from `run-in-chrome` with your key, and upload the .crx at {DASHBOARD}"
+)
 _ADVICE = {401: _CHECK_CREDENTIALS, 403: _CHECK_IDS, 404: _CHECK_IDS}
 
 # The reference spells one state both IN_PROGRESS and UPLOAD_IN_PROGRESS.
@@ -109,8 +114,12 @@ class ChromeApi:
             self._authorize,
             params={"uploadType": "media"},
             headers={"Content-Type": "application/zip", "Content-Length": str(len(content))},
-            content=body(),
+            content=body,
         )
+
+    async def cancel_submission(self) -> bool:
+        answer = await self.wire.write("POST", f"{self._address}/{self._item}:cancelSubmission", self._authorize)
+        return answer.ok or bool(_read(answer, Record))
 
     async def publish(self) -> Published:
         url, body = f"{self._address}/{self._item}:publish", {"publishType": "DEFAULT_PUBLISH"}
@@ -134,6 +143,8 @@ class ChromeApi:
 
 
 def upload_state(answer: Answer) -> str:
+    if not answer.ok and re.search(r"PKG_MUST_UPDATE_AS_CRX|with a crx package", answer.quoted):
+        raise answer.refusal("needs-crx", _NEEDS_A_CRX)
     return _read(answer, Uploaded).upload_state
 
 

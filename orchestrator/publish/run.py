@@ -5,16 +5,17 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from orchestrator.build.builder import Builder
 from orchestrator.errors import CannotJudge, Refusal
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.publish import report
 from orchestrator.publish.account import credential_keys, without_credentials
 from orchestrator.publish.answers import GO_ON
+from orchestrator.publish.checks import check_for_store
 from orchestrator.publish.journal import open_journal, read_attempts
 from orchestrator.publish.store import Outcome, Shipment, Store
 from orchestrator.publish.wire import WaitLimits, open_wire
+from orchestrator.release.builds import builder_for
 from orchestrator.reply import Reply
 from orchestrator.reports.verdict_json import verdicts_json
 from orchestrator.reports.verdict_text import extension_text
@@ -37,6 +38,7 @@ class Order:
     dry_run: bool
     agreed: bool
     upload_again: bool
+    cancel_review: bool = False
 
 
 async def publish_to(store: Store, context: Context, order: Order) -> Reply:
@@ -47,6 +49,8 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
             raise Refusal("needs-confirmation", "There is nobody to ask: add --yes to send, or --dry-run to look.")
     read_attempts(context.workspace)  # Refuses a record that we cannot read.
     shipment = await asyncio.to_thread(prepare, store, context, order.path[1], order.settings.adapt)
+    cautions = await asyncio.to_thread(_checked, store, context, order, shipment)
+    shipment = replace(shipment, notices=(*shipment.notices, *cautions), cancels_review=order.cancel_review)
 
     context.progress(f"Verifying {shipment.package.name}.")
     surroundings = Surroundings(context.workspace, without_credentials(context.env), order.network)
@@ -78,9 +82,15 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
 
 
 def prepare(store: Store, context: Context, path: Path, adapt: bool | None) -> Shipment:
-    disabled_rules = context.settings().disable_rules
-    with closing(Builder(path, without_credentials(context.env), context.progress, disabled_rules)) as builder:
+    with closing(builder_for(path, replace(context, env=without_credentials(context.env)))) as builder:
         return store.prepare(builder.build(store.browser.family, adapt))
+
+
+def _checked(store: Store, context: Context, order: Order, shipment: Shipment) -> tuple[str, ...]:
+    context = replace(context, env=without_credentials(context.env))
+    with closing(builder_for(order.path[1], context)) as builder:
+        build = builder.build(store.browser.family, order.settings.adapt)
+        return check_for_store(build, order.path[1], context, is_listed=shipment.channel != "unlisted")
 
 
 async def send(store: Store, shipment: Shipment, context: Context, patience: WaitLimits, upload_again: bool) -> Outcome:

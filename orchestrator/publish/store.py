@@ -23,6 +23,8 @@ class Shipment:
     source: Zip | None = None
     channel: str | None = None
     notices: tuple[str, ...] = ()
+    cancels_review: bool = False
+    """The user has agreed that another version's review may be cancelled for it."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ _MOST_REDIRECTS = 5
 _LARGEST_ANSWER = 256 << 20
 _LONGEST_REQUEST = 1800
 _LONGEST_THROTTLE = 60
+# Longer, since giving up between two writes leaves a version without its source.
+_LONGEST_THROTTLE_OF_A_WRITE = 3600
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,20 @@ class Wire:
         self.progress(self.secrets.hide(text))
 
     async def write(self, method: str, url: str, authorize: Authorize | None, **request: Any) -> Answer:
-        """Made once. See `once` for trying it again."""
+        """Made again only after a 429, which says that the store did not act. `once` is for the other failures."""
+        for _ in range(TRIES - 1):
+            answer = await self._exchange(method, url, authorize, request)
+            if not await self._waited_out(answer, min(_LONGEST_THROTTLE_OF_A_WRITE, self.patience.job)):
+                return _unless_throttled(answer)
         return _unless_throttled(await self._exchange(method, url, authorize, request))
+
+    async def _waited_out(self, answer: Answer, longest: float) -> bool:
+        wait = answer.retry_after if answer.status == 429 else None
+        if wait is None or wait > longest:
+            return False
+        self.tell(f"{answer.host} asks for a wait of {counted(wait, 'second')}. Waiting.")
+        await asyncio.sleep(wait)
+        return True
 
     async def read(self, url: str, authorize: Authorize | None, method: str = "GET", **request: Any) -> Answer:
         """For a request that changes nothing, and so can be repeated."""
@@ -57,12 +71,9 @@ class Wire:
             except Unanswered:
                 await asyncio.sleep(self.patience.pause)
                 continue
-            wait = answer.retry_after if answer.status == 429 else None
-            if wait is None or wait > min(_LONGEST_THROTTLE, self.patience.job):
+            if not await self._waited_out(answer, min(_LONGEST_THROTTLE, self.patience.job)):
                 return _unless_throttled(answer)
-            self.tell(f"{answer.host} asks for a wait of {counted(wait, 'second')}. Waiting.")
-            await asyncio.sleep(wait)
-        return await self.write(method, url, authorize, **request)
+        return _unless_throttled(await self._exchange(method, url, authorize, request))
 
     async def once(self, act: Callable[[], Awaitable[T]], outcome: Callable[[], Awaitable[T | None]]) -> T:
         """When `act` gets no answer, it is repeated only if `outcome` finds that the store did not act."""
@@ -109,6 +120,8 @@ class Wire:
     async def _exchange(self, method: str, url: str, authorize: Authorize | None, request: dict[str, Any]) -> Answer:
         host = httpx2.URL(url).netloc.decode()
         headers = {**request.get("headers", {}), **({"Authorization": await authorize()} if authorize else {})}
+        # A stream can be read only once, so it is given as the function that makes it.
+        request = {**request, "content": request["content"]()} if callable(request.get("content")) else request
         body = bytearray()
         try:
             async with (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from engines.families import Family
 from orchestrator.build.builder import Builder
@@ -10,12 +11,14 @@ from orchestrator.text import hanging
 from orchestrator.workspace.context import Context
 
 
+def builder_for(path: Path, context: Context) -> Builder:
+    return Builder(path, context.env, context.progress, context.settings().disable_rules, lambda: context.built)
+
+
 @contextmanager
 def building(context: Context, families: Sequence[Family], adapt: bool | None) -> Iterator[dict[Family, Build]]:
     """The very builds that `verify` judges. All are made first, so that a fault in any leaves `.out/` as it was."""
-    with closing(
-        Builder(context.workspace, context.env, context.progress, context.settings().disable_rules)
-    ) as builder:
+    with closing(builder_for(context.workspace, context)) as builder:
         yield {family: builder.build(family, adapt) for family in families}
 
 

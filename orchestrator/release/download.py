@@ -6,6 +6,8 @@ from pathlib import Path
 from manifest_adapters.parse import display_name, parse_manifest
 from manifest_adapters.records import MANIFEST_FILE, ManifestError
 from orchestrator.build.source import Source, read_source
+from orchestrator.errors import NotBuilt
+from orchestrator.lint.stores import chrome_store_faults
 from orchestrator.release.builds import adaptation_rows, building
 from orchestrator.release.names import zip_name
 from orchestrator.release.project import project_files
@@ -26,14 +28,19 @@ def download_packages(context: Context, settings: Settings) -> Reply:
             adaptations = [asdict(change) for change in build.adaptations]
             written.append({**facts, "engine": family, "build": build.source.digest, "adaptations": adaptations})
             lines += [f"{OUT}/{package.summary}", *adaptation_rows(build)]
-    warnings = findings_json(builds.values())
+        refused = chrome_store_faults(chrome.manifest, chrome.files) if (chrome := builds.get("chromium")) else ()
+        for_the_store = [{"message": message, "file": file, "line": None} for _, file, message in refused]
+    warnings = [*findings_json(builds.values()), *for_the_store]
     data = {"kind": "dist", "files": written, "warnings": warnings}
     return Reply("\n".join(lines), data, notices=(*findings_text(warnings),))
 
 
 def download_source(workspace: Path) -> Reply:
     """Compiles nothing, so a project that does not build can still be handed on."""
-    name = _source_zip_name(read_source(workspace))
+    try:
+        name = _source_zip_name(read_source(workspace))
+    except NotBuilt:
+        name = zip_name(workspace.name, None, "source")
     files, notices = project_files(workspace)
     source = make_zip(name, files)
     facts = _save(workspace, source)

@@ -42,10 +42,17 @@ def _add_suite(root: etree._Element, path: str, run: Run, repository: Repository
         faults = [remark for remark in own if remark.kind in FAULTS]
         place = repository.place(path, faults[0].note) if faults else None
         case = _add(suite, "testcase", classname=name, name=rung, file=place and place.file, line=place and place.line)
+        case.set("time", f"{_seconds_of(run, rung):.3f}")
         _add_outcome(case, run, rung, faults)
         if others := [hanging(f"{remark.kind}: ", remark.text) for remark in own if remark not in faults]:
             _add(case, "system-out", "\n".join(others))
     _count(suite, run.seconds)
+
+
+def _seconds_of(run: Run, rung: Rung) -> float:
+    """What no step took went on starting the browser and installing, so the cases add up to their suite."""
+    rest = max(run.seconds - sum(run.rung_seconds.values()), 0)
+    return run.rung_seconds.get(rung, 0) + rest * (rung == ("install" if run.install else "build"))
 
 
 def _add_outcome(case: etree._Element, run: Run, rung: Rung, faults: Sequence[Remark]) -> None:

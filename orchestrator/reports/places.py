@@ -24,9 +24,9 @@ class Repository:
         if job := env.get("GITHUB_WORKSPACE"):
             # A job may check out into a folder of its own; a checkout inside that one is a submodule.
             top = Path(job).resolve()
-            self._root = next((folder for folder in reversed(checkouts) if folder.is_relative_to(top)), top)
+            self.root = next((folder for folder in reversed(checkouts) if folder.is_relative_to(top)), top)
         else:
-            self._root = next(iter(checkouts), workspace)
+            self.root = next(iter(checkouts), workspace)
 
     def place(self, written: str, note: Note) -> Place:
         """`written` is the extension's path. A note with no file of its own goes on the manifest or the archive."""
@@ -40,6 +40,6 @@ class Repository:
 
     def _tracked(self, path: Path) -> str | None:
         # Not Path.is_file, which raises on a name that is too long, and a script can name itself anything.
-        if not os.path.isfile(path) or not path.resolve().is_relative_to(self._root):  # noqa: PTH113
+        if not os.path.isfile(path) or not path.resolve().is_relative_to(self.root):  # noqa: PTH113
             return None
-        return path.resolve().relative_to(self._root).as_posix()
+        return path.resolve().relative_to(self.root).as_posix()

@@ -8,7 +8,7 @@ from engines.events import STORAGE_AREAS
 from orchestrator.harness.coverage import Coverage
 from orchestrator.notes import note_json, worst
 from orchestrator.reports.coverage import coverage_json
-from orchestrator.verify.result import Difference, Explored, ExtensionResult, FailedStep, Run
+from orchestrator.verify.result import Difference, Explored, ExtensionResult, FailedStep, Known, Run
 
 
 def verdicts_json(results: Sequence[ExtensionResult]) -> dict[str, Any]:
@@ -42,10 +42,13 @@ def _run_json(result: Run) -> dict[str, Any]:
         "refusal": result.refusal,
         "background": result.background,
         "compiled": result.compiled,
+        **({"judged": result.found_at} if result.found_at else {}),
         "adaptations": [asdict(change) for change in result.adaptations],
         "errors": [note_json(note) for note in result.errors],
         "warnings": [note_json(note) for note in result.warnings],
         "ignored": result.ignored,
+        **({"baseline": _baseline_json(result.baseline)} if result.baseline else {}),
+        **({"updated_from": result.updated_from} if result.updated_from else {}),
         "settled": result.settled,
         "storage": {area: result.storage.get(area, {}) for area in STORAGE_AREAS},
         "surfaces": {
@@ -56,6 +59,10 @@ def _run_json(result: Run) -> dict[str, Any]:
         **({"explored": _explored_json(result.explored)} if result.explored else {}),
         "error": stop and {"code": stop.code, "message": stop.sentence},
     }
+
+
+def _baseline_json(known: Known) -> dict[str, int]:
+    return {"hidden": len(known.hidden), "gone": len(known.gone)}
 
 
 def _explored_json(explored: Explored) -> dict[str, Any]:

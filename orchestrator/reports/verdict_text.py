@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from manifest_adapters.records import FAMILY_TITLES
 from orchestrator.notes import RUNGS, Rung, Verdict, worst
 from orchestrator.reports.coverage import coverage_phrase
 from orchestrator.text import columns, counted, hanging, indent, one_line
@@ -36,6 +37,7 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
     table = [
         ["", *(browser_title(run) for run in runs)],
         *first_rows,
+        *([["judged", *(one_line(run.found_at or ".") for run in runs)]] if any(run.found_at for run in runs) else []),
         *([rung, *(rung_cell(run, rung) for run in runs)] for rung in RUNGS if any(run.rungs[rung] for run in runs)),
         *([["coverage", *map(coverage_cell, runs)]] if any(map(_has_functions, runs)) else []),
         *([["explored", *map(explored_cell, runs)]] if any(run.explored for run in runs) else []),
@@ -47,7 +49,7 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
 
 
 def browser_title(run: Run) -> str:
-    return run.browser.title + (f" {run.info.version}" if run.info else "")
+    return f"{FAMILY_TITLES[run.browser.family]} {run.info.version}" if run.info else run.browser.title
 
 
 def _has_functions(run: Run) -> bool:
@@ -120,6 +122,13 @@ def _changes(run: Run) -> list[str]:
 
 def asides(run: Run) -> list[str]:
     remarks = [f"ignore_errors hid {counted(run.ignored, 'error')}."] if run.ignored else []
+    if run.baseline and (run.baseline.hidden or run.baseline.gone):
+        gone = f" {len(run.baseline.gone)} in it no longer occur; --update-baseline drops them." * bool(
+            run.baseline.gone
+        )
+        remarks.append(f"The baseline hid {counted(len(run.baseline.hidden), 'known finding')}.{gone}")
+    if run.updated_from:
+        remarks.append(f"The update from version {run.updated_from} was judged too.")
     if run.unsettled:
         remarks.append(f"Not settled: {run.unsettled}. A longer --settle would see what follows.")
     return [*remarks, *_unreached(run)]

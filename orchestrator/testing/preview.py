@@ -139,6 +139,10 @@ class Preview:
         """A new installation, with nothing stored."""
         self._do(triggers.Reset)
 
+    def update(self, path: str | Path) -> None:
+        """Update in place to the version in that folder or archive, leaving the tabs open."""
+        self._do(triggers.Update, path=str(path))
+
     def suspend(self) -> None:
         """Stop the background, as the browser does when it is idle."""
         self._do(triggers.Suspend)

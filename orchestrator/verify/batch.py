@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from orchestrator.build.builder import Builder
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
+from orchestrator.verify.baseline import Baseline
 from orchestrator.verify.differences import may_differ, with_differences
 from orchestrator.verify.judge import Judge
 from orchestrator.verify.result import ExtensionResult, Run
@@ -34,20 +36,26 @@ async def verify_all(
     *,
     scenario: Scenario | None = None,
     screenshots: bool = False,
+    baseline: Baseline | None = None,
+    older: Path | None = None,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
     on_stage: Callable[[str], None] = lambda _: None,
 ) -> list[ExtensionResult]:
-    """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged."""
+    """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged.
+
+    `older` is the version from which the update is judged too.
+    """
     check_network(settings, surroundings.network)
     surroundings = replace(surroundings, starts_native_hosts=not settings.explore)
     judges = {browser: Judge(browser, surroundings) for browser in settings.browsers}
     plans = [
         Plan(
             settings,
-            Builder(path, surroundings.env, progress, settings.disable_rules),
+            Builder(path, surroundings.env, progress, settings.disable_rules, lambda: settings.built),
             scenario,
             screenshots,
             on_stage=on_stage,
+            baseline=baseline,
         )
         for _, path in paths
     ]
@@ -61,9 +69,10 @@ async def verify_all(
             if len(runs[index]) == len(judges):
                 results[index] = ExtensionResult(paths[index][0], tuple(runs[index][one] for one in judges))
                 plan.builder.close()
-                if settings.explore or may_differ(results[index].runs):
+                if settings.explore or older or may_differ(results[index].runs):
                     to_confirm.append(index)
                 else:
+                    results[index] = baseline.applied_to(results[index]) if baseline else results[index]
                     on_result(results[index])
 
     try:
@@ -78,6 +87,13 @@ async def verify_all(
                 from orchestrator.verify.explore.run import explored
 
                 results[index] = await explored(results[index], plans[index], judges)
+            if older:
+                from orchestrator.verify.update.run import with_update
+
+                with closing(Builder(older, surroundings.env, progress, settings.disable_rules)) as old:
+                    results[index] = await with_update(results[index], plans[index], old, judges)
+            if baseline:
+                results[index] = baseline.applied_to(results[index])
             plans[index].builder.close()
             on_result(results[index])
     finally:

@@ -41,7 +41,7 @@ class Judge:
             # On a full disk storage fails and browsers crash, through no fault of the extension's.
             if run.verdict != "PASS" and (full := temporary_folder_is_full()):
                 return self._unavailable(build, full)
-            return run
+            return plan.baseline.hiding(run) if plan.baseline else run
         except BuildError as error:
             if "no space left" in error.message.lower() and (full := temporary_folder_is_full()):
                 return Run(self.browser, stopped_by=as_refusal(full))

@@ -8,7 +8,7 @@ from engines.base import BrowserInfo
 from manifest_adapters.records import Adaptation
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
-from orchestrator.errors import BuildError, Refusal
+from orchestrator.errors import BuildError, NotBuilt, Refusal
 from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.pages import View
 from orchestrator.harness.process import BrowserProcess
@@ -48,6 +48,14 @@ class Explored:
 
 
 @dataclass(frozen=True)
+class Known:
+    """What a baseline hid, and the messages of its entries that were not met."""
+
+    hidden: tuple[Note, ...] = ()
+    gone: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class FailedStep:
     """The moment at which a scenario's line failed. A page that has closed or hung gives no tree or picture."""
 
@@ -83,7 +91,10 @@ class Run:
     package: str | None = None
     """The digest of the files that ship. `build` covers only the sources beside the manifest."""
     name: str | None = None
+    found_at: str | None = None
+    """The output folder, or the manifest, that was judged, when the path that was given is not that."""
     seconds: float = 0.0
+    rung_seconds: Mapping[Rung, float] = field(default_factory=dict)
     observed: Observed = field(default_factory=dict)
     revisited: Observed | None = None
     """What a second visit found, if there was one."""
@@ -93,10 +104,13 @@ class Run:
     coverage: Coverage | None = None
     """None when nothing was installed."""
     explored: Explored | None = None
+    baseline: Known | None = None
+    updated_from: str | None = None
+    """The older version, if the update from it was judged."""
 
     @classmethod
     def not_built(cls, browser: Browser, error: BuildError) -> "Run":
-        return cls(browser, errors=build_errors(error), stopped_by=error)
+        return cls(browser, errors=() if isinstance(error, NotBuilt) else build_errors(error), stopped_by=error)
 
     @classmethod
     def built(cls, process: BrowserProcess, build: Build) -> "Run":
@@ -116,6 +130,7 @@ class Run:
             compiled=build.is_compiled,
             package=build.files.digest,
             name=build.name,
+            found_at=build.source.found_at,
         )
 
     def with_notes(self, errors: Iterable[Note] = (), warnings: Iterable[Note] = ()) -> "Run":
@@ -131,6 +146,11 @@ class Run:
         if self.install == "refused":
             found["install"] = "FAIL"
         return found
+
+    @property
+    def all_errors(self) -> tuple[Note, ...]:
+        """With those that a baseline hid."""
+        return (*self.errors, *(self.baseline.hidden if self.baseline else ()))
 
     @property
     def settled(self) -> bool:

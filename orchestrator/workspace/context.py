@@ -1,11 +1,11 @@
 """Where a command runs, for whom, and how it can reach them."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from orchestrator.workspace.settings import Settings, load_settings
+from orchestrator.workspace.settings import Output, Settings, load_settings
 
 Caller = Literal["user", "agent", "mcp", "http", "scenario"]
 Confirm = Callable[[str], Awaitable[bool]]
@@ -26,6 +26,8 @@ class Context:
     confirm: Confirm | None = None
     owns_screen: bool = False
     """The command is a whole process, so it may draw a bar on standard error."""
+    built: tuple[Output, ...] = ()
+    """What `--build` has made for this command."""
 
     def settings(self, **flags: object) -> Settings:
-        return load_settings(self.workspace, self.env, **flags)
+        return replace(load_settings(self.workspace, self.env, **flags), built=self.built)

@@ -26,6 +26,16 @@ _WORDS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false":
 
 
 @dataclass(frozen=True)
+class Output:
+    """What a project's own build wrote for one family. `folder` is a copy if a later command wrote over `name`."""
+
+    project: Path
+    family: Family
+    folder: Path
+    name: str
+
+
+@dataclass(frozen=True)
 class Settings:
     engine: EngineChoice = "both"
     adapt: bool | None = None
@@ -42,6 +52,8 @@ class Settings:
     debounce_burst: float = 0.5
     known_browsers: tuple[Browser, ...] = BROWSERS
     """Those that `engine` chooses from."""
+    built: tuple[Output, ...] = ()
+    """What `--build` has just made."""
 
     @property
     def browsers(self) -> tuple[Browser, ...]:
@@ -69,14 +81,14 @@ def load_settings(workspace: Path, env: Mapping[str, str], **flags: object) -> S
     return Settings(**values)
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         return {}
     if path.stat().st_size > _SIZE_LIMIT:
         raise UsageError("limit-exceeded", f"{SETTINGS_FILE} is larger than the limit of 1 MB.")
     try:
         text = path.read_text("utf-8-sig")
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise UsageError("bad-setting", f"{SETTINGS_FILE} is not UTF-8 text: save it as UTF-8.") from None
     except RecursionError:
@@ -89,7 +101,11 @@ def _read_file(path: Path) -> dict[str, Any]:
         raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot be read: {error}{shown}.") from None
     except OSError as error:
         raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot be read: {error}.") from None
-    table = {name.replace("-", "_"): value for name, value in table.items()}
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    """`[build]` is the project's, and `build_table.py` reads it."""
+    table = {name.replace("-", "_"): value for name, value in read_toml(path).items() if name != "build"}
     for name in table.keys() - _READERS.keys():
         if name in _NEVER_IN_A_FILE:
             reason = "a project's files can neither name a program nor open the network; use a flag or a variable"

@@ -257,16 +257,11 @@ def test_every_diagnostic_has_its_place(project):
 @pytest.mark.parametrize(
     ("files", "advice"),
     [
-        ({"vite.config.ts": "crx()"}, "run the project's own build"),
-        ({"webpack.config.js": "", "dist/manifest.json": "{}"}, "point at {}/dist instead"),
-        ({"package.json": package_json(scripts={"build": "tsc && vite build"})}, "built by vite"),
-        (
-            {"wxt.config.ts": "", ".output/chrome-mv3/manifest.json": "", ".output/firefox-mv2/manifest.json": ""},
-            "point at {}/.output instead",
-        ),
+        ({"vite.config.ts": "crx()"}, "{} has not been built: run its build, or name that as `command`"),
+        ({"package.json": package_json(scripts={"build": "tsc && vite build"})}, "`npm install && npm run build`"),
     ],
 )
-def test_project_with_its_own_bundler_is_told_where_to_point(project, tmp_path, files, advice):
+def test_project_with_its_own_bundler_is_told_to_build(project, tmp_path, files, advice):
     assert advice.format(tmp_path / "app") in failure(project({"a.ts": "", **files}, **worker("a.ts"))).message
 
 

@@ -1,3 +1,4 @@
+import codecs
 import os
 import sys
 import tempfile
@@ -147,11 +148,6 @@ def test_excluded_folders_are_not_entered(tmp_path):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("dist/manifest.json", "point at {}/dist instead"),
-        ("build/chrome/manifest.json", "point at {}/build/chrome instead"),
-        (".output/chrome-mv3/manifest.json", "point at {}/.output/chrome-mv3 instead"),
-        ("extension/manifest.json", "point at {}/extension instead"),
-        ("extension/src/manifest.json", "point at {}/extension instead"),
         ("Manifest.json", "rename or copy Manifest.json to manifest.json"),
         ("manifest.json.txt", "rename or copy manifest.json.txt to manifest.json"),
         ("src/manifest.firefox.json", "rename or copy src/manifest.firefox.json to manifest.json"),
@@ -164,9 +160,9 @@ def test_no_manifest_says_where_to_point(tmp_path, name, advice):
     assert advice.format(tmp_path) in refusal(make(tmp_path, {name: b"{}"}), "no-manifest")
 
 
-def test_built_folder_is_suggested_over_its_source(tmp_path):
-    make(tmp_path, {"public/manifest.json": b"", "dist/manifest.json": b"", "manifest.base.json": b""})
-    assert refusal(tmp_path, "no-manifest").endswith(f"point at {tmp_path}/dist instead.")
+def test_of_two_extensions_below_neither_is_chosen(tmp_path):
+    make(tmp_path, {"one/manifest.json": b"", "two/manifest.json": b""})
+    assert refusal(tmp_path, "no-manifest").endswith(f"point at {tmp_path}/one or {tmp_path}/two instead.")
 
 
 @pytest.mark.parametrize(
@@ -259,6 +255,7 @@ def test_pipe_is_refused_without_being_opened(tmp_path, pipe, path):
 def ordinary_user_folder():
     """Root reads everything, so the test acts as nobody, outside pytest's folders, which only their owner may enter."""
     user = os.geteuid()
+    codecs.lookup("utf-8-sig")  # Nobody may not be able to import the codec.
     os.seteuid(user or 65534)
     try:
         with tempfile.TemporaryDirectory() as folder:

@@ -273,6 +273,7 @@ def test_every_new_kind_of_line_is_tried():
         "preview-describe",
         "preview-screenshot",
         "preview-text",
+        "preview-update",
     }
 
 

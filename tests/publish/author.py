@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
@@ -22,7 +22,9 @@ LISTING = {"summary": {"en-US": "Zählt mit"}, "categories": {"firefox": ["other
 
 
 def extension(folder, background="console.log('up')", gecko=GECKO, **keys):
-    return write_extension(folder, background, name="Tally", browser_specific_settings={"gecko": gecko}, **keys)
+    return write_extension(
+        folder, background, **{"name": "Tally", "browser_specific_settings": {"gecko": gecko}, **keys}
+    )
 
 
 def bundled(folder):
@@ -46,12 +48,12 @@ class Author:
     def of(cls, folder, server):
         return cls(extension(folder), server, environment(**server.variables))
 
-    def sending(self, channel="listed", metadata=LISTING, wait=30, upload_again=False):
+    def sending(self, channel="listed", metadata=LISTING, wait=30, upload_again=False, cancel_review=False):
         is_amo = "ORCHESTRATOR_AMO_URL" in self.env
         store = Amo(self.folder, self.env, channel, metadata) if is_amo else ChromeWebStore(self.env)
         assert store.address == self.server.url
         context = context_for(self.folder, self.env, progress=self.said.append)
-        self.shipment = prepare(store, context, self.path or self.folder, None)
+        self.shipment = replace(prepare(store, context, self.path or self.folder, None), cancels_review=cancel_review)
         return send(store, self.shipment, context, WaitLimits(wait, pause=0.001), upload_again)
 
     def publish(self, **choices):

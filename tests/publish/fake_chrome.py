@@ -48,6 +48,7 @@ class FakeChrome(Store):
         "upload": f"POST /upload/{_NAME}:upload",
         "status": f"GET /{_NAME}:fetchStatus",
         "publish": f"POST /{_NAME}:publish",
+        "cancel": f"POST /{_NAME}:cancelSubmission",
     }
 
     @property
@@ -91,6 +92,11 @@ class FakeChrome(Store):
             return 200, {"name": name, "itemId": ITEM, "uploadState": "IN_PROGRESS"}
         self.draft = request.body
         return 200, {"name": name, "itemId": ITEM, "uploadState": "SUCCEEDED", "crxVersion": version_in(self.draft)}
+
+    def cancel(self, request, _name):
+        assert not request.body
+        self.item["submittedItemRevisionStatus"]["state"] = "CANCELLED"
+        return 200, {}
 
     def publish(self, request, name):
         assert request.json.keys() <= {"publishType", "deployInfos", "skipReview", "blockOnWarnings"}

@@ -201,7 +201,19 @@ def test_redirects_in_a_circle_end(author, amo):
 def test_the_id_and_the_data_collection_must_be_the_authors_own(author, amo, gecko, code):
     extension(author.folder, gecko=gecko)
     author.refused(code)
-    assert not amo.requests
+    assert not amo.seen("upload")
+
+
+def test_neither_a_theme_nor_an_older_add_on_needs_to_declare_its_data(author, amo):
+    extension(author.folder, gecko={"id": GUID}, manifest={"theme": {}})
+    assert author.publish().uploaded
+    extension(author.folder, gecko={"id": GUID}, version="1.1")
+    assert author.publish().uploaded
+
+
+def test_a_throttle_between_the_version_and_its_source_is_waited_out(with_source, amo):
+    amo.faults["attach"] = Fault((429, {"detail": "Request was throttled."}, {"Retry-After": 0}))
+    assert_signed_after_one_upload(with_source, with_source.publish(channel="unlisted"))
 
 
 @pytest.mark.parametrize("key", ["firefox:browser_specific_settings", "applications"])

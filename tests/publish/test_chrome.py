@@ -147,3 +147,23 @@ def test_a_cancelled_version_can_be_sent_anew_and_a_warned_item_says_so(author, 
     outcome = author.publish()
     assert_in_review(author, outcome, uploads=2)
     assert "warned for a policy violation" in outcome.warnings[0]
+
+
+def test_another_version_in_review_stops_it_before_the_upload_unless_that_is_to_be_cancelled(author, chrome):
+    chrome.item[SUBMITTED] = revision("PENDING_REVIEW", "0.9.5")
+    assert "Version 0.9.5 is in review, so nothing was uploaded" in author.refused("in-review")
+    assert not chrome.seen("upload") and not chrome.seen("cancel")
+    assert_in_review(author, author.publish(cancel_review=True))
+
+
+def test_a_throttled_upload_is_sent_whole_after_the_wait(author, chrome):
+    chrome.faults["upload"] = Fault((429, b"", {"Retry-After": 0}))
+    assert_in_review(author, author.publish(), uploads=2)
+
+
+def test_an_item_that_takes_only_a_signed_crx_says_so(author, chrome):
+    violation = {"reason": "PKG_MUST_UPDATE_AS_CRX", "description": "You must update your item with a crx package."}
+    chrome.faults["upload"] = Fault(
+        error(400, "INVALID_ARGUMENT", "Invalid.", details=[{"fieldViolations": [violation]}])
+    )
+    assert "verified CRX uploads, so it takes no zip" in author.refused("needs-crx")

@@ -20,6 +20,9 @@ FIREFOX, CHROME = ("publish", "--store", "firefox"), ("publish", "--store", "chr
 
 
 @pytest.fixture
+TRIALS = ROOT / "tests" / "trials" / "release"
+
+
 def folder(tmp_path):
     return extension(tmp_path / "tally")
 
@@ -75,6 +78,29 @@ def test_bad_metadata(folder, no_browser, text, words):
     (folder / "amo.json").write_text(text)
     error = call(folder, no_browser, store="firefox", yes=True, metadata="amo.json").data["error"]
     assert error["code"] == "bad-metadata" and words in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("store", "keys", "words"),
+    [
+        ("firefox", {"name": "Firefox Tally"}, "[store-name]"),
+        (
+            "firefox",
+            {
+                "icons": {"48": "a.png"},
+                "files": {"a.png": (TRIALS / "store-would-reject-it/ext/icon.png").read_bytes()},
+            },
+            "[ICON_NOT_SQUARE]",
+        ),
+        ("chrome", {"files": {"demo/manifest.json": "{}"}}, "[store-second-manifest]"),
+        ("chrome", {"files": {"_old.js": ""}}, "[refused-by-chromium]"),
+    ],
+)
+def test_what_the_store_would_refuse_stops_even_a_dry_run(folder, no_browser, amo, chrome, store, keys, words):
+    extension(folder, **keys)
+    error = call(folder, no_browser, store=store, dry_run=True).data["error"]
+    assert (error["code"], words in error["message"]) == ("validation-failed", True), error
+    assert not amo.requests and not chrome.requests
 
 
 def test_the_derived_id_is_refused_before_any_browser(folder, no_browser):

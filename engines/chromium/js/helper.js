@@ -47,6 +47,7 @@ function browserHelpers() {
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
     forgetRuntimeErrors: (extensionId) =>
       chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: "RUNTIME" }),
+    permissionWarnings: (manifest) => chrome.management.getPermissionWarningsByManifest(manifest),
     shortcuts: async (id) => Object.fromEntries((await info(id)).commands.map((one) => [one.name, one.keybinding])),
     setShortcut: (extensionId, commandName, keybinding) =>
       chrome.developerPrivate.updateExtensionCommand({ extensionId, commandName, keybinding }),

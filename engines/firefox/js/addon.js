@@ -22,8 +22,29 @@ export function backgroundWaits() {
   return state === "starting" ? [{ what: "the background's start" }] : [];
 }
 
+let permissionsBefore = null;
+const permissionsOf = async (id) => (await AddonManager.getAddonByID(id))?.userPermissions;
+
+// As Firefox works them out for an update from a store. It asks nothing for a temporary add-on.
+export async function promptsForUpdate() {
+  const { Extension, ExtensionData } = gecko("Extension");
+  const addon = await AddonManager.getAddonByID(session.addonId);
+  if (!permissionsBefore || !addon.userPermissions) return [];
+  const permissions = Extension.comparePermissions(permissionsBefore, addon.userPermissions);
+  const { msgs, dataCollectionPermissions } = ExtensionData.formatPermissionStrings({
+    addon,
+    permissions,
+    type: "update",
+  });
+  return [
+    ...msgs,
+    ...(permissions.data_collection?.length && dataCollectionPermissions?.msg ? [dataCollectionPermissions.msg] : []),
+  ];
+}
+
 export async function install(path, sparesHost) {
   const older = session.addonId;
+  permissionsBefore = older && (await permissionsOf(older));
   let started = false;
   // The background may log before the install resolves, so the session changes hands as the extension starts.
   const onStartup = (_event, { id, temporarilyInstalled }) => {

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from manifest_adapters.parse import parse_manifest
 from manifest_adapters.records import MANIFEST_FILE, ManifestError
-from orchestrator.build.bundlers import is_output
 from orchestrator.build.compile.assembly import Assembly
 from orchestrator.build.compile.bundler import Bundler, install_stamps
 from orchestrator.build.compile.file_resolver import FileResolver
@@ -18,7 +17,7 @@ from orchestrator.build.source import Location
 from orchestrator.errors import BuildError
 
 # These depend on the network, or on folders that the walk does not cover.
-_MAY_MEND_UNSEEN = (INSTALL_FAILED, "own-bundler")
+_MAY_MEND_UNSEEN = (INSTALL_FAILED, "not-built")
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ class Compiler:
     def _outcome(self, project: Project) -> _Outcome:
         source = project.source
         try:
-            is_finished = source.is_archive or (not source.top and is_output(source.root))
-            manifest = None if is_finished else parse_manifest(source.files[MANIFEST_FILE]).data
+            manifest = None if source.is_finished else parse_manifest(source.files[MANIFEST_FILE]).data
         except ManifestError:
             manifest = None  # Packaging reports it, or leaves it to the browser.
         if manifest is None:

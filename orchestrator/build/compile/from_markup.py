@@ -2,12 +2,15 @@
 
 from urllib.parse import quote
 
+from manifest_adapters.records import Finding
 from orchestrator.build.compile.outputs import Edit, Shipped, respelled
 from orchestrator.build.compile.shipper import Role, Shipper
 from orchestrator.build.kinds import PAGES
 from orchestrator.build.links.markup import Link, LinkKind, Markup, read_page, read_style
 from orchestrator.build.links.urls import target_of
+from orchestrator.build.misplaced import not_built
 
+_NOT_COMPILED = (".less", ".styl", ".pcss")
 _ROLES: dict[LinkKind, Role] = {"classic": Role("classic"), "module": Role("module"), "style": Role("style")}
 
 
@@ -19,6 +22,13 @@ def ship_links(shipper: Shipper, holder: str) -> None:
     linked_styles = {target for link, target in targets.items() if link.kind == "style"}
     edits: list[Edit] = []
     for link, target in targets.items():
+        if link.kind == "style" and target.endswith(_NOT_COMPILED):
+            if shipper.own_bundler and not shipper.is_guessing:
+                raise not_built(shipper.project.source.root)
+            message = (
+                f"No browser reads {target}, so it styles nothing. Link CSS, or compile it with the project's build."
+            )
+            shipper.findings.append(Finding(message, holder, blob.read().count(b"\n", 0, link.start) + 1))
         if link in together:
             shipped = together[link]
         else:

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +32,18 @@ class InstallFailed(Exception):
         self.output = output
 
 
+def _is_too_old(version: str, wanted: str) -> bool:
+    """It fits no part of a range such as `^20.19.0 || >=22.12.0`, and a later Node would."""
+
+    def numbers(text: str) -> list[int]:
+        found = re.search(r"\d+(\.\d+)*", text)
+        return [int(part) for part in found[0].split(".")] if found else []
+
+    have, parts = numbers(version), [(part.strip(), numbers(part)) for part in wanted.split("||")]
+    fits = any(have >= least and (part.startswith((">", "<")) or have[:1] == least[:1]) for part, least in parts)
+    return not fits and any(have < least for part, least in parts if not part.startswith("<"))
+
+
 class Npm:
     def __init__(self, env: Mapping[str, str], progress: Callable[[str], None]) -> None:
         self.env = env
@@ -47,8 +59,16 @@ class Npm:
             return self._our_node(f"Node.js {found.version} is older than {_OLDEST_NODE}")
         return found.path
 
+    def node_for(self, ranges: Sequence[str]) -> Path:
+        """One that has npm, and is new enough for each of these `engines.node` ranges."""
+        node = self._node_and_npm[0]
+        version = discover.probe("node", node, self.env).version or "0"
+        if wanted := next((one for one in ranges if _is_too_old(version, one)), None):
+            return self._our_node(f"Node.js {version} is older than the {wanted} that is asked for")
+        return node
+
     def tool(self, name: str) -> Path:
-        """The folder of a compiler, at the version that js/package.json pins."""
+        """The folder of a compiler or the validator, at the version that js/package.json pins."""
         version = json.loads((snippets.FOLDER / "package.json").read_bytes())["dependencies"][name]
         # esbuild's program is an optional dependency; Sass's optional one is a watcher.
         flag = "--include=optional" if name == "esbuild" else "--omit=optional"
@@ -125,7 +145,9 @@ class Npm:
         variable = discover.PROGRAMS["node"].variable
         if self.env.get(variable):
             raise MissingProgram(f"{reason}: correct {variable}, or unset it.")
-        self._install_node({**self.env, "PATH": ""})
+        if not discover.cached("node"):
+            self._progress(f"{reason}.")
+            self._install_node({**self.env, "PATH": ""})
         return discover.find("node", {})
 
     def _install_node(self, env: Mapping[str, str]) -> None:

@@ -17,7 +17,7 @@ from orchestrator.build.compile.outputs import Outputs, Shipped, compiled_name
 from orchestrator.build.compile.project import Project
 from orchestrator.build.compile.replies import NEEDS_NODE
 from orchestrator.build.kinds import PAGES, SCRIPT_SOURCES, SCRIPTS, STYLES, stem_of
-from orchestrator.build.misplaced import not_the_output
+from orchestrator.build.misplaced import not_built
 from orchestrator.errors import BuildError
 
 
@@ -101,7 +101,7 @@ class Shipper:
     def _compile(self, sources: Sequence[str], wanted: str, role: Role, base: str) -> Shipped | None:
         if self.own_bundler:
             if not self.is_guessing:
-                self.errors.append(not_the_output(self.project.source.root, self.own_bundler))
+                raise not_built(self.project.source.root)
             return None
         job = Job(tuple(map(self.resolver.path_of, sources)), role.format, role.in_web_page)
         self.jobs.add(job)

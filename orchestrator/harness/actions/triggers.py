@@ -1,6 +1,8 @@
 """Events from outside any page: the toolbar, shortcuts, menus, alarms, notifications and the background's life."""
 
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urljoin
 
@@ -228,6 +230,40 @@ class Reset(Action[Done]):
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         await harness.install_anew(settings)
         return Done("Installed the extension anew.", {"reset": True})
+
+
+@dataclass(frozen=True)
+class Update(Action[Done]):
+    """Update in place to another version, leaving the tabs open."""
+
+    command = "preview-update"
+    group = BROWSER
+
+    path: Annotated[str, Param("Its folder or archive.", positional=True, metavar="PATH", path_in=str)]
+
+    def check_files(self, workspace: Path) -> None:
+        if not (workspace / self.path).exists():
+            raise UsageError("no-such-path", f"{self.command} names {self.path}, which does not exist.")
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        import asyncio
+
+        from orchestrator.build.builder import Builder
+        from orchestrator.harness.updating import update
+
+        old, env = harness.build, harness.process.started_in.env if harness.process.started_in else {}
+        with closing(Builder(harness.workspace / self.path, env, disabled_rules=settings.disable_rules)) as builder:
+            new = await asyncio.to_thread(builder.build, old.family, old.adapting or None)
+        await harness.engine.activity()
+        earlier = harness.engine.journal.problems
+        prompts = await update(harness, new, settings)
+        for problem in earlier:
+            harness.engine.journal.add_problem(problem)
+        versions = {"from": old.manifest.get("version"), "to": new.manifest.get("version")}
+        asked = [f"Each user must first agree to: {'; '.join(prompts)}."] * bool(prompts)
+        return Done(
+            "\n".join(["Updated from {from} to {to}.".format(**versions), *asked]), {**versions, "prompts": prompts}
+        )
 
 
 @dataclass(frozen=True)

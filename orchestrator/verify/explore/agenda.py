@@ -15,7 +15,8 @@ _FIRST_ALIKE, _MOST_ALIKE, _MOST_IN_ONE_SHAPE = 2, 4, 40
 
 
 class Agenda:
-    def __init__(self) -> None:
+    def __init__(self, is_wanted: Callable[[Move], bool]) -> None:
+        self._is_wanted = is_wanted
         self.pending: list[Move] = []
         self._known: set[Hashable] = set()
         self._counts: Counter[Hashable] = Counter()
@@ -28,6 +29,8 @@ class Agenda:
 
     def _admitted(self, move: Move) -> Move | None:
         self._known.add(move.key)
+        if not self._is_wanted(move):
+            return None
         if not isinstance(move.needs, tuple):
             return move
         page, name = move.needs

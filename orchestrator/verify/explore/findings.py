@@ -23,10 +23,10 @@ from orchestrator.workspace.settings import OPENABLE
 _LACKS_CONTENT = re.compile(r"undefined|null")
 
 
-def error_found(seen: ErrorSeen, steps: Steps, plan: Plan, opens_a_dialog: bool) -> Note:
+def error_found(seen: ErrorSeen, steps: Steps, opens_a_dialog: bool) -> Note:
     note = seen.note
     silent = [ExpectError(MISSES_THE_EVENT, absent=True, timeout=0)] * (MISSES_THE_EVENT in note.message)
-    lines = scenario_lines((*steps, *silent), seen.side, plan, answers_dialogs=opens_a_dialog)
+    lines = scenario_lines((*steps, *silent), seen.side, answers_dialogs=opens_a_dialog)
     doubt = note.doubt or (None if is_always_the_extensions(note.message) else _doubt_from(seen, steps))
     return replace(note, doubt=doubt, steps=lines or (ListErrors().line,))
 
@@ -43,17 +43,14 @@ def _doubt_from(seen: ErrorSeen, steps: Steps) -> str | None:
     return None
 
 
-def scenario_lines(steps: Steps, side: Side, plan: Plan, *, answers_dialogs: bool) -> tuple[str, ...]:
+def scenario_lines(steps: Steps, side: Side, *, answers_dialogs: bool) -> tuple[str, ...]:
     own = (step.line for step in (*[AnswerDialogs("dismiss")] * answers_dialogs, *steps))
-    return (*map(side.harness.passwords.hide, _users_lines(plan, side.browser)), *own)
+    return (*side.lines_before, *own)
 
 
 def steps_of_a_plain_error(note: Note, plan: Plan, browser: Browser) -> tuple[str, ...]:
     """A scenario is followed by the usual visit, which meets this error again."""
     shown = Navigate() if note.realm == GUEST or note.surface == "content" else ListErrors()
     step = Open(str(note.surface)) if note.surface in OPENABLE[1:] else shown
-    return (*_users_lines(plan, browser), step.line)
-
-
-def _users_lines(plan: Plan, browser: Browser) -> list[str]:
-    return [line.action.line for line in plan.scenario.lines_for(browser)] if plan.scenario else []
+    played = plan.scenario.lines_for(browser) if plan.scenario else []
+    return (*(line.action.line for line in played), step.line)

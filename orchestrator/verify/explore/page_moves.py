@@ -14,7 +14,6 @@ _NOT_TYPED_INTO = ("button", "link", "select", "other", "checkbox", "radio", "fi
 _PRESSES = {"click", "mousedown", "mouseup", "pointerdown", "pointerup"}
 _HOVERS = {"mouseover", "mouseenter", "mousemove", "pointerover", "pointerenter", "pointermove"}
 _KEYS = {"keydown", "keyup", "keypress"}
-# These take away what other controls work on.
 _UNDOES = re.compile(
     r"\b(delete|remove|clear|reset|close|cancel|stop|disable|log ?out|uninstall|back|exit)|[\xd7\u2715]", re.I
 )
@@ -72,11 +71,16 @@ def moves_in(page: ShownPage, place: Place, keys: Sequence[str]) -> Iterator[Mov
     for control in sorted(
         usable, key=lambda one: (one.kind in ("button", "link", "other"), one.selector == WHOLE_PAGE)
     ):
-        undoes = AFTER_THE_OTHERS * bool(control.kind not in ("checkbox", "radio") and _UNDOES.search(control.hint))
+        delay = AFTER_THE_OTHERS * undoes(control)
         for steps, round_, twice in _uses_of(control, page, keys):
             offer = page.offer(control)
             key = offer, with_target(steps, control, "*")
-            yield Move(key, steps, place, round_ + undoes, offer, twice, control)
+            yield Move(key, steps, place, round_ + delay, offer, twice, control)
+
+
+def undoes(control: PageControl) -> bool:
+    """Whether it may take away what other controls work on."""
+    return control.kind not in ("checkbox", "radio") and _UNDOES.search(control.hint) is not None
 
 
 def refilling(page: ShownPage) -> Steps:

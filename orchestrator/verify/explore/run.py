@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from orchestrator.notes import Note, distinct
 from orchestrator.verify.differences import with_difference
 from orchestrator.verify.explore.effects import expectation_for
 from orchestrator.verify.explore.findings import error_found, scenario_lines, steps_of_a_plain_error
-from orchestrator.verify.explore.moves import Steps
+from orchestrator.verify.explore.moves import Move, Steps
 from orchestrator.verify.explore.replay import OutOfTime, Replayer
 from orchestrator.verify.explore.side import Side
 from orchestrator.verify.explore.unreached import not_reached
@@ -30,16 +30,28 @@ _NO_TIME = "The time was up before it could be confirmed on a new installation. 
 
 async def explored(result: ExtensionResult, plan: Plan, judges: Mapping[Browser, Judge]) -> ExtensionResult:
     result = _with_plain_steps(result, plan)
-    usable = [run for run in result.runs if _can_be_explored(run)]
+    usable = [run for run in result.runs if can_be_explored(run)]
     if not usable:
         return result
     compares = [run for run in usable if run.verdict == "PASS"]
     sides = {Side(judges[run.browser], plan, compares=len(compares) > 1 and run in compares): run for run in usable}
+    return await walked(result, plan, sides, lambda _: True)
+
+
+async def walked(
+    result: ExtensionResult,
+    plan: Plan,
+    sides: Mapping[Side, Run],
+    is_wanted: Callable[[Move], bool],
+    further: Iterable[Move] = (),
+) -> ExtensionResult:
+    """With what a walk finds in these browsers, beyond what their runs have found."""
     known: dict[Side, set[Hashable]] = {
-        side: {(cause_of(note), doubted) for note in run.errors for doubted in (True, bool(note.doubt))}
+        side: {(cause_of(note), doubted) for note in run.all_errors for doubted in (True, bool(note.doubt))}
         for side, run in sides.items()
     }
-    walk = Walk(list(sides), plan, known, {one.where for one in result.differences})
+    walk = Walk(list(sides), plan, known, {one.where for one in result.differences}, is_wanted)
+    walk.agenda.add(further)
     report, began = _Report(result, plan), time.monotonic()
     try:
         await walk.run(plan.settings.budget)
@@ -58,7 +70,7 @@ async def explored(result: ExtensionResult, plan: Plan, judges: Mapping[Browser,
     return report.result
 
 
-def _can_be_explored(run: Run) -> bool:
+def can_be_explored(run: Run) -> bool:
     return run.install == "applied" and not (run.hung or run.stopped_by or run.failed_step)
 
 
@@ -99,7 +111,7 @@ class _Report:
             if seen.note.doubt and cause_of(seen.note) in certain:
                 continue
             whole = tuple(done.action for done in seen.trail)
-            lines = scenario_lines(whole, side, self._plan, answers_dialogs=True)
+            lines = scenario_lines(whole, side, answers_dialogs=True)
             try:
                 steps = await replayer.confirm_error(seen)
             except OutOfTime:
@@ -114,7 +126,7 @@ class _Report:
     async def _add_errors(self, confirmed: list[tuple[ErrorSeen, Steps]], replayer: Replayer) -> None:
         for seen, found in confirmed:
             steps = await replayer.shortened(found, partial(replayer.brings_error, seen))
-            self.add(seen.side, errors=[error_found(seen, steps, self._plan, replayer.opens_a_dialog(steps))])
+            self.add(seen.side, errors=[error_found(seen, steps, replayer.opens_a_dialog(steps))])
 
     async def _add_difference(self, seen: MismatchSeen, replayer: Replayer) -> None:
         if not (confirmed := await replayer.confirm_mismatch(seen)):
@@ -122,7 +134,7 @@ class _Report:
         found, mismatch = confirmed
         steps = await replayer.shortened(found, partial(replayer.brings_mismatch, seen, mismatch))
         expected = (*steps, *filter(None, [expectation_for(mismatch)]))
-        lines = scenario_lines(expected, seen.sides[0], self._plan, answers_dialogs=replayer.opens_a_dialog(steps))
+        lines = scenario_lines(expected, seen.sides[0], answers_dialogs=replayer.opens_a_dialog(steps))
         values = dict(zip((side.browser for side in seen.sides), (mismatch.left, mismatch.right), strict=True))
         self.result = with_difference(self.result, mismatch.where, values, self._plan.settings.strict, lines)
 
@@ -132,7 +144,9 @@ class _Report:
     def add_what_ran(self, side: Side, walk: Walk, seconds: float) -> None:
         run = self._run_of(side)
         coverage = (run.coverage or Coverage()) | side.coverage
-        missed = not_reached(walk, side, coverage)
+        earlier = run.explored or Explored(0, complete=True)
+        missed = tuple(dict.fromkeys([*earlier.not_reached, *not_reached(walk, side, coverage)]))
+        so_far = Explored(earlier.actions + walk.actions[side], earlier.complete and walk.is_complete, missed)
         said = {(note.location, note.message) for note in (*run.warnings, *run.errors)}
         self._change(
             side,
@@ -140,7 +154,8 @@ class _Report:
                 run,
                 warnings=(*run.warnings, *distinct(n for n in side.warnings if (n.location, n.message) not in said)),
                 coverage=coverage,
-                explored=Explored(walk.actions[side], walk.is_complete, missed),
+                explored=so_far if self._plan.settings.explore else None,
+                rung_seconds={**run.rung_seconds, "hands": run.rung_seconds.get("hands", 0) + seconds},
                 seconds=run.seconds + seconds,
             ),
         )

@@ -72,6 +72,12 @@ class Side:
         self._crash: Note | None = None
         self._is_installed = False
 
+    @property
+    def lines_before(self) -> list[str]:
+        """A scenario's lines for what `install_anew` does."""
+        played = self._plan.scenario.lines_for(self.browser) if self._plan.scenario else []
+        return [self.harness.passwords.hide(line.action.line) for line in played]
+
     async def install_anew(self) -> None:
         """As far as the state in which a scenario starts, and through the user's own scenario."""
         await self.finish()

@@ -27,7 +27,7 @@ def shortcuts(trail: Sequence[Done]) -> Iterator[Steps]:
     for length in sorted({1, 2, 4, min(visit, 12), visit}):
         yield _from(trail, len(trail) - length)
     last = _from(trail, len(trail) - min(visit, 4))
-    stored = _storing(trail[: len(trail) - min(visit, 4)])
+    stored = storing_steps(trail[: len(trail) - min(visit, 4)])
     if any(isinstance(done.action, Suspend) for done in trail):
         yield (Suspend(), *last)
     yield (*stored, *last)
@@ -40,7 +40,7 @@ def _from(trail: Sequence[Done], start: int) -> Steps:
     return (*rest[0].way_there, *(done.action for done in rest)) if rest else ()
 
 
-def _storing(trail: Sequence[Done]) -> Steps:
+def storing_steps(trail: Sequence[Done]) -> Steps:
     """The steps that stored something, each with the fields that were filled before it."""
     kept: list[Action[Outcome]] = []
     pending: list[Action[Outcome]] = []

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -64,11 +64,19 @@ def _is_passed_on(note: Note, errors: Sequence[Note]) -> bool:
 
 class Walk:
     def __init__(
-        self, sides: Sequence[Side], plan: Plan, known: dict[Side, set[Hashable]], differing: set[str]
+        self,
+        sides: Sequence[Side],
+        plan: Plan,
+        known: dict[Side, set[Hashable]],
+        differing: set[str],
+        is_wanted: Callable[[Move], bool],
+        *,
+        repeats: bool = True,
     ) -> None:
         """`known` are the causes of the errors that have been reported, and `differing` the places of differences."""
         self.sides = sides
-        self.agenda = Agenda()
+        self.agenda = Agenda(is_wanted)
+        self._repeats = repeats
         self.actions = dict.fromkeys(sides, 0)
         self.errors: list[ErrorSeen] = []
         self.mismatches: list[MismatchSeen] = []
@@ -107,6 +115,9 @@ class Walk:
     @property
     def is_complete(self) -> bool:
         return not (self.agenda.pending or self._has_unconfirmed or any(one.why == OUT_OF_TIME for one in self.missed))
+
+    def trail_of(self, side: Side) -> list[Done]:
+        return self._trails[side]
 
     def leave_unconfirmed(self, seen: MismatchSeen) -> None:
         self._has_unconfirmed = True
@@ -187,7 +198,7 @@ class Walk:
                 return
         has_asked = any(side.harness.engine.journal.dialogs for side in sides)
         has_sent = sum(side.calls(_MESSAGES) for side in sides) > messages
-        if move.twice and not has_asked and (still := self._offering(move)):
+        if move.twice and self._repeats and not has_asked and (still := self._offering(move)):
             await self._do(self._steps_of(move)[-1], still)
         self.agenda.add(self._variations(move, has_asked, has_sent, emptying(page) if page and is_button else ()))
 

@@ -12,6 +12,8 @@ async def list_lost_function(session: Session, found: Findings) -> None:
 
 
 async def check_files_unchanged(session: Session, found: Findings) -> None:
+    if session.harness.was_updated:
+        return
     if not await asyncio.to_thread(session.plan.builder.is_current, session.harness.build):
         message = "The files changed during the run, so what was judged is no longer what would ship."
         found.errors.append(Note(message, "handoff", doubt="Run it again."))

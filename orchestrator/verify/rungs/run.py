@@ -1,6 +1,7 @@
 """The steps in their order, and the run that their findings add up to."""
 
 import asyncio
+import time
 from dataclasses import replace
 
 from engines.errors import BrowserUnavailable, EngineError, NotResponding, SurfaceNotOpen, SurfaceUnreachable
@@ -50,6 +51,7 @@ async def run_rungs(harness: Harness, plan: Plan) -> Run:
         failed_step=found.failed_step,
         finished=tuple(rung for rung in RUNGS if all(step.rung != rung for step in remaining)),
         hung=bool(remaining),
+        rung_seconds=found.seconds,
         observed=observed(harness.build.manifest, found.storage, found.views, found.readings),
         revisited=found.revisited,
         restarted=found.restarted,
@@ -64,6 +66,7 @@ async def _run_steps(session: Session) -> tuple[Findings, tuple[Step, ...]]:
     for index, step in enumerate(STEPS):
         found = Findings()
         session.plan.on_stage(f"{session.harness.browser.title}: {step.doing}")
+        began = time.monotonic()
         try:
             await step.run(session, found)
         except BrowserUnavailable:
@@ -76,6 +79,7 @@ async def _run_steps(session: Session) -> tuple[Findings, tuple[Step, ...]]:
             return total, STEPS[index:]
         finally:
             total.add(found)
+            total.seconds[step.rung] = total.seconds.get(step.rung, 0) + time.monotonic() - began
         if step.run is starting.start_background and await session.harness.is_gone():
             return total, STEPS[index + 1 :]
     await session.harness.is_gone()

@@ -9,6 +9,7 @@ from orchestrator.harness.harness import Harness
 from orchestrator.harness.pages import View
 from orchestrator.harness.settle import Settler
 from orchestrator.notes import Note, Rung
+from orchestrator.verify.baseline import Baseline
 from orchestrator.verify.result import FailedStep, Observed, SecondVisit
 from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.settings import Settings
@@ -24,6 +25,7 @@ class Plan:
     screenshots: bool = False
     second_visit: SecondVisit | None = None
     on_stage: Callable[[str], None] = lambda _: None
+    baseline: Baseline | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Findings:
     background: str | None = None
     revisited: Observed | None = None
     restarted: Observed = field(default_factory=dict)
+    seconds: dict[Rung, float] = field(default_factory=dict)
 
     def add(self, later: "Findings") -> None:
         self.errors += later.errors
