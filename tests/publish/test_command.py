@@ -14,15 +14,13 @@ from tests.in_process import InProcessWorkspace, context_for
 from tests.publish.author import GECKO, LISTING, extension
 from tests.publish.fake_amo import SECRET, unzipped
 from tests.publish.fake_chrome import ITEM
-from tests.support import PROGRAM, environment
+from tests.support import PROGRAM, ROOT, environment
 
 FIREFOX, CHROME = ("publish", "--store", "firefox"), ("publish", "--store", "chrome")
-
-
-@pytest.fixture
 TRIALS = ROOT / "tests" / "trials" / "release"
 
 
+@pytest.fixture
 def folder(tmp_path):
     return extension(tmp_path / "tally")
 
