@@ -17,6 +17,8 @@ from engines.families import Family
 from engines.page import OpenPage, Page
 
 WINDOW_SIZE = (1280, 800)
+# Where both browsers say that they are: Greenwich.
+POSITION = {"latitude": 51.4779, "longitude": -0.0015, "accuracy": 20}
 
 # `missing`: the browser runs no background. `failed`: it tried and gave up.
 BackgroundState = Literal["ready", "stopped", "missing", "failed"]

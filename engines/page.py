@@ -80,9 +80,8 @@ class Area:
 
 @dataclass(frozen=True)
 class ClickPoint:
-    """An offset from the top left corner of one of an element's boxes. `box` is that box's index."""
+    """An offset from the top left corner of the rectangle around all of an element's boxes."""
 
-    box: int
     dx: float
     dy: float
 
@@ -234,7 +233,7 @@ class Page(ABC):
     async def _click_point(self, locator: Locator) -> ClickPoint:
         """Scroll the element into view, and find where a user would click it."""
         found = await self._call_on(locator, "aim")
-        return ClickPoint(found["index"], found["dx"], found["dy"])
+        return ClickPoint(found["dx"], found["dy"])
 
     async def _screenshot_area(self, locator: Locator | None, full_page: bool) -> tuple[PageState, Area]:
         state = await self.state()

@@ -13,6 +13,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
+from engines.base import POSITION
 from engines.errors import BrowserDied, EngineError, ScriptFailed, SurfaceNotOpen
 from engines.log import Log
 
@@ -73,6 +74,8 @@ class Target:
         enabling: list[Coroutine[Any, Any, object]] = [self.send(f"{domain}.enable") for domain in domains]
         if not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions")):
             enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
+        if not self.is_worker:
+            enabling.append(self.send("Emulation.setGeolocationOverride", **POSITION))
         if self._connection.locale and not self.is_worker:
             enabling.append(self.send("Emulation.setLocaleOverride", locale=self._connection.locale))
         if self.is_web_worker or not (self.is_worker or self.url.startswith(("devtools:", "chrome:", "http"))):

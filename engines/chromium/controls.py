@@ -196,9 +196,8 @@ class ChromiumControls:
             ]
             return json.dumps({"manifest_version": 3, "name": "a", "version": "1", **lists, **others})
 
-        async with deadline(self.patience, "Chromium"):
-            before = await self.manager.call("permissionWarnings", asking(older))
-            after = await self.manager.call("permissionWarnings", asking(older, newer))
+        before = await self._ask("permissionWarnings", asking(older))
+        after = await self._ask("permissionWarnings", asking(older, newer))
         return [warning for warning in after if warning not in before]
 
     async def badge(self) -> str:

@@ -101,6 +101,7 @@ class ChromiumEngine:
                 require_new_enough(self.family, info.version, program)
                 # Playwright's own handling gives each download a random name.
                 await connection.send("Browser.setDownloadBehavior", behavior="default")
+                await connection.send("Browser.setPermission", permission={"name": "geolocation"}, setting="granted")
                 await connection.send("Target.setDiscoverTargets", discover=True)
                 host = next(target for target in connection.targets.values() if target.info["type"] == "page")
                 self._manager = await extensions_manager(connection)

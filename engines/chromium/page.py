@@ -115,8 +115,8 @@ class ChromiumPage(Page):
         aim = await self._click_point(element)
         # Unlike the page's own measures, these include the offset of a frame in the same process.
         quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
-        quad = quads[min(aim.box, len(quads) - 1)]
-        return min(quad[::2]) + aim.dx, min(quad[1::2]) + aim.dy
+        corners = [number for quad in quads for number in quad]
+        return min(corners[::2]) + aim.dx, min(corners[1::2]) + aim.dy
 
     async def _drag_pointer(self, start: Locator, end: Locator) -> None:
         async with self._answering(), self._element(start) as first, self._element(end) as last:

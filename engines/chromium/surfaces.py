@@ -14,6 +14,7 @@ from engines.errors import NotInteractable, SurfaceUnreachable
 
 # A popup's target usually exists within milliseconds of the click, long before it has loaded anything.
 _CLICK_SECONDS = 1.0
+_CONTEXT_TYPES = {"popup": "POPUP", "side-panel": "SIDE_PANEL"}
 _DISABLED = "The extension has disabled its toolbar button on this page."
 
 
@@ -42,6 +43,8 @@ class Opener:
         if surface not in self._observer.package.surfaces:
             return await self._tab(f"{self._observer.origin}/{surface.lstrip('/')}")
         page = self._observer.package.surfaces[surface]
+        if surface in _CONTEXT_TYPES and (opened := await self._opened_by_extension(surface)):
+            return self._closable(opened)
         match surface:
             case "popup":
                 return await self._popup(page)
@@ -53,6 +56,13 @@ class Opener:
                 return await self._tab(f"{self._observer.origin}/{page}")
             case _:
                 return await self._tab(f"chrome://{surface}/")
+
+    async def _opened_by_extension(self, surface: str) -> Target | None:
+        """Asking for it again would open nothing, or close it."""
+        shown = [one for one in self._connection.targets.values() if one is not self._host and self._is_widget(one)]
+        may_be = [one for one in shown if self._observer.package.surface_at(one.url, surface) == surface]
+        urls = await self._helper.call("viewUrls", _CONTEXT_TYPES[surface]) if may_be else []
+        return next((one for one in reversed(may_be) if one.url in urls), None)
 
     async def press_button(self) -> None:
         tabs = await self._connection.send("Target.getTargets", filter=[{"type": "tab"}])

@@ -9,7 +9,9 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from engines import discover
-from engines.base import activity_script, script
+from engines.base import POSITION, activity_script, script
+
+_POSITION = {"location": {"lat": POSITION["latitude"], "lng": POSITION["longitude"]}, "accuracy": POSITION["accuracy"]}
 
 # Nothing but the proxy is reachable.
 _PROXY_ONLY: dict[str, str | int | bool] = {
@@ -62,6 +64,11 @@ PREFERENCES: dict[str, str | int | bool] = {
     "network.protocol-handler.external-default": False,
     "network.protocol-handler.external.mailto": False,
     "print.enabled": False,
+    "permissions.default.geo": 1,
+    "geo.provider.testing": True,
+    "geo.provider.use_geoclue": False,
+    "geo.provider.use_corelocation": False,
+    "geo.provider.network.url": "data:application/json," + json.dumps(_POSITION),
     "browser.download.folderList": 2,
     "browser.download.alwaysOpenPanel": False,
     "browser.sessionhistory.max_total_viewers": 0,

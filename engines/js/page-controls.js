@@ -9,6 +9,7 @@ function pageControls(window, eventsOf, shadowOf) {
   const PRESSED_ROLES = /^(button|checkbox|link|menuitem\w*|option|radio|switch|tab|treeitem)$/;
   // A framework numbers these, or makes them at random.
   const isLasting = (name) => name && !/\d{3}|[:«]|[0-9a-f]{8}/.test(name);
+  const idOf = (element) => element.getAttribute("id");
 
   const openRoots = [];
   const elements = [];
@@ -35,7 +36,7 @@ function pageControls(window, eventsOf, shadowOf) {
       .map(([name, value]) => `${tag}[${name}="${value}"]`);
     const classes = [...element.classList].filter(isLasting).slice(0, 1);
     return [
-      ...(isLasting(element.id) ? [`#${CSS.escape(element.id)}`] : []),
+      ...(isLasting(idOf(element)) ? [`#${CSS.escape(idOf(element))}`] : []),
       ...attributes,
       ...classes.map((name) => `${tag}.${CSS.escape(name)}`),
       tag,
@@ -58,7 +59,7 @@ function pageControls(window, eventsOf, shadowOf) {
 
   function pathOf(element) {
     if (!element) return "";
-    if (isLasting(element.id)) return `#${element.id}`;
+    if (isLasting(idOf(element))) return `#${idOf(element)}`;
     const alike = [...(element.parentNode?.children ?? [])].filter((one) => one.localName === element.localName);
     return `${pathOf(element.parentElement ?? element.parentNode?.host)}>${element.localName}${alike.indexOf(element)}`;
   }
@@ -106,7 +107,8 @@ function pageControls(window, eventsOf, shadowOf) {
 
   for (const [element, isOpen] of elements) {
     if (found.length >= MOST_CONTROLS) break;
-    if (whole.includes(element)) continue;
+    // A form's fields hide its own properties of the same names, and are listed themselves.
+    if (whole.includes(element) || element.localName === "form") continue;
     // A styled box to tick, or a file input, is often hidden behind its label.
     const isCovered =
       /^(checkbox|radio|file)$/.test(element.type) &&

@@ -164,22 +164,21 @@ function pageHelpers(window) {
     if (element.matches(":disabled")) refuse("not-interactable", `${tagOf(element)} is disabled.`);
   }
 
-  // Where a user would click: in the viewport, and as an offset from the element's first box.
+  // Where a user would click: in the viewport, and as an offset from the element's corner.
   function aim(element) {
     requireUsable(element);
     let cover = null;
     for (const block of ["nearest", "center"]) {
       element.scrollIntoView({ block, behavior: "instant" });
-      const boxes = [...element.getClientRects()];
-      const index = boxes.findIndex(({ width, height }) => width && height);
-      if (index < 0) refuse("not-interactable", `${tagOf(element)} has no size.`);
-      const box = boxes[index];
+      const box = [...element.getClientRects()].find(({ width, height }) => width && height);
+      if (!box) refuse("not-interactable", `${tagOf(element)} has no size.`);
+      const whole = element.getBoundingClientRect();
       const x = (Math.max(box.left, 0) + Math.min(box.right, window.innerWidth)) / 2;
       const y = (Math.max(box.top, 0) + Math.min(box.bottom, window.innerHeight)) / 2;
       cover = element.getRootNode().elementFromPoint(x, y);
       let hit = cover;
       while (hit && hit !== element && hit.control !== element) hit = parentOf(hit);
-      if (hit) return { x, y, index, dx: x - box.left, dy: y - box.top };
+      if (hit) return { x, y, dx: x - whole.left, dy: y - whole.top };
     }
     refuse("not-interactable", `${tagOf(element)} is ${cover ? `covered by ${tagOf(cover)}` : "out of view"}.`);
   }
@@ -218,7 +217,9 @@ function pageHelpers(window) {
     if (isInput && /^(date|time|datetime-local|month|week|color|range)$/.test(element.type)) {
       const before = element.value;
       element.value = typed;
-      if (element.value !== typed.toLowerCase() && element.value !== typed) {
+      // A slider stops at the nearest of its steps.
+      const isOnSlider = element.type === "range" && +typed >= +(element.min || 0) && +typed <= +(element.max || 100);
+      if (!isOnSlider && element.value !== typed.toLowerCase() && element.value !== typed) {
         element.value = before;
         refuse("not-interactable", `${tagOf(element)} takes no such ${element.type} value.`);
       }

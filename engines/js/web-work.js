@@ -88,6 +88,16 @@ function watchWebWork({ scope, begin, changed, intercept, addSource }) {
     const end = begin("canvas.toBlob");
   });
 
+  intercept(scope.Geolocation?.prototype, "getCurrentPosition", (start, self, [found, failed, ...rest]) => {
+    if (typeof found !== "function") return start.call(self, found, failed, ...rest);
+    const ending = (callback) => (answer) => {
+      end();
+      callback?.(answer);
+    };
+    start.call(self, ending(found), ending(failed), ...rest);
+    const end = begin("geolocation");
+  });
+
   // A message has no end that its sender can see, but it shows that something is still going on.
   const senders = ["MessagePort", "BroadcastChannel", "Worker", "ServiceWorker", "Client"].flatMap((name) => [
     ...prototypesOf(name),

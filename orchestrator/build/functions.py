@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from engines.coverage import offsets_in_utf16
+from engines.coverage import Span, offsets_in_utf16
 from manifest_adapters.code import Code
 from manifest_adapters.firefox.imports.syntax import Script
 from orchestrator.build.package import Build
@@ -34,10 +34,10 @@ class Function:
 
 @dataclass(frozen=True)
 class Packaged:
-    """`start` and `end` count UTF-16 units, as the browsers do. Lines and columns count from 1."""
+    """`span` counts UTF-16 units, as the browsers do. Lines and columns count from 1."""
 
-    start: int
-    end: int
+    span: Span
+    span_in_bytes: Span
     line: int
     column: int
     name: str
@@ -78,9 +78,9 @@ def functions_in(code: bytes) -> list[Packaged]:
     offsets = {*(node.start_byte for node in nodes), *(node.end_byte for node in nodes)}
     units = offsets_in_utf16(script.source, offsets | {line_starts[line - 1] for line in lines})
     return [
-        Packaged(start, units[node.end_byte], line, start - units[line_starts[line - 1]] + 1, _name_of(node))
+        Packaged((start, units[node.end_byte]), node.byte_range, line, start - line_start + 1, _name_of(node))
         for node, line in zip(nodes, lines, strict=True)
-        for start in [units[node.start_byte]]
+        for start, line_start in [(units[node.start_byte], units[line_starts[line - 1]])]
     ]
 
 

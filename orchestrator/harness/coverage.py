@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from engines.coverage import RanFunctions, Span, utf16_length
-from orchestrator.build.functions import Function, Packaged, authors_functions
+from orchestrator.build.functions import Function, authors_functions
 from orchestrator.build.package import Build
 
 
@@ -29,7 +29,11 @@ def coverage_of(build: Build, ran: RanFunctions) -> Coverage:
     found: set[Function] = set()
     for script, functions in scripts.items():
         spans = [*ran.in_files.get(script, ()), *_injected_from(build, script, ran)]
-        found.update(_matching(functions, spans))
+        # A page that names no charset has its scripts read as one character for each byte.
+        as_text = {one.span: function for one, function in functions.items()}
+        as_bytes = {one.span_in_bytes: function for one, function in functions.items()}
+        readings = [set(_matching(reading, spans)) for reading in (as_text, as_bytes)]
+        found |= max(readings, key=len)
     return Coverage(frozenset(one for functions in scripts.values() for one in functions.values()), frozenset(found))
 
 
@@ -43,11 +47,11 @@ def _injected_from(build: Build, script: str, ran: RanFunctions) -> Iterator[Spa
             yield from ((start + offset, end + offset) for start, end in spans)
 
 
-def _matching(functions: Mapping[Packaged, Function], spans: Iterable[Span]) -> Iterator[Function]:
+def _matching(functions: Mapping[Span, Function], spans: Iterable[Span]) -> Iterator[Function]:
     """Of those that end together, as `a => b => c` do, a span is the innermost that has begun at its start."""
-    by_end: dict[int, list[Packaged]] = {}
-    for one in functions:
-        by_end.setdefault(one.end, []).append(one)
+    starts_by_end: dict[int, list[int]] = {}
+    for start, end in functions:
+        starts_by_end.setdefault(end, []).append(start)
     for start, end in spans:
-        if begun := [one for one in by_end.get(end, ()) if one.start <= start]:
-            yield functions[max(begun, key=lambda one: one.start)]
+        if begun := [one for one in starts_by_end.get(end, ()) if one <= start]:
+            yield functions[max(begun), end]

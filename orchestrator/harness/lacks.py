@@ -32,9 +32,9 @@ _LACKS = (
         r"getAuthToken|launchWebAuthFlow",
     ),
     _Lack(
-        "This browser has no camera, microphone, position, graphics card or other device.",
-        r"Requested device not found|No device selected|GeolocationPositionError|Could not start (audio|video) source",
-        r"navigator\.(geolocation|gpu|hid|usb|serial|bluetooth)|get(User|Display)Media|chooseDesktopMedia",
+        "This browser has no camera, microphone, graphics card or other device.",
+        r"Requested device not found|No device selected|Could not start (audio|video) source",
+        r"navigator\.(gpu|hid|usb|serial|bluetooth)|get(User|Display)Media|chooseDesktopMedia",
     ),
     _Lack(
         "This browser has no desktop, with its icons and file dialogs.",

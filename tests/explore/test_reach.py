@@ -7,16 +7,19 @@ from tests.support import CASES, ENGINES, page, run, write_extension
 pytestmark = pytest.mark.browser
 
 SAY = "const say = (name) => console.error(`reached ${name};`), $ = (selector) => document.querySelector(selector);\n"
-CONTROLS = """<form><input id="mail" type="email" required><input id="age" type="number" min="18" required><button>Send</button></form>
+CONTROLS = """<form><input id="mail" name="matches" type="email" required><input id="age" type="number" min="18" required><button>Send</button></form>
 <select><option>a</option><option>b</option><option>c</option></select> <input id="box" type="checkbox">
 <span id="plain">Plain</span> <span id="twice">Double</span> <span id="over">Hover</span> <button id="sure">Sure</button>
 <details><summary>More</summary><button id="hidden">Hidden</button></details> <div id="closed"></div>
+<a id="row"><h3>Title</h3><p>Line</p></a> <button id="where">Where</button>
 <button id="ask">Ask</button> <button id="slow">Slow</button> <a href="mailto:reader@example.com">Write</a>"""
 OPTIONS = """$("form").onsubmit = (event) => { event.preventDefault(); say("form"); };
 $("#mail").oninvalid = () => say("empty form");
 $("select").onchange = ({target}) => say(`choice ${target.value}`);
 $("#box").onchange = ({target}) => say(`box ${target.checked}`);
 $("#plain").addEventListener("click", () => say("plain element"));
+$("#row").onclick = () => say("link around blocks");
+$("#where").onclick = () => navigator.geolocation.getCurrentPosition(({coords}) => say(`position ${Math.floor(coords.latitude)}`));
 $("#twice").ondblclick = () => say("double click");
 $("#over").onmouseenter = () => say("hover");
 $("#sure").onclick = () => say(`dialog ${confirm("Sure?")}`);
@@ -65,7 +68,7 @@ REACHED = {
     "controls": [
         *("form", "empty form", "choice b", "choice c", "box true", "box false", "plain element", "double click"),
         *("hover", "dialog true", "dialog false", "revealed", "prompt true", "prompt false", "timer", "closed root"),
-        *("key", "added control", "selection", "fixture", "unlinked page"),
+        *("key", "added control", "selection", "fixture", "unlinked page", "link around blocks", "position 51"),
     ],
     "events": [
         *(
@@ -135,3 +138,11 @@ def test_each_handler_is_reached(explored, name, engine):
     said = " ".join(warning["message"] for warning in result["warnings"])
     assert [one for one in REACHED[name] if f"reached {one};" not in said] == []
     assert (result["verdict"], result["explored"]["complete"]) == ("PASS", True), result["errors"]
+
+
+def test_a_popup_that_the_extension_has_opened_is_the_one_to_use(tmp_path):
+    opens = "chrome.commands.onCommand.addListener(() => chrome.action.openPopup());"
+    folder = write_extension(tmp_path / "opens", opens, popup="", commands={"open": {"description": "Open"}})
+    (tmp_path / "steps.txt").write_text("preview-command open\npreview-open popup\nexpect-text #out ready\n")
+    ran = run("verify", folder, "--scenario", tmp_path / "steps.txt")
+    assert ran.code == 0, ran.out

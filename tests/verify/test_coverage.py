@@ -28,6 +28,8 @@ def judged(tmp_path_factory):
     files = {
         "lib.js": TWO,
         "worker.js": TWO,
+        "options.html": '<p>No charset</p><script src="options.js"></script>',
+        "options.js": f"/* … */ {TWO}",
         "main.js": f"{{\n{TWO}}}",
         "vendor/big.js": TWO,
         "make.js": f"#!/bin/node\n{TWO}",
@@ -45,6 +47,7 @@ def judged(tmp_path_factory):
         permissions=["scripting", "storage"],
         host_permissions=["<all_urls>"],
         content_scripts=scripts,
+        options_page="options.html",
     )
     return run("verify", folder, ROOT / "fixtures/templates/react-popup", "--json").json["extensions"]
 
@@ -58,10 +61,11 @@ def test_each_realms_functions_are_counted(judged, engine):
         "content.js": [2],
         "lib.js": [2],
         "main.js": [3],
+        "options.js": [2],
         "popup.js": [2],
         "worker.js": [2],
     }
-    assert result["coverage"]["functions"] == {"ran": 12, "total": 20}
+    assert result["coverage"]["functions"] == {"ran": 13, "total": 22}
     # The background and the popup, and not the page through which Chromium is asked.
     assert result["storage"]["local"] == {"contexts": 2}
 

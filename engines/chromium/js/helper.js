@@ -47,7 +47,6 @@ function browserHelpers() {
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
     forgetRuntimeErrors: (extensionId) =>
       chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: "RUNTIME" }),
-    permissionWarnings: (manifest) => chrome.management.getPermissionWarningsByManifest(manifest),
     shortcuts: async (id) => Object.fromEntries((await info(id)).commands.map((one) => [one.name, one.keybinding])),
     setShortcut: (extensionId, commandName, keybinding) =>
       chrome.developerPrivate.updateExtensionCommand({ extensionId, commandName, keybinding }),
@@ -70,6 +69,9 @@ function browserHelpers() {
     },
 
     activeTab,
+    permissionWarnings: (manifest) => chrome.management.getPermissionWarningsByManifest(manifest),
+    viewUrls: async (type) =>
+      (await chrome.runtime.getContexts({ contextTypes: [type] })).map((one) => one.documentUrl),
     badge: async () => (await chrome.action?.getBadgeText({ tabId: (await activeTab())?.id })) ?? "",
     alarms: async () => ((await chrome.alarms?.getAll()) ?? []).map(({ name }) => name),
     // An unpacked extension's alarm may be due at once.

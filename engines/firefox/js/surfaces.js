@@ -58,7 +58,10 @@ const openers = {
     }
     // The page loads in a hidden panel first, and moves to a second <browser> as the real one opens.
     const shown = (candidate) => !candidate.isConnected || candidate.closest("panel").state === "open";
-    const browser = await inserted("popup", () => button.triggerAction(windowOf(tab)), shown);
+    // The extension may have opened it, and a press would then close it.
+    const opened = viewOf(running, "popup");
+    const isOpen = ["open", "showing"].includes(opened?.closest("panel")?.state);
+    const browser = isOpen ? opened : await inserted("popup", () => button.triggerAction(windowOf(tab)), shown);
     const close = async () => {
       browser.closest("panel")?.hidePopup();
       await until(() => !browser.isConnected);

@@ -180,6 +180,8 @@ export function closeTabAt(index) {
 // The extension may have closed it, or put another tab or window in front.
 export async function showHost() {
   if (!host?.isConnected || host.closing) await newHost(browserWindow());
+  // Our input does not count as a user's here, so the `idle` API would say that nobody is there.
+  Cc["@mozilla.org/widget/useridleservice;1"].getService(Ci.nsIUserIdleServiceInternal).resetIdleTimeOut(0);
   const window = windowOf(host);
   window.gBrowser.selectedTab = host;
   await until(() => {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from engines.base import file_of
+from engines.base import file_of, is_own_address
 from engines.controls import finished_downloads
 from engines.page import PageView
 from manifest_adapters.code import Code
@@ -72,10 +72,10 @@ class Effects:
         return {**same_anywhere, **{name: _lines(same_anywhere[name].split("\n")) for name in _LISTS}}
 
     def _is_compared(self, url: str) -> bool:
-        """Each browser shows the options in its own way."""
-        options = declared_surfaces(self._harness.build.manifest).get("options")
-        is_options = options is not None and file_of(url) == file_of(options)
-        return bool(_WEB_OR_OWN.match(url)) and "-stand-ins/" not in url and not is_options
+        """Each browser shows the surfaces in its own way."""
+        surfaces = map(file_of, declared_surfaces(self._harness.build.manifest).values())
+        is_surface = is_own_address(url) and file_of(url) in surfaces
+        return bool(_WEB_OR_OWN.match(url)) and "-stand-ins/" not in url and not is_surface
 
 
 def by_whole_rows(found: Mismatch, left: Sequence[Observed], right: Sequence[Observed]) -> Mismatch:

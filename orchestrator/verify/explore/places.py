@@ -23,9 +23,10 @@ _NOT_FOR_USERS = re.compile(r"(^|/)(node_modules|tests?|docs?|vendor|third[-_]?p
 _OPENED_FOR_A_PURPOSE = re.compile(rb"\.devtools\b|location\.(search|hash)|[sS]earchParams|\bopener\b|\bparent\.")
 _SITES_NAMED = 3
 _URL_FILTER = re.compile(r'"urlFilter"\s*:\s*"([^"\\]+)"')
-# An address that a tab's is compared with, at once or through a constant.
+# An address that a tab's is compared with: at once, through a constant, or in a query.
 _COMPARED_ADDRESS = (
-    r"""(?:startsWith\(|includes\(|===?|(?:const|let|var) \w+ =)\s*["'`](https://[\w.-]+(?:/[\w./-]*)?)["'`]"""
+    r"""(?:startsWith\(|includes\(|===?|(?:const|let|var) \w+ =|url:\s*\[)\s*"""
+    r"""["'`](https://[\w.-]+(?:/[\w./-]*)?)\*?["'`]"""
 )
 
 

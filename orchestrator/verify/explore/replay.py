@@ -88,7 +88,9 @@ class Replayer:
         if failure := next((one for one in played if isinstance(one, BaseException)), None):
             raise failure
         left, right = (side.sight.effects for side in seen.sides)
-        return (left, right) if all(played) and left and right else None
+        # An error explains the difference, and is a finding of its own.
+        has_failed = any(side.errors() for side in seen.sides)
+        return (left, right) if all(played) and left and right and not has_failed else None
 
     async def _play(self, side: Side, steps: Steps) -> bool:
         """Whether a scenario would get through them. A step that hangs or crashes is the end."""

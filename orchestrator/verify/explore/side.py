@@ -64,7 +64,8 @@ class Side:
         self.called: set[str] = set()
         self.unanswered: set[str] = set()
         self.placeholders: set[str] = set()
-        """Each of these three is over all its installations."""
+        self.ever_offered: set[Hashable] = set()
+        """Each of these four is over all its installations."""
         self.breakdown: str | None = None
         """Why this installation can serve no longer."""
         self._judge = judge
@@ -136,6 +137,7 @@ class Side:
                 presence = await self.harness.engine.presence()
                 if presence.state == "running" and not presence.reloads:
                     self.sight = await self._read()
+                    self.ever_offered |= self.sight.offers
                 else:
                     self.breakdown = _HAS_LEFT
         except (EngineError, Refusal) as error:

@@ -11,6 +11,7 @@ from engines.base import file_of, is_own_address
 from engines.events import BACKGROUND
 from manifest_adapters.code import Code
 from manifest_adapters.surfaces import declared_surfaces
+from orchestrator.errors import Refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Click
 from orchestrator.harness.actions.outcomes import Outcome
@@ -100,6 +101,8 @@ class Walk:
         await self._install_anew()
         await self._list_places()
         await self._look(None)
+        if broken := next((side for side in self.sides if side.breakdown and not side.errors()), None):
+            raise Refusal("not-explored", f"{broken.browser.title} could not be used: {broken.breakdown}")
         while not self._is_out_of_time and (move := self.agenda.next(self._is_at_hand)):
             is_needless = self._is_needless(move)
             if self._may_have_timers and not is_needless and (not self._is_at_hand(move) or Suspend() in move.steps):
@@ -160,9 +163,14 @@ class Walk:
     def _offering(self, move: Move) -> list[Side]:
         return [side for side in self.sides if move.needs is None or move.needs in side.sight.offers]
 
+    def _offered_by(self, move: Move) -> list[Side]:
+        return [side for side in self.sides if move.needs in side.ever_offered]
+
     def _is_at_hand(self, move: Move) -> bool:
         if move.place.page and move.needs:
-            return bool(self._offering(move))
+            # One browser's popup may have closed, where another's has stayed open.
+            offering = self._offering(move)
+            return bool(offering) and all(side in offering or side.sight.page for side in self._offered_by(move))
         # The browser's events need only the site. A surface may stay open over it.
         is_there = self._place == move.place or (self._place.site == move.place.site and not move.place.page)
         return is_there and self._shows_site and bool(self._offering(move))
@@ -241,8 +249,11 @@ class Walk:
         is_tab = isinstance(place.page, UseTabs)
         if not is_tab and (place.site != self._place.site or not self._shows_site or not place.page):
             await self._do(place.site or self._main, self.sides)
-        if place.page:
-            await self._do(place.page, self.sides)
+        if place.page and await self._do(place.page, self.sides) and isinstance(place.page, UseTabs):
+            # Its tab has gone. A page that reads nothing from its address or its opener is the same when we open it.
+            file, build = place.page.what.removeprefix("*/"), self.sides[0].harness.build
+            if file in build.files and not places.is_opened_for_a_purpose(build, file):
+                await self._do(Open(file), self.sides)
 
     async def _do(self, action: Action[Outcome], sides: Sequence[Side]) -> str | None:
         """Return why it could not be done, if that is so in every browser."""
@@ -348,6 +359,9 @@ class Walk:
         if self._is_out_of_time:
             return
         if tabs > _TABS_WITHOUT_END or any(side.breakdown for side in self.sides):
+            if self._last_move:
+                after = f"What follows {self._last_move.name}"
+                self.missed += [NotReached(after, side.breakdown) for side in self.sides if side.breakdown]
             await self._install_anew()
             await self._look(None)
         elif tabs > _TABS_LEFT_OPEN:
