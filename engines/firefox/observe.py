@@ -67,9 +67,10 @@ class Observer:
         for file in (file_of(url) for url in ([script["url"]] if script["url"] else script["files"]) if url):
             with suppress(OSError):
                 data = self.package.read(file).removeprefix(codecs.BOM_UTF8) if self.package else b""
-                # SpiderMonkey counts in the units that it was given.
-                if len(data) == script["length"]:
-                    return ran.add_in_file(file, spans_in_utf16(data, spans))
+                # SpiderMonkey counts in the units that it was given. A page with no charset reads its scripts wrongly.
+                misread = data.decode("cp1252", "replace").replace("\ufffd", "\x81").encode()
+                if given := next((one for one in (data, misread) if len(one) == script["length"]), None):
+                    return ran.add_in_file(file, spans_in_utf16(given, spans))
                 if utf16_length(data.decode(errors="replace")) == script["length"] or script["url"]:
                     return ran.add_in_file(file, spans)
         return ran.add_unnamed(script["firstEnd"], spans)

@@ -177,8 +177,20 @@ def test_a_terminal_gets_a_bar_and_stdout_stays_clean(verify, tmp_path):
     assert (tmp_path / "out.json").read_text().startswith('{\n  "schema"')
 
 
-def test_the_documented_workflow_passes_actionlint():
-    [workflow] = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs" / "ci.md").read_text("utf-8"))
-    actionlint = [sys.executable, "-P", ROOT / "tools" / "pinned.py", "actionlint", "-"]
-    done = subprocess.run(actionlint, input=workflow, capture_output=True, text=True)
+@pytest.mark.parametrize("page", ["ci.md", "releasing.md"])
+def test_the_documented_workflows_pass_actionlint_with_the_action(page, tmp_path):
+    [workflow] = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
+    # As a local action, whose own file and inputs are then checked too.
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "action.yml").write_bytes((ROOT / "action.yml").read_bytes())
+    (tmp_path / ".github/workflows").mkdir(parents=True)
+    (tmp_path / ".github/workflows/a.yml").write_text(workflow.replace("OWNER/orchestrator@main", "./"))
+    actionlint = [
+        sys.executable,
+        "-P",
+        ROOT / "tools" / "pinned.py",
+        "actionlint",
+        tmp_path / ".github/workflows/a.yml",
+    ]
+    done = subprocess.run(actionlint, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
