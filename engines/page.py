@@ -13,6 +13,8 @@ from engines.snapshot import Node
 _LONGEST_SIDE = 16_000
 
 Gesture = Literal["click", "double", "right", "hover"]
+Wanted = Literal["control", "scroller", "text"]
+"""The nearest element around a point that can be used, the nearest that scrolls, or the innermost."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class Page(ABC):
         """The browser's accessibility tree, through frames and shadow roots."""
 
     @abstractmethod
-    async def _list_controls(self) -> list[list[dict[str, Any]]]:
+    async def _list_controls(self, sought: dict[str, Any] | None = None) -> list[list[dict[str, Any]]]:
         """What `js/page-controls.js` finds, once for each frame and each world that has listeners of its own."""
 
     @abstractmethod
@@ -150,6 +152,14 @@ class Page(ABC):
     async def controls(self) -> list[PageControl]:
         """What a user could use now, in the document's order."""
         return merged(await self._list_controls())
+
+    async def element_at(self, point: tuple[float, float] | None, wanted: Wanted) -> PageControl | None:
+        """At a point of the viewport, or else at the focus. None for the page as a whole."""
+        return next(iter(merged(await self._list_controls({"point": point, "wanted": wanted}))), None)
+
+    async def appearance(self) -> int:
+        """A number that changes when the page may look otherwise. It costs far less than a screenshot."""
+        return int(await self._call("appearance"))
 
     async def lacks(self, selector: str) -> bool:
         """Whether nothing matches in this document."""

@@ -1,9 +1,10 @@
 """Errors and warnings about an extension, and the verdicts that they lead to."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, get_args
 
+from orchestrator.advice import advice_for
 from orchestrator.errors import BuildError, Exit
 from orchestrator.text import one_line
 
@@ -36,6 +37,12 @@ class Note:
     """Set when we found it, and the browser did not report it."""
     steps: tuple[str, ...] = ()
     """A scenario's lines that bring it about on a new installation. Only exploring gives them."""
+    source: tuple[tuple[int, str], ...] = field(default=(), compare=False)
+    """Its line and those around it, each with its number."""
+
+    @property
+    def advice(self) -> str | None:
+        return None if self.kind or self.doubt else advice_for(f"{self.explanation or ''} {self.message}")
 
     @property
     def location(self) -> str:
@@ -47,16 +54,25 @@ class Note:
 
     @property
     def text(self) -> str:
+        return self._told([])
+
+    @property
+    def text_with_source(self) -> str:
+        return self._told([f"{number} | {code.strip()}" for number, code in self.source if number == self.line])
+
+    def _told(self, code: list[str]) -> str:
         source = self.surface or self.realm
         lead = " ".join(filter(None, [source and f"[{source}]", self.location and f"{one_line(self.location)}:"]))
         steps = ["Steps:", *(f"  {line}" for line in self.steps)] if self.steps else []
-        return "\n".join(filter(None, [f"{lead} {self.message}".strip(), self.explanation, self.doubt, *steps]))
+        said = f"{lead} {self.message}".strip()
+        return "\n".join(filter(None, [said, *code, self.explanation, self.advice, self.doubt, *steps]))
 
 
 def note_json(note: Note) -> dict[str, Any]:
     fields = asdict(note)
-    steps = fields.pop("steps")
-    return {**fields, "steps": list(steps)} if steps else fields
+    source = [{"line": number, "text": code} for number, code in fields.pop("source")]
+    if_any = {"steps": list(fields.pop("steps")), "source": source, "advice": note.advice}
+    return fields | {key: value for key, value in if_any.items() if value}
 
 
 def distinct(notes: Iterable[Note]) -> tuple[Note, ...]:

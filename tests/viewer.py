@@ -3,8 +3,10 @@
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
+from selenium.webdriver import Firefox, FirefoxOptions, FirefoxService
 
 from engines.discover import find
+from engines.firefox.profile import PREFERENCES
 from tests.support import environment
 
 # Chromium would load parts of its window, which are web pages, and a spare renderer for each test's context.
@@ -25,3 +27,19 @@ def viewer():
                 f"--disable-features={_UNUSED}",
             ],
         )
+
+
+@contextmanager
+def firefox_viewer():
+    """Playwright cannot drive a stock Firefox, so this is Selenium's driver. Its proxy for other hosts does not exist."""
+    options = FirefoxOptions()
+    options.binary_location = str(find("firefox", environment()))
+    options.add_argument("--headless")
+    direct = {"network.proxy.allow_hijacking_localhost": False, "network.dns.disabled": False}
+    no_proxy = {f"network.proxy.{kind}_port": 1 for kind in ("http", "ssl")}
+    for name, value in {**PREFERENCES, **direct, **no_proxy, "dom.max_script_run_time": 60}.items():
+        if name != "marionette.port":
+            options.set_preference(name, value)
+    with Firefox(options, FirefoxService(str(find("geckodriver", environment())))) as driver:
+        driver.set_window_size(1366, 900)
+        yield driver

@@ -1,4 +1,4 @@
-"""Bundles CodeMirror for the Code tab, with its licences, from the versions in tools/editor/package.json. Needs npm.
+"""Bundles the Code tab's libraries, with their licences, from the versions in tools/editor/package.json. Needs npm.
 
 python tools/bundle_editor.py
 """
@@ -14,18 +14,20 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent / "editor"
 VENDOR = SOURCE.parent.parent / "orchestrator" / "web" / "static" / "vendor"
 
-_BANNER = "/*! CodeMirror 6, bundled by tools/bundle_editor.py. The licences are in LICENSES.txt. */"
+_BANNER = "/*! Bundled by tools/bundle_editor.py. The licences are in LICENSES.txt. */"
+_BUNDLES = {"codemirror": "entry.js", "text-tools": "text-tools.js"}
 _PACKAGE = re.compile(r".*node_modules/(?:@[^/]+/)?[^/]+")
 
 
 def bundle(folder: Path) -> list[Path]:
-    """Writes codemirror.js in `folder`, and returns the packages that went into it."""
+    """Writes the bundles in `folder`/out, and returns the packages that went into them."""
     shutil.copytree(SOURCE, folder, dirs_exist_ok=True)
     install = ["npm", "install", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"]
     subprocess.run(install, cwd=folder, check=True)
     flags = ["--bundle", "--minify", "--format=esm", "--target=es2022", f"--banner:js={_BANNER}"]
-    outputs = ["--outfile=codemirror.js", "--metafile=meta.json"]
-    subprocess.run([folder / "node_modules/.bin/esbuild", "entry.js", *flags, *outputs], cwd=folder, check=True)
+    outputs = ["--outdir=out", "--metafile=meta.json"]
+    entries = [f"{name}={entry}" for name, entry in _BUNDLES.items()]
+    subprocess.run([folder / "node_modules/.bin/esbuild", *entries, *flags, *outputs], cwd=folder, check=True)
     inputs = json.loads((folder / "meta.json").read_bytes())["inputs"]
     return sorted({folder / found[0] for name in inputs if (found := _PACKAGE.match(name))})
 
@@ -42,7 +44,7 @@ def main() -> None:
     pinned = json.loads((SOURCE / "package.json").read_bytes())["dependencies"]
     with tempfile.TemporaryDirectory() as scratch:
         licences = [licence(package, pinned) for package in bundle(Path(scratch))]
-        shutil.copyfile(Path(scratch) / "codemirror.js", VENDOR / "codemirror.js")
+        shutil.copytree(Path(scratch) / "out", VENDOR, dirs_exist_ok=True)
     (VENDOR / "LICENSES.txt").write_text("\n".join(licences), "utf-8")
 
 

@@ -260,7 +260,7 @@ class ChromiumEngine:
             await self._tabs.show_host()
             page = self._page(self._host, "host page")
             with suppress(SurfaceNotOpen):  # The extension may close the tab.
-                outcome = await self._host.send("Page.navigate", url=url)
+                outcome = await self._host.send("Page.navigate", url=url, transitionType="link")
                 if failure := outcome.get("errorText"):
                     raise NavigationFailed(f"{url} did not load: {failure}")
                 await page.wait_loaded()

@@ -79,11 +79,13 @@ class ChromiumPage(Page):
         async with self._answering():
             return await tree_of(self._connection, self._target, self._target.id)
 
-    async def _list_controls(self) -> list[list[Json]]:
+    async def _list_controls(self, sought: Json | None = None) -> list[list[Json]]:
         async def in_world(target: Target, context: int) -> list[Json]:
             with suppress(ProtocolError):
                 options = {"contextId": context, "includeCommandLineAPI": True, "returnByValue": True}
-                return list(value_of(await target.send("Runtime.evaluate", expression=_listing_call(), **options)))
+                return list(
+                    value_of(await target.send("Runtime.evaluate", expression=_listing_call(sought), **options))
+                )
             return []
 
         frames = [one for one in self._connection.targets.values() if one.info.get("parentFrameId") == self._target.id]
@@ -248,9 +250,9 @@ def _helper_call(helper: str, args: object) -> str:
     return f"{script('engines', 'page.js')}pageHelpers(window).{helper}(...{json.dumps(args)})"
 
 
-def _listing_call() -> str:
+def _listing_call(sought: Json | None) -> str:
     functions = script("engines", "page-controls.js") + script("engines.chromium", "controls.js")
-    return f"(() => {{{functions}return listControls();}})()"
+    return f"(() => {{{functions}return listControls({json.dumps(sought)});}})()"
 
 
 async def _own_world(target: Target, frame: str | None = None) -> int:

@@ -1,6 +1,7 @@
 // Lists what a user could use in one document. `eventsOf(target)` asks the browser which listeners it has there.
+// With `sought`, it lists only the element that is at a point of the top document, or has the focus.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
-function pageControls(window, eventsOf, shadowOf) {
+function pageControls(window, eventsOf, shadowOf, sought) {
   const { document, CSS } = window;
   const MOST_CONTROLS = 500;
   const MOST_CHOICES = 30;
@@ -103,6 +104,54 @@ function pageControls(window, eventsOf, shadowOf) {
   const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, 60);
   const whole = [window, document, document.documentElement, document.body].filter(Boolean);
   const inFrame = window !== window.top;
+
+  function described(element, kind, selector) {
+    const named = element.getAttribute("aria-label") || element.labels?.[0]?.textContent;
+    const label = tidy(
+      named || (isField(element) || kind === "select" ? "" : element.textContent || element.value) || element.title,
+    );
+    return {
+      selector,
+      path: pathOf(element),
+      tag: element.localName,
+      kind,
+      label,
+      hint: [element.id, element.getAttribute("name"), element.placeholder, label].filter(Boolean).join(" "),
+      events: usersEvents(element),
+      value: String((kind === "editable" ? tidy(element.textContent) : isField(element) && element.value) || ""),
+      choices: choicesOf(element, kind),
+      href: kind === "link" ? String(element.href) : "",
+      in_form: Boolean(element.form),
+      in_frame: inFrame,
+    };
+  }
+
+  function innermostAt(point) {
+    let [x, y] = point ?? [];
+    for (let frame = window; point && frame !== window.top; frame = frame.parent) {
+      // A frame of another site's cannot tell where it lies.
+      if (!frame.frameElement) return null;
+      const { left, top } = frame.frameElement.getBoundingClientRect();
+      [x, y] = [x - left - frame.frameElement.clientLeft, y - top - frame.frameElement.clientTop];
+    }
+    const within = (root) => (point ? root.elementFromPoint(x, y) : root.activeElement);
+    let element = within(document);
+    while (element?.shadowRoot && ![null, element].includes(within(element.shadowRoot)))
+      element = within(element.shadowRoot);
+    return element?.localName === "iframe" ? null : element;
+  }
+
+  if (sought) {
+    const around = [];
+    for (let at = innermostAt(sought.point); at; at = at.parentElement ?? at.parentNode.host) around.push(at);
+    const scrolls = (one) =>
+      one.scrollHeight > one.clientHeight && /auto|scroll/.test(window.getComputedStyle(one).overflowY);
+    const isWanted = { control: (one) => kindOf(one, []), scroller: scrolls, text: () => true }[sought.wanted];
+    const inner = around.filter((one) => !whole.includes(one) && one.localName !== "form");
+    const element = inner.find(isWanted) ?? (sought.wanted === "scroller" ? null : inner[0]);
+    return element ? [described(element, kindOf(element, []) ?? "other", selectorOf(element))] : [];
+  }
+
   const found = inFrame ? [] : [{ selector: "body", tag: "body", kind: "other", events: usersEvents(...whole) }];
 
   for (const [element, isOpen] of elements) {
@@ -115,27 +164,8 @@ function pageControls(window, eventsOf, shadowOf) {
       (!isShown(element) || window.getComputedStyle(element).opacity === "0");
     const shown = (isCovered && element.labels?.[0]) || element;
     if (!isShown(shown) || element.matches(":disabled") || element.readOnly) continue;
-    const events = usersEvents(element);
-    const kind = kindOf(element, events);
-    if (!kind) continue;
-    const named = element.getAttribute("aria-label") || element.labels?.[0]?.textContent;
-    const label = tidy(
-      named || (isField(element) || kind === "select" ? "" : element.textContent || element.value) || element.title,
-    );
-    found.push({
-      selector: isOpen ? selectorOf(shown) : "",
-      path: pathOf(element),
-      tag: element.localName,
-      kind,
-      label,
-      hint: [element.id, element.getAttribute("name"), element.placeholder, label].filter(Boolean).join(" "),
-      events,
-      value: String((kind === "editable" ? tidy(element.textContent) : isField(element) && element.value) || ""),
-      choices: choicesOf(element, kind),
-      href: kind === "link" ? String(element.href) : "",
-      in_form: Boolean(element.form),
-      in_frame: inFrame,
-    });
+    const kind = kindOf(element, usersEvents(element));
+    if (kind) found.push(described(element, kind, isOpen ? selectorOf(shown) : ""));
   }
   return found;
 }

@@ -102,6 +102,23 @@ function pageHelpers(window) {
       .join("\n");
   }
 
+  function appearance() {
+    const elements = [...matches(document, "*")].slice(0, 5000);
+    // What a canvas, a video or an animation draws does not show in the DOM.
+    const moves =
+      elements.some((one) => one.localName === "canvas" || (one.localName === "video" && !one.paused)) ||
+      document.getAnimations().some(({ playState }) => playState === "running");
+    const facts = JSON.stringify([
+      geometry(),
+      moves && Math.floor(Date.now() / 1000),
+      document.documentElement?.outerHTML,
+      elements.map((one) => [one.shadowRoot?.innerHTML, one.value, one.checked, one.scrollTop, one.complete].join()),
+    ]);
+    let hash = 0;
+    for (let at = 0; at < facts.length; at++) hash = (Math.imul(hash, 31) + facts.charCodeAt(at)) | 0;
+    return hash;
+  }
+
   function geometry() {
     const { scrollWidth = 0, scrollHeight = 0 } = document.documentElement ?? {};
     return {
@@ -331,6 +348,7 @@ function pageHelpers(window) {
     shownTexts,
     view,
     markup,
+    appearance,
     find,
     has,
     scroll,

@@ -47,7 +47,7 @@ async def _confirmed(command: Command, arguments: Mapping[str, Any], context: Co
 
     if context.confirm is None:
         raise Refusal("needs-confirmation", f"{command.name} needs the user's confirmation: ask them to run it.")
-    if not await context.confirm(f"Run `{command.written(arguments)}`?"):
+    if not await context.confirm(f"{command.traits.exposes} Run `{command.written(arguments)}`?".lstrip()):
         raise Refusal("not-confirmed", f"The user did not agree to {command.name}.")
     return replace(context, confirm=already_agreed)
 

@@ -12,8 +12,10 @@ from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOption
 from orchestrator.parameters import Param
 from orchestrator.reply import Reply
 
+_EXPOSES = "Whoever has a share's link or folder gets the extension's packages, screenshots, page text and errors."
 
-@command(WORKSPACE, Traits(needs_confirmation=True))
+
+@command(WORKSPACE, Traits(needs_confirmation=True, exposes=_EXPOSES))
 async def share(
     context: CommandContext,
     link: Annotated[

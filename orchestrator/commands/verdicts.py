@@ -12,7 +12,7 @@ from orchestrator.commands.own_build import after_own_builds
 from orchestrator.commands.registry import CommandContext, Traits, command
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import NO_NETWORK_OPTIONS, NetworkOptions
-from orchestrator.parameters import Param
+from orchestrator.parameters import Param, flattened
 from orchestrator.reply import Reply
 from orchestrator.workspace.build_table import has_other_settings
 from orchestrator.workspace.settings import SETTINGS_FILE
@@ -62,6 +62,7 @@ async def verify(
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
     from orchestrator.build.source import root_of
+    from orchestrator.commands.again import with_commands
     from orchestrator.commands.scenario_file import read_scenario
     from orchestrator.harness.process import Surroundings
     from orchestrator.reports.outputs import Outputs
@@ -120,6 +121,10 @@ async def verify(
                 on_result=progress.on_result,
                 on_stage=progress.on_stage,
             )
+    choices = {"adapt": adapt, "open": open, "strict": strict, "settle": settle, "suspend": suspend}
+    uses = {"explore": explore, "budget": budget, "scenario": scenario, "older": older}
+    given_again = {**choices, **uses, "firefox_version": firefox_version, **flattened(network)}
+    results = [with_commands(result, verify, given_again) for result in results]
     if known and update_baseline:
         context.progress(f"Wrote {counted(known.write(results), 'known finding')} to {baseline}.")
     if part is None:

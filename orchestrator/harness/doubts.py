@@ -1,6 +1,7 @@
 """Whether an error may come from our set-up and not from the extension, and what would show which."""
 
 import re
+from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -25,6 +26,7 @@ _NEEDS_A_USER = re.compile(r"user (gesture|input|activation)|activeTab|must requ
 # Browsers round their clocks down.
 CLOCK_SLACK = 0.005
 _OTHERS_NAMED = 2
+_EARLIER_ERRORS_READ = 5
 
 
 def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidence: "Evidence") -> str | None:
@@ -37,6 +39,8 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
         return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
     if lack := lack_behind(problem, build, process.engine.journal):
         return f"{lack} Try that part by hand, or name the error in ignore_errors."
+    if lack := _lack_before(problem, build, process.engine.journal):
+        return f"{lack} That threw earlier in this page, and may have left it half made. Try this by hand."
     step_began = max((moment for moment in evidence.step_times if moment <= problem.time), default=0.0)
     if step_began in evidence.simulations and _NEEDS_A_USER.search(problem.message):
         return f"It follows an action that was simulated: {evidence.simulations[step_began]}. Try that by hand."
@@ -45,6 +49,16 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
     if problem.place.source in evidence.forced_open:
         return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
     return None
+
+
+def _lack_before(problem: Problem, build: Build, journal: Journal) -> str | None:
+    if problem.place.realm != "surface":
+        return None
+    thrown = (one for one in journal.problems if one.kind == "uncaught" and one.place.source == problem.place.source)
+    lacks = (
+        lack_behind(one, build, journal) for one in islice(thrown, _EARLIER_ERRORS_READ) if one.time < problem.time
+    )
+    return next(filter(None, lacks), None)
 
 
 def _unanswered_before(

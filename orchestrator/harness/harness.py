@@ -29,7 +29,7 @@ from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.coverage import Coverage, coverage_of
 from orchestrator.harness.hangs import is_spinning, stalled
-from orchestrator.harness.network.site import Site
+from orchestrator.harness.network.site import GENERIC, Site
 from orchestrator.harness.pages import Shown, View
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.problems import Evidence, Problems, judge_problems, why_gone
@@ -157,6 +157,18 @@ class Harness:
         self.engine.journal.ran.update(ran)
         for problem in problems:
             self.engine.journal.add_problem(problem)
+        await self._start_up(settings)
+
+    async def start_over(self, settings: Settings) -> None:
+        """As a scenario starts: a new installation on its main page, with no error and no choice kept."""
+        build, self.chosen_url, self.site.fixture = self.build, None, GENERIC
+        self.site.added_routes.clear()
+        await self.engine.reset()
+        await self.forget_outputs()
+        await self.load(build)
+        await self._start_up(settings)
+
+    async def _start_up(self, settings: Settings) -> None:
         await self.background()
         await self.settler(settings.settle).settle()
         await self.show_main_page(settings)

@@ -1,7 +1,7 @@
 """A workspace's history, as the commands, the preview, the agent and the Code tab use it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -42,6 +42,14 @@ class History:
         """Take a checkpoint if the files differ from the newest one, and give its id."""
         with self._opened(create=True) as store:
             return checkpoints.take_if_edited(store, scan(store), note)
+
+    @contextmanager
+    def author_changes(self, message: str) -> Iterator[None]:
+        """What was there and what is left each get a checkpoint. The block holds the lock, so it must be brief."""
+        self.record_edits()
+        with self._opened(create=True) as store:
+            yield
+            checkpoints.take(store, scan(store), message, "edit", "user")
 
     def files(self) -> Files:
         """What a checkpoint would hold now."""
@@ -159,11 +167,12 @@ class History:
         with self._opened() as store:
             return changes.marks(store, scan(store)) if present(store).marks else []
 
-    def clear_marks(self, *paths: str) -> None:
-        """The author has opened these. A path with no mark is passed over."""
+    def clear_marks(self, *paths: str, seen: Mapping[str, str] | None = None) -> None:
+        """The author has opened these. A path with no mark, or with another `version` than was `seen`, keeps it."""
         with self._opened() as store:
             position = present(store)
-            if kept_out := position.marks.keys() & paths:
+            versions = {path: changes.version_of(left) for path, (_, left) in position.marks.items()}
+            if kept_out := {path for path in versions.keys() & paths if not seen or seen[path] == versions[path]}:
                 marks = {path: mark for path, mark in position.marks.items() if path not in kept_out}
                 go_to(store, replace(position, marks=marks))
 

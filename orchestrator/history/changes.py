@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from orchestrator.errors import Refusal
 from orchestrator.history import diffs
 from orchestrator.history.checkpoints import files_at, named, newest
-from orchestrator.history.files import Files, differing
+from orchestrator.history.files import Entry, Files, differing
 from orchestrator.history.position import present
 from orchestrator.history.records import Changes, Mark
 from orchestrator.history.store import Store
@@ -65,5 +65,9 @@ def marks(store: Store, files: Files) -> list[Mark]:
     for path, (saw, left) in sorted(present(store).marks_on(files).items()):
         status = diffs.status_of(saw, left)
         diff = diffs.diff(store, path, saw, left) or f"File {shown(path)} was {status}: the diff is too long to show."
-        found.append(Mark(path, status, diff))
+        found.append(Mark(path, status, diff, version_of(left)))
     return found
+
+
+def version_of(entry: Entry | None) -> str:
+    return entry.digest if entry else ""

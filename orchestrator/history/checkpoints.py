@@ -1,6 +1,7 @@
 """Taking checkpoints, and reading them. None is ever changed or removed."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,8 +44,19 @@ def take_if_edited(store: Store, files: Files, note: str = "") -> int | None:
     edited = differing(files_at(store, last), files)
     if last and not edited:
         return None
+    if (target := _gone_back_to(store, last)) and not differing(files_at(store, target), files):
+        return _add(store, files, edited, f"Back at the files of checkpoint {target}", "edit", "user")
     message = f"Edited {named(edited)}" if last else "The files as first seen"
     return _add(store, files, edited, f"{message} ({note})" if note else message, "edit", "user")
+
+
+def _gone_back_to(store: Store, checkpoint: int) -> int | None:
+    """If this is what a restore, rewind or resume left, where that went. Only its message says."""
+    row = store.db.execute("SELECT message FROM checkpoints WHERE id = ? AND kind = 'leaving'", [checkpoint]).fetchone()
+    left = row and re.fullmatch(r"Before \w+ (checkpoint|branch|turn) (\d+)", row[0])
+    if left and left[1] == "turn":
+        return int(store.db.execute("SELECT checkpoint FROM turns WHERE number = ?", [int(left[2])]).fetchone()[0])
+    return int(left[2]) if left else None
 
 
 def _add(store: Store, files: Files, changed: Sequence[str], message: str, kind: Kind, author: str) -> int:

@@ -1,6 +1,6 @@
 """What the history answers with. A path is relative to the workspace, with forward slashes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -98,3 +98,5 @@ class Mark:
     path: str
     status: Status
     diff: str
+    version: str = field(default="", compare=False)
+    """It differs after each further write."""

@@ -20,12 +20,12 @@ class Remark:
 
     @property
     def text(self) -> str:
-        return self.note.text
+        return self.note.message if self.kind in ("refused", "reduced", "changed", "note") else self.note.text
 
 
 def remarks_of(run: Run) -> list[Remark]:
     """The gravest first. An engine that did not pass always has one of `FAULTS`."""
-    found = [Remark("refused", Note(run.refusal, "install"))] if run.refusal else []
+    found = [Remark("refused", run.refusal_note or Note(run.refusal, "install"))] if run.refusal else []
     found += [Remark("error", note) for note in run.errors if not note.doubt]
     found += [Remark("unjudged", note) for note in run.errors if note.doubt]
     if run.verdict != "PASS" and not found:

@@ -46,6 +46,7 @@ def _run_json(result: Run) -> dict[str, Any]:
         "adaptations": [asdict(change) for change in result.adaptations],
         "errors": [note_json(note) for note in result.errors],
         "warnings": [note_json(note) for note in result.warnings],
+        **({"command": result.command} if result.command else {}),
         "ignored": result.ignored,
         **({"baseline": _baseline_json(result.baseline)} if result.baseline else {}),
         **({"updated_from": result.updated_from} if result.updated_from else {}),

@@ -87,12 +87,13 @@ def rung_cell(run: Run, rung: Rung) -> str:
 
 def _details(runs: Sequence[Run]) -> Iterator[str]:
     kinds: dict[str, Callable[[Run], list[str]]] = {
-        "refused": lambda run: [run.refusal] if run.refusal else [],
-        "error": lambda run: [note.text for note in run.errors if not note.doubt],
+        "refused": _refused,
+        "error": lambda run: [note.text_with_source for note in run.errors if not note.doubt],
         "unjudged": _unjudged,
         "warning": _warnings,
         "changed": _changes,
         "note": asides,
+        "again": lambda run: [run.command] if run.command else [],
     }
     for kind, rows_of in kinds.items():
         rows = {run.browser.id: rows_of(run) for run in runs}
@@ -106,9 +107,16 @@ def _details(runs: Sequence[Run]) -> Iterator[str]:
             yield from (hanging(f"{name:8} {kind:8} ", row) for row in [*shown, *more])
 
 
+def _refused(run: Run) -> list[str]:
+    if not (note := run.refusal_note):
+        return [run.refusal] if run.refusal else []
+    place = [f"{note.location} | {code.strip()}" for number, code in note.source if number == note.line]
+    return ["\n".join(filter(None, [note.message, *place, note.advice]))]
+
+
 def _unjudged(run: Run) -> list[str]:
     stopped = [run.stopped_by.message] if run.stopped_by and not run.errors else []
-    return [*stopped, *(note.text for note in run.errors if note.doubt)]
+    return [*stopped, *(note.text_with_source for note in run.errors if note.doubt)]
 
 
 def _warnings(run: Run) -> list[str]:

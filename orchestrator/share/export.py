@@ -1,5 +1,6 @@
 """A frozen report as a folder for any static host."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -34,9 +35,21 @@ class Export:
     def write(self, files: Mapping[str, bytes]) -> None:
         with self._writing():
             self.folder.mkdir(parents=True, exist_ok=True)
+            earlier = list(self._earlier_packages())
             for name, content in files.items():
                 with replacing(self.folder / name) as file:
                     file.write(content)
+            for package in earlier:
+                if package.name not in files:
+                    package.unlink()
+
+    def _earlier_packages(self) -> Iterator[Path]:
+        """Those whose hash is on the page that is about to be replaced, so no zip of the user's own."""
+        page = (self.folder / PAGE).read_bytes() if (self.folder / PAGE).is_file() else b""
+        for package in self.folder.glob("*.zip") if page else ():
+            is_linked = package.is_file() and os.fsencode(f'href="{package.name}"') in page
+            if is_linked and hashlib.sha256(package.read_bytes()).hexdigest().encode() in page:
+                yield package
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -11,6 +11,7 @@ from orchestrator.harness.process import Surroundings
 from orchestrator.release.builds import building
 from orchestrator.release.names import zip_name
 from orchestrator.release.zips import Zip, make_zip
+from orchestrator.reports.html.about import About, about
 from orchestrator.reports.html.page import Download, report_page
 from orchestrator.share.store import PAGE
 from orchestrator.verify.batch import verify_all
@@ -28,7 +29,7 @@ class Frozen:
 
 
 async def freeze(context: Context, settings: Settings, network: Network, scenario: Scenario | None) -> Frozen:
-    packages = await asyncio.to_thread(_packages, context, settings)
+    packages, described = await asyncio.to_thread(_packages, context, settings)
     context.progress("Judging the build, and taking its screenshots.")
     surroundings = Surroundings(context.workspace, context.env, network)
     [result] = await verify_all(
@@ -41,12 +42,13 @@ async def freeze(context: Context, settings: Settings, network: Network, scenari
             raise CannotJudge("not-verified", "The files changed during the run, so nothing was shared: run it again.")
     downloads = tuple(Download(family, one.name, len(one.content), one.sha256) for family, one in packages.items())
     zips = {package.name: package.content for package in packages.values()}
-    return Frozen(result, downloads, {**zips, PAGE: report_page([result], downloads=downloads)})
+    return Frozen(result, downloads, {**zips, PAGE: report_page([result], downloads=downloads, about=described)})
 
 
-def _packages(context: Context, settings: Settings) -> dict[Family, Zip]:
+def _packages(context: Context, settings: Settings) -> tuple[dict[Family, Zip], About]:
     with building(context, settings.families, settings.adapt) as builds:
-        return {
+        zips = {
             family: make_zip(zip_name(build.name, build.manifest.get("version"), family), build.files)
             for family, build in builds.items()
         }
+        return zips, about(builds.values())

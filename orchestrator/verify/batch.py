@@ -1,7 +1,7 @@
 """One-shot verdicts: each browser is started once, and works through the paths at its own pace."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from orchestrator.verify.judge import Judge
 from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.rungs.step import Plan
 from orchestrator.verify.scenario import Scenario
+from orchestrator.verify.source_lines import with_source_lines
 from orchestrator.workspace.settings import Settings
 
 
@@ -38,16 +39,17 @@ async def verify_all(
     screenshots: bool = False,
     baseline: Baseline | None = None,
     older: Path | None = None,
+    kept_judges: Mapping[Browser, Judge] | None = None,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
     on_stage: Callable[[str], None] = lambda _: None,
 ) -> list[ExtensionResult]:
     """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged.
 
-    `older` is the version from which the update is judged too.
+    `older` is the version from which the update is judged too. `kept_judges` stay open, for the caller's next verdict.
     """
     check_network(settings, surroundings.network)
     surroundings = replace(surroundings, starts_native_hosts=not settings.explore)
-    judges = {browser: Judge(browser, surroundings) for browser in settings.browsers}
+    judges = kept_judges or {browser: Judge(browser, surroundings) for browser in settings.browsers}
     plans = [
         Plan(
             settings,
@@ -63,6 +65,11 @@ async def verify_all(
     results: dict[int, ExtensionResult] = {}
     to_confirm: list[int] = []
 
+    async def finish(index: int) -> None:
+        result = baseline.applied_to(results[index]) if baseline else results[index]
+        results[index] = await asyncio.to_thread(with_source_lines, result, paths[index][1])
+        on_result(results[index])
+
     async def work_through(judge: Judge) -> None:
         for index, plan in enumerate(plans):
             runs[index][judge.browser] = await judge.verify(plan)
@@ -72,13 +79,12 @@ async def verify_all(
                 if settings.explore or older or may_differ(results[index].runs):
                     to_confirm.append(index)
                 else:
-                    results[index] = baseline.applied_to(results[index]) if baseline else results[index]
-                    on_result(results[index])
+                    await finish(index)
 
     try:
         async with asyncio.TaskGroup() as group:
             # Firefox first: it is the slower to start.
-            for judge in reversed(judges.values()):
+            for judge in reversed(list(judges.values())):
                 group.create_task(work_through(judge))
         # These wait for the end, where all browsers are free to run them at the same moment.
         for index in to_confirm:
@@ -92,12 +98,10 @@ async def verify_all(
 
                 with closing(Builder(older, surroundings.env, progress, settings.disable_rules)) as old:
                     results[index] = await with_update(results[index], plans[index], old, judges)
-            if baseline:
-                results[index] = baseline.applied_to(results[index])
             plans[index].builder.close()
-            on_result(results[index])
+            await finish(index)
     finally:
         for plan in plans:
             plan.builder.close()
-        await asyncio.gather(*(judge.close() for judge in judges.values()))
+        await asyncio.gather(*(judge.close() for judge in judges.values() if not kept_judges))
     return [results[index] for index in range(len(paths))]

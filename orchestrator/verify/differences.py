@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from os.path import commonprefix
 from typing import Any
 
 from orchestrator.browsers import Browser
@@ -14,6 +15,8 @@ from orchestrator.verify.compare.confirm import candidates, confirmed
 from orchestrator.verify.judge import Judge
 from orchestrator.verify.result import Difference, ExtensionResult, Observed, Run
 from orchestrator.verify.rungs.step import Plan
+
+_SHARED_START_KEPT = 40
 
 
 def may_differ(runs: Sequence[Run]) -> bool:
@@ -51,9 +54,19 @@ async def with_differences(result: ExtensionResult, plan: Plan, judges: Mapping[
 def with_difference(
     result: ExtensionResult, where: str, values: Mapping[Browser, Any], strict: bool, steps: tuple[str, ...] = ()
 ) -> ExtensionResult:
-    each = ", ".join(f"{quoted(value)} in {browser.title}" for browser, value in values.items())
+    each = ", ".join(f"{quoted(value)} in {browser.title}" for browser, value in _from_where_they_part(values).items())
     note = Note(f"{where} differs: {each}.", "eyes", kind="difference", steps=steps)
     notes = {"errors" if strict else "warnings": [note]}
     runs = tuple(run.with_notes(**notes) if run.browser in values else run for run in result.runs)
     by_id = {browser.id: None if value is ABSENT else value for browser, value in values.items()}
-    return ExtensionResult(result.path, runs, (*result.differences, Difference(where, by_id, steps)))
+    absent_in = frozenset(browser.id for browser, value in values.items() if value is ABSENT)
+    return ExtensionResult(result.path, runs, (*result.differences, Difference(where, by_id, steps, absent_in)))
+
+
+def _from_where_they_part(values: Mapping[Browser, Any]) -> Mapping[Browser, Any]:
+    """A quote has a limit, which a long start that all share would use up."""
+    are_texts = all(isinstance(value, str) for value in values.values())
+    shared = len(commonprefix(list(values.values()))) if are_texts else 0  # noqa: RUF071
+    if shared <= 2 * _SHARED_START_KEPT:
+        return values
+    return {browser: f"…{value[shared - _SHARED_START_KEPT :]}" for browser, value in values.items()}

@@ -26,6 +26,8 @@ class Difference:
     where: str
     by_browser: Mapping[str, Any]
     steps: tuple[str, ...] = ()
+    absent_in: frozenset[str] = frozenset()
+    """The browsers whose None stands for no value, and not for null."""
 
     @property
     def surface(self) -> str | None:
@@ -57,11 +59,30 @@ class Known:
 
 @dataclass(frozen=True)
 class FailedStep:
-    """The moment at which a scenario's line failed. A page that has closed or hung gives no tree or picture."""
+    """The moment at which a scenario's line failed. A page that has closed or hung gives no tree."""
 
     line: str
     tree: str = ""
+
+
+@dataclass(frozen=True)
+class Change:
+    """Either side is empty where there was nothing."""
+
+    what: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class StepSeen:
+    """`number` is its line in the scenario's file."""
+
+    line: str
+    number: int | None = None
+    failure: str | None = None
     screenshot: bytes | None = None
+    changes: tuple[Change, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,6 +96,8 @@ class Run:
     adaptations: tuple[Adaptation, ...] = ()
     install: Literal["applied", "refused"] | None = None
     refusal: str | None = None
+    refusal_note: Note | None = None
+    """The refusal with its place in the manifest, once that has been sought."""
     background: str | None = None
     errors: tuple[Note, ...] = ()
     warnings: tuple[Note, ...] = ()
@@ -83,6 +106,12 @@ class Run:
     storage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     surfaces: Mapping[str, View] = field(default_factory=dict)
     failed_step: FailedStep | None = None
+    trace: tuple[StepSeen, ...] = ()
+    """The scenario's steps. Only a run for a report keeps them."""
+    finding_traces: Mapping[tuple[str, ...], tuple[StepSeen, ...]] = field(default_factory=dict)
+    """The same for what exploring found, by each finding's lines."""
+    command: str | None = None
+    """What to type to meet its faults again."""
     finished: tuple[Rung, ...] = ()
     """The rungs whose every step ran to its end."""
     hung: bool = False
@@ -151,6 +180,10 @@ class Run:
     def all_errors(self) -> tuple[Note, ...]:
         """With those that a baseline hid."""
         return (*self.errors, *(self.baseline.hidden if self.baseline else ()))
+
+    @property
+    def has_lost_function(self) -> bool:
+        return self.verdict == "PASS" and any(change.effect == "reduced" for change in self.adaptations)
 
     @property
     def settled(self) -> bool:

@@ -9,14 +9,19 @@ from pydantic import ValidationError, validate_call
 
 from orchestrator.commands.syntax.schemas import bad_arguments
 from orchestrator.errors import Refusal
+from orchestrator.harness.actions.showing import Open
 from orchestrator.history.api import History
-from orchestrator.web import saving
+from orchestrator.web import arranging, saving
 from orchestrator.web.documents import read_document
+from orchestrator.web.pictures import HOST_PAGE
 from orchestrator.web.tab import CodeTab
 
 Answer = Mapping[str, Any]
 
-_OFFERED = ("read", "save", "opened", "review", "surface", "check", "line", "stop", "answer")
+_OF_FILES = ("read", "save", "create", "move", "delete", "opened", "review", "seen")
+_OF_PREVIEWS = ("surface", "check", "explore", "record", "unrecord")
+_OF_THE_LINE = ("line", "stop", "answer")
+_OF_USING = ("click", "choose", "scroll", "press", "expect", "step", "reset")
 
 
 class Actions:
@@ -26,9 +31,10 @@ class Actions:
         self._saving = asyncio.Lock()
 
     async def run(self, name: str, body: Mapping[str, Any]) -> Answer:
-        if name not in _OFFERED:
+        if name not in (*_OF_FILES, *_OF_PREVIEWS, *_OF_THE_LINE, *_OF_USING):
             raise Refusal("not-found", f"The Code tab has no action {name!r}.")
-        action: Callable[..., Awaitable[Answer | None]] = validate_call(getattr(self, name))
+        owner = self._tab.using if name in _OF_USING else self
+        action: Callable[..., Awaitable[Answer | None]] = validate_call(getattr(owner, name))
         try:
             return await action(**body) or {}
         except ValidationError as error:
@@ -43,6 +49,21 @@ class Actions:
         self._tab.previews.check()
         return asdict(saved)
 
+    async def create(self, path: str, text: str = "") -> Answer:
+        async with self._saving:
+            return {"path": await asyncio.to_thread(arranging.create, self._workspace, path, text)}
+
+    async def move(self, path: str, to: str) -> Answer:
+        async with self._saving:
+            return {"path": await asyncio.to_thread(arranging.move, self._workspace, path, to)}
+
+    async def delete(self, path: str, for_good: bool = False) -> None:
+        async with self._saving:
+            await asyncio.to_thread(arranging.delete, self._workspace, path, for_good=for_good)
+
+    async def seen(self, versions: dict[str, str]) -> None:
+        await asyncio.to_thread(History(self._workspace).clear_marks, *versions, seen=versions)
+
     async def opened(self, paths: list[str]) -> None:
         await asyncio.to_thread(History(self._workspace).clear_marks, *paths)
 
@@ -51,12 +72,28 @@ class Actions:
 
     async def surface(self, surface: str) -> None:
         self._tab.previews.pick(surface)
+        if surface != HOST_PAGE:
+            self._tab.recording.add(Open(surface).line)
+
+    async def explore(self) -> None:
+        self._tab.previews.check(explore=True)
+
+    async def record(self, on: bool) -> Answer:
+        """From a new installation, where a scenario starts."""
+        if not on:
+            self._tab.recording.stop()
+            return {"failures": []}
+        self._tab.recording.start()
+        return await self._tab.using.reset(self._tab.previews.surface)
+
+    async def unrecord(self, index: int) -> None:
+        self._tab.recording.remove(index)
 
     async def check(self) -> None:
         self._tab.previews.check(afresh=True)
 
-    async def line(self, line: str) -> None:
-        self._tab.console.start(line)
+    async def line(self, line: str) -> Answer:
+        return {"kept": self._tab.console.start(line)}
 
     async def stop(self) -> None:
         self._tab.console.stop()

@@ -9,6 +9,8 @@ from watchfiles import Change, awatch
 
 from orchestrator.errors import Refusal
 from orchestrator.lint.findings import Finding
+from orchestrator.starters.catalog import starters
+from orchestrator.starters.scaffold import check_empty
 from orchestrator.web.board import Board
 from orchestrator.web.paths import is_listed, list_files
 from orchestrator.workspace.context import Context
@@ -74,7 +76,9 @@ class Files:
     async def keep_listed(self) -> None:
         while await self._unlisted.wait():
             self._unlisted.clear()
-            self._board.publish("files", await asyncio.to_thread(list_files, self._context().workspace))
+            workspace = self._context().workspace
+            self._board.publish("starters", await asyncio.to_thread(_starters_for, workspace))
+            self._board.publish("files", await asyncio.to_thread(list_files, workspace))
 
     async def keep_linted(self) -> None:
         while await self._unlinted.wait():
@@ -85,6 +89,15 @@ class Files:
             except Exception:
                 logging.exception("The workspace could not be linted")
                 self._board.publish("findings", [])
+
+
+def _starters_for(workspace: Path) -> list[dict[str, str]]:
+    """None unless it is empty."""
+    try:
+        check_empty(workspace)
+    except (Refusal, OSError):
+        return []
+    return [{"slug": one.slug, "name": one.name, "summary": one.summary, "shows": one.shows} for one in starters()]
 
 
 def _findings(context: Context) -> list[Finding]:

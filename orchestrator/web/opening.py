@@ -23,6 +23,8 @@ def open_code_tab(context: Context, in_browser: bool) -> Reply:
     links = ask_preview("/user/code-tab", {"env": dict(context.env)}, context)
     opened = in_browser and _open(links["once"], context)
     notices = ["No browser could be opened: open the link yourself."] if in_browser and not opened else []
+    if model := links.get("kept_model"):
+        notices.append(f"This shell sets no model, so the page keeps {model}. `orchestrator stop` forgets it.")
     notices.append("Keep the link to yourself: it can edit your files. It works until `orchestrator stop`.")
     return Reply(links["url"], {"url": links["url"], "opened": opened}, notices=tuple(notices))
 

@@ -7,15 +7,19 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
+from orchestrator.agent.settings import MODEL
 from orchestrator.commands.registry import CommandContext
 from orchestrator.web.board import Board
 from orchestrator.web.console import Console
 from orchestrator.web.files import Files
 from orchestrator.web.port import remember_port
 from orchestrator.web.previews import Previews
+from orchestrator.web.recording import Recording
 from orchestrator.web.timeline import Timeline
+from orchestrator.web.using import Using
 
 PAGE_PREFIX = "code"
+_OF_THE_MODEL = (MODEL, "ANTHROPIC_", "OPENAI_", "ORCHESTRATOR_DAILY_", "ORCHESTRATOR_MONTHLY_")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Links:
 
     url: str
     once: str
+    kept_model: str | None = None
+    """The model that an earlier `code` gave, if this one gave none."""
 
 
 class CodeTab:
@@ -37,8 +43,11 @@ class CodeTab:
         self.previews = Previews(context.preview, self.board, lambda: self.context)
         self.timeline = Timeline(context.workspace, self.board)
         self.files = Files(self.board, lambda: self.context, self._files_changed)
-        self.console = Console(self.board, lambda: self.context, self.previews.hold)
+        self.recording = Recording(self.board)
+        self.using = Using(lambda: self.context, self.recording)
+        self.console = Console(self.board, lambda: self.context, self.previews.hold, self.recording.add)
         self._pages = 0
+        self._has_admitted = False
         self._last_used = time.monotonic()
         self._closed = asyncio.Event()
         self._work: list[asyncio.Task[None]] = []
@@ -48,18 +57,20 @@ class CodeTab:
         return not (self._pages or self.console.busy) and time.monotonic() - self._last_used > (seconds or 0)
 
     def admit(self, env: Mapping[str, str], port: int) -> Links:
-        self.context = replace(self.context, env=env)
+        kept = {} if env.get(MODEL, "").strip() or not self._has_admitted else _model_variables(self.context.env)
+        self.context, self._has_admitted = replace(self.context, env={**env, **kept}), True
         self._last_used = time.monotonic()
         remember_port(self.context.workspace, port)
         self.tickets.add(ticket := secrets.token_hex(24))
         root = f"http://127.0.0.1:{port}/{PAGE_PREFIX}"
-        return Links(f"{root}/{self.token}/", f"{root}/{ticket}/")
+        return Links(f"{root}/{self.token}/", f"{root}/{ticket}/", kept.get(MODEL))
 
     @asynccontextmanager
     async def page_open(self) -> AsyncIterator[None]:
         if not self._work:
             watches = (self.files.watch(self._closed), self.files.keep_listed(), self.files.keep_linted())
-            self._work = list(map(asyncio.create_task, (*watches, self.timeline.follow(), self.previews.follow())))
+            others = (self.timeline.follow(), self.previews.follow(), self.console.show_earlier_turns())
+            self._work = list(map(asyncio.create_task, (*watches, *others)))
         self._set_pages(self._pages + 1)
         try:
             yield
@@ -85,3 +96,7 @@ class CodeTab:
     def _files_changed(self) -> None:
         self.previews.files_changed()
         self.timeline.files_changed()
+
+
+def _model_variables(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if env.get(MODEL) and name.startswith(_OF_THE_MODEL)}

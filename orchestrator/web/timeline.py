@@ -12,6 +12,7 @@ from orchestrator.web.board import Board
 from orchestrator.workspace.state import state_folder
 
 CHECKPOINTS_SHOWN = 200
+_CONVERSATIONS_SHOWN = 10
 _POLL_SECONDS = 0.2
 
 
@@ -44,10 +45,11 @@ class Timeline:
             {**asdict(one), "time": one.time.isoformat(), "changed": len(one.changed)}
             for one in history.checkpoints(CHECKPOINTS_SHOWN)
         ]
+        left = [*history.branches(), *history.branches("conversation")[:_CONVERSATIONS_SHOWN]]
         return [mark.path for mark in history.marks()], {
             "checkpoints": checkpoints,
             "rewinds": {turn.number: turn.checkpoint for turn in history.conversation().turns},
-            "branches": [{**asdict(one), "time": one.time.isoformat()} for one in history.branches()],
+            "branches": [{**asdict(one), "time": one.time.isoformat()} for one in left],
         }
 
 

@@ -8,7 +8,7 @@ from orchestrator.reply import Reply
 from orchestrator.text import printable
 from orchestrator.web.board import Board
 
-Kind = Literal["line", "output", "notice", "text", "tool", "question"]
+Kind = Literal["line", "output", "notice", "text", "tool", "question", "help", "link", "cleared"]
 State = Literal["asking", "ok", "failed"]
 
 _ENTRIES_KEPT = 300
@@ -38,16 +38,24 @@ class Transcript:
         self.put(entry)
         return entry
 
+    def clear(self) -> None:
+        self._board.forget_all("entry ")
+        self.add("cleared", "")
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._last.id
+
     def put(self, entry: Entry) -> None:
         if entry.id >= self._last.id:
             self._last = entry
         self._board.publish(f"entry {entry.id}", entry)
 
-    def reply(self, reply: Reply) -> None:
+    def reply(self, reply: Reply, kind: Kind = "output") -> None:
         for notice in reply.notices:
             self.add("notice", notice, "failed" if "error" in reply.data else None)
         if reply.text:
-            self.add("output", reply.text)
+            self.add(kind, reply.text)
 
     def event(self, event: Event) -> None:
         match event:

@@ -208,7 +208,9 @@ def test_the_user_is_asked_before_a_share(agent, folder):
         return False
 
     agent.confirm = decline
-    assert (codes(agent.uses(call("share"))), asked) == (["not-confirmed"], ["Run `share`?"])
+    assert codes(agent.uses(call("share"))) == ["not-confirmed"]
+    [question] = asked
+    assert "gets the extension's packages" in question and question.endswith("Run `share`?")
 
 
 def test_a_key_in_a_file_is_not_written_over(agent, folder):

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -39,4 +40,4 @@ def test_it_installs_verifies_and_leaves_the_reports(tmp_path):
         REPORTS=reports,
     )
     assert (ran.returncode, "::error file=my notes/background.js" in ran.stdout) == (1, True), ran.stdout + ran.stderr
-    assert sorted(os.listdir(reports)) == ["junit.xml", "lcov.info", "report.html"]
+    assert sorted(path.name for path in Path(reports).iterdir()) == ["junit.xml", "lcov.info", "report.html"]

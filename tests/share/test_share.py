@@ -28,6 +28,16 @@ from tests.viewer import viewer
 
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
 
+ICON = (ROOT / "tests/cases/notification-buttons/icon.png").read_bytes()
+ABOUT = {
+    "description": "Keeps <b>notes</b>.",
+    "icons": {"48": "icon.png"},
+    "permissions": ["storage", "tabs"],
+    "host_permissions": ["https://*.notes.test/*"],
+    "optional_permissions": ["history"],
+    "browser_specific_settings": {"gecko": {"strict_min_version": "999.0"}},
+}
+
 
 def get(url, path=None, method="GET"):
     """The path goes as it is written. None when nothing listens."""
@@ -80,7 +90,7 @@ def sharing(tmp_path):
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    folder = write_extension(tmp_path_factory.mktemp("share") / "notes", background="void 0;", popup="boom();")
+    folder = write_extension(tmp_path_factory.mktemp("share") / "notes", "void 0;", popup="boom();", files={"icon.png": ICON}, **ABOUT)
     with Sharing(folder, SOME_SECRET="hidden") as workspace:
         # By a process that ends, which the link must outlive.
         workspace.made = Workspace(folder, **workspace.variables)("share", "--json").json
@@ -96,11 +106,7 @@ def test_a_link_opens_in_a_browser_with_the_build_as_it_was(shared):
         complaints = []
         page.on("console", lambda message: complaints.append(message.text))
         page.goto(shared.made["url"].rstrip("/"))
-        assert page.locator("h1").inner_text().split() == ["FAIL", "notes"]
-        assert page.locator(".error", has_text="boom is not defined").count() == 2
-        for title, downloaded in zip(("Chromium", "Firefox"), shared.downloads, strict=True):
-            assert page.get_by_alt_text(f"Popup in {title}").evaluate("image => image.naturalWidth") > 0
-            with page.expect_download() as download:
+XX as download:
                 page.get_by_role("link", name=f"Download for {title}").click()
             assert hashlib.sha256(download.value.path().read_bytes()).hexdigest() == downloaded["sha256"]
         assert complaints == []
@@ -137,11 +143,15 @@ def test_out_plays_the_manuals_scenario_writes_a_folder_and_serves_nothing(tmp_p
     workspace = InProcessWorkspace(shutil.copytree(COUNTER, tmp_path / "counter"))
     scenario = re.search(r"```\n(.*?)```", (ROOT / "docs/testing.md").read_text(), re.S)[1]
     (workspace.folder / "clicks.txt").write_text(f"{scenario}preview-screenshot .out/played.png\n")
+    site, manifest = tmp_path / "site" / "v1", workspace.folder / "manifest.json"
+    manifest.write_text(manifest.read_text().replace("1.0.0", "0.9.0"))
+    workspace("share", "--out", "../site/v1", "--engine", "chromium")
+    (site / "mine.zip").write_text("")
+    manifest.write_text(manifest.read_text().replace("0.9.0", "1.0.0"))
     ran = workspace("share", "--out", "../site/v1", "--engine", "chromium", "--scenario", "clicks.txt")
     assert "PASS in Chromium" in ran.out
     assert list((workspace.folder / ".out").glob("played*.png"))
-    site = tmp_path / "site" / "v1"
-    assert sorted(path.name for path in site.iterdir()) == ["counter-1.0.0-chromium.zip", "index.html"]
+    assert sorted(path.name for path in site.iterdir()) == ["counter-1.0.0-chromium.zip", "index.html", "mine.zip"]
     assert 'href="counter-1.0.0-chromium.zip"' in (site / "index.html").read_text("utf-8")
     assert ("Nobody can open it until" in ran.out, share_folders(workspace.folder)) == (True, [])
     InProcessWorkspace(workspace.folder, **NO_BROWSER).refused("browser-missing", "share", "--out", site, code=3)

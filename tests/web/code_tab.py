@@ -9,6 +9,8 @@ from tests.viewer import viewer
 # A guard against hanging, not a measure of speed.
 PATIENCE_MS = 90_000
 WINDOW = {"width": 1366, "height": 768}
+# For tests that look at no verdict, since the preview would judge every edit.
+NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}
 HTML = "<img src=x onerror=alert(1)>"
 
 
@@ -97,11 +99,18 @@ class Tab:
     def expect_verdicts(self, chromium, firefox=None):
         expect(self.find(".card .verdict")).to_have_text([chromium, firefox or chromium])
 
+    def click_picture(self, engine, x, y, **how):
+        """At a point of the extension's page."""
+        image = self.find(f"#{engine} .screen img")
+        scale = image.evaluate("image => image.decode().then(() => image.width / image.naturalWidth)")
+        image.click(position={"x": x * scale, "y": y * scale}, **how)
+
     def pictures(self):
         """For each browser, the colour at the foot of its screenshot."""
         return self.find(".card img").evaluate_all(
             """images => Promise.all(images.map(async image => {
-                await image.decode();
+                // A newer picture may take its place meanwhile.
+                while (!(await image.decode().then(() => true, () => false)));
                 const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
                 canvas.drawImage(image, 0, 0);
                 return [...canvas.getImageData(image.naturalWidth / 2, image.naturalHeight - 4, 1, 1).data].slice(0, 3);

@@ -80,8 +80,11 @@ def test_an_error_after_the_verdict_ends_the_pass(tab_on):
     tab.expect_verdicts("PASS")
     tab.run("preview-click #go", "Clicked 1 element(s) inside the popup.")
     tab.expect_verdicts("FAIL")
+    expect(tab.find("#firefox .findings")).to_contain_text("In the preview, as you have used it")
     tab.run("preview-logs", HTML)
     expect(tab.find('img[src="x"]')).to_have_count(0)
+    tab.button("Reset").click()
+    tab.expect_verdicts("PASS")
 
 
 def test_typing_writes_nothing_and_a_save_changes_both_previews(tab_on, folder, workspace):
@@ -106,7 +109,7 @@ def test_typing_writes_nothing_and_a_save_changes_both_previews(tab_on, folder, 
     eventually(lambda: tab.pictures() == [GREEN, GREEN], 90)
     workspace("preview-open", "popup")
     expect(tab.find("#surface")).to_have_value("popup")
-    assert tab.pictures() == [BLUE, BLUE]
+    eventually(lambda: tab.pictures() == [BLUE, BLUE], 90)
 
 
 def test_a_pass_never_stands_for_a_newer_build_and_errors_lead_to_their_line(tab_on, folder):

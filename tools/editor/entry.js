@@ -19,8 +19,9 @@ export { toml } from "@codemirror/legacy-modes/mode/toml";
 export { lintKeymap, setDiagnostics } from "@codemirror/lint";
 export { diff, unifiedMergeView } from "@codemirror/merge";
 export { highlightSelectionMatches, search, searchKeymap } from "@codemirror/search";
-export { Compartment, EditorState, Text } from "@codemirror/state";
+export { EditorState, Text, Transaction } from "@codemirror/state";
 export {
+  Decoration,
   drawSelection,
   EditorView,
   highlightActiveLine,

@@ -11,5 +11,5 @@ declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
 
 // From engines/js/page-controls.js, and from DevTools' console.
-declare function pageControls(window: Window, eventsOf: AnyFunction, shadowOf: AnyFunction): Untyped[];
+declare function pageControls(window: Window, eventsOf: AnyFunction, shadowOf: AnyFunction, sought: Untyped): Untyped[];
 declare function getEventListeners(target: EventTarget): object;

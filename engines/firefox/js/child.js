@@ -50,13 +50,13 @@ const inDocument = {
   snapshot,
   evaluate: evaluateIn,
 
-  controls(window) {
+  controls(window, sought) {
     const eventsOf = (target) =>
       Services.els
         .getListenerInfoFor(target)
         .filter(({ inSystemEventGroup }) => !inSystemEventGroup)
         .map(({ type }) => type);
-    return pageControls(window, eventsOf, (element) => element.openOrClosedShadowRoot);
+    return pageControls(window, eventsOf, (element) => element.openOrClosedShadowRoot, sought);
   },
 
   evaluateInGuest(window, addonId, expression) {

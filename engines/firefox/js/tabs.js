@@ -67,11 +67,11 @@ export function closeMenu(handle) {
   }
 }
 
-export function controls(handle) {
+export function controls(handle, sought) {
   const [top, ...frames] = browserFor(handle).browsingContext.getAllBrowsingContextsInSubtree();
   return Promise.all([
-    askDocument(top, "controls"),
-    ...frames.map((frame) => askDocument(frame, "controls").catch(() => [])),
+    askDocument(top, "controls", sought),
+    ...frames.map((frame) => askDocument(frame, "controls", sought).catch(() => [])),
   ]);
 }
 

@@ -2,17 +2,22 @@
 
 import base64
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from orchestrator import __version__
-from orchestrator.notes import worst
+from orchestrator.notes import Rung, worst
+from orchestrator.reports.coverage import coverage_json
+from orchestrator.reports.html.about import About
+from orchestrator.reports.html.timelines import timelines_of
+from orchestrator.reports.html.values import pieces_of
 from orchestrator.reports.remarks import FAULTS, Kind, Remark, remarks_of
 from orchestrator.reports.verdict_text import coverage_cell, explored_cell, has_adapted_pass, rung_cell, tally
 from orchestrator.text import counted, printable, shortened
@@ -24,6 +29,14 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode(
 _POLICY = f"default-src 'none'; img-src data:; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
 
 _LONGEST_TEXT = 20_000
+_PLAIN_RUNGS = {
+    "build": "Its files are complete",
+    "install": "The browser installs it",
+    "errors": "It runs with no error",
+    "eyes": "Its pages load",
+    "hands": "It can be opened and used",
+    "handoff": "The download is what was tested",
+}
 _GRAVITY = ("FAIL", "UNJUDGED", "PASS")
 
 
@@ -38,9 +51,13 @@ class Download:
 
 
 def report_page(
-    results: Sequence[ExtensionResult], remark: str | None = None, downloads: Sequence[Download] = ()
+    results: Sequence[ExtensionResult],
+    remark: str | None = None,
+    downloads: Sequence[Download] = (),
+    about: About | None = None,
 ) -> bytes:
-    """`remark` is a sentence of ours about the run."""
+    """`remark` is a sentence of ours about the run. With `about`, the page is for a reviewer."""
+    ids = count(1)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -50,13 +67,17 @@ def report_page(
     )
     templates.filters |= {
         "png": _png,
-        "as_json": _as_json,
         "short": _short,
         "counted": counted,
         "listed_remarks": _listed_remarks,
     }
     templates.globals |= {
-        "rung_cell": rung_cell,
+        "rung_row": _plain_rung if about else lambda run, rung: (rung, rung_cell(run, rung)),
+        "new_id": lambda: f"n{next(ids)}",
+        "title_of": _title_of,
+        "pieces_of": pieces_of,
+        "timelines_of": timelines_of,
+        "coverage_rows": _coverage_rows,
         "coverage_cell": coverage_cell,
         "explored_cell": explored_cell,
         "surface_names": _surface_names,
@@ -69,6 +90,7 @@ def report_page(
         tally=tally(results),
         remark=remark,
         downloads=downloads,
+        about=about,
         policy=_POLICY,
         style=Markup(_STYLE),
         version=__version__,
@@ -78,8 +100,23 @@ def report_page(
 
 
 def _listed_remarks(run: Run, kinds: Sequence[Kind]) -> list[Remark]:
-    """Differences have a table of their own."""
-    return [remark for remark in remarks_of(run) if remark.kind in kinds and remark.note.kind != "difference"]
+    """Differences have a section of their own, and are listed here too only when they fail the run."""
+    own = (remark for remark in remarks_of(run) if remark.kind in kinds)
+    return [remark for remark in own if (remark.note.kind, remark.kind) != ("difference", "warning")]
+
+
+def _title_of(result: ExtensionResult) -> str:
+    return result.name or (result.path if result.path.strip("./") else "Unnamed extension")
+
+
+def _plain_rung(run: Run, rung: Rung) -> tuple[str, str]:
+    return _PLAIN_RUNGS[rung], {"PASS": "yes", "FAIL": "no"}.get(run.rungs[rung] or "", "not proved")
+
+
+def _coverage_rows(result: ExtensionResult) -> dict[str, list[dict[str, Any] | None]]:
+    """By file, with a place for each run."""
+    each: list[dict[str, Any]] = [coverage_json(run.coverage)["files"] if run.coverage else {} for run in result.runs]
+    return {file: [files.get(file) for files in each] for file in sorted(set().union(*each))}
 
 
 def _surface_names(result: ExtensionResult) -> list[str]:
@@ -93,19 +130,16 @@ def _headline(result: ExtensionResult) -> str:
     if fault := next((remark for kind in FAULTS for remark in remarks if remark.kind == kind), None):
         return shortened(fault.note.message.partition("\n")[0], 200)
     counts = {
+        "lost feature": sum(change.effect == "reduced" for run in result.runs for change in run.adaptations),
         "difference": len(result.differences),
         "warning": len({remark for remark in remarks if remark.kind == "warning"}),
         "adaptation": sum(len(run.adaptations) for run in result.runs),
     }
-    return ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return ", ".join(counted(number, noun) for noun, number in counts.items() if number)
 
 
 def _png(image: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(image).decode()}"
-
-
-def _as_json(value: object) -> str:
-    return _short(json.dumps(value, indent=2, ensure_ascii=False))
 
 
 def _short(text: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -23,7 +23,9 @@ from orchestrator.verify.explore.walk import ErrorSeen, MismatchSeen, Walk, caus
 from orchestrator.verify.judge import Judge
 from orchestrator.verify.result import Explored, ExtensionResult, Run
 from orchestrator.verify.rungs.step import Plan
+from orchestrator.verify.trace import Tracer
 
+_MOST_TRACED, _BRIEF_WAIT_SECONDS = 6, 0.2
 _NO_REPLAY = "It came once while exploring, and did not come again on a new installation."
 _NO_TIME = "The time was up before it could be confirmed on a new installation. Give a longer --budget."
 
@@ -56,6 +58,8 @@ async def walked(
     try:
         await walk.run(plan.settings.budget)
         await report.confirm(walk, Replayer(plan.settings.budget))
+        if plan.screenshots:
+            await report.add_traces(walk.sides)
     except Exception as error:
         # What was found so far stands, and the other extensions still get their verdicts.
         if not isinstance(error, EngineError | Refusal | BuildError):
@@ -91,6 +95,7 @@ class _Report:
     def __init__(self, result: ExtensionResult, plan: Plan) -> None:
         self.result = result
         self._plan = plan
+        self._found: dict[tuple[str, ...], Steps] = {}
 
     async def confirm(self, walk: Walk, replayer: Replayer) -> None:
         """Every finding is confirmed before any is cut down, and the errors come first."""
@@ -126,7 +131,9 @@ class _Report:
     async def _add_errors(self, confirmed: list[tuple[ErrorSeen, Steps]], replayer: Replayer) -> None:
         for seen, found in confirmed:
             steps = await replayer.shortened(found, partial(replayer.brings_error, seen))
-            self.add(seen.side, errors=[error_found(seen, steps, replayer.opens_a_dialog(steps))])
+            note = error_found(seen, steps, replayer.opens_a_dialog(steps))
+            self._found[note.steps] = steps
+            self.add(seen.side, errors=[note])
 
     async def _add_difference(self, seen: MismatchSeen, replayer: Replayer) -> None:
         if not (confirmed := await replayer.confirm_mismatch(seen)):
@@ -135,8 +142,29 @@ class _Report:
         steps = await replayer.shortened(found, partial(replayer.brings_mismatch, seen, mismatch))
         expected = (*steps, *filter(None, [expectation_for(mismatch)]))
         lines = scenario_lines(expected, seen.sides[0], answers_dialogs=replayer.opens_a_dialog(steps))
+        self._found[lines] = steps
         values = dict(zip((side.browser for side in seen.sides), (mismatch.left, mismatch.right), strict=True))
         self.result = with_difference(self.result, mismatch.where, values, self._plan.settings.strict, lines)
+
+    async def add_traces(self, sides: Sequence[Side]) -> None:
+        """Each finding's steps once more in every browser, with a picture after each."""
+
+        async def trace(side: Side) -> None:
+            for lines, steps in list(self._found.items())[:_MOST_TRACED]:
+                await side.install_anew()
+                tracer = Tracer(side.harness, self._plan.settings)
+                await tracer.begin()
+                for number, step in enumerate(steps, 1):
+                    refusal = await side.do(step)
+                    await side.wait_for_timers(None if number == len(steps) else _BRIEF_WAIT_SECONDS)
+                    await tracer.after(step, refusal)
+                    if refusal:
+                        break
+                run = self._run_of(side)
+                self._change(side, replace(run, finding_traces={**run.finding_traces, lines: tuple(tracer.steps)}))
+
+        self._plan.on_stage("taking pictures of what exploring found")
+        await asyncio.gather(*map(trace, sides))
 
     def add(self, side: Side, errors: list[Note] | None = None, warnings: list[Note] | None = None) -> None:
         self._change(side, self._run_of(side).with_notes(errors or (), warnings or ()))

@@ -49,6 +49,7 @@ async def run_rungs(harness: Harness, plan: Plan) -> Run:
         storage=found.storage,
         surfaces=found.views,
         failed_step=found.failed_step,
+        trace=tuple(found.trace),
         finished=tuple(rung for rung in RUNGS if all(step.rung != rung for step in remaining)),
         hung=bool(remaining),
         rung_seconds=found.seconds,

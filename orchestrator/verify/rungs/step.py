@@ -10,7 +10,7 @@ from orchestrator.harness.pages import View
 from orchestrator.harness.settle import Settler
 from orchestrator.notes import Note, Rung
 from orchestrator.verify.baseline import Baseline
-from orchestrator.verify.result import FailedStep, Observed, SecondVisit
+from orchestrator.verify.result import FailedStep, Observed, SecondVisit, StepSeen
 from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.settings import Settings
 
@@ -51,6 +51,7 @@ class Findings:
     storage: dict[str, dict[str, Any]] = field(default_factory=dict)
     readings: dict[str, Any] = field(default_factory=dict)
     failed_step: FailedStep | None = None
+    trace: list[StepSeen] = field(default_factory=list)
     background: str | None = None
     revisited: Observed | None = None
     restarted: Observed = field(default_factory=dict)
@@ -59,6 +60,7 @@ class Findings:
     def add(self, later: "Findings") -> None:
         self.errors += later.errors
         self.warnings += later.warnings
+        self.trace += later.trace
         self.views |= later.views
         self.storage |= later.storage
         self.readings |= later.readings

@@ -1,7 +1,6 @@
 """The user's scenario, and a second visit to a background that has been stopped or left awake."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from typing import get_args
 
@@ -11,7 +10,6 @@ from engines.snapshot import rows_of
 from manifest_adapters.shapes import as_object
 from orchestrator.errors import Refusal, as_refusal
 from orchestrator.harness.actions.action import Action
-from orchestrator.harness.actions.interacting import Type
 from orchestrator.harness.actions.outcomes import Done
 from orchestrator.harness.actions.showing import UseTabs
 from orchestrator.harness.actions.triggers import (
@@ -32,6 +30,7 @@ from orchestrator.verify.result import FailedStep
 from orchestrator.verify.rungs.looking import open_surfaces, read_storage, visit_pages
 from orchestrator.verify.rungs.step import Findings, Session
 from orchestrator.verify.scenario import Line, Scenario
+from orchestrator.verify.trace import Tracer, written
 
 _TREE_ROWS_KEPT = 200
 
@@ -44,35 +43,44 @@ async def play_scenario(session: Session, found: Findings) -> None:
     fixture = harness.site.fixture
     await harness.forget_outputs()
     await harness.show_main_page(session.settings)
+    tracer = Tracer(harness, session.settings) if session.plan.screenshots else None
+    if tracer:
+        found.trace = tracer.steps
+        await tracer.begin()
     for line in scenario.lines_for(harness.browser):
-        try:
-            outcome = await harness.do(line.action, line.settings)
-        except BrowserUnavailable:
-            raise
-        except NotResponding as error:
-            if not line.action.runs_callers_code:
-                raise NotResponding(f"At line {line.number} of {scenario.name}: {error}") from error
-            await harness.recover(None)
-            await _fail(harness, found, scenario, line, str(error))
+        failure = await _play(harness, found, scenario, line)
+        if tracer:
+            await tracer.after(line.action, failure, line.number)
+        if failure:
+            await _fail(harness, found, scenario, line, failure)
             break
-        except (Refusal, EngineError) as error:
-            refusal = as_refusal(error) if isinstance(error, EngineError) else error
-            await _fail(harness, found, scenario, line, refusal.sentence)
-            break
-        if outcome.failure:
-            await _fail(harness, found, scenario, line, outcome.failure)
-            break
-        if isinstance(outcome, Done) and outcome.simulated:
-            sentence = f"{line.action.command} was simulated: {outcome.simulated}."
-            found.warnings.append(Note(sentence, "hands", file=scenario.name, line=line.number, kind="scenario"))
-        if outcome.reading is not ABSENT:
-            found.readings[f"line {line.number}"] = outcome.reading
     # The last action's timers may yet throw, and would go with the page.
     await harness.settler(session.settings.settle).settle()
     harness.evidence.end_use()
     await harness.close_surface()
     harness.site.fixture, harness.chosen_url = fixture, None
     await session.settler.settle()
+
+
+async def _play(harness: Harness, found: Findings, scenario: Scenario, line: Line) -> str | None:
+    """Return why it failed."""
+    try:
+        outcome = await harness.do(line.action, line.settings)
+    except BrowserUnavailable:
+        raise
+    except NotResponding as error:
+        if not line.action.runs_callers_code:
+            raise NotResponding(f"At line {line.number} of {scenario.name}: {error}") from error
+        await harness.recover(None)
+        return str(error)
+    except (Refusal, EngineError) as error:
+        return (as_refusal(error) if isinstance(error, EngineError) else error).sentence
+    if isinstance(outcome, Done) and outcome.simulated and not outcome.failure:
+        sentence = f"{line.action.command} was simulated: {outcome.simulated}."
+        found.warnings.append(Note(sentence, "hands", file=scenario.name, line=line.number, kind="scenario"))
+    if outcome.reading is not ABSENT and not outcome.failure:
+        found.readings[f"line {line.number}"] = outcome.reading
+    return outcome.failure
 
 
 async def visit_again(session: Session, found: Findings) -> None:
@@ -124,16 +132,14 @@ async def wake_by_late_listeners(session: Session, found: Findings) -> None:
 
 
 async def _fail(harness: Harness, found: Findings, scenario: Scenario, line: Line, reason: str) -> None:
-    hide = harness.passwords.hide
-    # A line that failed has not shown whether its field was a password's.
-    written = replace(line.action, text="…").line if isinstance(line.action, Type) else hide(line.action.line)
+    step = written(harness, line.action, has_failed=True)
     message = f"The scenario failed at line {line.number}, {line.action.command}. {reason}"
     found.errors.append(Note(message, "hands", file=scenario.name, line=line.number, kind="scenario"))
-    found.failed_step = FailedStep(written)
+    found.failed_step = FailedStep(step)
     with suppress(EngineError, Refusal):
         page = harness.shown(getattr(line.action, "host", False)).page
         rows = islice(rows_of(await page.snapshot()), _TREE_ROWS_KEPT)
         tree = "\n".join(
             f"{'  ' * row.depth}{row.role} {quoted(row.name) if row.name else ''}".rstrip() for row in rows
         )
-        found.failed_step = FailedStep(written, hide(tree), await page.screenshot(None, False))
+        found.failed_step = FailedStep(step, harness.passwords.hide(tree))

@@ -4,14 +4,16 @@ import { $, button, el, fill } from "./dom.js";
 
 let drawn;
 
-export function drawAttention(marked, setAside, openFile) {
-  const now = JSON.stringify([marked, setAside.map((edit) => edit.id)]);
+export function drawAttention(marked, { setAside, unsaved }, openFile) {
+  const clashing = unsaved.filter((buffer) => buffer.clashes.length).map(({ path }) => path);
+  const now = JSON.stringify([marked, clashing, setAside.map((edit) => edit.id)]);
   if (now === drawn) return;
   drawn = now;
 
   function row(path) {
     const over = setAside.some((edit) => edit.path === path && edit.setAside === "written over");
-    const label = [el("span.name", { title: path }, path), over && el("span.tag", {}, "over your edit")];
+    const tag = clashing.includes(path) ? "clashes with your edit" : over && "over your edit";
+    const label = [el("span.name", { title: path }, path), tag && el("span.tag", {}, tag)];
     return el(
       "li",
       {},
@@ -19,7 +21,9 @@ export function drawAttention(marked, setAside, openFile) {
     );
   }
 
-  const others = [...new Set(setAside.map((edit) => edit.path))].filter((path) => !marked.includes(path));
+  const others = [...new Set([...clashing, ...setAside.map((edit) => edit.path)])].filter(
+    (path) => !marked.includes(path),
+  );
   for (const [section, paths] of [
     [$("#marked"), marked],
     [$("#set-aside"), others],

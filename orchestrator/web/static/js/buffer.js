@@ -1,7 +1,8 @@
 // One open file: what the disk held when it was last read, and what the editor holds now.
 
 import * as cm from "../vendor/codemirror.js";
-import { choosing, editing } from "./codemirror-setup.js";
+import { editing } from "./codemirror-setup.js";
+import { clashesIn, merge } from "./merge.js";
 
 const asText = (text) => cm.Text.of(text.split("\n"));
 
@@ -10,7 +11,6 @@ export class Buffer {
   /** Null until the file has been text. */
   view = null;
   #base = cm.Text.empty;
-  #choices = new cm.Compartment();
   #onUpdate;
 
   constructor(path, disk, onUpdate) {
@@ -35,7 +35,29 @@ export class Buffer {
   rebase(disk) {
     this.disk = disk;
     this.#base = asText(disk.text ?? "");
-    this.view?.dispatch({ effects: this.#choices.reconfigure([]) });
+  }
+
+  /** Take in another writer's edit. Undo passes over it, or the next save would remove their work. */
+  mergeWith(disk) {
+    const merged = merge(this.disk.text ?? "", this.text, disk.text);
+    this.rebase(disk);
+    this.write(merged, false);
+  }
+
+  get clashes() {
+    return this.dirty ? clashesIn(this.text) : [];
+  }
+
+  /** Settle the first clash, and show the next. */
+  keep(side) {
+    const [{ from, to, keeping }] = this.clashes;
+    this.view.dispatch({ changes: { from, to, insert: keeping[side] }, annotations: cm.isolateHistory.of("full") });
+    this.showClash();
+  }
+
+  showClash() {
+    const [first] = this.clashes;
+    if (first) this.view.dispatch({ effects: cm.EditorView.scrollIntoView(first.from, { y: "center" }) });
   }
 
   load(disk) {
@@ -44,7 +66,7 @@ export class Buffer {
   }
 
   /** By the smallest changes, so that the cursor and the scroll stay where they were. Undo takes it back. */
-  write(text) {
+  write(text, canBeUndone = true) {
     if (this.view) {
       const found = cm.diff(this.text, text, { scanLimit: 500, timeout: 200 });
       const changes = found.map(({ fromA, toA, fromB, toB }) => ({
@@ -52,7 +74,8 @@ export class Buffer {
         to: toA,
         insert: text.slice(fromB, toB),
       }));
-      this.view.dispatch({ changes, annotations: cm.isolateHistory.of("full") });
+      const annotations = canBeUndone ? cm.isolateHistory.of("full") : cm.Transaction.addToHistory.of(false);
+      this.view.dispatch({ changes, annotations });
       return;
     }
     const listener = cm.EditorView.updateListener.of((update) => {
@@ -60,12 +83,8 @@ export class Buffer {
     });
     this.view = new cm.EditorView({
       doc: text,
-      extensions: [editing(this.path, text), this.#choices.of([]), listener],
+      extensions: [editing(this.path, text), listener],
     });
-  }
-
-  offerChoices() {
-    if (this.disk.kind === "text") this.view.dispatch({ effects: this.#choices.reconfigure(choosing(this.#base)) });
   }
 
   goTo(line, column) {

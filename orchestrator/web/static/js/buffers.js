@@ -1,15 +1,20 @@
-// The open files, and the rule for a clash: the editor takes what is on disk, and the unsaved edit is set aside.
+// The open files. Another writer's edit is merged into an unsaved one, which is set aside if its file is no more.
 
 import { Buffer } from "./buffer.js";
+import { merge } from "./merge.js";
 import { call, Refusal } from "./server.js";
 
 const STORE_AFTER_MS = 250;
 
+const editIn = ({ path, text, disk }) => ({ path, text, base: disk.text ?? "" });
+
 export class Buffers extends EventTarget {
   open = new Map();
   current = null;
-  /** Edits that were written over, newest first. */
+  /** Edits that are in no editor, newest first. */
   setAside = [];
+  /** The last of those that was discarded, until that is undone. */
+  discarded = null;
   saving = false;
   #drafts;
   #queue = Promise.resolve();
@@ -32,7 +37,8 @@ export class Buffers extends EventTarget {
         this.current ??= buffer;
         drafts.remove(draft.id);
         if (buffer.disk.version === draft.version && !buffer.dirty) buffer.write(draft.text);
-        else if (buffer.text !== draft.text) this.#setAside(draft.path, draft.text);
+        else if (buffer.disk.kind === "text" && !buffer.dirty) buffer.write(merge(draft.base, draft.text, buffer.text));
+        else if (buffer.text !== draft.text) this.#setAside(draft);
         this.store();
       }
     });
@@ -53,12 +59,43 @@ export class Buffers extends EventTarget {
   /** An unsaved edit is set aside, not dropped. */
   close(buffer) {
     return this.#inTurn(async () => {
-      if (buffer.dirty) this.#setAside(buffer.path, buffer.text, "closed");
-      this.#drafts.remove(buffer.id);
-      this.open.delete(buffer.path);
-      buffer.view?.destroy();
-      if (this.current === buffer) this.current = [...this.open.values()].at(-1) ?? null;
+      if (buffer.dirty) this.#setAside(editIn(buffer), "closed");
+      this.#drop(buffer);
     });
+  }
+
+  /** The open files follow, with their unsaved text. */
+  move(path, to) {
+    return this.#inTurn(async () => {
+      const moved = (await call("move", { path, to })).path;
+      for (const buffer of this.#within(path)) {
+        const next = await this.#buffer(moved + buffer.path.slice(path.length));
+        if (buffer.dirty) next.write(merge(buffer.disk.text ?? "", buffer.text, next.text));
+        if (this.current === buffer) this.current = next;
+        this.#drop(buffer);
+      }
+    });
+  }
+
+  delete(path, forGood) {
+    return this.#inTurn(async () => {
+      await call("delete", { path, for_good: forGood });
+      for (const buffer of this.#within(path)) {
+        if (buffer.dirty) this.#setAside(editIn(buffer), "closed");
+        this.#drop(buffer);
+      }
+    });
+  }
+
+  #within(path) {
+    return [...this.open.values()].filter((buffer) => `${buffer.path}/`.startsWith(`${path}/`));
+  }
+
+  #drop(buffer) {
+    this.#drafts.remove(buffer.id);
+    this.open.delete(buffer.path);
+    buffer.view?.destroy();
+    if (this.current === buffer) this.current = [...this.open.values()].at(-1) ?? null;
   }
 
   /** Any other open file is read when it is next shown. */
@@ -70,18 +107,27 @@ export class Buffers extends EventTarget {
 
   save() {
     return this.#inTurn(async () => {
-      const files = this.unsaved.map(({ path, text, disk }) => ({ path, text, version: disk.version }));
-      if (!files.length) return;
       this.saving = true;
       this.#announce();
-      const { outcomes, notices } = await call("save", { files });
-      for (const { path, saved, code, message } of outcomes) {
-        if (saved) this.open.get(path).rebase(saved);
-        else notices.push(message);
-        if (code === "clash") await this.#buffer(path);
-      }
+      const first = await this.#saveOnce();
+      // A write that crossed the save has been merged in since.
+      const { notices } = first.wasCrossed ? await this.#saveOnce() : first;
+      for (const { path, clashes } of this.unsaved)
+        if (clashes.length) notices.push(`${path} was not saved: choose what to keep where the two edits overlap.`);
       if (notices.length) throw new Refusal(notices.join(" "));
     });
+  }
+
+  async #saveOnce() {
+    const ready = this.unsaved.filter((buffer) => !buffer.clashes.length);
+    const files = ready.map(({ path, text, disk }) => ({ path, text, version: disk.version }));
+    const { outcomes = [], notices = [] } = files.length ? await call("save", { files }) : {};
+    for (const { path, saved, code, message } of outcomes) {
+      if (saved) this.open.get(path).rebase(saved);
+      else notices.push(message);
+      if (code === "clash") await this.#buffer(path);
+    }
+    return { notices, wasCrossed: outcomes.some(({ path, code }) => code === "clash" && this.open.get(path).dirty) };
   }
 
   recover(edit) {
@@ -90,27 +136,36 @@ export class Buffers extends EventTarget {
       if (!["text", "missing"].includes(buffer.disk.kind)) {
         throw new Refusal(`${edit.path} is no longer text. Download your edit instead.`);
       }
-      if (buffer.dirty) this.#setAside(buffer.path, buffer.text, "replaced");
-      buffer.write(edit.text);
-      buffer.offerChoices();
+      buffer.write(buffer.editable ? merge(edit.base, edit.text, buffer.text) : edit.text);
       this.current = buffer;
       this.store();
-      this.discard(edit);
+      this.#forget(edit);
     });
   }
 
   discard(edit) {
+    this.#forget(edit);
+    this.discarded = edit;
+    this.#announce();
+  }
+
+  undoDiscard() {
+    this.#setAside(this.discarded, this.discarded.setAside);
+    this.discarded = null;
+    this.#announce();
+  }
+
+  #forget(edit) {
     this.setAside = this.setAside.filter((other) => other !== edit);
     this.#drafts.remove(edit.id);
-    this.#announce();
   }
 
   /** Returns whether all unsaved text would outlive the page. */
   store() {
     clearTimeout(this.#storing);
     for (const buffer of this.open.values()) {
-      const { id, path, disk } = buffer;
-      if (buffer.dirty) this.#drafts.put({ id, path, text: buffer.text, version: disk.version, time: Date.now() });
+      const { id, disk } = buffer;
+      if (buffer.dirty) this.#drafts.put({ id, ...editIn(buffer), version: disk.version, time: Date.now() });
       else this.#drafts.remove(id);
     }
     return this.#drafts?.safe ?? true;
@@ -127,17 +182,19 @@ export class Buffers extends EventTarget {
     } else if (disk.version !== buffer.disk.version) {
       if (disk.kind === "text" && disk.text === buffer.disk.text) {
         buffer.rebase(disk);
+      } else if (disk.kind === "text" && buffer.dirty) {
+        buffer.mergeWith(disk);
       } else {
-        if (buffer.dirty && buffer.text !== disk.text) this.#setAside(path, buffer.text);
+        if (buffer.dirty) this.#setAside(editIn(buffer));
         buffer.load(disk);
       }
     }
     return this.open.get(path);
   }
 
-  #setAside(path, text, why = "written over") {
+  #setAside({ path, text, base }, why = "written over") {
     if (this.setAside.some((edit) => edit.path === path && edit.text === text)) return;
-    const edit = { id: crypto.randomUUID(), path, text, time: Date.now(), setAside: why };
+    const edit = { id: crypto.randomUUID(), path, text, base, time: Date.now(), setAside: why };
     this.setAside.unshift(edit);
     this.#drafts.put(edit);
   }

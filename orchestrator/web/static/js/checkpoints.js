@@ -3,6 +3,8 @@
 import { runLine } from "./console.js";
 import { $, button, counted, el, fill } from "./dom.js";
 
+const BRANCH_HEADINGS = { rewound: "Left by a rewind", conversation: "Earlier conversations" };
+
 function action(label, command, id, title) {
   const line = `${command} ${id}`;
   return Object.assign(
@@ -49,7 +51,11 @@ export function drawCheckpoints({ problem, checkpoints, rewinds, branches }) {
   }
   fill(
     $("#checkpoints"),
-    branches.length && [el("h3", {}, "Left by a rewind"), branches.map(branchRow), el("h3", {}, "Checkpoints")],
+    Object.entries(BRANCH_HEADINGS).map(([kind, heading]) => {
+      const rows = branches.filter((branch) => branch.kind === kind).map(branchRow);
+      return rows.length && [el("h3", {}, heading), rows];
+    }),
+    branches.length && el("h3", {}, "Checkpoints"),
     groups.map((group) => (group[0].turn ? turnGroup(group, rewinds[group[0].turn]) : group.map(checkpointRow))),
     checkpoints.at(-1).id > 1 && el("p.note", {}, "The checkpoints command lists the older ones."),
   );

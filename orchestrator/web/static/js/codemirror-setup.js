@@ -1,6 +1,7 @@
 // How CodeMirror is configured, for the editor and for diffs. Its colours are in editor.css.
 
 import * as cm from "../vendor/codemirror.js";
+import { clashesIn } from "./merge.js";
 
 /** @type {[RegExp, () => Untyped][]} */
 const LANGUAGES = [
@@ -28,9 +29,19 @@ function reading(path) {
   ];
 }
 
+const markingClashes = cm.EditorView.decorations.compute(["doc"], ({ doc }) => {
+  const marks = [];
+  for (const { from, between, to } of clashesIn(doc.toString())) {
+    for (let at = from; at < to; at = doc.lineAt(at).to + 1)
+      marks.push(cm.Decoration.line({ class: at < between ? "clash-mine" : "clash-theirs" }).range(at));
+  }
+  return cm.Decoration.set(marks, true);
+});
+
 export function editing(path, text) {
   return [
     reading(path),
+    markingClashes,
     cm.history(),
     cm.foldGutter(),
     cm.drawSelection(),
@@ -54,17 +65,6 @@ export function editing(path, text) {
       cm.indentWithTab,
     ]),
   ];
-}
-
-/** Marks where the editor differs from `original`, with a choice between the two at each place. */
-export function choosing(original) {
-  const mergeControls = (type, onclick) =>
-    Object.assign(document.createElement("button"), {
-      type: "button",
-      textContent: type === "accept" ? "Keep mine" : "Take theirs",
-      onclick,
-    });
-  return cm.unifiedMergeView({ ...DIFF, original, mergeControls });
 }
 
 export function diffView(path, before, after) {

@@ -1,7 +1,8 @@
 // The line for commands and prompts, and all that came of it.
 
-import { $, button, el, fill } from "./dom.js";
+import { $, button, el, fill, showTrouble } from "./dom.js";
 import { showPanel, showView } from "./layout.js";
+import { link, markdown } from "./markdown.js";
 import { call } from "./server.js";
 
 const ENTRIES_KEPT = 300;
@@ -14,7 +15,7 @@ let following = true;
 
 export async function runLine(line) {
   showPanel("console");
-  await call("line", { line });
+  return await call("line", { line });
 }
 
 export function setUpConsole() {
@@ -28,23 +29,26 @@ export function setUpConsole() {
     top = panel.scrollTop;
   };
   new ResizeObserver(keepUp).observe(panel);
-  $("#stop").onclick = () => call("stop");
+  // Stop takes the place of Run, and so gets the second click of a double one.
+  $("#stop").onclick = ({ detail }) => detail < 2 && call("stop");
+  for (const part of [panel, $("#prompt")])
+    part.addEventListener("keydown", ({ key }) => key === "Escape" && !$("#stop").hidden && call("stop"));
   $("#prompt").onsubmit = async (event) => {
     event.preventDefault();
     const line = input.value;
     if (!line.trim()) return;
     input.value = "";
     recalled = typed.push(line);
-    await runLine(line).catch((error) => {
+    const { kept } = await runLine(line).catch((error) => {
       input.value ||= line;
       throw error;
     });
+    if (!kept) recalled = typed.splice(typed.lastIndexOf(line), 1) && typed.length;
   };
   input.onkeydown = (event) => {
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Enter" && !event.shiftKey) $("#prompt").requestSubmit();
-    else if (event.key === "Escape" && !$("#stop").hidden) $("#stop").click();
     else if (step && input.value === (typed[recalled] ?? "") && !input.value.includes("\n")) {
       recalled = Math.max(0, Math.min(recalled + step, typed.length));
       input.value = typed[recalled] ?? "";
@@ -55,6 +59,7 @@ export function setUpConsole() {
 
 export function drawBusy(busy) {
   if (document.activeElement === $(busy ? "#send" : "#stop")) $("#line").focus();
+  if (!busy && $("#trouble").dataset.code === "busy") showTrouble("");
   $("#send").hidden = busy;
   $("#stop").hidden = !busy;
   $("#console").classList.toggle("busy", busy);
@@ -62,6 +67,10 @@ export function drawBusy(busy) {
 
 export function drawEntry(entry) {
   const panel = $("#console");
+  if (entry.kind === "cleared") {
+    for (const [id, element] of entries) if (id < entry.id && entries.delete(id)) element.remove();
+    return;
+  }
   if (!entries.has(entry.id)) {
     // Sections arrive in the order that they were first published.
     entries.set(entry.id, panel.lastElementChild.appendChild(el("div")));
@@ -86,8 +95,17 @@ function keepUp() {
   if (following) $("#console").scrollTop = $("#console").scrollHeight;
 }
 
+// The terminal's two columns, as cells that wrap by themselves.
+function helpRow(line) {
+  const [, name, meaning] = line.match(/^ {2}(\S.*?)?(?: {2,}(\S.*))?$/) ?? [];
+  return name || meaning ? [el("code", {}, name), el("span", {}, meaning)] : line && el("p", {}, line);
+}
+
 function content({ id, kind, text, detail, state }) {
   if (kind === "tool") return el("details", {}, el("summary", {}, text), el("pre", {}, detail));
+  if (kind === "text") return markdown(text);
+  if (kind === "link") return ["Shared at ", link(text, text)];
+  if (kind === "help") return text.split("\n").map(helpRow);
   if (kind !== "question") return text;
   const answer = (label, agreed) => button(agreed ? ".primary" : "", label, () => call("answer", { id, agreed }));
   const outcome = { ok: "You allowed it.", failed: "Not allowed." }[state];

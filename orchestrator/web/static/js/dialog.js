@@ -1,9 +1,9 @@
-// What opens over the page: diffs, and a screenshot at its full size.
+// What opens over the page: diffs, and questions.
 
 import { diffView } from "./codemirror-setup.js";
 import { diffRows } from "./diff-rows.js";
 import { $, baseName, button, el, fill } from "./dom.js";
-import { call } from "./server.js";
+import { call, Refusal } from "./server.js";
 
 let views = [];
 
@@ -11,6 +11,7 @@ function show(title, actions, body) {
   $("#dialog-title").textContent = title;
   fill($("#dialog-actions"), actions);
   fill($("#dialog-body"), body);
+  $("#dialog").classList.toggle("small", !actions);
   $("#dialog").showModal();
 }
 
@@ -28,6 +29,8 @@ function compared(path, before, after) {
 
 export function setUpDialog() {
   $("#dialog").addEventListener("close", () => {
+    // Another dialog may have opened before this event came.
+    if ($("#dialog").open) return;
     for (const view of views) view.destroy();
     views = [];
     fill($("#dialog-body"));
@@ -49,7 +52,8 @@ export async function showReview(openFile) {
       ),
       diffRows(diff),
     );
-  const seen = closing("", "Mark all as seen", () => call("opened", { paths: files.map(({ path }) => path) }));
+  const versions = Object.fromEntries(files.map(({ path, version }) => [path, version]));
+  const seen = closing("", "Mark all as seen", () => call("seen", { versions }));
   show("Changed by the agent", seen, files.map(section));
 }
 
@@ -60,8 +64,31 @@ export function showComparison(edit, onDisk, recover) {
   show("Your edit, against the file on disk", closing(".primary", "Recover my edit", recover), body);
 }
 
-export function showPicture(title, src) {
-  show(title, [], el("img", { src, alt: title }));
+/** `act` gets the field's text, if there is a `value`. The dialog stays open with the reason if that is refused. */
+export function ask({ title, text, value = null, label }, act) {
+  const field = value === null ? null : el("input", { value, ariaLabel: text, spellcheck: false, required: true });
+  const refusal = el("p.refusal", { hidden: true, role: "alert" });
+  const submit = el("button.primary", {}, label);
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    try {
+      const next = await act(field?.value);
+      if (next) return ask(next.question, next.act);
+      $("#dialog").close();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      Object.assign(refusal, { hidden: false, textContent: error.message });
+    }
+  };
+  show(title, null, el("form.asking", { onsubmit }, el("p", {}, text), field, refusal, submit));
+  (field ?? submit).focus();
+  field?.setSelectionRange(value.lastIndexOf("/") + 1, value.length);
+}
+
+export function offerChoices(title, choices, choose) {
+  const buttons = choices.map((choice) => closing("", choice, () => choose(choice)));
+  show(title, null, el("div.asking", {}, buttons.length ? buttons : "It has no other choice."));
+  buttons[0]?.focus();
 }
 
 export function download({ path, text }) {

@@ -27,7 +27,8 @@ export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s
 
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
-export function showTrouble(message) {
+export function showTrouble(message, code = "") {
+  $("#trouble").dataset.code = code;
   $("#trouble p").textContent = message;
   $("#trouble").hidden = !message;
 }

@@ -15,7 +15,7 @@ export class Drafts {
     return this.#unstored.size === 0;
   }
 
-  /** Newest first. Each is {id, path, text, time}, with the `version` that it began from or else `setAside`. */
+  /** Newest first. Each is {id, path, text, base, time}, with `base`'s `version` or else `setAside`. `base` may be absent. */
   all() {
     try {
       const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));

@@ -1,22 +1,32 @@
 // The middle of the page: the open files, the one on show, and any edit of it that was set aside.
 
+import { runLine } from "./console.js";
 import { download, showComparison } from "./dialog.js";
-import { $, baseName, button, el, fill } from "./dom.js";
+import { $, baseName, button, counted, el, fill } from "./dom.js";
 
 const WHY = {
-  "written over": "This file was written over your edit. Your text is kept.",
+  "written over": "This file was deleted or replaced under your edit. Your text is kept.",
   closed: "You closed this file with an unsaved edit. Your text is kept.",
+  // Only in drafts that an earlier release has stored.
   replaced: "Recovering another edit replaced this one. Your text is kept.",
 };
 
+/** Returns the function that is given the starters, which an empty workspace offers. */
 export function editorPane(buffers, openFile) {
+  let starters = [];
   const scrolls = new WeakMap();
   let onShow = {};
   let drawn;
 
   function tab(buffer) {
     const { path } = buffer;
-    const name = button(".name", baseName(path), () => openFile(path), `open ${path}`);
+    const folder = tellingFolder(path, [...buffers.open.keys()]);
+    const name = button(
+      ".name",
+      [baseName(path), folder && el("span.note", {}, ` ${folder}`)],
+      () => openFile(path),
+      `open ${path}`,
+    );
     const close = button(".close", "×", () => buffers.close(buffer), `close ${path}`);
     name.title = path;
     name.ariaCurrent = buffer === buffers.current ? "true" : null;
@@ -24,7 +34,29 @@ export function editorPane(buffers, openFile) {
     return el("div.file-tab", {}, name, buffer.dirty && el("span.dot", { role: "img", ariaLabel: "unsaved" }), close);
   }
 
-  function clash(edit) {
+  function clashes(buffer, count) {
+    const keep = (label, side) => button("", label, () => buffer.keep(side), side);
+    const what = `Your edit and another writer's overlap in ${counted(count, "place")}.`;
+    return el(
+      "div.banner.warn",
+      { role: "alert" },
+      el(
+        "p",
+        {},
+        what,
+        " ",
+        button(".link", "Show the first", () => buffer.showClash()),
+      ),
+      el("div", {}, keep("Keep mine", "mine"), keep("Take theirs", "theirs"), keep("Keep both", "both")),
+    );
+  }
+
+  function undoing({ path }) {
+    const undo = button("", "Undo", () => buffers.undoDiscard());
+    return el("div.banner", { role: "status" }, el("p", {}, `Your edit of ${path} was discarded.`), undo);
+  }
+
+  function setAside(edit) {
     const recover = () => buffers.recover(edit).then(() => openFile(edit.path));
     const compare = () => showComparison(edit, buffers.current.disk.text ?? "", recover);
     const time = new Date(edit.time).toLocaleTimeString([], { timeStyle: "short" });
@@ -45,10 +77,11 @@ export function editorPane(buffers, openFile) {
 
   function drawSheet(buffer) {
     const view = buffer?.editable ? buffer.view : null;
-    if (onShow.what === (view ?? buffer?.disk ?? null)) return;
+    const what = view ?? buffer?.disk ?? starters;
+    if (onShow.what === what) return;
     if (onShow.view) scrolls.set(onShow.view, onShow.view.scrollSnapshot());
-    onShow = { view, what: view ?? buffer?.disk ?? null };
-    fill($("#sheet"), view?.dom ?? placeholder(buffer));
+    onShow = { view, what };
+    fill($("#sheet"), view?.dom ?? (buffer || !starters.length ? placeholder(buffer) : offer(starters)));
     if (scrolls.has(view)) view.dispatch({ effects: scrolls.get(view) });
   }
 
@@ -63,11 +96,14 @@ export function editorPane(buffers, openFile) {
     const { current } = buffers;
     const edits = buffers.setAside.filter((edit) => edit.path === current?.path);
     const all = [...buffers.open.values()];
-    const now = JSON.stringify([current?.path, edits.map((edit) => edit.id), all.map((one) => [one.path, one.dirty])]);
+    const count = current?.clashes.length;
+    const discarded = buffers.discarded?.path === current?.path && buffers.discarded;
+    const ids = [discarded, ...edits].map((edit) => edit?.id);
+    const now = JSON.stringify([current?.path, count, ids, all.map((one) => [one.path, one.dirty])]);
     if (now !== drawn) {
       drawn = now;
       fill($("#open-files"), all.map(tab));
-      fill($("#clashes"), edits.map(clash));
+      fill($("#clashes"), count && clashes(current, count), edits.map(setAside), discarded && undoing(discarded));
       $("#open-files [aria-current]")?.parentElement.scrollIntoView({ block: "nearest", inline: "nearest" });
     }
     drawSheet(current);
@@ -79,6 +115,26 @@ export function editorPane(buffers, openFile) {
   buffers.addEventListener("change", draw);
   buffers.addEventListener("cursor", drawCursor);
   draw();
+  return (offered) => {
+    starters = offered;
+    draw();
+  };
+}
+
+/** As much of its folder as tells it from the other open files of its name. */
+function tellingFolder(path, open) {
+  const others = open.filter((other) => other !== path && baseName(other) === baseName(path));
+  const names = path.split("/");
+  const ends = names.slice(1).map((_, at) => names.slice(-2 - at));
+  const telling = ends.find((end) => !others.some((other) => `/${other}`.endsWith(`/${end.join("/")}`))) ?? names;
+  return others.length ? telling.slice(0, -1).join("/") || "." : "";
+}
+
+function offer(starters) {
+  const choice = ({ slug, name, summary, shows }) =>
+    button("", [el("strong", {}, name), summary, el("span.note", {}, shows)], () => runLine(`template ${slug}`));
+  const lead = el("p.note", {}, "This folder is empty. Choose a starter, or ask the agent for what you want.");
+  return el("div.starters", {}, el("h2", {}, "Start an extension"), lead, el("div", {}, starters.map(choice)));
 }
 
 function placeholder(buffer) {

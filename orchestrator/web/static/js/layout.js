@@ -15,6 +15,7 @@ export function showPanel(name) {
 
 export function showView(name) {
   document.body.dataset.view = name;
+  if (name !== "side" && document.body.classList.contains("enlarged")) $("#enlarge").click();
   for (const choice of $("#views").children) choice.ariaPressed = choice.dataset.view === name;
 }
 

@@ -1,5 +1,6 @@
 // Joins the parts of the page to what the preview sends.
 
+import { setUpArranging } from "./arranging.js";
 import { drawAttention } from "./attention.js";
 import { Buffers } from "./buffers.js";
 import { drawCheckpoints } from "./checkpoints.js";
@@ -11,7 +12,9 @@ import { editorPane } from "./editor-pane.js";
 import { setUpLayout, showView } from "./layout.js";
 import { drawPreviews } from "./previews.js";
 import { allProblems, drawDiagnostics } from "./problems.js";
+import { drawPictures, showOutcome } from "./screens.js";
 import { call, follow, Refusal } from "./server.js";
+import { drawExplored, drawRecording, setUpSteps } from "./steps.js";
 import { Tree } from "./tree.js";
 
 const FIRST_FILES = ["manifest.json", "src/manifest.json"];
@@ -21,9 +24,12 @@ const sent = {
   check: "checking",
   findings: [],
   marked: [],
+  starters: [],
+  explored: {},
 };
 const buffers = new Buffers();
 const tree = new Tree(openFile);
+const offerStarters = editorPane(buffers, openFile);
 let connected = true;
 let resumed;
 let begun = false;
@@ -47,7 +53,10 @@ function save() {
 
 function underline() {
   const { current } = buffers;
-  current?.underline(problems.filter(({ file, line }) => file === current.path && line));
+  if (!current) return;
+  const notRun = Object.entries(sent.explored.notRun ?? {}).find(([file]) => file === current.path)?.[1] ?? [];
+  const hints = notRun.map((line) => ({ line, level: "hint", message: "A function here never ran while exploring." }));
+  current.underline([...problems.filter(({ file, line }) => file === current.path && line), ...hints]);
 }
 
 function drawFiles() {
@@ -58,13 +67,13 @@ function drawFiles() {
   $("#save").disabled = !unsaved.length || buffers.saving || !connected;
   $("#rescue").hidden = !unsaved.length && !buffers.setAside.length;
   tree.setState({ current: buffers.current?.path, unsaved: new Set(unsaved), marked: new Set(marked) });
-  drawAttention(marked, buffers.setAside, openFile);
+  drawAttention(marked, buffers, openFile);
   document.title = `${marked.length ? `(${marked.length}) ` : ""}Code · ${workspace?.name ?? ""}`;
 }
 
 function drawVerdicts() {
   drawPreviews(sent.previews, connected ? sent.check : "gone", openFile);
-  problems = allProblems(sent.previews.cards, sent.findings);
+  problems = sent.starters.length ? [] : allProblems(sent.previews.cards, sent.findings);
   drawDiagnostics(problems, openFile);
   underline();
 }
@@ -82,6 +91,17 @@ const ON_SECTION = {
     begun ||= Boolean(first);
   },
   changes: () => buffers.catchUp(),
+  starters(offered) {
+    document.body.classList.toggle("empty", offered.length > 0);
+    offerStarters(offered);
+    drawVerdicts();
+  },
+  explored(found) {
+    drawExplored(found);
+    underline();
+  },
+  recording: drawRecording,
+  pictures: drawPictures,
   marked: drawFiles,
   previews: drawVerdicts,
   check: drawVerdicts,
@@ -112,20 +132,25 @@ addEventListener("pagehide", () => buffers.store());
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Refusal)) return;
   event.preventDefault();
-  if (connected) showTrouble(event.reason.message);
+  if (connected) showTrouble(event.reason.message, event.reason.code);
 });
 
 $("#save").onclick = save;
 $("#review").onclick = () => showReview(openFile);
 $("#surface").onchange = ({ target }) => call("surface", { surface: target.value });
 $("#recheck").onclick = () => call("check");
+$("#reset").onclick = async () => showOutcome(await call("reset", { surface: $("#surface").value }));
+$("#enlarge").onclick = ({ target }) => {
+  target.ariaPressed = document.body.classList.toggle("enlarged");
+};
 $("#rescue").onclick = () => [...buffers.unsaved, ...buffers.setAside].forEach(download);
 $("#trouble button").onclick = () => showTrouble("");
 
 setUpLayout();
 setUpDialog();
 setUpConsole();
-editorPane(buffers, openFile);
+setUpSteps(openFile);
+setUpArranging(tree, buffers, openFile);
 buffers.addEventListener("change", drawFiles);
 follow(
   (name, value) => {

@@ -1,8 +1,8 @@
 // Chromium and Firefox side by side. A verdict is shown only while it is about the files as they are.
 
-import { showPicture } from "./dialog.js";
-import { $, button, counted, el, fill } from "./dom.js";
+import { $, counted, el, fill } from "./dom.js";
 import { notesOf, problemRow } from "./problems.js";
+import { screenOf } from "./screens.js";
 
 const NOT_CURRENT = { checking: "Checking", waiting: "Outdated", gone: "Stopped" };
 const WORST_FIRST = ["FAIL", "UNJUDGED", "PASS"];
@@ -19,18 +19,26 @@ function setVerdict(element, verdict, check) {
 export function drawPreviews({ cards, surfaces, surface, problem, adapted, staged = [] }, check, openFile) {
   const worst = WORST_FIRST.find((verdict) => cards.some((card) => card.verdict === verdict)) ?? "UNJUDGED";
   setVerdict($("#overall"), worst, check);
-  drawPicker(surfaces, surface);
+  // A command may have opened a page that is no surface.
+  drawPicker([...new Set([...surfaces, surface ?? []].flat())], surface);
   const build = cards.find((card) => card.build)?.build;
   const waiting = check === "waiting" ? "The agent is at work" : "";
   const basis = [staged.length && `answered from ${staged.join(", ")}`, `build ${build}`, !adapted && "not adapted"];
   const label = check === "done" && build ? basis.filter(Boolean).join(", ") : waiting;
   Object.assign($("#build"), { textContent: label, title: label });
   $("#cards").ariaBusy = check !== "done";
-  fill(
-    $("#cards"),
-    cards.map((card) => cardElement(card, surface, check, openFile)),
-    !cards.length && (problem ? el("p.refusal", {}, problem) : el("p.starting", {}, "Starting the browsers…")),
-  );
+  // Moving a picture in the middle of a click would swallow that click, so a card is made only once.
+  const engines = cards.map(({ engine }) => engine);
+  if (!cards.length || [...$("#cards").children].map(({ id }) => id).join() !== engines.join()) {
+    fill(
+      $("#cards"),
+      cards.map(({ engine, title }) =>
+        el("article.card", { id: engine, ariaLabel: title }, el("header"), screenOf(engine), el("div.findings")),
+      ),
+      !cards.length && (problem ? el("p.refusal", {}, problem) : el("p.starting", {}, "Starting the browsers…")),
+    );
+  }
+  for (const card of cards) drawCard(card, check, openFile);
 }
 
 function drawPicker(surfaces, surface) {
@@ -45,34 +53,39 @@ function drawPicker(surfaces, surface) {
   picker.disabled = surfaces.length < 2;
 }
 
-function cardElement(card, surface, check, openFile) {
-  const { engine, title, picture, refusal, stopped } = card;
-  const alt = `The ${surfaceName(surface)} in ${title}`;
+function drawCard(card, check, openFile) {
+  const { engine, title, refusal, refusalNote, stopped } = card;
+  const [header, , findings] = document.getElementById(engine).children;
   const notes = notesOf(card);
-  const rows = (level) => notes.filter((note) => note.level === level).map((note) => problemRow(note, openFile));
+  const rows = (wanted) => notes.filter(wanted).map((note) => problemRow(note, openFile));
+  const isDifference = ({ kind }) => kind === "difference";
+  const inPreview = rows((note) => note.inPreview);
   const adaptations = card.adaptations.map((message) => el("li.note", {}, message));
-  return el(
-    "article.card",
-    { id: engine, ariaLabel: title },
+  const mending = refusalNote?.file && { ...refusalNote, level: "note", message: "" };
+  fill(
+    header,
+    el("h2", {}, title),
+    el("span.version", { title: card.version ?? "" }, card.version?.split(".")[0]),
+    setVerdict(el("span.verdict"), card.verdict, check),
+  );
+  fill(
+    findings,
+    [refusal, stopped].map((words) => words && el("p.refusal", {}, words)),
+    card.verdict === "PASS" && el("p.note", {}, check === "done" ? "No errors" : "…"),
     el(
-      "header",
+      "ul",
       {},
-      el("h2", {}, title),
-      el("span.version", { title: card.version ?? "" }, card.version?.split(".")[0]),
-      setVerdict(el("span.verdict"), card.verdict, check),
+      mending && problemRow(mending, openFile),
+      rows((note) => (note.level === "error" || isDifference(note)) && !note.inPreview),
     ),
-    picture
-      ? button(".picture", el("img", { src: picture, alt }), () => showPicture(alt, picture), engine)
-      : card.caption && el("p.caption", {}, card.caption),
-    el(
-      "div.findings",
-      {},
-      [refusal, stopped].map((words) => words && el("p.refusal", {}, words)),
-      card.verdict === "PASS" ? el("p.note", {}, check === "done" ? "No errors" : "…") : el("ul", {}, rows("error")),
-      folded(engine, "warning", rows("warning")),
-      folded(engine, "adaptation", adaptations),
-      card.ignored && el("p.note", {}, `ignore_errors hid ${counted(card.ignored, "error")}.`),
+    inPreview.length && [el("h3", {}, "In the preview, as you have used it"), el("ul", {}, inPreview)],
+    folded(
+      engine,
+      "warning",
+      rows((note) => note.level === "warning" && !isDifference(note)),
     ),
+    folded(engine, "adaptation", adaptations),
+    card.ignored && el("p.note", {}, `ignore_errors hid ${counted(card.ignored, "error")}.`),
   );
 }
 

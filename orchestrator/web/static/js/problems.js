@@ -7,12 +7,13 @@ const ORDER = ["error", "warning", "note"];
 export function notesOf(card) {
   return [
     ...card.errors.map((note) => ({ ...note, level: "error" })),
+    ...card.previewErrors.map((note) => ({ ...note, level: "error", inPreview: true })),
     ...card.warnings.map((note) => ({ ...note, level: "warning" })),
   ];
 }
 
-export function problemRow(problem, openFile) {
-  const { level, message, file, line, column, explanation, doubt } = problem;
+export function problemRow(problem, openFile, ...more) {
+  const { level, message, file, line, column, explanation, advice, doubt } = problem;
   const place = [file, line].filter(Boolean).join(":");
   const origin = problem.origin ?? problem.surface ?? problem.realm;
   return el(
@@ -23,13 +24,14 @@ export function problemRow(problem, openFile) {
       "div",
       {},
       el("p.message", {}, message),
-      [explanation, doubt].map((text) => text && el("p.note", {}, text)),
+      [explanation, advice, doubt].map((text) => text && el("p.note", {}, text)),
       el(
         "p.place",
         {},
         file && button(".link", place, () => openFile(file, line, column), place + message),
         origin && el("span", {}, origin),
       ),
+      more,
     ),
   );
 }

@@ -1,6 +1,8 @@
 // The page's address ends in its token, so every request is relative.
 
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  code = "";
+}
 
 export async function call(action, body = {}) {
   let answer;

@@ -33,6 +33,18 @@ export class Tree {
     new ResizeObserver(() => this.#draw()).observe(this.#box);
   }
 
+  /** The path of the row that the keys act on. */
+  get cursor() {
+    return this.#rows[this.#indexOf(this.#cursor)]?.path;
+  }
+
+  /** With a slash at its end, or empty at the top. */
+  get folderAtCursor() {
+    const row = this.#rows[this.#indexOf(this.#cursor)];
+    const folder = !row ? "" : row.expanded === null ? parentOf(row.path) : row.path;
+    return folder && `${folder}/`;
+  }
+
   setFiles({ paths, complete }) {
     this.#paths = paths;
     this.#complete = complete;

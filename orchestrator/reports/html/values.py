@@ -1,0 +1,42 @@
+"""A difference's values as the report shows them: plain text, with the words that differ marked."""
+
+import json
+import re
+from difflib import SequenceMatcher
+from typing import Any
+
+from orchestrator.text import shortened
+from orchestrator.verify.result import Difference
+
+Piece = tuple[str, bool]
+"""Some text, and whether it differs."""
+
+_LONGEST_COMPARED, _LONGEST_PIECE, _KEPT_AROUND = 40_000, 2000, 80
+
+
+def pieces_of(difference: Difference, browser: str) -> list[Piece] | None:
+    """None where the browser has no value."""
+    present = {key: value for key, value in difference.by_browser.items() if key not in difference.absent_in}
+    if browser not in present:
+        return None
+    own = present[browser]
+    # Quotes are needed only to tell a text from a value of another kind, or to show that it is empty.
+    is_bare = len(present) > 1 and all(isinstance(value, str) and value.strip() for value in present.values())
+    others = [value for key, value in present.items() if key != browser and value != own]
+    text = _written(own, is_bare)
+    return _against(text, _written(others[0], is_bare)) if others else [(shortened(text, _LONGEST_PIECE), False)]
+
+
+def _written(value: Any, is_bare: bool) -> str:
+    return str(value) if is_bare else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _against(own: str, other: str) -> list[Piece]:
+    words, others = (re.findall(r"\w+|\s+|.", text[:_LONGEST_COMPARED]) for text in (own, other))
+    changes = SequenceMatcher(None, words, others).get_opcodes()
+    pieces = [("".join(words[start:end]), kind != "equal") for kind, start, end, _, _ in changes]
+    return [(shortened(text, _LONGEST_PIECE) if differs else _ends_of(text), differs) for text, differs in pieces]
+
+
+def _ends_of(text: str) -> str:
+    return text if len(text) <= 3 * _KEPT_AROUND else f"{text[:_KEPT_AROUND]} […] {text[-_KEPT_AROUND:]}"

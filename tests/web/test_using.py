@@ -1,0 +1,126 @@
+"""The previews as pages that can be used, recorded and explored, and the verdict on a new installation."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import Workspace, eventually, page, run, write_extension
+
+pytestmark = pytest.mark.browser
+
+RED, BLUE, GREEN, WHITE = [255, 0, 0], [0, 0, 255], [0, 128, 0], [255, 255, 255]
+ROW = 30
+BODY = f"""<style>body {{ width: 200px; margin: 0 0 20px }} body > * {{ display: block; box-sizing: border-box; width: 100%; height: {ROW}px; margin: 0 }}</style>
+<button id="add"><b>Add</b></button><p id="count">Count 0</p><input id="colour"><input id="secret" type="password">
+<select id="size"><option>small</option><option>large</option></select>
+<div id="list" style="overflow: auto"><p style="height: 500px">Long</p></div><button id="slow">Slow</button><button id="crash">Crash</button>"""
+POPUP = """const paint = (colour) => { document.documentElement.style.background = colour; };
+let added = 0;
+add.onclick = () => { count.textContent = `Count ${++added}`; paint("red"); chrome.storage.local.set({added}); };
+colour.oninput = () => paint(colour.value);
+size.onchange = () => paint("green");
+list.onscroll = () => paint("white");
+slow.onclick = () => setTimeout(paint, 1500, "blue");
+crash.onclick = () => missing();
+function unused() {}
+"""
+ROWS = ("add", "count", "colour", "secret", "size", "list", "slow", "crash")
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("using") / "paint"
+    files = {"popup.html": page("popup.js", BODY), "orchestrator.toml": 'open = "popup"'}
+    with Workspace(write_extension(folder, "", popup=POPUP, files=files)) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def link(workspace):
+    return workspace("code", "--no-browser").out.strip()
+
+
+def click(tab, engine, name):
+    tab.click_picture(engine, 100, (ROWS.index(name) + 0.5) * ROW)
+
+
+def shows(tab, *colours):
+    eventually(lambda: tab.pictures() == list(colours), 60)
+
+
+def test_clicks_keys_choices_and_scrolling_reach_both_browsers_or_one(tab):
+    tab.expect_verdicts("PASS")
+    click(tab, "firefox", "add")
+    shows(tab, RED, RED)
+    click(tab, "chromium", "colour")
+    tab.page.keyboard.type("blue")
+    shows(tab, BLUE, BLUE)
+    click(tab, "firefox", "size")
+    tab.button("large").click()
+    shows(tab, GREEN, GREEN)
+    click(tab, "chromium", "list")
+    tab.page.mouse.wheel(0, 100)
+    shows(tab, WHITE, WHITE)
+    tab.find("#both").uncheck()
+    click(tab, "firefox", "add")
+    shows(tab, WHITE, RED)
+    tab.find("#both").check()
+
+
+def test_a_picture_follows_its_page_and_can_be_enlarged(tab):
+    click(tab, "chromium", "slow")
+    shows(tab, BLUE, BLUE)
+    small = tab.find("#firefox img").bounding_box()
+    tab.button("Enlarge").click()
+    left, right = (tab.find(f"#{engine} img").bounding_box() for engine in ("chromium", "firefox"))
+    assert right["height"] > small["height"] and left["x"] + left["width"] < right["x"]
+    tab.button("Enlarge").click()
+
+
+def test_a_recording_is_a_scenario_that_passes_and_holds_no_password(tab, folder):
+    tab.button("Record").click()
+    expect(tab.find("#recorded code")).to_have_text(["preview-open popup"])
+    shows(tab, WHITE, WHITE)
+    click(tab, "chromium", "add")
+    click(tab, "chromium", "secret")
+    tab.page.keyboard.type("hunter2")
+    tab.button("Expect a text").click()
+    click(tab, "firefox", "count")
+    expect(tab.find("#recorded code").last).to_contain_text("expect-text")
+    tab.button("Save as a scenario").click()
+    tab.press("Enter")
+    expect(tab.find("#where")).to_have_text("scenario.txt")
+    assert (folder / "scenario.txt").read_text().splitlines() == [
+        "preview-open popup",
+        "preview-click #add",
+        "preview-click #secret",
+        "preview-type #secret PASSWORD",
+        "expect-text #count 'Count 1'",
+    ]
+    assert run("verify", "--scenario", "scenario.txt", cwd=folder).code == 0
+
+
+def test_a_finding_is_listed_and_replayed_and_functions_that_never_ran_are_marked(tab):
+    tab.expect_verdicts("PASS")
+    tab.button("Explore").click()
+    finding = tab.find("#explored .problem", has_text="missing is not defined").first
+    expect(finding.locator("ol code")).to_have_text(["preview-open popup", "preview-click #crash"])
+    tab.expect_verdicts("FAIL")
+    finding.get_by_role("button", name="Replay").click()
+    expect(tab.find("#surface")).to_have_value("content")
+    for done in (1, 2):
+        finding.get_by_role("button", name="Next step").click()
+        expect(finding.locator(".done")).to_have_count(done)
+    expect(tab.find("#surface")).to_have_value("popup")
+    tab.open("popup.js")
+    expect(tab.find(".cm-lintRange-hint").last).to_contain_text("unused")
+
+
+def test_the_verdict_is_that_of_a_new_installation_with_its_differences(tab, folder):
+    (folder / "popup.js").write_text("count.textContent = navigator.vendor || 'nobody';")
+    expect(tab.find("#firefox .problem.warning:visible")).to_contain_text("surfaces.popup.text differs")
+    tab.expect_verdicts("PASS")
+    (folder / "background.js").write_text(
+        "chrome.runtime.onInstalled.addListener(({reason}) => reason === 'install' && firstRun());"
+    )
+    expect(tab.find("#chromium .problem.error").first).to_contain_text("firstRun is not defined")
+    tab.expect_verdicts("FAIL")
