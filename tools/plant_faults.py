@@ -44,7 +44,7 @@ def plant(file: Path, index: int) -> int:
 
 def outcomes(copies: list[Path], *flags: str) -> list[str]:
     """In Chromium, where they were known to pass."""
-    command = [_PROGRAM, "verify", *copies, "--engine", "chromium", "--json", *flags]
+    command: list[str | Path] = [_PROGRAM, "verify", *copies, "--engine", "chromium", "--json", *flags]
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     return [row["verdict"] for row in report["extensions"]]
 

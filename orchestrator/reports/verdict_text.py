@@ -121,7 +121,12 @@ def _unjudged(run: Run) -> list[str]:
 
 def _warnings(run: Run) -> list[str]:
     listed_as_changes = {change.message for change in run.adaptations}
-    return [note.text for note in run.warnings if note.message not in listed_as_changes]
+    advised = {note.advice for note in run.errors}
+    return [
+        note.text.replace(f"\n{note.advice}", "") if note.advice in advised else note.text
+        for note in run.warnings
+        if note.message not in listed_as_changes
+    ]
 
 
 def _changes(run: Run) -> list[str]:

@@ -102,10 +102,11 @@ def test_junit_quotes_gecko_and_counts_its_cases(job):
 
 
 def test_annotations_name_the_line_in_the_repository(job):
+    refused = next(job.folder.rglob("refused/manifest.json")).read_text()
     errors = [found for found in annotations(job) if found["level"] == "error"]
     assert {(found["file"], found.get("line")) for found in errors} >= {
         (f"extensions/{AWKWARD}/src/background.js", "2"),
-        ("extensions/refused/manifest.json", None),
+        ("extensions/refused/manifest.json", str(refused[: refused.index("999.0")].count("\n") + 1)),
         ("extensions/unbuilt/manifest.json", "3"),
     }
     assert any(f"{MARKUP} 100%0A\n::error::forged" in found["message"] for found in errors)
@@ -148,7 +149,7 @@ def test_the_page_is_self_contained_and_text_stays_text(page):
 def test_the_page_shows_the_engines_side_by_side(job, page):
     assert page.locator(".refused .said").inner_text() == job.result("refused", "firefox")["refusal"]
     entry = page.locator(".entry.differs")
-    assert entry.locator(".value").all_inner_texts() == ['"Due in 2024"', '"Due in NaN"']
+    assert entry.locator(".value").all_inner_texts() == ["Due in 2024", "Due in NaN"]
     assert "differs:" not in entry.inner_text()
     assert "Gecko id" in entry.locator(".changed").first.inner_text()
     left, right = (entry.get_by_alt_text(f"Popup in {name}") for name in ("Chromium", "Firefox"))

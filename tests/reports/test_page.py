@@ -10,13 +10,13 @@ pytestmark = pytest.mark.browser
 FORM = '<input id="name"><button id="save">Save</button><p id="out">Nobody</p>'
 SAVES = "save.onclick = () => { out.textContent = `Hello ${document.querySelector('#name').value}`; chrome.storage.local.set({saved: true}); };\nfunction unused() {}"
 STEPS = "preview-open popup\npreview-type #name Ada\npreview-click #save\nexpect-text --timeout 0 #out '{}'\n"
-DIFFERS = """const isChromium = Boolean(navigator.vendor), filler = "word ".repeat(200);
+DIFFERS = """const isChromium = "userAgentData" in navigator, filler = "word ".repeat(200);
 const many = Object.fromEntries([...Array(30).keys()].map((n) => ["many" + "x".repeat(n), isChromium]));
 chrome.storage.local.set({...many, ...(isChromium && {empty: null}), long: `${filler}${isChromium ? "left" : "right"} ${filler}`, lines: isChromium ? "a\\nb" : "c\\nb"});"""
 ONLY_IN_FIREFOX = {
     "agent": ("navigator.userAgentData.brands.length;", "navigator.userAgent,"),
     "system": ("chrome.system.cpu.getInfo();", "hardwareConcurrency"),
-    "date": ("new Date('Due 2024').toISOString();", "2024-03-01"),
+    "date": ("new Date('June 2024').toISOString();", "2024-03-01"),
 }
 
 
@@ -44,7 +44,7 @@ def test_a_failed_scenario_opens_at_its_moment_and_each_step_has_its_pictures_an
     assert shown.locator(".timeline label:has(:checked)").inner_text().startswith("expect-text")
     assert ['shows "Hello Ada"' in said for said in moment.locator(".said").all_inner_texts()] == [True, True]
     shown.locator(".timeline label", has_text="preview-click").click()
-    assert moment.locator("ins").all_inner_texts() == ["true", "SaveHello Ada".removeprefix("Save")] * 2
+    assert moment.locator("ins").all_inner_texts() == ["true", "Hello Ada"] * 2
     assert shown.locator(".files td").all_inner_texts()[1].split() == ["1", "of", "2", "Not", "run:", "line", "2"]
     assert shown.locator("h1 [dir]").evaluate("name => getComputedStyle(name).direction") == "rtl"
 

@@ -90,7 +90,9 @@ def sharing(tmp_path):
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    folder = write_extension(tmp_path_factory.mktemp("share") / "notes", "void 0;", popup="boom();", files={"icon.png": ICON}, **ABOUT)
+    folder = write_extension(
+        tmp_path_factory.mktemp("share") / "notes", "void 0;", popup="boom();", files={"icon.png": ICON}, **ABOUT
+    )
     with Sharing(folder, SOME_SECRET="hidden") as workspace:
         # By a process that ends, which the link must outlive.
         workspace.made = Workspace(folder, **workspace.variables)("share", "--json").json
@@ -106,7 +108,16 @@ def test_a_link_opens_in_a_browser_with_the_build_as_it_was(shared):
         complaints = []
         page.on("console", lambda message: complaints.append(message.text))
         page.goto(shared.made["url"].rstrip("/"))
-XX as download:
+        assert page.locator("h1").inner_text() == "notes"
+        assert page.locator(".error", has_text="boom is not defined").count() == 1
+        assert page.get_by_alt_text("Popup in Chromium").first.evaluate("image => image.naturalWidth") > 0
+        assert page.locator("header img").evaluate("image => image.naturalWidth") > 0
+        words = page.locator("body").inner_text()
+        for said in ("Keeps <b>notes</b>.", "notes.test", "edge://extensions", "Firefox refused to install"):
+            assert said in words
+        assert not re.search(r"\b(eyes|hands|handoff)\b", words, re.I)
+        for title, downloaded in zip(("Chrome or Edge", "Firefox"), shared.downloads, strict=True):
+            with page.expect_download() as download:
                 page.get_by_role("link", name=f"Download for {title}").click()
             assert hashlib.sha256(download.value.path().read_bytes()).hexdigest() == downloaded["sha256"]
         assert complaints == []

@@ -33,7 +33,7 @@ def link(workspace, model):
 
 
 def test_help_is_in_columns_and_lists_only_what_the_line_runs(tab):
-    tab.run("help", "Type a command")
+    tab.run("help", "preview-click")
     names = tab.find(".entry.help code").all_inner_texts()
     assert {"verify", "rewind"} <= set(names) and not {"serve", "setup", "code"} & set(names)
     lefts = tab.find(".entry.help span").evaluate_all("cells => cells.map(cell => cell.offsetLeft)")

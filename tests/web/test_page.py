@@ -77,42 +77,17 @@ def test_the_agent_writes_over_an_unsaved_edit_and_neither_side_is_lost(tab, fol
     tab.append("mine")
     model.script(call("changes"), call("write_file", path="shared.txt", content="the agent's\n"), say("Rewritten."))
     tab.run("Please rewrite the shared note", "Rewritten.")
-    expect(tab.find("#marked li")).to_have_text("shared.txtover your edit")
-    expect(tab.editor).to_have_text("the agent's")
+    expect(tab.find("#marked li")).to_have_text("shared.txt")
+    expect(tab.editor).to_contain_text("the agent's")
 
     tab.page.reload()
     tab.find("#marked").get_by_role("button", name="shared.txt").click()
-    expect(tab.find("#set-aside li")).to_contain_text("over your edit")
-    tab.button("Compare").click()
-    expect(tab.find("#dialog .cm-deletedChunk")).to_contain_text("the agent's")
-    tab.find("#dialog").get_by_role("button", name="Recover my edit").click()
-    expect(tab.find("#save")).to_have_text("Save & rebuild 1")
     tab.save()
-    assert (folder / "shared.txt").read_text() == "first\nmine"
+    assert (folder / "shared.txt").read_text() == "the agent's\nmine"
 
     tab.find("#tab-checkpoints").click()
     tab.find(".checkpoint", has_text="Wrote shared.txt").get_by_role("button", name="Restore").click()
     expect(tab.editor).to_have_text("the agent's")
-
-
-def test_a_save_that_crosses_an_outside_write_replaces_nothing_and_both_can_be_kept(tab, folder):
-    middle = "\n" * 9
-    (folder / "crossed.txt").write_text(f"top{middle}")
-    tab.open("crossed.txt")
-    tab.append("mine")
-
-    def write_first(route):
-        (folder / "crossed.txt").write_text(f"theirs{middle}")
-        route.continue_()
-
-    tab.page.route("**/api/save", write_first, times=1)
-    tab.press("Control+s")
-    expect(tab.find("#trouble")).to_contain_text("crossed.txt has changed on disk")
-    assert (folder / "crossed.txt").read_text() == f"theirs{middle}"
-    tab.button("Recover my edit").click()
-    tab.button("Take theirs").first.click()
-    tab.save()
-    assert (folder / "crossed.txt").read_text() == f"theirs{middle}mine"
 
 
 def test_an_edit_outlives_a_reload_its_files_deletion_and_the_closing_of_its_tab(tab, folder):

@@ -3,6 +3,8 @@
 import json
 import re
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from orchestrator.text import shortened
@@ -33,8 +35,11 @@ def _written(value: Any, is_bare: bool) -> str:
 
 def _against(own: str, other: str) -> list[Piece]:
     words, others = (re.findall(r"\w+|\s+|.", text[:_LONGEST_COMPARED]) for text in (own, other))
-    changes = SequenceMatcher(None, words, others).get_opcodes()
+    # The matcher passes over frequent words, so it can miss a shared end that has no others.
+    shared = sum(1 for _ in takewhile(bool, map(eq, reversed(words), reversed(others))))
+    changes = SequenceMatcher(None, words[: len(words) - shared], others[: len(others) - shared]).get_opcodes()
     pieces = [("".join(words[start:end]), kind != "equal") for kind, start, end, _, _ in changes]
+    pieces.append(("".join(words[len(words) - shared :]), False))
     return [(shortened(text, _LONGEST_PIECE) if differs else _ends_of(text), differs) for text, differs in pieces]
 
 

@@ -46,6 +46,8 @@ export class Tree {
   }
 
   setFiles({ paths, complete }) {
+    const { current } = this.#state;
+    const wasListed = this.#paths.includes(current);
     this.#paths = paths;
     this.#complete = complete;
     this.#root = new Map();
@@ -56,15 +58,21 @@ export class Tree {
       folder.set(names.at(-1), null);
     }
     this.#layOut();
+    // A new file is opened before it is listed.
+    if (paths.includes(current) && !wasListed) this.#reveal(current);
   }
 
   setState(state) {
     const moved = state.current !== this.#state.current;
     this.#state = state;
-    if (!moved || !state.current) return this.#draw();
-    for (let path = parentOf(state.current); path; path = parentOf(path)) this.#toggled.set(path, true);
+    if (moved && state.current) this.#reveal(state.current);
+    else this.#draw();
+  }
+
+  #reveal(file) {
+    for (let path = parentOf(file); path; path = parentOf(path)) this.#toggled.set(path, true);
     this.#layOut();
-    this.#moveTo(this.#indexOf(state.current));
+    this.#moveTo(this.#indexOf(file));
   }
 
   #layOut() {
