@@ -53,7 +53,8 @@ def parse_in_preview(words: list[str], workspace: Path) -> dict[str, Any] | None
     with suppress(Refusal, *_NO_ANSWER):
         address = read_address(state_folder(workspace))
         if address and address.version == THIS_VERSION:
-            return dict(_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS, _Call()))
+            answer = dict(_post(address, "/user/parse", {"words": words}, _PARSE_SECONDS, _Call()))
+            return None if "error" in answer else answer
     return None
 
 

@@ -34,6 +34,13 @@ def test_a_preview_of_another_version_is_replaced_and_a_killed_ones_files_mislea
     workspace("build")
 
 
+def test_wrong_words_are_wrong_usage_while_a_preview_reads_them(workspace):
+    workspace("build")
+    for words in (["preview-eval", "--realm", "popup", "1"], ["preview-clik"], ["lint", "--no-such"]):
+        ran = run(*words, cwd=workspace.folder)
+        assert (ran.code, ran.err[:7]) == (2, "usage: ")
+
+
 def test_an_idle_preview_ends_and_a_users_folder_cannot_shadow_ours(tmp_path):
     folder = write_extension(
         tmp_path / "x",

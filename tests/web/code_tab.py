@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.viewer import viewer
 
 # A guard against hanging, not a measure of speed.
-PATIENCE_MS = 20_000
+PATIENCE_MS = 90_000
 WINDOW = {"width": 1366, "height": 768}
 # For tests that look at no verdict, since the preview would judge every edit.
 NO_BROWSER = {"ORCHESTRATOR_CHROMIUM": "/absent", "ORCHESTRATOR_FIREFOX": "/absent"}

@@ -33,8 +33,8 @@ _PLAIN_RUNGS = {
     "build": "Its files are complete",
     "install": "The browser installs it",
     "errors": "It runs with no error",
-    "eyes": "Its pages load",
-    "hands": "It can be opened and used",
+    "eyes": "What it shows can be read",
+    "hands": "Its popup and other pages open",
     "handoff": "The download is what was tested",
 }
 _GRAVITY = ("FAIL", "UNJUDGED", "PASS")
@@ -101,7 +101,8 @@ def report_page(
 
 def _listed_remarks(run: Run, kinds: Sequence[Kind]) -> list[Remark]:
     """Differences have a section of their own, and are listed here too only when they fail the run."""
-    own = (remark for remark in remarks_of(run) if remark.kind in kinds)
+    own = [remark for remark in remarks_of(run) if remark.kind in kinds]
+    own.sort(key=lambda remark: remark.kind == "changed")
     return [remark for remark in own if (remark.note.kind, remark.kind) != ("difference", "warning")]
 
 
