@@ -40,7 +40,7 @@ def test_the_program_alone_lists_every_command(capsys):
 
 def test_every_setting_is_documented():
     listed = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs" / "settings.md").read_text("utf-8"))
-    assert listed == [field.name for field in fields(Settings) if field.name != "known_browsers"]
+    assert listed == [field.name for field in fields(Settings) if field.name not in ("known_browsers", "built")]
 
 
 def test_the_readme_lists_every_page_and_no_link_is_broken():

@@ -45,7 +45,7 @@ class TurnLoop:
         self._on_event = on_event
         self._history = History(context.workspace, self._tell)
         as_agent = replace(context, caller="agent", progress=self._tell, stream=self._tell)
-        self._tools = Toolbox(as_agent, self._history, self._keys)
+        self._tools = Toolbox(as_agent, self._history, self._keys, choice.context)
         self._meter = Meter(allowance)
         self._loop = asyncio.get_running_loop()
         self._said = ""

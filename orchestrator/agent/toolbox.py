@@ -2,6 +2,7 @@
 
 import asyncio
 import difflib
+import re
 import shlex
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -32,6 +33,12 @@ from orchestrator.workspace.access import Access
 _LONGEST_SHOWN = 200
 # A part of a file ends with a line that says which part it is.
 _FOOTER_TOKENS = 50
+# All the tools would fill half of a smaller context. What these do can also be had from `verify`, or in a scenario.
+_ROOMY_CONTEXT = 32_000
+_ONLY_IN_A_ROOMY_CONTEXT = re.compile(
+    r"(preview-)?firefox|expect-.+|preview-(press|hover|scroll|drag|select|upload|dialogs|tab|route"
+    r"|alarm|notification|omnibox|change|restart|reset|update)"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Result:
 
 
 class Toolbox:
-    def __init__(self, context: CommandContext, history: History, keys: Keys) -> None:
+    def __init__(self, context: CommandContext, history: History, keys: Keys, context_tokens: int) -> None:
         self._context = context
         self._history = history
         self._keys = keys
@@ -56,6 +63,7 @@ class Toolbox:
             *(
                 ToolDefinition(name=command.name, description=command.help, parameters_json_schema=tool_schema(command))
                 for command in offered_commands(context.commands)
+                if context_tokens >= _ROOMY_CONTEXT or not _ONLY_IN_A_ROOMY_CONTEXT.fullmatch(command.name)
             ),
         ]
         # Strict mode would have a model give every optional argument.

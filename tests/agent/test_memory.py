@@ -9,7 +9,7 @@ from orchestrator.errors import Refusal
 from orchestrator.history.api import History
 from tests.scripted_model import call, fail, say
 
-CONTEXT = 24_500
+CONTEXT = 20_000
 
 
 def or_summary(step):
@@ -64,6 +64,14 @@ def test_one_long_turn_stays_within_the_context(agent, model, folder):
     assert conversation.summary is None and conversation.turns[1].messages.count('"tool-return"') == 50
     agent("Next", say("Yes."))
     assert len(agent.sent.text) < 1000
+
+
+def test_the_smallest_context_has_fewer_tools_and_room_for_a_prompt(agent):
+    agent("Hi", say("Hello."))
+    every = len(agent.sent.tools)
+    agent.env["ORCHESTRATOR_MODEL_CONTEXT"] = "16000"
+    assert agent("word " * 400, say("Fine.")).said == "Fine."
+    assert len(agent.sent.tools) < every
 
 
 def test_a_provider_that_finds_it_too_long_gets_a_summary(agent):

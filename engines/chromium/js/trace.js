@@ -30,7 +30,7 @@ function traceCalls(activity, prelude) {
   prelude.limitConsole(intercept, report);
   const wrappers = prelude.wrapping(intercept);
   const user = prelude.standForUser(intercept, wrappers, report, prelude);
-  if (globalThis.Clients) prelude.watchWaking(wrappers, report, user, prelude.natives.setTimeout.bind(globalThis));
+  if (globalThis.Clients) prelude.watchWaking(wrappers, report, user);
 
   // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.
   const ask = chrome.i18n?.getAcceptLanguages ?? runtime.sendMessage.bind(runtime, "a".repeat(32), null);

@@ -1,8 +1,11 @@
 """Confirms what exploring saw on a new installation, and drops the steps that it does not need."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import Any
 
 from orchestrator.notes import Note
 from orchestrator.verify.compare.confirm import candidates
@@ -67,6 +70,8 @@ class Replayer:
         """Drops ever smaller runs of steps, for as long as there is time. The last step is what showed it."""
         size = max(len(steps) // 3, 1)
         try:
+            if (once := _without_repeats(steps)) != steps and await still_brings(once):
+                steps = once
             while size:
                 start = 0
                 while start < len(steps) - 1:
@@ -105,6 +110,17 @@ class Replayer:
         await side.wait_for_timers()
         await side.look()
         return not side.has_left
+
+
+def _without_repeats(steps: Steps) -> Steps:
+    """A second press may have added the row that a later step uses, where the first row would do."""
+
+    def in_first_row(step: Any) -> Any:
+        target = getattr(step, "target", None)
+        return replace(step, target=re.sub(r"\(\d+\)(?!.*\(\d+\))", "(1)", target)) if target else step
+
+    repeat = next((at for at in range(1, len(steps) - 1) if steps[at] == steps[at - 1]), None)
+    return (*steps[:repeat], *map(in_first_row, steps[repeat + 1 :])) if repeat else steps
 
 
 def _is_same(note: Note, seen: Note) -> bool:

@@ -1,8 +1,9 @@
 """One browser's part in exploring: its installation, the steps done in it, and what it has on offer."""
 
+import asyncio
 import re
-from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Hashable, Iterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,8 @@ from orchestrator.verify.rungs.step import Plan
 
 _LISTENER = re.compile(r"chrome\.(\w+)\.([\w.]+)\.addListener")
 _SAME_API = {"browserAction": "action", "menus": "contextMenus"}
+_OPENS_A_TAB = r"(tabs|windows)\.(create|duplicate)$"
+_MOST_TABS, _TAB_POLL_SECONDS, _LAST_COVERAGE_SECONDS = 25, 0.1, 1
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,13 @@ class Side:
         """Each of these four is over all its installations."""
         self.breakdown: str | None = None
         """Why this installation can serve no longer."""
+        self.interruptions = 0
+        """How many steps found their page closed or the browser full of tabs, which an earlier step may have caused."""
         self._judge = judge
         self._plan = plan
         self._crash: Note | None = None
         self._is_installed = False
+        self._tabs_closed = 0
 
     @property
     def lines_before(self) -> list[str]:
@@ -84,7 +90,7 @@ class Side:
         await self.finish()
         self.harness = harness = await self._judge.install(self._plan)
         self._is_installed, self.breakdown, self._crash, self.sight = True, None, None, Sight()
-        self._effects = Effects(harness)
+        self._effects, self._tabs_closed = Effects(harness), 0
         settings, scenario = self._plan.settings, self._plan.scenario
         await harness.background()
         await self.wait_for_timers()
@@ -112,18 +118,20 @@ class Side:
     async def do(self, action: Action[Outcome]) -> str | None:
         """Return why it could not be done."""
         try:
-            async with self.harness.guarded():
+            async with self._guarded():
                 return (await self.harness.do(action, self._plan.settings)).failure
         except Refusal as refusal:
+            self.interruptions += refusal.code == SurfaceNotOpen.code
             return refusal.sentence
         except EngineError as error:
             self._note(error)
+            self.interruptions += isinstance(error, SurfaceNotOpen) or self.breakdown == _TOO_MANY_TABS
             return str(error)
 
     async def wait_for_timers(self, seconds: float | None = None) -> None:
         limit = min(seconds or self._plan.settings.settle, self._plan.settings.settle)
         try:
-            async with self.harness.guarded():
+            async with self._guarded():
                 await self.harness.settler(limit, ignore_repeats=True).settle()
         except EngineError as error:
             self._note(error)
@@ -133,7 +141,7 @@ class Side:
         if self.breakdown:
             return
         try:
-            async with self.harness.guarded():
+            async with self._guarded():
                 presence = await self.harness.engine.presence()
                 if presence.state == "running" and not presence.reloads:
                     self.sight = await self._read()
@@ -160,6 +168,37 @@ class Side:
     def calls(self, pattern: str) -> int:
         return sum(count for name, count in self.harness.engine.journal.call_counts.items() if re.search(pattern, name))
 
+    @asynccontextmanager
+    async def _guarded(self) -> AsyncIterator[None]:
+        """A browser that is opening tabs without end soon answers nothing, so it is ended at once."""
+
+        async def interrupt(limit: asyncio.Timeout) -> None:
+            while not self._has_too_many_tabs:
+                await asyncio.sleep(_TAB_POLL_SECONDS)
+            limit.reschedule(0)
+
+        if self.breakdown != _TOO_MANY_TABS:
+            try:
+                async with self.harness.guarded(), asyncio.timeout(None) as limit:
+                    watching = asyncio.create_task(interrupt(limit))
+                    try:
+                        yield
+                    finally:
+                        watching.cancel()
+            except TimeoutError:
+                if not limit.expired():
+                    raise
+            if not limit.expired() and not self._has_too_many_tabs:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.harness.coverage(), _LAST_COVERAGE_SECONDS)
+            await self.harness.process.stop()
+        raise NotResponding(_TOO_MANY_TABS)
+
+    @property
+    def _has_too_many_tabs(self) -> bool:
+        return self.calls(_OPENS_A_TAB) - self._tabs_closed > _MOST_TABS
+
     def _note(self, error: Exception) -> None:
         if isinstance(error, BrowserDied):
             self._crash = Note("The extension brought the browser down.")
@@ -170,6 +209,7 @@ class Side:
         harness, controls = self.harness, self.harness.engine.controls
         tabs = [tab.url for tab in await controls.tabs()]
         harness.evidence.note_opened(tabs)
+        self._tabs_closed = self.calls(_OPENS_A_TAB) - len(tabs)
         page, view = None, None
         with suppress(SurfaceNotOpen):
             shown = harness.shown().page
@@ -208,6 +248,7 @@ class Side:
 
 
 _HAS_LEFT = "The extension reloaded or removed itself."
+_TOO_MANY_TABS = f"The extension opened more than {_MOST_TABS} tabs."
 _SET_APART = ("strict", "media")
 
 

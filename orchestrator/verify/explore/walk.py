@@ -33,7 +33,7 @@ OUT_OF_TIME = "The budget ran out."
 _QUESTIONS_TO_A_TAB = r"tabs\.(sendMessage|connect)$|\.executeScript$"
 _MESSAGES = r"runtime\.(sendMessage|connect)$"
 _WRITES = r"\.(set|remove|clear)$"
-_TABS_LEFT_OPEN, _TABS_WITHOUT_END = 5, 25
+_TABS_LEFT_OPEN = 5
 _LATER_WAIT_SECONDS = 1.0
 _LONGEST_WAY = 6
 
@@ -55,6 +55,11 @@ class MismatchSeen:
 def cause_of(note: Note) -> Hashable:
     """Equal for two errors that one fault gave."""
     return note.location if note.line else (note.file, re.sub(r"\d+|\w+://\S+", "", note.message))
+
+
+def _variation_of(move: Move) -> Hashable:
+    first = move.key[0] if isinstance(move.key, tuple) else None
+    return first if first in ("accepted", "stopped", "again", "retried") else None
 
 
 def _is_passed_on(note: Note, errors: Sequence[Note]) -> bool:
@@ -198,8 +203,12 @@ class Walk:
         filled = refilling(page) if page and is_button else ()
         messages = sum(side.calls(_MESSAGES) for side in sides)
         steps = self._steps_of(move)
+        interruptions = sum(side.interruptions for side in sides)
         for step in (*filled, *steps):
             refusal = await self._do(step, sides)
+            if sum(side.interruptions for side in sides) > interruptions and _variation_of(move) is None:
+                self.agenda.add([replace(move, key=("retried", move.key), round=max(move.round, AGAIN))])
+                return
             if refusal and step in steps and not isinstance(step, Suspend):
                 if move.key != ("stopped", move.steps[1:]):
                     self.missed.append(NotReached(move.name, refusal))
@@ -216,7 +225,7 @@ class Walk:
 
     def _variations(self, move: Move, has_asked: bool, has_sent: bool, emptied: Steps) -> Iterator[Move]:
         """The same move with its dialog accepted, the background stopped, the fields empty, or other settings."""
-        if not move.steps or (isinstance(move.key, tuple) and move.key[0] in ("accepted", "stopped", "again")):
+        if not move.steps or _variation_of(move) not in (None, "retried"):
             return
         *before, last = move.steps
         if has_asked and hasattr(last, "accept"):
@@ -358,7 +367,7 @@ class Walk:
         tabs = max(len(side.sight.tabs) for side in self.sides)
         if self._is_out_of_time:
             return
-        if tabs > _TABS_WITHOUT_END or any(side.breakdown for side in self.sides):
+        if any(side.breakdown for side in self.sides):
             if self._last_move:
                 after = f"What follows {self._last_move.name}"
                 self.missed += [NotReached(after, side.breakdown) for side in self.sides if side.breakdown]
