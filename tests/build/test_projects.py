@@ -99,6 +99,7 @@ def test_an_output_that_is_old_or_of_another_version_is_warned_of(tmp_path):
         "dist/chrome/manifest.json": None,
         "dist/firefox/manifest.json": manifest(version="0.9"),
         "src/app.vue": "",
+        "written-by-the-build.d.ts": "",
     }
     assert read_source(make(tmp_path, files)).notices == (
         "dist/chrome is older than src/app.vue: build it again, or give --build.",

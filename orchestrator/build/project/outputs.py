@@ -20,7 +20,8 @@ _NAMES: Mapping[Family, tuple[str, ...]] = {
 _OTHER_PRODUCTS = {"safari", "thunderbird"}
 _FOR_DEVELOPMENT = {"dev", "development", "debug"}
 _SOURCE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|html?|s?css|sass|less|json)$")
-_NO_SOURCES = re.compile(r"tests?|e2e|docs?|coverage|reports?|\..*|package-lock\.json")
+# Type declarations reach no output, and some builds write them.
+_NO_SOURCES = re.compile(r"tests?|e2e|docs?|coverage|reports?|\..*|package-lock\.json|.*\.d\.ts")
 
 
 def built_folders(root: Path) -> list[Path]:
