@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import ENGINES, page, verify_each, write_extension
+from tests.support import ENGINES, page, run, verify_each, write_extension
 from tests.verify.joining import joined, lines_ahead_of
 
 pytestmark = pytest.mark.browser
@@ -382,3 +382,12 @@ def test_an_error_that_we_may_have_caused_is_unjudged(results, name, engine):
 )
 def test_what_deserves_a_look_is_a_warning(results, name, words, engine):
     assert any(words in warning["message"] for warning in results[name][engine]["warnings"])
+
+
+def test_firefoxs_remark_on_a_deprecated_call_is_a_warning(tmp_path):
+    manifest = {"manifest_version": 2, "name": "Old", "version": "1", "background": {"scripts": ["old.js"]}}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    (tmp_path / "old.js").write_text("\nchrome.extension.getURL('a');")
+    result = run("verify", "--engine", "firefox", "--json", cwd=tmp_path).engines["firefox"]
+    assert result["verdict"] == "PASS"
+    assert [one["line"] for one in result["warnings"] if "runtime.getURL" in one["message"]] == [2]

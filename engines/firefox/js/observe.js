@@ -117,11 +117,19 @@ function watchMessages() {
 
 // What Firefox logs here has not been thrown, and the call goes on.
 function watchLoggedErrors() {
-  gecko("ExtensionCommon").ExtensionCommon.BaseContext.prototype.logError = function (error) {
+  const { BaseContext } = gecko("ExtensionCommon").ExtensionCommon;
+  BaseContext.prototype.logError = function (error) {
     const realm = realms.get(this.innerWindowID);
     if (!realm) return Cu.reportError(error);
     const message = String(error?.message ?? error);
     report(realm, { type: "error", message, category: "logged", warning: false, ...placeIn(realm, this.getCaller()) });
+  };
+  // So is its remark on a call's arguments, such as a deprecation. That class is private too.
+  const checking = Object.getPrototypeOf(gecko("Schemas").Schemas.paramsValidationContexts.get({ manifestVersion: 3 }));
+  const { logError } = checking;
+  checking.logError = function (error) {
+    const { context } = this.params;
+    return context instanceof BaseContext ? context.logError(error) : logError.call(this, error);
   };
 }
 
