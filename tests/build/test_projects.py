@@ -121,6 +121,16 @@ def test_an_output_that_is_old_or_of_another_version_is_warned_of(tmp_path):
             },
             "yarn install && yarn run build",
         ),
+        (
+            {
+                "package.json": package("rollup", build="rollup -c"),
+                "rollup.config.mjs": "",
+                "manifest.json": manifest(action={"default_popup": "popup.html"}),
+                "popup.html": '<script type="module" src="popup.js"></script>',
+                "popup.js": "import 'marked';",
+            },
+            "npm install && npm run build",
+        ),
     ],
 )
 def test_a_project_that_is_not_built_is_unjudged_and_told_once_what_to_type(tmp_path, files, command):

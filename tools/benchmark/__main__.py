@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark import baselines
+from benchmark import baselines, code_tab
 from benchmark.project import Project
 from benchmark.timing import medians
 from engines.families import FAMILIES
 
 FEW, MANY = 3, 30
 WARM_RELOADS, RELOADS = 50, 500
+IDLE_SECONDS = 15
 STORES_VOLATILE_STATE = """
 chrome.tabs.query({}, ([tab]) => chrome.storage.local.set({ [`tab-${tab.id}`]: Date.now(), id: Math.random() }));
 """
@@ -67,6 +68,19 @@ def exploring(scratch: Path) -> Iterator[Row]:
     )
 
 
+def tab(scratch: Path) -> Iterator[Row]:
+    project = Project(scratch / "counter")
+    with project.previewing():
+        project.run("preview-open", "popup")
+        (command,) = medians(project.command("preview-click", "#add"))
+        with code_tab.opened(project) as opened:
+            (click,) = medians(opened.click)
+            yield Row("A click in the Code tab, until both pictures show it", click, "`preview-click`", command, 2)
+            yield Row(
+                "Processor time of an idle Code tab", project.idle_seconds(IDLE_SECONDS), "The time", IDLE_SECONDS
+            )
+
+
 def reloads(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "counter")
     for engine in FAMILIES:
@@ -107,7 +121,7 @@ def memory(scratch: Path) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
-    part.__name__: part for part in (verdicts, exploring, reloads, lint, files, memory)
+    part.__name__: part for part in (verdicts, exploring, tab, reloads, lint, files, memory)
 }
 
 

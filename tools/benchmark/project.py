@@ -66,8 +66,20 @@ class Project:
 
     def own_megabytes(self) -> float:
         """Resident memory of the preview and of the Python processes that it has started."""
-        preview = psutil.Process(json.loads((self.folder / ".orchestrator" / "preview.json").read_text())["pid"])
-        return _megabytes_of(preview)
+        return _megabytes_of(self._preview())
+
+    def idle_seconds(self, seconds: float) -> float:
+        """Processor time that the preview, its drivers and its browsers use in that time, once they are at rest."""
+        time.sleep(seconds)
+        processes = [self._preview(), *self._preview().children(recursive=True)]
+        before = [sum(one.cpu_times()[:2]) for one in processes]
+        time.sleep(seconds)
+        return sum(
+            sum(one.cpu_times()[:2]) - was for one, was in zip(processes, before, strict=True) if one.is_running()
+        )
+
+    def _preview(self) -> psutil.Process:
+        return psutil.Process(json.loads((self.folder / ".orchestrator" / "preview.json").read_text())["pid"])
 
     def peak_megabytes(self, *arguments: str) -> float:
         """The same for one command, read five times a second."""
