@@ -10,7 +10,7 @@ from engines.page import Locator
 from orchestrator.harness.network.site import HOME
 from tests.engines.stand_in_limits import TestStandInLimits  # noqa: F401 (collected here, to share the browsers)
 from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
-from tests.support import CASES, write_extension
+from tests.support import CASES, eventually, write_extension
 
 pytestmark = pytest.mark.browser
 
@@ -129,6 +129,8 @@ def test_logs_come_from_every_realm_with_their_lines(sampled):
 def test_each_surface_can_be_read_clicked_typed_into_and_captured(sampled, surface, name):
     page = sampled.open(surface)
     assert sampled.text(page) == f"{name} page"
+    # A DevTools panel's tree can lag behind its text.
+    eventually(lambda: any(row.role == "button" for row in sampled.rows(page)))
     sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.role == "button"))
     sampled.type(page, "input", "abc")
     assert (sampled.text(page), sampled.text(page, "input")) == ("pressed", "abc")

@@ -11,6 +11,7 @@ THREE_BUTTONS = '<button id="a">A</button> <button id="b">B</button> <button id=
 BLOCKED = 'fetch("https://api.test/config").then((r) => r.json()).then((config) => chrome.storage.local.set({config})).catch(() => {});'
 POPUPS = {
     "two-faults": "a.onclick = b.onclick = () => null.first;\nc.onclick = () => null.second;",
+    "minified": "0;" * 150 + "a.onclick=()=>null.first;b.onclick=()=>null.second;",
     "after-a-blocked-start": "a.onclick = () => document.querySelector('#nothing').remove();",
     "needs-the-blocked-answer": "a.onclick = async () => (await chrome.storage.local.get('config')).config.title;",
     "asks-a-service": "a.onclick = () => fetch('https://api.test/items');",
@@ -58,6 +59,7 @@ def found(result):
     ("name", "wanted"),
     [
         ("two-faults", [(1, False, "open popup; click #a"), (2, False, "open popup; click #c")]),
+        ("minified", [(1, False, "open popup; click #a"), (1, False, "open popup; click #b")]),
         ("after-a-blocked-start", [(1, False, "open popup; click #a")]),
         ("needs-the-blocked-answer", [(1, True, "open popup; click #a")]),
         ("asks-a-service", [(1, True, "open popup; click #a")]),

@@ -36,6 +36,7 @@ _WRITES = r"\.(set|remove|clear)$"
 _TABS_LEFT_OPEN = 5
 _LATER_WAIT_SECONDS = 1.0
 _LONGEST_WAY = 6
+_LONGEST_WRITTEN_LINE = 200
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ class MismatchSeen:
 
 def cause_of(note: Note) -> Hashable:
     """Equal for two errors that one fault gave."""
-    return note.location if note.line else (note.file, re.sub(r"\d+|\w+://\S+", "", note.message))
+    if not note.line:
+        return note.file, re.sub(r"\d+|\w+://\S+", "", note.message)
+    is_minified = (note.column or 0) > _LONGEST_WRITTEN_LINE
+    return note.location, note.column if is_minified else None
 
 
 def _variation_of(move: Move) -> Hashable:
