@@ -15,7 +15,7 @@ from engines.families import FAMILIES
 
 FEW, MANY = 3, 30
 WARM_RELOADS, RELOADS = 50, 500
-IDLE_SECONDS = 15
+IDLE_SECONDS = 30
 STORES_VOLATILE_STATE = """
 chrome.tabs.query({}, ([tab]) => chrome.storage.local.set({ [`tab-${tab.id}`]: Date.now(), id: Math.random() }));
 """
