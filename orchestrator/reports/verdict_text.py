@@ -121,7 +121,7 @@ def _unjudged(run: Run) -> list[str]:
 
 def _warnings(run: Run) -> list[str]:
     listed_as_changes = {change.message for change in run.adaptations}
-    advised = {note.advice for note in run.errors}
+    advised = {note.advice for note in run.errors if note.advice}
     return [
         note.text.replace(f"\n{note.advice}", "") if note.advice in advised else note.text
         for note in run.warnings
