@@ -129,9 +129,9 @@ def test_logs_come_from_every_realm_with_their_lines(sampled):
 def test_each_surface_can_be_read_clicked_typed_into_and_captured(sampled, surface, name):
     page = sampled.open(surface)
     assert sampled.text(page) == f"{name} page"
-    # A DevTools panel's tree can lag behind its text.
-    eventually(lambda: any(row.role == "button" for row in sampled.rows(page)))
-    sampled.click(page, ref=next(row.ref for row in sampled.rows(page) if row.role == "button"))
+    # Just after it opens, a DevTools panel's tree may have no button.
+    buttons = eventually(lambda: [row.ref for row in sampled.rows(page) if row.role == "button"])
+    sampled.click(page, ref=buttons[0])
     sampled.type(page, "input", "abc")
     assert (sampled.text(page), sampled.text(page, "input")) == ("pressed", "abc")
     assert sampled.wait(page.screenshot(None, False)).startswith(b"\x89PNG")

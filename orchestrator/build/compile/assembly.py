@@ -24,7 +24,6 @@ from orchestrator.build.kinds import (
 from orchestrator.build.links.imports import apparent_syntax
 from orchestrator.build.run_files import Words, computed_suffixes
 from orchestrator.build.source import Source
-from orchestrator.errors import NotBuilt
 
 _OTHER_LOCK_FILES = ("yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb")
 _INPUTS = (*SOURCES, ".json", *_OTHER_LOCK_FILES)
@@ -44,8 +43,7 @@ class Assembly:
         ship_manifest(self._shipper, manifest)
         self._follow()
         if self._shipper.errors:
-            unbuilt = (error for error in self._shipper.errors if isinstance(error, NotBuilt))
-            raise next(unbuilt, None) or with_others(self._shipper.errors)
+            raise with_others(self._shipper.errors)
         self._shipper.is_guessing = True
         self._ship_unnamed()
         return self._package()

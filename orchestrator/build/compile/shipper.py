@@ -18,7 +18,7 @@ from orchestrator.build.compile.project import Project
 from orchestrator.build.compile.replies import NEEDS_NODE
 from orchestrator.build.kinds import PAGES, SCRIPT_SOURCES, SCRIPTS, STYLES, stem_of
 from orchestrator.build.misplaced import not_built
-from orchestrator.errors import BuildError
+from orchestrator.errors import BuildError, NotBuilt
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,9 @@ class Shipper:
     def noting_faults(self, name: str) -> Iterator[None]:
         try:
             yield
+        except NotBuilt:
+            # It is about the whole project, and no fault of this file's.
+            raise
         except BuildError as error:
             if not self.is_guessing:
                 self.errors.append(error)

@@ -177,23 +177,23 @@ class Side:
                 await asyncio.sleep(_TAB_POLL_SECONDS)
             limit.reschedule(0)
 
-        if self.breakdown != _TOO_MANY_TABS:
-            try:
-                async with self.harness.guarded(), asyncio.timeout(None) as limit:
-                    watching = asyncio.create_task(interrupt(limit))
-                    try:
-                        yield
-                    finally:
-                        watching.cancel()
-            except TimeoutError:
-                if not limit.expired():
-                    raise
-            if not limit.expired() and not self._has_too_many_tabs:
-                return
+        if self.breakdown == _TOO_MANY_TABS:
+            raise NotResponding(_TOO_MANY_TABS)
+        try:
+            async with self.harness.guarded(), asyncio.timeout(None) as limit:
+                watching = asyncio.create_task(interrupt(limit))
+                try:
+                    yield
+                finally:
+                    watching.cancel()
+        except TimeoutError:
+            if not limit.expired():
+                raise
+        if limit.expired() or self._has_too_many_tabs:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.harness.coverage(), _LAST_COVERAGE_SECONDS)
             await self.harness.process.stop()
-        raise NotResponding(_TOO_MANY_TABS)
+            raise NotResponding(_TOO_MANY_TABS)
 
     @property
     def _has_too_many_tabs(self) -> bool:
