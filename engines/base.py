@@ -222,6 +222,9 @@ class Engine(Protocol):
     async def suspend(self) -> None:
         """Stop the background, as the browser does when it is idle."""
 
+    async def restart(self) -> str | None:
+        """Return why it had to be simulated."""
+
     async def answer_dialogs(self, accept: bool) -> None:
         """Dialogs and permission prompts are answered at once, by default with no, and listed in the journal."""
 

@@ -58,8 +58,6 @@ class Controls(Protocol):
 
     async def enter_in_address_bar(self, text: str) -> str | None: ...
 
-    async def restart(self) -> str | None: ...
-
     async def notifications(self) -> list[Notification]:
         """Those on show, oldest first."""
 

@@ -110,28 +110,12 @@ class ChromiumControls:
             with suppress(SurfaceNotOpen):
                 await worker.call("gestureHandled")
 
-    async def _dispatch(self, *events: list[Any]) -> None:
-        async with deadline(self.patience, "The extension"):
-            was_stopped = await self.installer.installed.worker.state() == "stopped"
-            await HelperPage(await self.installer.installed.worker.awake()).call("dispatch", events, was_stopped)
-
     async def alarms(self) -> list[str]:
         return list(await self._ask("alarms"))
 
     async def fire_alarm(self, name: str) -> str | None:
         await self._ask("fireAlarm", name)
         return None
-
-    async def restart(self) -> str | None:
-        worker = self.installer.installed.worker
-        async with deadline(self.patience, "The extension"):
-            await self.open_tabs.renew_host()
-            has_worker = await worker.state() in ("ready", "stopped")
-            await worker.stop()
-        await self._ask("forgetSession")
-        if has_worker:
-            await self._dispatch(["runtime", "onStartup"])
-        return "Chromium forgets an unpacked extension when it exits"
 
     async def notifications(self) -> list[Notification]:
         shown = await self._ask("notificationIds")

@@ -319,6 +319,16 @@ class ChromiumEngine:
         async with deadline(self.patience, "The background"):
             await self._background.stop()
 
+    async def restart(self) -> str | None:
+        async with deadline(self.patience, "The extension"):
+            await self._tabs.renew_host()
+            has_worker = await self._background.state() in ("ready", "stopped")
+            await self._background.stop()
+            await self._ask_as_extension("forgetSession")
+            if has_worker:
+                await HelperPage(await self._background.awake()).call("dispatch", [["runtime", "onStartup"]], True)
+        return "Chromium forgets an unpacked extension when it exits"
+
     async def pages(self) -> list[OpenPage]:
         async with deadline(self.patience, "Chromium"):
             listed = (await self._connection.send("Target.getTargets"))["targetInfos"]

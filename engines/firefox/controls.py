@@ -44,10 +44,6 @@ class FirefoxControls:
         await self._ask("enterInAddressBar", text)
         return None
 
-    async def restart(self) -> str | None:
-        await self._ask("restart")
-        return "Firefox forgets a temporary add-on when it exits"
-
     async def notifications(self) -> list[Notification]:
         return [Notification(**row) for row in await self._ask("notifications")]
 

@@ -198,6 +198,10 @@ class FirefoxEngine:
     async def suspend(self) -> None:
         await self._ask("suspend", subject="The background")
 
+    async def restart(self) -> str | None:
+        await self._ask("restart", subject="The extension")
+        return "Firefox forgets a temporary add-on when it exits"
+
     async def pages(self) -> list[OpenPage]:
         return [OpenPage(row["url"], row["title"]) for row in await self._ask("pages", subject="Firefox")]
 

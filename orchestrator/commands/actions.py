@@ -6,7 +6,16 @@ from typing import Any
 
 from orchestrator.commands import options
 from orchestrator.commands.registry import Command, CommandContext, Traits
-from orchestrator.harness.actions import expecting, expecting_effects, interacting, reading, showing, state, triggers
+from orchestrator.harness.actions import (
+    expecting,
+    expecting_effects,
+    interacting,
+    lifecycle,
+    reading,
+    showing,
+    state,
+    triggers,
+)
 from orchestrator.harness.actions.action import Action, action_from
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.parameters import parameters_of
@@ -53,5 +62,5 @@ def _actions_in(module: ModuleType) -> list[type[Action[Any]]]:
 
 
 # In the order of the help.
-_MODULES = (state, showing, reading, interacting, triggers, expecting, expecting_effects)
+_MODULES = (state, showing, reading, interacting, triggers, lifecycle, expecting, expecting_effects)
 ACTION_COMMANDS = {kind.command: _command(kind) for module in _MODULES for kind in _actions_in(module)}

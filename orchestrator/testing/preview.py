@@ -7,7 +7,16 @@ from typing import Any, Literal, TypeVar, cast
 
 from engines.controls import BrowserData, Change
 from engines.families import Family
-from orchestrator.harness.actions import expecting, expecting_effects, interacting, reading, showing, state, triggers
+from orchestrator.harness.actions import (
+    expecting,
+    expecting_effects,
+    interacting,
+    lifecycle,
+    reading,
+    showing,
+    state,
+    triggers,
+)
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Realm
 from orchestrator.harness.actions.outcomes import Outcome
@@ -133,19 +142,19 @@ class Preview:
         self._do(interacting.AnswerDialogs, answer=answer)
 
     def restart(self) -> None:
-        self._do(triggers.Restart)
+        self._do(lifecycle.Restart)
 
     def reset(self) -> None:
         """A new installation, with nothing stored."""
-        self._do(triggers.Reset)
+        self._do(lifecycle.Reset)
 
     def update(self, path: str | Path) -> None:
         """Update in place to the version in that folder or archive, leaving the tabs open."""
-        self._do(triggers.Update, path=str(path))
+        self._do(lifecycle.Update, path=str(path))
 
     def suspend(self) -> None:
         """Stop the background, as the browser does when it is idle."""
-        self._do(triggers.Suspend)
+        self._do(lifecycle.Suspend)
 
     def eval(
         self, expression: str, *, realm: Realm | None = None, host: bool = False, timeout: float | None = None

@@ -1,6 +1,7 @@
 // Runs each of the engine's actions in Firefox's parent process, against a deadline.
 import * as addon from "./addon.js";
 import { change } from "./changes.js";
+import * as restart from "./restart.js";
 import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
@@ -124,6 +125,7 @@ async function reset() {
 
 const actions = {
   ...addon,
+  ...restart,
   ...surfaces,
   ...tabs,
   ...triggers,

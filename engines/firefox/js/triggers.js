@@ -1,9 +1,9 @@
 // What happens outside any page. A shortcut and a menu item resolve to whether they had to be simulated.
-import { background, backgroundContext, suspend } from "./addon.js";
-import { askDocument, browserWindow, extension, until } from "./session.js";
+import { background } from "./addon.js";
+import { browserWindow, extension, until } from "./session.js";
 import { browserUi } from "./surfaces.js";
 import { Refusal, gecko } from "./support.js";
-import { askElement, freshTab, showHost, windowOf } from "./tabs.js";
+import { askElement, showHost, windowOf } from "./tabs.js";
 
 export async function pressShortcut(name) {
   const { shortcuts } = extension();
@@ -86,18 +86,6 @@ export async function enterInAddressBar(text) {
   ExtensionSearchHandler.handleSearch({ keyword, text: `${keyword} ${text}` }, () => {});
   ExtensionSearchHandler.handleInputEntered(keyword, `${keyword} ${text}`, "current");
   await delivered();
-}
-
-export async function restart() {
-  const running = extension();
-  await freshTab();
-  if ((await background()) === "ready") await suspend();
-  gecko("ExtensionStorage").extensionStorageSession.clear(running);
-  // Firefox keeps no alarm over a restart.
-  for (const alarm of [...((await apiOf("alarms"))?.alarms.values() ?? [])]) alarm.clear();
-  browserUi().browserActionFor?.(running)?.action.setProperty(null, "badgeText", null);
-  await delivered();
-  if (backgroundContext()) await askDocument(backgroundContext(), "announceStartup");
 }
 
 export async function badge() {

@@ -9,6 +9,7 @@ from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_object
 from manifest_adapters.surfaces import permissions
 from orchestrator.harness.actions.interacting import Click
+from orchestrator.harness.actions.lifecycle import Restart, Suspend
 from orchestrator.harness.actions.showing import Navigate, UseTabs
 from orchestrator.harness.actions.triggers import (
     ChangeData,
@@ -17,8 +18,6 @@ from orchestrator.harness.actions.triggers import (
     FireAlarm,
     FireCommand,
     PressButton,
-    Restart,
-    Suspend,
     UseNotification,
 )
 from orchestrator.harness.network.site import HOME

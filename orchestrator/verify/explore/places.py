@@ -13,8 +13,8 @@ from orchestrator.build.kinds import PAGES
 from orchestrator.build.links.markup import read_page
 from orchestrator.build.links.urls import target_of
 from orchestrator.build.package import Build
+from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.showing import Navigate, Open
-from orchestrator.harness.actions.triggers import Suspend
 from orchestrator.harness.network.site import GENERIC, HOME, fixture_pages, is_fixture_host
 from orchestrator.harness.visits import Visits
 from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Move, Place

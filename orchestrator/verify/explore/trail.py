@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate, Open
-from orchestrator.harness.actions.triggers import Suspend
 from orchestrator.verify.explore.moves import Steps
 
 

@@ -14,9 +14,9 @@ from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.errors import Refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Click
+from orchestrator.harness.actions.lifecycle import Restart, Suspend
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
-from orchestrator.harness.actions.triggers import Restart, Suspend
 from orchestrator.notes import Note
 from orchestrator.verify.compare.confirm import candidates
 from orchestrator.verify.explore import event_moves, places

@@ -10,6 +10,7 @@ from engines.snapshot import rows_of
 from manifest_adapters.shapes import as_object
 from orchestrator.errors import Refusal, as_refusal
 from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.lifecycle import Restart, Suspend
 from orchestrator.harness.actions.outcomes import Done
 from orchestrator.harness.actions.showing import UseTabs
 from orchestrator.harness.actions.triggers import (
@@ -19,8 +20,6 @@ from orchestrator.harness.actions.triggers import (
     FireAlarm,
     FireCommand,
     PressButton,
-    Restart,
-    Suspend,
 )
 from orchestrator.harness.harness import Harness
 from orchestrator.json_values import ABSENT, quoted

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from orchestrator.harness.actions.expecting import Expectation
-from orchestrator.harness.actions.triggers import Suspend, Update
+from orchestrator.harness.actions.lifecycle import Suspend, Update
 from orchestrator.harness.updating import update
 from orchestrator.verify.explore.moves import Steps
 from orchestrator.verify.explore.side import Side
