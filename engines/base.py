@@ -97,6 +97,9 @@ class Install:
     warnings: tuple[str, ...] = ()
     reads_files: bool = False
     """The browser would not withhold `file:` URLs from the extension."""
+    extension_id: str | None = None
+    withheld_hosts: tuple[str, ...] = ()
+    """The manifest's patterns for sites that an update has not been granted."""
 
 
 @dataclass(frozen=True)

@@ -104,9 +104,10 @@ class Installer:
             raise
 
     async def answer(self) -> Install:
-        facts = await self._manager.call("installFacts", self.installed.observer.extension_id)
+        extension_id = self.installed.observer.extension_id
+        facts = await self._manager.call("installFacts", extension_id)
         warnings = tuple(warning for warning in facts["warnings"] if not warning.startswith(REGISTRATION_FAILED))
-        return Install(warnings=warnings, reads_files=facts["readsFiles"])
+        return Install(warnings=warnings, reads_files=facts["readsFiles"], extension_id=extension_id)
 
     async def presence(self) -> Presence:
         # Chromium's manager lists no themes, and a theme has no code with which to leave.

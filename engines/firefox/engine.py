@@ -94,14 +94,19 @@ class FirefoxEngine:
         running, self._observer.package = self._observer.package, package
         spares_host = package.is_update or bool(patch and patch.spares_host)
         answer = await self._bridge.call(
-            "install", str(path), spares_host, seconds=_BROWSER_SECONDS, subject="Installing"
+            "install", str(path), spares_host, package.is_update, seconds=_BROWSER_SECONDS, subject="Installing"
         )
         refusal = answer.get("refusal")
         kept, unused = (self._installed, folder) if refusal else (folder, self._installed)
         if unused != kept:
             shutil.rmtree(unused, ignore_errors=True)
         self._installed, self._observer.package = kept, running if refusal else package
-        return Install(refusal, tuple(answer.get("warnings", ())))
+        return Install(
+            refusal,
+            tuple(answer.get("warnings", ())),
+            extension_id=answer.get("id"),
+            withheld_hosts=tuple(answer.get("withheldHosts", ())),
+        )
 
     async def update_pages(self, package: Package, patch: Patch) -> None:
         await self.activity()

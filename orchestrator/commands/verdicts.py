@@ -38,8 +38,13 @@ async def verify(
     scenario: options.Scenario = None,
     build: options.OwnBuild = False,
     older: Annotated[
-        str | None,
-        Param("Also judge the update from this folder or archive.", flag="--from", metavar="OLD", path_in=str),
+        list[str] | None,
+        Param(
+            "Also judge the update from this folder or archive. Give one for each browser, or a folder of them.",
+            flag="--from",
+            metavar="OLD",
+            path_in=str,
+        ),
     ] = None,
     baseline: Annotated[
         str | None, Param("The errors and differences in this file do not fail.", metavar="FILE", user_only=True)
@@ -72,6 +77,7 @@ async def verify(
     from orchestrator.verify.baseline import Baseline
     from orchestrator.verify.batch import check_network, verify_all
     from orchestrator.verify.shards import Shard
+    from orchestrator.verify.update.old_versions import old_versions
 
     part = None if shard is None else Shard.parse(shard)
     settings = context.settings(
@@ -88,12 +94,13 @@ async def verify(
         raise UsageError("bad-arguments", "--budget and --findings are for exploring: add --explore.")
     if update_baseline and baseline is None:
         raise UsageError("bad-arguments", "--update-baseline needs the file: add --baseline FILE.")
-    if older is not None and len(paths or ()) > 1:
+    if older and len(paths or ()) > 1:
         raise UsageError("bad-arguments", "--from is the old version of one extension: give one path.")
     known = (
         None if baseline is None else Baseline.read(context.workspace / baseline, baseline, updating=update_baseline)
     )
-    old, rules = None if older is None else locate(context, older), network.read(context.workspace)
+    old = old_versions([(one, locate(context, one)) for one in older], settings.families) if older else None
+    rules = network.read(context.workspace)
     steps = None if scenario is None else read_scenario(context, scenario)
     given = [(path, locate(context, path)) for path in paths or ["."]]
     located = part.pick(given, context.workspace) if part else given

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from manifest_adapters.records import Family
 from orchestrator.browsers import Browser
 from orchestrator.build.builder import Builder
 from orchestrator.errors import UsageError
@@ -38,14 +39,14 @@ async def verify_all(
     scenario: Scenario | None = None,
     screenshots: bool = False,
     baseline: Baseline | None = None,
-    older: Path | None = None,
+    older: Mapping[Family, Path] | None = None,
     kept_judges: Mapping[Browser, Judge] | None = None,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
     on_stage: Callable[[str], None] = lambda _: None,
 ) -> list[ExtensionResult]:
     """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged.
 
-    `older` is the version from which the update is judged too. `kept_judges` stay open, for the caller's next verdict.
+    `older` has the versions from which the update is judged too. `kept_judges` stay open, for the next verdict.
     """
     check_network(settings, surroundings.network)
     surroundings = replace(surroundings, starts_native_hosts=not settings.explore)
@@ -96,8 +97,10 @@ async def verify_all(
             if older:
                 from orchestrator.verify.update.run import with_update
 
-                with closing(Builder(older, surroundings.env, progress, settings.disable_rules)) as old:
-                    results[index] = await with_update(results[index], plans[index], old, judges)
+                builder_for = partial(
+                    Builder, env=surroundings.env, progress=progress, disabled_rules=settings.disable_rules
+                )
+                results[index] = await with_update(results[index], plans[index], older, judges, builder_for)
             plans[index].builder.close()
             await finish(index)
     finally:

@@ -1,8 +1,12 @@
 """`--from` and `preview-update`: the update in place, and the user's choices."""
 
+import shutil
+
 import pytest
 
+from orchestrator.errors import UsageError
 from orchestrator.verify.update.choices import lost_choices
+from orchestrator.verify.update.old_versions import old_versions
 from tests.support import ENGINES, run, write_extension
 
 NOTES_THE_UPDATE = "chrome.runtime.onInstalled.addListener(({reason, previousVersion}) => chrome.storage.local.set({[reason]: previousVersion ?? true}));"
@@ -67,3 +71,80 @@ def test_the_same_version_another_id_and_an_old_version_that_is_refused(tmp_path
     assert [error["message"][:24] for error in errors] == ["The version did not rise", "The Gecko id has changed"]
     ran = run("firefox", "new", "--from", "broken", cwd=tmp_path)
     assert (ran.code, "Firefox does not run the old version" in ran.out) == (3, True)
+
+
+WORKER, EVENT_PAGE = {"background": {"service_worker": "a.js"}}, {"background": {"scripts": ["a.js"]}}
+GECKO = {"browser_specific_settings": {"gecko": {"id": "a@cases.test"}}}
+
+
+def write_archives(folder, manifests, files=None):
+    folder.mkdir()
+    for name, manifest in manifests.items():
+        unpacked = write_extension(folder.parent / "unpacked" / name, files=files or {"a.js": ""}, manifest=manifest)
+        shutil.move(shutil.make_archive(unpacked, "zip", unpacked), folder / name)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("manifests", "taken"),
+    [
+        ({"a.zip": EVENT_PAGE, "b.zip": WORKER}, ["b.zip", "a.zip"]),
+        ({"a.zip": {"manifest_version": 2}, "b.zip": {}}, ["b.zip", "a.zip"]),
+        ({"a.zip": GECKO, "b.zip": {}}, ["b.zip", "a.zip"]),
+        ({"a.xpi": GECKO, "a.zip": GECKO}, ["a.zip", "a.xpi"]),
+        ({"chrome-tabs-1.zip": EVENT_PAGE, "chrome-tabs-2.zip": WORKER}, ["chrome-tabs-2.zip", "chrome-tabs-1.zip"]),
+        ({f"a-{name}.zip": {} for name in ("edge", "chrome", "firefox", "sources")}, ["a-chrome.zip", "a-firefox.zip"]),
+        ({"a-chrome.zip": WORKER, "a-sources.zip": {}}, ["a-chrome.zip", "a-chrome.zip"]),
+        ({"a.zip": WORKER}, ["a.zip", "a.zip"]),
+    ],
+)
+def test_each_browser_takes_its_own_package_from_a_folder(tmp_path, manifests, taken):
+    folder = write_archives(tmp_path / "release", manifests)
+    (folder / "checksums.txt").write_text("")
+    assert [path.name for path in old_versions([("release", folder)], ENGINES).values()] == taken
+
+
+def test_an_extension_that_holds_an_archive_is_no_folder_of_archives(tmp_path):
+    folder = write_extension(write_archives(tmp_path / "old", {"a.zip": {}}))
+    assert old_versions([("old", folder)], ["firefox"]) == {"firefox": folder}
+
+
+@pytest.mark.parametrize(
+    ("manifests", "says"),
+    [
+        ({"a-1.zip": WORKER, "a-2.zip": WORKER}, "several old versions for Chromium: a-1.zip, a-2.zip"),
+        ({"chrome.zip": {}, "edge.zip": {}, "firefox.zip": {}}, "No browser would take edge.zip"),
+    ],
+)
+def test_no_old_version_that_was_named_is_dropped(tmp_path, manifests, says):
+    folder = write_archives(tmp_path / "release", manifests)
+    with pytest.raises(UsageError, match=says):
+        old_versions([(name, folder / name) for name in manifests], ENGINES)
+
+
+@pytest.mark.browser
+def test_each_browser_updates_from_its_own_package(tmp_path):
+    write_archives(
+        tmp_path / "old", {"a.zip": {"version": "0.1", **WORKER}, "b.zip": {"version": "0.2", **EVENT_PAGE, **GECKO}}
+    )
+    write_extension(tmp_path / "new", "", **GECKO)
+    ran = run("verify", "new", "--from", "old/b.zip", "--from", "old/a.zip", "--json", cwd=tmp_path)
+    assert (ran.code, [ran.engines[engine]["updated_from"] for engine in ENGINES]) == (0, ["0.1", "0.2"])
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(
+    ("old", "new", "options", "warns"),
+    [({}, GECKO, (), False), (GECKO, {}, (), True), ({}, {}, ("--no-adapt",), False)],
+    ids=["old-derived", "new-derived", "none"],
+)
+def test_an_id_that_the_author_did_not_declare_fails_no_update(tmp_path, old, new, options, warns):
+    files = {"a.js": NOTES_THE_UPDATE}
+    write_extension(tmp_path / "old", files=files, manifest=EVENT_PAGE, **old)
+    write_extension(tmp_path / "new", files=files, version="1.1", manifest=EVENT_PAGE, **new)
+    (tmp_path / "steps.txt").write_text(
+        "preview-update new\nexpect-storage update '\"1.0\"'\nexpect-storage install true"
+    )
+    assert run("firefox", "old", "--scenario", "steps.txt", *options, cwd=tmp_path).code == 0
+    ran = run("firefox", "new", "--from", "old", *options, cwd=tmp_path)
+    assert (ran.code, "declares none" in ran.out) == (0, warns), ran.out

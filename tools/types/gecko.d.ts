@@ -13,6 +13,7 @@ declare var JSProcessActorParent: Untyped;
 declare var PathUtils: Untyped;
 declare var PromiseDebugging: Untyped;
 declare var Services: Untyped;
+declare var MatchPattern: Untyped;
 declare var StructuredCloneHolder: Untyped;
 declare var WebExtensionPolicy: Untyped;
 declare var WindowGlobalChild: Untyped;

@@ -42,7 +42,7 @@ export async function promptsForUpdate() {
   ];
 }
 
-export async function install(path, sparesHost) {
+export async function install(path, sparesHost, isUpdate) {
   const older = session.addonId;
   permissionsBefore = older && (await permissionsOf(older));
   let started = false;
@@ -73,12 +73,23 @@ export async function install(path, sparesHost) {
   }
   if (older && older !== session.addonId) await (await AddonManager.getAddonByID(older))?.uninstall();
   const running = WebExtensionPolicy.getByID(session.addonId)?.extension;
-  if (running && older) {
-    // Only a first install grants the manifest's hosts.
+  if (running && older && !isUpdate) {
+    // Only a first install grants the manifest's hosts, and an edit is to run as a first install would.
     const origins = running.getManifestOrigins();
     await gecko("ExtensionPermissions").ExtensionPermissions.add(running.id, { permissions: [], origins }, running);
   }
-  return { warnings: running?.warnings ?? [] };
+  const withheldHosts = running && isUpdate ? hostsWithheldFrom(running) : [];
+  return { id: session.addonId, warnings: running?.warnings ?? [], withheldHosts };
+}
+
+// A pattern for several schemes is granted when its http and https sites are, even by separate patterns.
+function hostsWithheldFrom(running) {
+  const isGranted = (origin) => running.allowedOrigins.subsumes(new MatchPattern(origin, { ignorePath: true }));
+  const byScheme = (origin) => {
+    const sites = origin === "<all_urls>" ? "*://*/*" : origin;
+    return sites.startsWith("*:") ? ["http", "https"].map((scheme) => scheme + sites.slice(1)) : [sites];
+  };
+  return (running.getManifestOrigins() ?? []).filter((origin) => !byScheme(origin).every(isGranted));
 }
 
 export function registeredScripts() {

@@ -70,14 +70,14 @@ class Update(Action[Done]):
             new = await asyncio.to_thread(builder.build, old.family, old.adapting or None)
         await harness.engine.activity()
         earlier = harness.engine.journal.problems
-        prompts = await update(harness, new, settings)
+        consent = await update(harness, new, settings)
         for problem in earlier:
             harness.engine.journal.add_problem(problem)
         versions = {"from": old.manifest.get("version"), "to": new.manifest.get("version")}
-        asked = [f"Each user must first agree to: {'; '.join(prompts)}."] * bool(prompts)
-        return Done(
-            "\n".join(["Updated from {from} to {to}.".format(**versions), *asked]), {**versions, "prompts": prompts}
-        )
+        asked = f"Each user must first agree to: {'; '.join(consent.prompts)}." if consent.prompts else None
+        lines = ["Updated from {from} to {to}.".format(**versions), asked, consent.about_hosts]
+        facts = {**versions, "prompts": list(consent.prompts), "withheld_hosts": list(consent.withheld_hosts)}
+        return Done("\n".join(filter(None, lines)), facts)
 
 
 @dataclass(frozen=True)

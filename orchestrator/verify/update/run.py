@@ -3,17 +3,20 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from engines.errors import EngineError
+from manifest_adapters.records import Family
 from orchestrator.browsers import Browser
 from orchestrator.build.builder import Builder
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.harness.actions.expecting import Expectation, ExpectStorage
 from orchestrator.harness.actions.showing import Open
-from orchestrator.harness.updating import changed_id
+from orchestrator.harness.updating import Consent, changed_id, declared_gecko_id, gecko_id
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, Move, Steps
@@ -34,13 +37,18 @@ _UNTIL_AGREED = {"chromium": "disables the extension", "firefox": "holds the upd
 
 
 async def with_update(
-    result: ExtensionResult, plan: Plan, old: Builder, judges: Mapping[Browser, Judge]
+    result: ExtensionResult,
+    plan: Plan,
+    older: Mapping[Family, Path],
+    judges: Mapping[Browser, Judge],
+    builder_for: Callable[[Path], Builder],
 ) -> ExtensionResult:
     async def judged(run: Run) -> Run:
         if not can_be_explored(run):
             return run
         try:
-            return await _judged(run, result.path, plan, old, judges[run.browser])
+            with closing(builder_for(older[run.browser.family])) as old:
+                return await _judged(run, result.path, plan, old, judges[run.browser])
         except BuildError as error:
             return _unjudged(run, f"The old version does not build: {error.sentence}")
         except (EngineError, Refusal) as error:
@@ -64,7 +72,7 @@ async def _judged(run: Run, path: str, plan: Plan, old_builder: Builder, judge: 
         said = first.refusal or (first.stopped_by.sentence if first.stopped_by else "It does not answer.")
         return _unjudged(run, f"{run.browser.title} does not run the old version: {said}")
     version = str(old.manifest.get("version"))
-    run = replace(run, updated_from=version).with_notes(_version_faults(old, new))
+    run = replace(run, updated_from=version).with_notes(_version_faults(old, new), _lost_id(old, new))
     if sentence := changed_id(old, new):
         return run.with_notes([Note(f"{sentence} Users of the old version would get no update.", "handoff")])
 
@@ -84,9 +92,8 @@ async def _judged(run: Run, path: str, plan: Plan, old_builder: Builder, judge: 
     defaults = run.storage if not played else (await judge.run(replace(plan, scenario=None))).storage
     losses = lost_choices(first.storage, side.used, defaults, side.updated)[:_MOST_LOSSES]
     run = replace(found.runs[0], errors=(*errors, *(_loss(one, side) for one in losses)))
-    return run.with_notes(
-        **{"errors" if settings.strict else "warnings": _prompts(side.prompts, old, new, run.browser)}
-    )
+    asked = [*_prompts(side.consent.prompts, old, new, run.browser), *_withheld_hosts(side.consent, new)]
+    return run.with_notes(**{"errors" if settings.strict else "warnings": asked})
 
 
 async def _explored_use(judge: Judge, old: Plan) -> Steps:
@@ -138,7 +145,7 @@ def _loss(lost: LostChoice, side: UpdatedSide) -> Note:
     )
 
 
-def _prompts(prompts: list[str], old: Build, new: Build, browser: Browser) -> list[Note]:
+def _prompts(prompts: tuple[str, ...], old: Build, new: Build, browser: Browser) -> list[Note]:
     if not prompts:
         return []
     keys = ("permissions", "host_permissions")
@@ -148,6 +155,27 @@ def _prompts(prompts: list[str], old: Build, new: Build, browser: Browser) -> li
     message = f"The update asks for more, and {effect} until each user agrees to {said}."
     advice = f"It adds {', '.join(added)}. An optional permission needs no prompt at the update." if added else None
     return [Note(message, "handoff", explanation=advice)]
+
+
+def _withheld_hosts(consent: Consent, new: Build) -> Iterator[Note]:
+    if consent.about_hosts:
+        advice = (
+            "No prompt shows, and content scripts do not run there until each user allows it. "
+            "Check with permissions.contains, and ask with permissions.request after a click."
+        )
+        yield Note(consent.about_hosts, "handoff", file=new.source_file("manifest.json"), explanation=advice)
+
+
+def _lost_id(old: Build, new: Build) -> Iterator[Note]:
+    """The update is judged under the old id, but a package with the derived one would be another add-on."""
+    before, after = declared_gecko_id(old), gecko_id(new.manifest)
+    if new.family == "firefox" and before and after and before != after and not declared_gecko_id(new):
+        yield Note(
+            f"The old version has the Gecko id {before}, and the new one declares none, so its package gets {after}.",
+            "handoff",
+            file=new.source_file("manifest.json"),
+            explanation="The update was judged under the old id. Put that in browser_specific_settings.gecko.id.",
+        )
 
 
 def _unjudged(run: Run, message: str) -> Run:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from orchestrator.harness.actions.expecting import Expectation
 from orchestrator.harness.actions.lifecycle import Suspend, Update
-from orchestrator.harness.updating import update
+from orchestrator.harness.updating import Consent, update
 from orchestrator.verify.explore.moves import Steps
 from orchestrator.verify.explore.side import Side
 from orchestrator.verify.judge import Judge
@@ -23,7 +23,7 @@ class UpdatedSide(Side):
         self._path = path
         self.used: Stored = {}
         self.updated: Stored = {}
-        self.prompts: list[str] = []
+        self.consent = Consent()
 
     @property
     def lines_before(self) -> list[str]:
@@ -42,5 +42,5 @@ class UpdatedSide(Side):
         await harness.show_main_page(settings)
         self.used = await harness.engine.storage()
         new = await asyncio.to_thread(self._new.builder.build, self.browser.family, settings.adapt)
-        self.prompts = await update(harness, new, settings)
+        self.consent = await update(harness, new, settings)
         self.updated = await harness.engine.storage()
