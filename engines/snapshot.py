@@ -22,6 +22,7 @@ _KEPT = {
     "table", "tablist", "tabpanel", "timer", "toolbar", "tooltip", "tree", "treegrid", "treeitem",
 }  # fmt: skip
 _KEPT_ONLY_WITH_A_NAME = {"form", "region", "group"}
+_INLINE = {"link", "strong", "emphasis", "code", "mark", "time", "insertion", "deletion", "subscript", "superscript"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,14 @@ def rows_of(node: Node, depth: int = 0) -> Iterator[Row]:
     level = node.level if node.role in ("heading", "treeitem") else None
     yield Row(depth, node.role, name, node.ref, value, level, _states(node))
     yield from below
+
+
+def text_of(node: Node) -> str:
+    """What the tree holds as text, which leaves out the values of fields and the names that only describe."""
+    if node.role == TEXT:
+        return node.name
+    inside = "" if node.role in _TAKES_A_VALUE else "".join(map(text_of, node.children))
+    return inside if node.role in _INLINE else f"\n{inside}\n"
 
 
 def _repeats_a_neighbour(rows: list[Row], index: int) -> bool:

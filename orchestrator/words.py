@@ -6,8 +6,15 @@ import shlex
 from orchestrator.errors import UsageError
 
 QUOTED = r"""\$'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|'[^']*'"""
+# What an editor may make of straight quotes: both of them, or only one.
+CURLY_QUOTED = (
+    '[\u201c\u201d\u201e][^\u201c\u201d]*[\u201c\u201d]|\u201c[^"]*"|"[^"\u201c]*\u201d'
+    "|\u00ab[^\u00bb]*\u00bb|[\u2018\u201a].*?[\u2018\u2019](?!\\w)"
+)
 
-_NEEDS_NO_QUOTES = re.compile(r"[\w#.:/@%+=,*][\w#.:/@%+=,*-]*")
+_NEEDS_NO_QUOTES = re.compile(r"(?!#$)[\w#.:/@%+=,*][\w#.:/@%+=,*-]*")
+# A quote inside a word is an apostrophe.
+_TEXT_OR_COMMENT = re.compile(rf"\\.|(?<!\w)(?:{QUOTED}|{CURLY_QUOTED})|(?P<comment>(?<!\S)#(?:\s.*)?$)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:[xuU][0-9a-fA-F]*|[\\'nrt])")
 
 
@@ -23,6 +30,12 @@ def split_words(line: str) -> list[str]:
         raise UsageError("usage", f"An escape inside $'...' cannot be read: {error.reason}.") from None
     except ValueError as error:
         raise UnclosedQuote("usage", f"{error}: put text that holds a quote inside the other kind.") from None
+
+
+def without_comment(line: str) -> str:
+    """A comment starts at a `#` that stands alone, outside quotes. `#save` is a selector."""
+    comment = next((found for found in _TEXT_OR_COMMENT.finditer(line) if found["comment"]), None)
+    return line[: comment.start()].rstrip() if comment else line
 
 
 def quote_word(word: str) -> str:

@@ -35,7 +35,7 @@ function pageHelpers(window) {
   const isPassword = (element) => element.localName === "input" && element.type === "password";
   const bullets = (value) => "•".repeat(value.length);
 
-  function text(root = document.body ?? document.documentElement) {
+  function text(root = document.documentElement) {
     if (["input", "textarea"].includes(root?.localName)) return isPassword(root) ? bullets(root.value) : root.value;
     const lines = root ? visibleText(root).split("\n") : [];
     return lines

@@ -131,7 +131,7 @@ class Harness:
         if self.host:
             await self.engine.collect_coverage()
         self.host = None
-        self.evidence.end_use()
+        self.evidence.begin_step()
         self.host = Shown(await self.engine.visit(url), url=url)
         await (settler or self.settler()).settle()
         return self.host
@@ -152,7 +152,7 @@ class Harness:
         await (self.process.start_again(restart_in) if restart_in else self.engine.reset())
         await self.forget_outputs()
         await self.load(build)
-        self.evidence.in_use, self.evidence.expected_errors = before.in_use, before.expected_errors
+        self.evidence.expected_errors = before.expected_errors
         self.evidence.dialog_answer = before.dialog_answer
         self.engine.journal.ran.update(ran)
         for problem in problems:
@@ -182,7 +182,7 @@ class Harness:
 
     async def open(self, surface: str, settler: Settler | None = None) -> Shown:
         self.surface = None
-        self.evidence.end_use()
+        self.evidence.begin_step()
         try:
             opened = await self.engine.open(surface)
         except (SurfaceUnreachable, NavigationFailed) as error:

@@ -1,6 +1,5 @@
 """Which of the things seen in a browser are errors, and which are warnings."""
 
-import math
 import re
 import time
 from collections import Counter
@@ -42,8 +41,6 @@ class Evidence:
     failures_to_open: set[str] = field(default_factory=set)
     settling: dict[float | None, SettlerMemory] = field(default_factory=dict)
     """By the settler's limit."""
-    in_use: list[tuple[float, float]] = field(default_factory=list)
-    """Spans of time, each from a user's action until another page was opened."""
     expected_errors: set[str] = field(default_factory=set)
     """The messages of errors that a test has asked for."""
     step_times: list[float] = field(default_factory=list)
@@ -56,16 +53,8 @@ class Evidence:
     def note_opened(self, urls: Iterable[str]) -> None:
         self.opened_files |= dict.fromkeys(file_of(url) for url in urls if is_own_address(url))
 
-    def begin_use(self) -> None:
+    def begin_step(self) -> None:
         self.step_times.append(time.time() - CLOCK_SLACK)
-        if not (self.in_use and self.in_use[-1][1] == math.inf):
-            self.in_use.append((time.time() - CLOCK_SLACK, math.inf))
-
-    def end_use(self) -> None:
-        self.step_times.append(time.time() - CLOCK_SLACK)
-        if self.in_use:
-            start, end = self.in_use.pop()
-            self.in_use.append((start, min(end, time.time())))
 
 
 @dataclass(frozen=True)
@@ -81,7 +70,7 @@ def judge_problems(
     journal = process.engine.journal
     found: dict[bool, list[Note]] = {True: [], False: []}
     ignored, left_out = set(), Counter[bool]()
-    for problem in _counted(journal.problems, evidence):
+    for problem in _without_repeats(journal.problems):
         note = _note(problem, build)
         if note.message in evidence.expected_errors:
             continue
@@ -108,21 +97,15 @@ def judge_problems(
     return Problems(distinct(errors), distinct([*found[False], *_missing_parts(process.proxy, build)]), len(ignored))
 
 
-def _counted(problems: list[Problem], evidence: Evidence) -> list[Problem]:
-    """A crash that was only logged counts when an action led to it, and once if it was also thrown."""
+def _without_repeats(problems: list[Problem]) -> list[Problem]:
+    """A crash that was logged counts once, though it is also a row of the console and may also have been thrown."""
     thrown = [one.message for one in problems if one.kind == "uncaught"]
-    logged = [
-        one
-        for one in problems
-        if one.kind == "logged"
-        and any(start <= one.time <= end for start, end in evidence.in_use)
-        and not any(one.message in message for message in thrown)
-    ]
-    as_console_rows = {one.message for one in logged}
+    logged = {one.message for one in problems if one.kind == "logged"}
+    only_logged = {message for message in logged if not any(message in other for other in thrown)}
     return [
         one
         for one in problems
-        if one in logged or not (one.kind == "logged" or (one.kind == "console" and one.message in as_console_rows))
+        if one.kind not in ("logged", "console") or (one.kind == "logged") == (one.message in only_logged)
     ]
 
 

@@ -67,7 +67,7 @@ async def update(harness: "Harness", new: Build, settings: Settings) -> Consent:
         raise Refusal("install-refused", f"{harness.browser.title} refused the update: {answer.refusal}")
     harness.install, harness.offered, harness.running, harness.was_updated = answer, build, build, True
     harness.evidence = Evidence(expected_errors=before.expected_errors, dialog_answer=before.dialog_answer)
-    harness.evidence.begin_use()
+    harness.evidence.begin_step()
     await harness.background()
     await harness.settler(settings.settle).settle()
     prompts = await harness.engine.controls.prompts_for_update(old.manifest, new.manifest)

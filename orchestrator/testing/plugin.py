@@ -1,5 +1,6 @@
 """The pytest plugin. Every pytest run imports this, so whatever is heavy waits for the first `preview`."""
 
+import argparse
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -18,13 +19,24 @@ _COVERAGE = "extension-coverage"
 _WHERE = "The folder or archive that the `preview` fixture installs. Default: pytest's root folder."
 
 
+class _Once(argparse.Action):
+    """argparse would keep the last value, and drop the others in silence."""
+
+    def __call__(self, parser: object, namespace: argparse.Namespace, values: object, flag: str | None = None) -> None:
+        if (earlier := getattr(namespace, self.dest, None)) not in (None, values):
+            raise argparse.ArgumentError(self, f"{earlier} and {values} cannot be combined: give one.")
+        setattr(namespace, self.dest, values)
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("orchestrator", "browser extensions")
-    group.addoption("--extension-path", metavar="PATH", help=_WHERE)
-    group.addoption("--extension-engine", choices=("chromium", "firefox", "both"), help="Default: both.")
+    group.addoption("--extension-path", metavar="PATH", action=_Once, help=_WHERE)
+    group.addoption("--extension-engine", choices=("chromium", "firefox", "both"), action=_Once, help="Default: both.")
     group.addoption("--extension-allow-host", metavar="HOST", action="append", help="Let the browsers reach a host.")
     group.addoption("--extension-headed", action="store_true", help="Show the browsers' windows.")
-    group.addoption("--extension-coverage", metavar="FILE", help="Write which of its functions ran, as LCOV.")
+    group.addoption(
+        "--extension-coverage", metavar="FILE", action=_Once, help="Write which of its functions ran, as LCOV."
+    )
     parser.addini("extension_path", _WHERE)
 
 

@@ -38,6 +38,12 @@ def test_steps_keep_their_lines_and_their_text(tmp_path):
         CLEAN.replace("\n", " \t\n  ").rstrip(),
         CLEAN.replace("preview-", "orchestrator preview-"),
         CLEAN.replace("#name Zoë Two", "'#name' \"Zoë Two\""),
+        CLEAN.replace("Two\n", "Two  # it's the user's name\n").replace("popup", "popup #"),
+        CLEAN.replace("Zoë Two", '"Zoë Two" # "quoted"'),
+        *(
+            CLEAN.replace("Zoë Two", f"{left}Zoë Two{right}")
+            for left, right in ("“”", "„“", "«»", "\u2018\u2019", '“"')
+        ),
     ],
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
@@ -56,6 +62,12 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, saved):
         ("preview-open pop-up", "steps.txt:1: "),
         ("\nexpect-storage count", "steps.txt:2: Give a key and its value"),
         ("expect-text --absent Something went wrong", "steps.txt:1: 'Something' names no element"),
+        ('expect-text --absent #out "Not saved" #it works', "may not be meant as text"),
+        ("expect-text --absent #out Not saved // it works", "'// it works' may not be meant as text"),
+        ('expect-text --absent #out "Not saved', "may not be meant as text"),
+        ("expect-text --absent #out Not saved —host", "'—host' may not be meant as text"),
+        ("expect-storage --absent local user {“admin”: true}", "is not JSON"),
+        ("expect-text --timeout 1 --timeout 2 a", "`--timeout 1` and `--timeout 2` cannot be combined"),
         ("expect-text", "steps.txt:1: "),
         ("expect-text a --timeout 601", "steps.txt:1: --timeout must be"),
         ("preview-screenshot shot.jpg", "steps.txt:1: A screenshot's file must end in .png"),
@@ -72,6 +84,40 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, said):
     with pytest.raises(UsageError) as refused:
         steps_of(tmp_path, content)
     assert said in refused.value.message
+
+
+@pytest.mark.parametrize(
+    ("line", "action"),
+    [
+        ("expect-text --absent “Could not save”", ExpectText(None, "Could not save", absent=True)),
+        ("expect-text --absent #out Don't save # it's fine", ExpectText("#out", "Don't save", absent=True)),
+        ("expect-text #out 'Issue # 5' # a number", ExpectText("#out", "Issue # 5")),
+        ("expect-text #out Added “Milk” to C#", ExpectText("#out", "Added “Milk” to C#")),
+        ("expect-storage --absent local colour #fff", ExpectStorage("local", "colour", "#fff", absent=True)),
+        ("preview-type #name '#'", Type("#name", "#")),
+    ],
+)
+def test_a_line_is_read_as_it_was_meant_and_written_back(tmp_path, line, action):
+    assert steps_of(tmp_path, line) == steps_of(tmp_path, action.line) == [(1, action)]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "verify --page a.html --page b.html",
+        "verify --engine=firefox --engine chromium",
+        "verify --strict --no-strict",
+        "verify --baseline a.json --baseline b.json",
+        "-C a -C b lint",
+    ],
+)
+def test_a_repeated_option_is_never_dropped(words):
+    ran = run_in_process(*words.split())
+    assert (ran.code, "cannot be combined" in ran.err) == (2, True)
+
+
+def test_an_option_may_be_repeated_with_the_same_value():
+    assert run_in_process("lint", COUNTER, "--engine", "firefox", "--engine=firefox", "--json", "--json").code == 0
 
 
 def test_the_refusal_comes_before_any_browser(tmp_path):
@@ -138,6 +184,8 @@ def test_quoted_text_comes_back_whole_and_on_its_line(tmp_path_factory, rows, li
         ("caf", "café", False),
         ("two words", "the two\nwords here", True),
         ("保存", "已保存设置", True),
+        ("Couldn\u2019t save…", "Couldn't save...", True),
+        ("cafe\u0301", "café", True),
         ("(a+b)", "x(a+b)y", True),
     ],
 )

@@ -20,6 +20,12 @@ ON_LOADED = (
 # name: (the extension, a part of the message, realm, file, line)
 FAULTS = {
     "background-throws": ({"background": "\nthrow new Error('boom');"}, "boom", "background", "background.js", 2),
+    **{
+        f"{part}-logs-a-crash-as-it-loads": (
+            {part: "(async () => {\n  null.boom;\n})().catch(console.error);"}, "boom", realm, f"{part}.js", 2,
+        )
+        for part, realm in (("background", "background"), ("content", "guest"), ("popup", "surface"))
+    },
     "background-syntax": ({"background": "\n\nlet = = 1;"}, "SyntaxError", "background", "background.js", 3),
     "background-rejects": (
         {"background": "\nPromise.reject(new Error('boom'));"},

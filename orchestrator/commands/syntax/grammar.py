@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from orchestrator.commands.registry import Command
 from orchestrator.parameters import Parameter
-from orchestrator.words import QUOTED, UnclosedQuote, split_words
+from orchestrator.words import CURLY_QUOTED, QUOTED, UnclosedQuote, split_words
 
 SHARED_FLAGS = {
     "--json": "Print one JSON document.",
@@ -16,7 +16,7 @@ SHARED_FLAGS = {
     "--help": "List the arguments.",
 }
 
-_WORD = re.compile(rf"(?:{QUOTED}|\\.|\S)+", re.DOTALL)
+_WORD = re.compile(rf"(?:{QUOTED}|(?<!\S)(?:{CURLY_QUOTED})|\\.|\S)+", re.DOTALL)
 _FLAG = re.compile(r"--[a-zA-Z][\w-]*(=.*)?|-[a-zA-Z]", re.DOTALL)
 
 
@@ -26,6 +26,8 @@ class Arguments:
 
     flags: tuple[str, ...]
     loose: tuple[str, ...]
+    unquoted_text: str = ""
+    """The last of `loose`, if that is free text with no quotes around it."""
 
 
 def positionals(command: Command) -> list[Parameter]:
@@ -65,7 +67,7 @@ def nearest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
 
 
 def is_quoted(text: str) -> bool:
-    return bool(re.fullmatch(QUOTED, text, re.DOTALL))
+    return bool(re.fullmatch(f"{QUOTED}|{CURLY_QUOTED}", text, re.DOTALL))
 
 
 def read_arguments(command: Command, text: str) -> Arguments:
@@ -85,9 +87,9 @@ def read_arguments(command: Command, text: str) -> Arguments:
             at += length
         elif free and len(loose) == before_free:
             end = len(words) if flags_ended else _start_of_last_flags(command, words, at)
-            loose.append(_as_typed(text[found[at].start() : found[end - 1].end()]))
+            typed = text[found[at].start() : found[end - 1].end()]
             flags += map(_unquoted, words[end:])
-            break
+            return Arguments(tuple(flags), (*loose, _as_typed(typed)), "" if is_quoted(typed) else typed)
         else:
             loose.append(_as_typed(words[at]) if free else _unquoted(words[at]))
             at += 1
@@ -121,6 +123,8 @@ def _as_typed(text: str) -> str:
 
 def _unquoted(word: str) -> str:
     """A lone quote is an apostrophe."""
+    if re.fullmatch(CURLY_QUOTED, word, re.DOTALL):
+        return word[1:-1]
     try:
         return " ".join(split_words(word))
     except UnclosedQuote:

@@ -30,7 +30,7 @@ from orchestrator.errors import Refusal, UsageError, unexpected
 from orchestrator.harness.actions.action import action_from
 from orchestrator.parameters import Parameter
 from orchestrator.reply import Reply
-from orchestrator.words import quote_word
+from orchestrator.words import quote_word, without_comment
 
 # Our own messages say `orchestrator verify`, and people paste them.
 _LINE = re.compile(
@@ -38,6 +38,8 @@ _LINE = re.compile(
 )
 _PLAIN_WORD = re.compile(r"[^\W\d]+(['\u2019][^\W\d]+)?[.,;:!?]*")
 _HEX = re.compile("[0-9a-f]{6,}")
+# A quote that does not close at the end, another language's comment, or a flag with the wrong dashes.
+_MAY_BE_NO_TEXT = re.compile(r"""^["'`\u2018\u201a\u201c\u201d\u201e\u00ab]|\s(#|//|/\*|;|--|[\u2013\u2014]\w)""")
 _LONGEST_NAME = 40
 _WORDS_IN_A_SENTENCE = 3
 
@@ -83,6 +85,7 @@ def _meaning(parts: re.Match[str], workspace: Path, commands: Catalog) -> Invoca
         return None
     if command.traits.takes_prompt and rest and not rest.startswith("--"):
         return _asked(rest, forced, commands)
+    rest = without_comment(rest) if command.traits.action else rest
     arguments = read_arguments(command, parts["shared"] + rest)
     if "--help" in arguments.flags or "-h" in arguments.flags:
         return manual.explained(command)
@@ -90,6 +93,7 @@ def _meaning(parts: re.Match[str], workspace: Path, commands: Catalog) -> Invoca
     if forced or _is_meant(command, rest, arguments, workspace):
         invocation = _invocation(command, arguments, workspace)
         _refuse_ambiguous_target(rest, arguments)
+        _refuse_ambiguous_text(arguments)
         return invocation
     return None
 
@@ -152,6 +156,17 @@ def _refuse_ambiguous_target(rest: str, arguments: Arguments) -> None:
             "bad-arguments",
             f"{first!r} may be an element or the text's first word. Put the text in quotes: "
             f"{quote_word(f'{first} {text}')}, or {first} '{text}'.",
+        )
+
+
+def _refuse_ambiguous_text(arguments: Arguments) -> None:
+    """With --absent, words that are wrongly taken for part of the text make a check that cannot fail."""
+    text = arguments.unquoted_text
+    if "--absent" in arguments.flags and (found := _MAY_BE_NO_TEXT.search(text)):
+        raise UsageError(
+            "bad-arguments",
+            f"{text[found.start() :].strip()!r} may not be meant as text. "
+            "Put the whole text in quotes, and start a comment with `# `.",
         )
 
 

@@ -1,7 +1,7 @@
 """The command line's grammar, which Typer derives from the registry."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any
 
@@ -12,11 +12,13 @@ from orchestrator import __version__
 from orchestrator.commands.registry import Catalog, Command, Invocation
 from orchestrator.commands.syntax import help as manual
 from orchestrator.commands.syntax.folding import folded
+from orchestrator.commands.syntax.grammar import flags_of, repeats, takes_value
 from orchestrator.errors import Exit, UsageError
-from orchestrator.parameters import Parameter
+from orchestrator.parameters import Param, Parameter
 
 Json = Annotated[bool, typer.Option("--json")]
 Debug = Annotated[bool, typer.Option("--debug")]
+_DIRECTORY = Parameter("directory", str, ".", Param("The workspace.", flag="-C"))
 
 
 def parse(words: Sequence[str], commands: Catalog) -> Invocation | int:
@@ -45,15 +47,37 @@ def _grammar(offered: tuple[Command, ...]) -> Any:
         def get_help(self, ctx: object) -> str:
             return folded(manual.program_help(self.help or "", commands))
 
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            _refuse_repeats(args, {"-C": _DIRECTORY}, until=commands)
+            return super().parse_args(ctx, args)
+
     class Subcommand(TyperCommand):
         def get_help(self, ctx: object) -> str:
             return folded(f"orchestrator {manual.explained(commands[str(self.name)]).text}")
+
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            _refuse_repeats(args, flags_of(commands[str(self.name)]), until=["--"])
+            return super().parse_args(ctx, args)
 
     app = typer.Typer(cls=Program, add_completion=False, no_args_is_help=True)
     app.callback()(_global_options)
     for command in offered:
         app.command(command.name, cls=Subcommand)(_callback(command))
     return typer.main.get_command(app)
+
+
+def _refuse_repeats(words: Sequence[str], flags: Mapping[str, Parameter], until: Container[str]) -> None:
+    """Typer would keep the last value, and drop the others in silence."""
+    given: dict[str, str] = {}
+    left = iter(words)
+    for word in left:
+        if word in until:
+            return
+        flag, has_value, value = word.partition("=") if word.startswith("--") else (word[:2], word[2:], word[2:])
+        if parameter := flags.get(flag):
+            written = f"{flag} {value if has_value else next(left, '')}" if takes_value(parameter) else flag
+            if given.setdefault(parameter.name, written) != written and not repeats(parameter):
+                raise UsageError("usage", f"`{given[parameter.name]}` and `{written}` cannot be combined: give one.")
 
 
 def _show_version(asked: bool) -> None:

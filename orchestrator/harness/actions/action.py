@@ -99,7 +99,7 @@ async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[Non
     engine, chosen = harness.engine, harness.evidence.dialog_answer
     accept = accept or bool(chosen)
     engine.journal.dialogs.clear()
-    harness.evidence.begin_use()
+    harness.evidence.begin_step()
     if accept:
         await engine.answer_dialogs(True)
     try:

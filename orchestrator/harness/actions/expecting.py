@@ -3,6 +3,7 @@
 import json
 import re
 import time
+import unicodedata
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from engines.errors import NoMatch
 from engines.events import STORAGE_AREAS
 from engines.page import Locator, Page
+from engines.snapshot import text_of
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import EXPECTATIONS, WHAT_A_TARGET_IS, Action, Host, check_timeout
 from orchestrator.harness.actions.outcomes import Done
@@ -26,8 +28,10 @@ _POLL_SECONDS = 0.03
 _NEWER_TAGS = {"dialog", "main", "picture", "search", "slot", "template"}
 # Scripts from U+0E00 on, such as Thai and Chinese, put no space between words.
 _LETTER = r"(?=\w)[\x00-\u0dff\u1e00-\u1fff]"
+# An editor may put in the first of each pair as one types the second.
+_TYPOGRAPHIC = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2026": "..."})
 
-Absent = Annotated[bool, Param("Wait until it is not there.")]
+Absent = Annotated[bool, Param("It must not be there once the extension is quiet.")]
 
 
 @dataclass(frozen=True)
@@ -49,15 +53,41 @@ class Expectation(Action[Done]):
     @abstractmethod
     def when_met(self, harness: "Harness") -> str: ...
 
+    @property
+    def is_absence(self) -> bool:
+        """It would also hold before the extension had done anything."""
+        return bool(getattr(self, "absent", False))
+
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        end = time.monotonic() + self.timeout
+        await self._wait_until_met(harness, settings, end)
+        if not self.is_absence:
+            return Done(self.when_met(harness), {"met": True})
+        while True:
+            unsettled = await self._wait_for_quiet(harness, settings, end)
+            if not await self.why_unmet(harness, settings):
+                caveat = f" The extension was not yet quiet: {unsettled}." if unsettled else ""
+                return Done(f"{self.when_met(harness)}{caveat}", {"met": True})
+            await self._wait_until_met(harness, settings, end)
+
+    async def _wait_until_met(self, harness: "Harness", settings: Settings, end: float) -> None:
         import asyncio
 
-        end = time.monotonic() + self.timeout
         while sentence := await self.why_unmet(harness, settings):
             if time.monotonic() >= end:
                 raise Refusal("expectation-failed", sentence)
             await asyncio.sleep(_POLL_SECONDS)
-        return Done(self.when_met(harness), {"met": True})
+
+    async def _wait_for_quiet(self, harness: "Harness", settings: Settings, end: float) -> str | None:
+        """For as long as the same expectation without `--absent` would wait. Returns what is still unfinished."""
+        from orchestrator.harness.settle import Settler
+
+        settler = harness.settler(settings.settle)
+        await settler.settle()
+        if settler.unsettled and (left := end - time.monotonic()) > 0:
+            settler = Settler(harness.engine, left, ignore_repeats=True)
+            await settler.settle()
+        return settler.unsettled
 
 
 @dataclass(frozen=True)
@@ -67,12 +97,12 @@ class ExpectText(Expectation):
     command = "expect-text"
 
     target: Annotated[
-        str | None, Param(f"{WHAT_A_TARGET_IS} Default: the body.", positional=True, metavar="[TARGET]")
+        str | None, Param(f"{WHAT_A_TARGET_IS} Default: the whole page.", positional=True, metavar="[TARGET]")
     ] = None
     text: Annotated[str | None, Param("What it is to show.", positional=True, metavar="TEXT", free_text=True)] = None
     host: Host = False
     exact: Annotated[bool, Param("It must be the whole text.")] = False
-    absent: Annotated[bool, Param("Wait until the text is not there.")] = False
+    absent: Absent = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,8 +114,13 @@ class ExpectText(Expectation):
             raise UsageError("bad-arguments", f"{target!r} names no element: put the whole text in quotes.")
         self._normalise(target=target or None, text=" ".join(text.split()))
 
+    @property
+    def is_absence(self) -> bool:
+        return self.absent or not self.text
+
     def is_in(self, shown: str) -> bool:
-        return " ".join(shown.split()) == self.text if self.exact else has_words(shown, self.text or "")
+        text = self.text or ""
+        return _plain(shown) == _plain(text) if self.exact else has_words(shown, text)
 
     async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
         shown, locator = harness.shown(self.host), None
@@ -94,6 +129,9 @@ class ExpectText(Expectation):
                 shown, locator = await harness.locate(self.target, self.host, suggest=False)
             async with shown.expected_open() as page:
                 texts = await _texts(page, locator, every_match=self.absent)
+                if not (locator or self.exact or self.is_in(texts[0])):
+                    # Only the accessibility tree goes through frames and closed shadow roots.
+                    texts = [*filter(self.is_in, [text_of(await page.snapshot())])] or texts
         except NoMatch:
             # Even with --absent: under a mistyped target, the expectation could never fail.
             return f"Expected {self._sought(harness)}, but there is no {self._place(shown)}.{self._hint_for_no_match()}"
@@ -133,7 +171,7 @@ class ExpectStorage(Expectation):
     value: Annotated[str | None, Param("What it is to hold.", positional=True, metavar="JSON|TEXT", free_text=True)] = (
         None
     )
-    absent: Annotated[bool, Param("Wait until it does not hold that value or, with none given, is not set.")] = False
+    absent: Annotated[bool, Param("It must not hold that value or, with none given, not be set.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -142,6 +180,8 @@ class ExpectStorage(Expectation):
         if len(rest) < fewest:
             raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
         self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]) if rest[1:] else None)
+        if self.absent and isinstance(self.wanted, str) and re.match(r"[{\[]", self.value or ""):
+            raise UsageError("bad-arguments", f"{self.value} is not JSON, so no stored list or object could equal it.")
 
     @property
     def wanted(self) -> Any:
@@ -181,12 +221,16 @@ class ExpectStorage(Expectation):
 
 def has_words(shown: str, text: str) -> bool:
     """As whole words and numbers, so that 1 is not found in 10, 1.5 or -1."""
-    shown, text = " ".join(shown.split()), " ".join(text.split())
+    shown, text = _plain(shown), _plain(text)
     before = rf"(?<!{_LETTER})" if re.match(_LETTER, text) else ""
     after = rf"(?!{_LETTER})" if re.match(_LETTER, text[-1]) else ""
     before += r"(?<!\d[.,])(?<!(?<!\w)[-\u2212])" if text[0].isdigit() else ""
     after += r"(?![.,]\d)" if text[-1].isdigit() else ""
     return re.search(before + re.escape(text) + after, shown) is not None
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHIC).split())
 
 
 async def _texts(page: Page, locator: Locator | None, *, every_match: bool) -> list[str]:

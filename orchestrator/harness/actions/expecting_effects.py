@@ -100,6 +100,10 @@ class ExpectBadge(_AmongThings):
     def sought(self) -> str:
         return f"badge {quoted(self.text)}"
 
+    @property
+    def is_absence(self) -> bool:
+        return self.absent or not self.text
+
     async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
         badge = await harness.engine.controls.badge()
         return [(badge, matches_pattern(self.text, badge) and bool(badge) == bool(self.text))]

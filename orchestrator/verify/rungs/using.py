@@ -55,7 +55,6 @@ async def play_scenario(session: Session, found: Findings) -> None:
             break
     # The last action's timers may yet throw, and would go with the page.
     await harness.settler(session.settings.settle).settle()
-    harness.evidence.end_use()
     await harness.close_surface()
     harness.site.fixture, harness.chosen_url = fixture, None
     await session.settler.settle()
