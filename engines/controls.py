@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from engines.menus import MenuItem, MenuSpot
 from engines.page import Locator, Page
 
 NotificationEvent = Literal["click", "close", "button"]
@@ -31,25 +32,23 @@ class Notification:
     buttons: int = 0
 
 
-@dataclass(frozen=True)
-class MenuItem:
-    """`pages` are its `documentUrlPatterns`."""
-
-    id: str
-    contexts: tuple[str, ...] = ("page",)
-    pages: tuple[str, ...] = ()
-
-
 class Controls(Protocol):
     """A method that causes an event returns why it had to be simulated, or None if it took the browser's real path."""
 
     async def press_shortcut(self, command: str) -> str | None: ...
 
-    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        """On an element of the host page."""
+    @property
+    def simulates_menus(self) -> bool:
+        """`choose_menu_item` then takes any item at any spot, so the caller must know what the browser would offer."""
+
+    async def open_menu(self, spot: MenuSpot, on: Locator | None) -> bool:
+        """`on` is the host page's element at that spot. Returns False if the page cancelled the right-click."""
+
+    async def choose_menu_item(self, item: str, spot: MenuSpot) -> bool:
+        """In the menu just opened, which then closes. Returns whether it offered the item."""
 
     async def menu_items(self) -> list[MenuItem]:
-        """Those that a user could choose."""
+        """All that the extension has now, in the order of the menu."""
 
     async def change(self, data: BrowserData, how: Change, url: str) -> None:
         """As a user or a site would, so that the extension hears of it and no call of its own shows."""

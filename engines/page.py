@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from engines.keyboard import Key
+from engines.menus import MenuSpot
 from engines.page_controls import PageControl, merged
 from engines.snapshot import Node
 
@@ -232,9 +233,21 @@ class Page(ABC):
             while not ((state := await self.state()).ready and state.began != before):
                 await asyncio.sleep(0.01)
 
-    async def prepare_menu(self, locator: Locator) -> dict[str, Any]:
-        """Select the element's text, as before a right-click, and return the `info` for `contextMenus.onClicked`."""
-        return dict(await self._call_on(locator, "menuContext"))
+    async def prepare_menu(self, locator: Locator, page_url: str, *, selects: bool) -> MenuSpot:
+        """Find where to right-click the element. `selects`: select its text, or keep the body's selection."""
+        found = await self._call_on(locator, "menuSpot", selects)
+        return MenuSpot(page_url, **found | {"point": tuple(found["point"])})
+
+    async def announce_right_click(self, locator: Locator, spot: MenuSpot) -> bool:
+        """Send the page a right-click's events, with no menu. Returns False if it cancelled the menu."""
+        return bool(await self._call_on(locator, "announceRightClick", spot.point))
+
+    async def add_element(self, element_id: str, context: str, url: str, text: str) -> None:
+        """One that has this context of a menu, on top of the page. Waits until it has loaded, or failed to."""
+        await self._call("addElement", element_id, context, url, text)
+
+    async def remove_element(self, element_id: str) -> None:
+        await self._call("removeElement", element_id)
 
     async def _choose_option(self, locator: Locator) -> bool:
         """Choose the element if it is an option of a drop-down, and return whether it was."""

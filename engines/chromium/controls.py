@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from engines.chromium import menu_items
 from engines.chromium.cdp import Connection, Target
+from engines.chromium.frame_ids import frame_id_of
 from engines.chromium.helpers import HelperPage
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import GESTURE_COMMAND
 from engines.chromium.keys import press
 from engines.chromium.page import ChromiumPage
 from engines.chromium.tabs import Tabs
-from engines.controls import BrowserData, Change, MenuItem, Notification, NotificationEvent, Tab
+from engines.controls import BrowserData, Change, Notification, NotificationEvent, Tab
 from engines.deadline import deadline
 from engines.errors import NoMatch, SurfaceNotOpen
 from engines.keyboard import parse_key
+from engines.menus import MenuItem, MenuSpot
 from engines.page import Locator, Page
 
 _LISTS_OF_ACCESS = ("permissions", "host_permissions", "content_scripts")
@@ -34,6 +37,7 @@ class ChromiumControls:
     download_folder: Path
     patience: float
     page_of: Callable[[Target, str], ChromiumPage]
+    simulates_menus = True
 
     async def press_shortcut(self, command: str) -> str | None:
         async with deadline(self.patience, "The extension"):
@@ -53,36 +57,31 @@ class ChromiumControls:
                 await self.manager.call("setShortcut", self._extension_id, command, shortcuts.get(command, ""))
         return None
 
-    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        host = self.page_of(self.open_tabs.host, "host page")
-        info, state = await host.prepare_menu(on), await host.state()
+    async def open_menu(self, spot: MenuSpot, on: Locator | None) -> bool:
         async with deadline(self.patience, "The extension"):
             await self.open_tabs.show_host()
+        return not on or await self.page_of(self.open_tabs.host, "host page").announce_right_click(on, spot)
+
+    async def choose_menu_item(self, item: str, spot: MenuSpot) -> bool:
         item_id, tab = await self._ask("menuItemId", item), await self._ask("activeTab")
         if item_id is None:
             raise NoMatch(f"The extension has made no menu item with the id {item}.")
         # A menu's event tells of the tab's address, whatever the permissions.
-        tab |= {"url": state.url, "title": state.title}
-        given = self.installer.installed.observer.menu_items.setdefault(item, {})
-        if "parentId" in given:
-            info["parentMenuItemId"] = given["parentId"]
-        if given.get("type") in ("checkbox", "radio"):
-            info["wasChecked"] = bool(given.get("checked"))
-            info["checked"] = given["checked"] = given["type"] == "radio" or not info["wasChecked"]
-        await self._dispatch_as_user([["contextMenus", "onClicked", {**info, "menuItemId": item_id}, tab]])
-        return "no input reaches Chromium's menu"
+        tab |= next({"url": one.url, "title": one.title} for one in await self.tabs() if one.is_host)
+        info = menu_items.choose(self.installer.installed.observer.menu_items, item, spot) | {"menuItemId": item_id}
+        if not spot.menu and (frame_id := await self._frame_id(tab["id"], spot)) is not None:
+            info["frameId"] = frame_id
+        await self._dispatch_as_user([["contextMenus", "onClicked", info, tab]])
+        return True
+
+    async def _frame_id(self, tab_id: int, spot: MenuSpot) -> int | None:
+        if not spot.frame_url:
+            return 0
+        async with deadline(self.patience, "Chromium"):
+            return await frame_id_of(self.connection, self.download_folder.parent, tab_id, spot.frame_url, spot.began)
 
     async def menu_items(self) -> list[MenuItem]:
-        """One that has been removed since is listed too, and cannot be chosen."""
-        made = self.installer.installed.observer.menu_items
-        parents = {str(given["parentId"]) for given in made.values() if "parentId" in given}
-        return [
-            MenuItem(item, tuple(given.get("contexts") or ["page"]), tuple(given.get("documentUrlPatterns") or ()))
-            for item, given in made.items()
-            if item not in parents
-            and given.get("type") != "separator"
-            and False not in (given.get("enabled"), given.get("visible"))
-        ]
+        return menu_items.listed(self.installer.installed.observer.menu_items)
 
     async def change(self, data: BrowserData, how: Change, url: str) -> None:
         async with deadline(self.patience, "Chromium"):
@@ -100,13 +99,21 @@ class ChromiumControls:
         await self._dispatch_as_user([*typed, ["omnibox", "onInputEntered", text, "currentTab"]])
         return "no input reaches Chromium's address bar"
 
-    async def _dispatch_as_user(self, events: list[list[Any]]) -> None:
-        """A shortcut of our own brings activeTab and a user gesture, and the events are sent while it is handled."""
+    async def _dispatch_as_user(self, events: list[list[Any]], *, grants_active_tab: bool = True) -> None:
+        """The events are sent while a shortcut or a message of ours is handled, which brings a user gesture.
+
+        Only the shortcut brings activeTab.
+        """
         async with deadline(self.patience, "The extension"):
             was_stopped = await self.installer.installed.worker.state() == "stopped"
             worker = HelperPage(await self.installer.installed.worker.awake())
-            await worker.call("dispatchOnGesture", events, was_stopped)
-            await self.press_shortcut(GESTURE_COMMAND)
+            await worker.call(
+                "dispatchOnGesture", events, was_stopped, "onShortcut" if grants_active_tab else "onMessage"
+            )
+            if grants_active_tab:
+                await self.press_shortcut(GESTURE_COMMAND)
+            else:
+                await self._ask("sendGesture", GESTURE_COMMAND)
             with suppress(SurfaceNotOpen):
                 await worker.call("gestureHandled")
 
@@ -126,7 +133,7 @@ class ChromiumControls:
             await self._ask("closeNotification", notification_id)
             return "no input reaches Chromium's notifications, so `byUser` is false"
         name, *rest = ["onClicked"] if event == "click" else ["onButtonClicked", button]
-        await self._dispatch_as_user([["notifications", name, notification_id, *rest]])
+        await self._dispatch_as_user([["notifications", name, notification_id, *rest]], grants_active_tab=False)
         # As the system does after a click.
         await self._ask("closeNotification", notification_id)
         return "no input reaches Chromium's notifications"

@@ -76,9 +76,9 @@ def instrument(package: Package, folder: Path, patch: Patch | None, launch: Laun
 
 
 def _needs_gestures(manifest: dict[str, Any]) -> bool:
-    """It has events that only the browser's own window can cause."""
+    """It has events that only the browser's own window can cause, and that bring activeTab."""
     asked = json.dumps([manifest.get("permissions"), manifest.get("optional_permissions")])
-    return "omnibox" in manifest or '"contextMenus"' in asked or '"notifications"' in asked
+    return "omnibox" in manifest or '"contextMenus"' in asked
 
 
 def _with_prelude(entry: dict[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from engines.base import Package, file_of
 from engines.chromium.cdp import Json, Target
 from engines.chromium.instrument import MARKER, PRELUDE_FILE
+from engines.chromium.menu_items import note_menu_call
 from engines.controls import Notification
 from engines.events import (
     BACKGROUND,
@@ -33,7 +34,6 @@ _STACK_FRAME = re.compile(r"^\s+at (?:.*\()?(?:async )?([\w-]+://\S+?):(\d+):(\d
 _LEVELS = {"warning": "warn", "assert": "error", "error": "error", "info": "info", "debug": "debug"}
 _THROWN_IN_CALLBACK = ("Error in event handler", "Error handling response", "Error in response to")
 _NOTIFICATIONS_KEPT = 100
-_MENU_ITEMS_KEPT = 1000
 _PROMISE = "Uncaught (in promise)"
 _FATAL = ("Uncaught", "Unchecked runtime.lastError", "An unknown error occurred when fetching", *_THROWN_IN_CALLBACK)
 
@@ -148,8 +148,7 @@ class Observer:
         elif "notification" in row:
             self._note_notification(row["notification"])
         elif "menu" in row:
-            if len(self.menu_items) < _MENU_ITEMS_KEPT:
-                self.menu_items.setdefault(row["menu"], {}).update(row["properties"])
+            note_menu_call(self.menu_items, row)
         elif "injected" in row:
             self.journal.ran.expect_injection(row["injected"])
         elif "lateListener" in row:

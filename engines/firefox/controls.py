@@ -1,13 +1,14 @@
-"""Firefox outside its pages. `js/triggers.js` and `js/tabs.js` do the work."""
+"""Firefox outside its pages. `js/triggers.js`, `js/menus.js` and `js/tabs.js` do the work."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from engines.controls import BrowserData, Change, MenuItem, Notification, NotificationEvent, Tab
+from engines.controls import BrowserData, Change, Notification, NotificationEvent, Tab
 from engines.firefox.bridge import Bridge
 from engines.firefox.page import FirefoxPage
+from engines.menus import MenuItem, MenuSpot
 from engines.page import Locator, Page
 
 
@@ -16,19 +17,24 @@ class FirefoxControls:
     bridge: Bridge
     download_folder: Path
     patience: float
+    simulates_menus = False
 
     async def press_shortcut(self, command: str) -> str | None:
         simulated = await self._ask("pressShortcut", command)
         return "it has no shortcut that can be pressed here" if simulated else None
 
-    async def choose_menu_item(self, item: str, on: Locator) -> str | None:
-        simulated = await self._ask("chooseMenuItem", item, asdict(on), subject="The host page")
-        return "the menu there does not offer it" if simulated else None
+    async def open_menu(self, spot: MenuSpot, on: Locator | None) -> bool:
+        if on:
+            return bool(await self._ask("openPageMenu", asdict(on), spot.point, subject="The host page"))
+        await self._ask("openWindowMenu", spot.menu, subject="Firefox")
+        return True
+
+    async def choose_menu_item(self, item: str, spot: MenuSpot) -> bool:
+        return bool(await self._ask("chooseMenuItem", item, subject="Firefox"))
 
     async def menu_items(self) -> list[MenuItem]:
-        return [
-            MenuItem(row["id"], tuple(row["contexts"]), tuple(row["pages"])) for row in await self._ask("menuItems")
-        ]
+        lists = ("contexts", "pages", "targets", "views")
+        return [MenuItem(**row | {name: tuple(row[name]) for name in lists}) for row in await self._ask("menuItems")]
 
     async def change(self, data: BrowserData, how: Change, url: str) -> None:
         await self._ask("change", data, how, url, subject="Firefox")

@@ -32,13 +32,19 @@ async def find(page: Page, target: str, *, suggest: bool) -> Locator:
         return Locator(selector=target)
     tree = await page.snapshot()
     if is_selector:
-        for frame in (child for node in _nodes(tree) if node.role == "Iframe" for child in node.children):
-            if frame.ref and await page.matches(locator := Locator(target, frame.ref)):
+        for frame in frames_in(tree):
+            if await page.matches(locator := Locator(target, frame)):
                 return locator
     elif node := _by_role(tree, *_role_and_name(target)) if target.startswith("role=") else _by_text(tree, target[5:]):
         return Locator(ref=node.ref, uid=target)
     nearest = f" Nearest: {', '.join(found)}." if suggest and (found := _nearest(tree, target)) else ""
     raise NoMatch(f"Nothing matches {target}. See what is there with `preview-describe`.{nearest}")
+
+
+def frames_in(tree: Node, title: str | None = None) -> list[str]:
+    """The `ref` of each frame's document."""
+    frames = (node for node in _nodes(tree) if node.role == "Iframe" and title in (None, node.name))
+    return [child.ref for frame in frames for child in frame.children if child.ref]
 
 
 def _role_and_name(target: str) -> tuple[str, str | None]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from engines.controls import BrowserData, Change
 from engines.families import Family
+from engines.menus import MenuContext
 from orchestrator.harness.actions import (
     expecting,
     expecting_effects,
@@ -118,9 +119,17 @@ class Preview:
         """Fire a keyboard command."""
         self._do(triggers.FireCommand, name=name, accept=accept)
 
-    def menu(self, id: str, *, on: str = "body", accept: bool = False) -> None:
-        """Choose a context-menu item over an element of the host page."""
-        self._do(triggers.ChooseMenuItem, id=id, on=on, accept=accept)
+    def menu(
+        self,
+        id: str,
+        *,
+        on: str | None = None,
+        context: MenuContext | None = None,
+        url: str | None = None,
+        accept: bool = False,
+    ) -> None:
+        """Choose a context-menu item over an element of the host page, or else where the browser offers it."""
+        self._do(triggers.ChooseMenuItem, id=id, on=on, where=context, url=url, accept=accept)
 
     def alarm(self, name: str = "") -> None:
         """Fire an alarm now."""

@@ -215,7 +215,7 @@ def test_storage_is_read_without_waking_a_suspended_background(sampled):
     assert sampled.value("background", "woken") != before
 
 
-def test_the_button_shortcuts_and_menu_items_fire(sampled):
+def test_the_button_and_shortcuts_fire(sampled):
     sampled.home()
     engine = sampled.engine
     assert sampled.wait(engine.press_button()).surface == "popup"
@@ -229,16 +229,6 @@ def test_the_button_shortcuts_and_menu_items_fire(sampled):
     for name, reason in [("keyed", None), ("keyless", keyless)]:
         assert sampled.wait(engine.controls.press_shortcut(name)) == reason
         assert sampled.stored()["command"] == name
-    offered, not_offered = {
-        "chromium": ["no input reaches Chromium's menu"] * 2,
-        "firefox": [None, "the menu there does not offer it"],
-    }[engine.family]
-    assert sampled.wait(engine.controls.choose_menu_item("quote", Locator("h1"))) == offered
-    assert sampled.stored()["menu"] == ["quote", "Example Domain", HOME]
-    assert sampled.wait(engine.controls.choose_menu_item("plain", Locator("h1"))) == not_offered
-    assert sampled.stored()["menu"][0] == "plain"
-    with pytest.raises(errors.NoMatch):
-        sampled.wait(engine.controls.choose_menu_item("absent", Locator("body")))
 
 
 def test_dialogs_are_answered_and_recorded(sampled):

@@ -4,16 +4,15 @@ import asyncio
 
 import pytest
 
-from engines.errors import EngineError
 from orchestrator.browsers import BROWSERS
 from orchestrator.build.builder import Builder
 from orchestrator.commands.actions import ACTION_COMMANDS
 from orchestrator.commands.scenario_file import parse_line
-from orchestrator.errors import Refusal, as_refusal
+from orchestrator.errors import Refusal
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
-from orchestrator.workspace.settings import Settings
+from tests.harness.user import User
 from tests.harness.workbench import write_workbench
 from tests.in_process import context_for
 from tests.support import environment
@@ -209,21 +208,6 @@ SCENARIOS = {
         ! expectation-failed expect-error TypeError --absent --timeout 0
     """,
 }
-
-
-class User:
-    def __init__(self, wait, harness):
-        self.wait, self.harness = wait, harness
-
-    def do(self, text):
-        line = parse_line(text, 1, context_for(self.harness.workspace))
-        try:
-            return self.wait(self.harness.do(line.action, line.settings))
-        except EngineError as error:
-            raise as_refusal(error) from error
-
-    def errors(self):
-        return self.wait(self.harness.problems(Settings())).errors
 
 
 @pytest.fixture(scope="module", params=BROWSERS, ids=lambda browser: browser.id)

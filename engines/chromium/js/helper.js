@@ -160,6 +160,17 @@ function browserHelpers() {
       return null;
     },
 
+    sendGesture: (name) => chrome.runtime.connect({ name }).postMessage(null),
+
+    // Run in the extension of frame_ids.py.
+    async frameId(tabId, url, began) {
+      const func = () => [document.URL, performance.timeOrigin];
+      const frames = await chrome.scripting
+        .executeScript({ target: { tabId, allFrames: true }, func, injectImmediately: true })
+        .catch(() => []);
+      return frames.find(({ frameId, result }) => frameId && result?.[0] === url && result[1] === began)?.frameId;
+    },
+
     // Run in any realm of the extension's that has its code.
     acceptPrompts: (accepts) => void Object.assign(user() ?? {}, { accepts }),
 
@@ -168,8 +179,8 @@ function browserHelpers() {
 
     // Run in the worker.
     dispatch,
-    async dispatchOnGesture(events, hasWoken) {
-      globalThis[KEPT] = new Promise((resolve) => user().onGesture(() => resolve(dispatch(events, hasWoken))));
+    async dispatchOnGesture(events, hasWoken, cause) {
+      globalThis[KEPT] = new Promise((resolve) => user()[cause](() => resolve(dispatch(events, hasWoken))));
       // The browser has heard of the listener once it has answered a later call.
       await globalThis[Symbol.for("orchestrator.activity")].stateAfterQueuedWork();
     },

@@ -4,7 +4,7 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
   const { chrome } = globalThis;
   const { runtime, commands, permissions, notifications, downloads } = /** @type {Untyped} */ (chrome);
   const manifest = runtime.getManifest?.() ?? {};
-  const user = { accepts: false, onGesture: null, sendsWakingEvent: false };
+  const user = { accepts: false, onShortcut: null, onMessage: null, sendsWakingEvent: false };
   Object.defineProperty(globalThis, Symbol.for("orchestrator.user"), { value: user });
 
   // `OwnPage`, in helpers.py.
@@ -26,7 +26,7 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
     if (!commands) return;
     const { onCommand } = commands;
     const [add, remove] = [onCommand.addListener.bind(onCommand), onCommand.removeListener.bind(onCommand)];
-    user.onGesture = (run) =>
+    user.onShortcut = (run) =>
       add(function once(name) {
         if (name !== prelude.command) return;
         remove(once);
@@ -45,6 +45,22 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
     );
   }
   if (manifest.commands?.[prelude.command]) hideOurCommand();
+
+  function hideOurPort() {
+    const { onConnect } = runtime;
+    const [add, remove] = [onConnect.addListener.bind(onConnect), onConnect.removeListener.bind(onConnect)];
+    user.onMessage = (run) =>
+      add(function once(port) {
+        if (port.name !== prelude.command) return;
+        remove(once);
+        port.onMessage.addListener(() => {
+          port.disconnect();
+          run();
+        });
+      });
+    wrapListeners(onConnect, (listener) => (port) => (port.name === prelude.command ? undefined : listener(port)));
+  }
+  if (runtime.onConnect) hideOurPort();
 
   // The profile lets every request through with no prompt, so a refusal is made here.
   const { contains } = permissions ?? {};
@@ -79,11 +95,23 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
     changeResult(notifications, method, noting);
   }
 
-  for (const method of ["create", "update"]) {
-    intercept(chrome.contextMenus, method, (call, self, args) => {
+  // Each is reported as it is made, since a popup may close before the answer. `traceCalls` gives `create` a callback.
+  let menuCalls = 0;
+  intercept(chrome.contextMenus, "create", (create, self, args) => {
+    const [properties, callback] = args;
+    const call = `${performance.timeOrigin} ${menuCalls++}`;
+    const answered = () => {
+      if ("lastError" in runtime) report({ menu: "refused", id, call });
+      return callback();
+    };
+    const id = Reflect.apply(create, self, typeof callback === "function" ? [properties, answered] : args);
+    report({ menu: "create", id, call, properties: JSON.parse(JSON.stringify(properties)) });
+    return id;
+  });
+  for (const menu of ["update", "remove", "removeAll"]) {
+    intercept(chrome.contextMenus, menu, (call, self, args) => {
       const result = Reflect.apply(call, self, args);
-      const [id, properties] = method === "create" ? [result, args[0]] : args;
-      report({ menu: String(id), properties });
+      report({ menu, id: args[0], properties: menu === "update" && JSON.parse(JSON.stringify(args[1])) });
       return result;
     });
   }

@@ -98,7 +98,17 @@ const inDocument = {
     }
   },
 
-  rightClick: (window, locator) => press(window, elementAt(window, locator), { type: "contextmenu", button: 2 }),
+  // Resolves to whether the page let the menu open.
+  async rightClick(window, _locator, [x, y]) {
+    let sent = null;
+    const note = (event) => {
+      sent = event;
+    };
+    window.addEventListener("contextmenu", note, { capture: true, mozSystemGroup: true, once: true });
+    for (const event of [{ type: "mousemove" }, ...MOUSE_EVENTS.right])
+      await input().synthesizeMouseAtPoint(x, y, event, window);
+    return !sent?.defaultPreventedByContent;
+  },
 
   pressKeys(window, _locator, text) {
     // WebDriver's codes for Backspace and Enter.

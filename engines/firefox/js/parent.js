@@ -2,6 +2,7 @@
 import * as addon from "./addon.js";
 import { change } from "./changes.js";
 import * as restart from "./restart.js";
+import * as menus from "./menus.js";
 import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
@@ -126,6 +127,7 @@ async function reset() {
 const actions = {
   ...addon,
   ...restart,
+  ...menus,
   ...surfaces,
   ...tabs,
   ...triggers,

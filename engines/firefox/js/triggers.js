@@ -1,9 +1,8 @@
-// What happens outside any page. A shortcut and a menu item resolve to whether they had to be simulated.
+// What happens outside any page. A shortcut resolves to whether it had to be simulated.
 import { background } from "./addon.js";
-import { browserWindow, extension, until } from "./session.js";
+import { browserWindow, extension } from "./session.js";
 import { browserUi } from "./surfaces.js";
-import { Refusal, gecko } from "./support.js";
-import { askElement, showHost, windowOf } from "./tabs.js";
+import { showHost, windowOf } from "./tabs.js";
 
 export async function pressShortcut(name) {
   const { shortcuts } = extension();
@@ -16,39 +15,6 @@ export async function pressShortcut(name) {
   if (key) key.doCommand();
   else shortcuts.onCommand(name);
   return !key;
-}
-
-export async function chooseMenuItem(written, locator) {
-  const running = extension();
-  const tab = await showHost();
-  const { document } = windowOf(tab);
-  const page = tab.linkedBrowser.browsingContext;
-  const info = await askElement(page, locator, "helperOn", "menuContext", []);
-  const menu = document.getElementById("contentAreaContextMenu");
-  await askElement(page, locator, "rightClick");
-  await until(() => menu.state === "open");
-  // A number is an id that Firefox chose; the author's own are marked with an underscore.
-  const prefix = `${gecko("ExtensionCommon").ExtensionCommon.makeWidgetId(running.id)}-menuitem-`;
-  const item = document.getElementById(`${prefix}_${written}`) ?? document.getElementById(prefix + written);
-  item?.doCommand();
-  menu.hidePopup();
-  await until(() => menu.state === "closed");
-  if (item) return false;
-
-  const known = running.persistentBackground ? [] : gecko("ExtensionMenus").ExtensionMenus.getMenus(running).keys();
-  const menuItemId = [...known].find((id) => String(id) === written);
-  if (menuItemId === undefined)
-    throw new Refusal("no-match", `The extension has made no menu item with the id ${written}.`);
-  running.tabManager.addActiveTabPermission(tab);
-  running.emit("webext-menu-menuitem-click", { ...info, menuItemId }, tab);
-  return true;
-}
-
-export function menuItems() {
-  const items = [...(browserUi().gMenuMap?.get(extension())?.values() ?? [])];
-  return items
-    .filter((item) => item.enabled && item.visible !== false && item.type !== "separator" && !item.children.length)
-    .map(({ id, contexts, documentUrlPatterns }) => ({ id: String(id), contexts, pages: documentUrlPatterns ?? [] }));
 }
 
 const apiOf = (name) => extension().apiManager.asyncGetAPI(name, extension(), "addon_parent");

@@ -1,10 +1,12 @@
 """Events from outside any page: the toolbar, shortcuts, menus, alarms and notifications."""
 
+import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 from urllib.parse import urljoin
 
 from engines.controls import BrowserData, Change
+from engines.menus import MenuContext, WindowContext
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import BROWSER, Accept, Action, as_user, done_as_user
 from orchestrator.harness.actions.outcomes import Done
@@ -75,21 +77,50 @@ class ChooseMenuItem(Action[Done]):
     sure_events = ("contextMenus.onClicked",)
 
     id: Annotated[str, Param("The id that the extension gave the item.", positional=True, metavar="ID")]
-    on: Annotated[str, Param("The host page's element to select and right-click.", metavar="TARGET")] = "body"
+    on: Annotated[
+        str | None,
+        Param("The host page's element to right-click. Its text is selected if the item takes that.", metavar="TARGET"),
+    ] = None
     accept: Accept = False
+    # A command's `context` is its caller's.
+    where: Annotated[
+        MenuContext | None,
+        Param(
+            "Such as link, frame, action or tab. Default: the first that offers the item.",
+            flag="--context",
+            metavar="CONTEXT",
+        ),
+    ] = None
+    url: Annotated[
+        str | None, Param("The address of the link, medium or frame that is added for `--context`.", metavar="URL")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.on and self.where in get_args(WindowContext):
+            raise UsageError("bad-arguments", f"The {self.where} menu is outside the page, so it takes no --on.")
+        if self.url is None:
+            return
+        if self.on or self.where not in ("link", "image", "video", "audio", "frame"):
+            raise UsageError("bad-arguments", "--url needs --context link, image, video, audio or frame, and no --on.")
+        if not re.match(r"https?://\S" if self.where == "frame" else r"[a-z][\w+.-]*:\S", self.url):
+            raise UsageError(
+                "bad-arguments", f"--url takes a whole address, such as https://example.com/, not {self.url}."
+            )
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         from manifest_adapters.surfaces import permissions
+        from orchestrator.harness import menus
 
         if not permissions(harness.build.manifest) & {"contextMenus", "menus"}:
             raise Refusal("not-declared", "The extension has no menu items: it lacks the contextMenus permission.")
-        shown, locator = await harness.locate(self.on, host=True)
-        if shown.name:
-            raise Refusal("no-match", f"{self.on} is in the {shown.name}; menu items are chosen over the host page.")
-        await harness.close_surface()
-        async with as_user(harness, self.accept):
-            reason = await harness.engine.controls.choose_menu_item(self.id, locator)
-        return _fired(harness, f"Chose the menu item {self.id} inside the {shown.label}.", reason, self.accept)
+        async with (
+            menus.aimed(harness, self.id, self.on, self.where, self.url) as (spot, locator),
+            as_user(harness, self.accept),
+        ):
+            reason = await menus.choose(harness, self.id, spot, locator)
+        place = f"in the {spot.menu} menu" if spot.menu else "inside the host page"
+        return _fired(harness, f"Chose the menu item {self.id} {place}.", reason, self.accept)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from engines.controls import BrowserData, MenuItem, Notification
-from manifest_adapters.content_scripts import ContentScript
+from engines.controls import BrowserData, Notification
+from engines.menus import MenuItem
 from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_object
 from manifest_adapters.surfaces import permissions
@@ -20,6 +20,7 @@ from orchestrator.harness.actions.triggers import (
     PressButton,
     UseNotification,
 )
+from orchestrator.harness.menu_rules import Menu, Way
 from orchestrator.harness.network.site import HOME
 from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, LAST, Move, Place, Steps
 
@@ -38,6 +39,7 @@ _CONTEXTS = {
     "image": ("product", "img"),
     "video": ("media", "video"),
     "audio": ("media", "audio"),
+    "password": ("login", "input[type=password]"),
 }
 _MENU_ITEMS_AT_ONCE = 8
 
@@ -85,18 +87,36 @@ def _browsing(listened: Collection[str], sites: Collection[Navigate]) -> Iterato
         yield Move("frames", (Navigate("frames"), Navigate("app"), Click("text=Sent")), round=AFTER_THE_OTHERS)
 
 
-def menu_moves(item: MenuItem, number: int) -> Iterator[Move]:
+def menu_moves(menu: Menu, in_each_browser: Collection[Menu]) -> Iterator[Move]:
+    # An item that names no context is for all of them in Firefox, and for pages in Chromium. Both can take the latter.
+    narrow = {item.id for one in in_each_browser for item in one.within_reach if "all" not in item.contexts}
+    for number, item in enumerate(menu.within_reach):
+        if not ("all" in item.contexts and item.id in narrow):
+            yield from _moves_of_item(menu, item, number)
+
+
+def _moves_of_item(menu: Menu, item: MenuItem, number: int) -> Iterator[Move]:
     """`number` is its place among the extension's items."""
-    url = ContentScript(matches=item.pages).example_url() if item.pages else None
-    if item.pages and not url:
-        return
-    # An item for every context is tried in two. One for the toolbar button or a tab has no element.
-    contexts = ("selection", "page") if "all" in item.contexts else item.contexts
-    for index, (fixture, on) in enumerate(dict.fromkeys(_CONTEXTS.get(one, (None, "body")) for one in contexts)):
-        place = Place(Navigate(url or fixture) if url or fixture else None)
-        steps = (ChooseMenuItem(item.id, on),)
-        move = Move(steps, steps, place, FIRST + number // _MENU_ITEMS_AT_ONCE, ("menu", item.id))
+    page = menu.page_for(item)
+    ways = menu.ways_to(item, page or HOME)
+    if "all" in item.contexts:
+        # An item for every context is tried in two.
+        ways = [way for way in ways[:2] if way.context in ("page", "selection")] or ways[:1]
+    for index, way in enumerate(ways):
+        site, choice = _menu_choice(item, way, page)
+        steps, round_ = (choice,), FIRST + number // _MENU_ITEMS_AT_ONCE
+        move = Move(steps, steps, Place(Navigate(site) if site else None), round_, ("menu", item.id))
         yield from _awake_and_stopped(replace(move, twice=True)) if index == 0 and number < 3 else [move]
+
+
+def _menu_choice(item: MenuItem, way: Way, page: str | None) -> tuple[str | None, ChooseMenuItem]:
+    """On a fixture's own element where one suits the item. Otherwise the action adds one."""
+    fixture, on = _CONTEXTS.get(way.context, (None, None))
+    if way.url or (page and fixture):
+        fixture, on = None, None
+    # A link's text would be selected too, unless the context is named.
+    is_implied = way.context == "page" or (on and way.context != "link")
+    return page or fixture, ChooseMenuItem(item.id, on, where=None if is_implied else way.context, url=way.url)
 
 
 def alarm_moves(name: str) -> Iterator[Move]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from engines.base import file_of, is_own_address
-from engines.controls import MenuItem, Notification
+from engines.controls import Notification
 from engines.errors import BrowserDied, BrowserUnavailable, EngineError, NotResponding, SurfaceNotOpen
 from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.errors import Refusal
@@ -18,6 +18,7 @@ from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.harness import Harness
+from orchestrator.harness.menu_rules import Menu
 from orchestrator.harness.network.site import Answer, fixture_pages
 from orchestrator.harness.visits import has_content_script_for, is_meant_for
 from orchestrator.notes import Note
@@ -39,7 +40,7 @@ class Sight:
 
     page: ShownPage | None = None
     tabs: list[str] = field(default_factory=list)
-    menu: list[MenuItem] = field(default_factory=list)
+    menu: Menu | None = None
     alarms: list[str] = field(default_factory=list)
     notification: Notification | None = None
     effects: Observed = field(default_factory=dict)
@@ -49,7 +50,7 @@ class Sight:
         return {
             *(self.page.offer(control) for control in (self.page.controls if self.page else ()) if self.page),
             *(("tab", file_of(url)) for url in self.tabs),
-            *(("menu", item.id) for item in self.menu),
+            *(("menu", item.id) for item in (self.menu.within_reach if self.menu else ())),
             *(("alarm", name) for name in self.alarms),
             *([("notification", self.notification.buttons)] if self.notification else []),
         }
@@ -68,7 +69,8 @@ class Side:
         self.unanswered: set[str] = set()
         self.placeholders: set[str] = set()
         self.ever_offered: set[Hashable] = set()
-        """Each of these four is over all its installations."""
+        self.menu_items_left: dict[str, str] = {}
+        """Why an item could not be chosen, by its id. Each of these five is over all its installations."""
         self.breakdown: str | None = None
         """Why this installation can serve no longer."""
         self.interruptions = 0
@@ -146,6 +148,7 @@ class Side:
                 if presence.state == "running" and not presence.reloads:
                     self.sight = await self._read()
                     self.ever_offered |= self.sight.offers
+                    self.menu_items_left |= self.sight.menu.out_of_reach if self.sight.menu else {}
                 else:
                     self.breakdown = _HAS_LEFT
         except (EngineError, Refusal) as error:
@@ -219,7 +222,7 @@ class Side:
         return Sight(
             page,
             tabs,
-            await controls.menu_items() if self.calls(r"[mM]enus\.create") else [],
+            Menu(await controls.menu_items(), self.browser.family) if self.calls(r"[mM]enus\.create") else None,
             await controls.alarms() if self.calls(r"alarms\.create") else [],
             next(reversed(await controls.notifications()), None) if self.calls(r"notifications\.create") else None,
             await self._effects.read(view, tabs) if self.compares else {},

@@ -40,6 +40,9 @@ def _causes(walk: Walk, side: Side) -> Iterator[NotReached]:
         yield NotReached(f"What follows an answer from {host}", "It needs that site. Answer for it with --route.")
     for host in sorted({urlsplit(url).netloc for url in side.placeholders if not is_fixture_host(url)}):
         yield NotReached(f"What it does on {host}", "It needs that site. Give one of its pages with --page.")
+    for item, reason in side.menu_items_left.items():
+        if ("menu", item) not in side.ever_offered:
+            yield NotReached(f"The menu item {item}", f"{side.browser.title} offers it on no page of ours: {reason}.")
     for page, control in sorted(walk.controls_left):
         needs = "a login" if control == "password" else "a file of yours. Choose one in a scenario"
         yield NotReached(f"What follows the {control} field in {page}", f"It needs {needs}.")

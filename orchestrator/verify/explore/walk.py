@@ -357,8 +357,8 @@ class Walk:
             kinds = {control.kind for control in sight.page.controls}
             self.controls_left.update((sight.page.name, kind) for kind in kinds & {"file", "password"})
             yield from moves_in(sight.page, self._place, self._keys)
-        for number, item in enumerate(sight.menu):
-            yield from event_moves.menu_moves(item, number)
+        if sight.menu:
+            yield from event_moves.menu_moves(sight.menu, [one.sight.menu for one in self.sides if one.sight.menu])
         for name in sight.alarms:
             yield from event_moves.alarm_moves(name)
         if sight.notification:

@@ -22,6 +22,7 @@ from orchestrator.harness.actions.triggers import (
     PressButton,
 )
 from orchestrator.harness.harness import Harness
+from orchestrator.harness.menus import read_menu
 from orchestrator.json_values import ABSENT, quoted
 from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import observed
@@ -112,10 +113,11 @@ async def wake_by_late_listeners(session: Session, found: Findings) -> None:
         return
     controls = harness.engine.controls
     commands = [name for name in as_object(harness.build.manifest.get("commands")) if not name.startswith("_")]
+    menu, url = await read_menu(harness), await harness.engine.host_url()
     causes: list[Action[Done]] = [
         PressButton(),
         *map(FireCommand, commands[:1]),
-        *(ChooseMenuItem(item.id) for item in (await controls.menu_items())[:1]),
+        *[ChooseMenuItem(item.id) for item in menu.within_reach if menu.ways_to(item, url)][:1],
         *map(FireAlarm, (await controls.alarms())[:1] if "alarms.onAlarm" in late else ()),
         EnterInAddressBar("example"),
         *(ChangeData(data, "add") for data in get_args(BrowserData)),
