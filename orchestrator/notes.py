@@ -33,7 +33,7 @@ class Note:
     doubt: str | None = None
     explanation: str | None = None
     """What we know of the cause."""
-    kind: Literal["difference", "lost-state", "scenario"] | None = None
+    kind: Literal["difference", "lost-state", "scenario", "unfinished"] | None = None
     """Set when we found it, and the browser did not report it."""
     steps: tuple[str, ...] = ()
     """A scenario's lines that bring it about on a new installation. Only exploring gives them."""

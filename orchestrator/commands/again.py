@@ -24,7 +24,7 @@ def with_commands(result: ExtensionResult, verify: Command, given: Mapping[str, 
             arguments |= {"engine": run.browser.family, "firefox_version": (is_firefox and versions) or None}
         # After an update, the steps start from the old version.
         if any(note.steps for note in run.errors) and not given.get("older"):
-            arguments |= {"scenario": STEPS_FILE, "explore": None, "budget": None}
+            arguments |= {"scenario": [STEPS_FILE], "explore": None, "budget": None}
             return f"orchestrator {verify.written(arguments)}   # with an error's steps in {STEPS_FILE}"
         return f"orchestrator {verify.written(arguments)}"
 

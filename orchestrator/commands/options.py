@@ -38,7 +38,8 @@ Suspend = Annotated[
     ),
 ]
 Scenario = Annotated[
-    str | None, Param("Run this file's commands and expectations in each engine.", metavar="FILE", path_in=str)
+    list[str] | None,
+    Param("Run this file's commands and expectations in each engine. Repeatable.", metavar="FILE", path_in=str),
 ]
 FirefoxVersion = Annotated[
     list[str] | None,

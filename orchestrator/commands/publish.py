@@ -44,7 +44,7 @@ async def publish(
     network: NetworkOptions = NO_NETWORK_OPTIONS,
 ) -> Reply:
     """Verify the build, upload it to your own store account, and print its link."""
-    from orchestrator.commands.scenario_file import read_scenario
+    from orchestrator.commands.scenario_file import read_scenarios
     from orchestrator.publish.amo import Amo
     from orchestrator.publish.amo_listing import read_metadata
     from orchestrator.publish.chrome import ChromeWebStore
@@ -63,7 +63,7 @@ async def publish(
         path=(path, locate(context, path)),
         settings=context.settings(adapt=adapt, strict=strict, settle=settle, suspend=suspend),
         network=network.read(context.workspace),
-        scenario=read_scenario(context, scenario) if scenario else None,
+        scenarios=read_scenarios(context, scenario),
         patience=WaitLimits(wait),
         dry_run=dry_run,
         agreed=yes,

@@ -1,5 +1,6 @@
 """A scenario file: one action on each line."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +15,18 @@ from orchestrator.verify.scenario import Line, Scenario
 SIZE_LIMIT = 1_000_000
 LINE_LIMIT = 10_000
 STEP_LIMIT = 1000
+
+
+def read_scenarios(context: CommandContext, names: Sequence[str] | None) -> tuple[Scenario, ...]:
+    return tuple(read_scenario(context, name) for name in dict.fromkeys(names or ()))
+
+
+def stored_steps(context: CommandContext, lines: Sequence[str]) -> Scenario | None:
+    """None if they can no longer be read, as when they name a file that has gone."""
+    try:
+        return Scenario("steps", tuple(parse_line(text, number, context) for number, text in enumerate(lines, 1)))
+    except Refusal:
+        return None
 
 
 def read_scenario(context: CommandContext, name: str) -> Scenario:

@@ -54,7 +54,7 @@ async def share(
         return await asyncio.to_thread(replies.serve_again, context.workspace, asked)
 
     from orchestrator.build.source import read_source
-    from orchestrator.commands.scenario_file import read_scenario
+    from orchestrator.commands.scenario_file import read_scenarios
     from orchestrator.share.export import Export
     from orchestrator.share.freeze import freeze
     from orchestrator.share.serving import check_servable
@@ -63,7 +63,7 @@ async def share(
 
     settings = context.settings(engine=engine, adapt=adapt, open=open)
     rules = network.read(context.workspace)
-    steps = read_scenario(context, scenario) if scenario else None
+    steps = read_scenarios(context, scenario)
     export = None if out is None else Export(context.workspace, out)
     async with after_own_builds(context, build, [context.workspace], settings.families) as context:
         settings = replace(settings, built=context.built)

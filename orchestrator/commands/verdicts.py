@@ -1,6 +1,7 @@
 """Commands that judge or read an extension once, and leave nothing running."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from orchestrator.commands import options
@@ -49,7 +50,9 @@ async def verify(
     baseline: Annotated[
         str | None, Param("The errors and differences in this file do not fail.", metavar="FILE", user_only=True)
     ] = None,
-    update_baseline: Annotated[bool, Param("Write that file anew, from this run.", user_only=True)] = False,
+    update_baseline: Annotated[
+        bool, Param("Add what this run finds to that file, and drop what has gone.", user_only=True)
+    ] = False,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
     firefox_version: options.FirefoxVersion = None,
@@ -68,13 +71,14 @@ async def verify(
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
     from orchestrator.build.source import root_of
     from orchestrator.commands.again import with_commands
-    from orchestrator.commands.scenario_file import read_scenario
+    from orchestrator.commands.scenario_file import read_scenarios, stored_steps
     from orchestrator.harness.process import Surroundings
     from orchestrator.reports.outputs import Outputs
     from orchestrator.reports.progress import verdict_progress
     from orchestrator.reports.verdicts import shard_reply, verdicts_reply
     from orchestrator.text import counted
-    from orchestrator.verify.baseline import Baseline
+    from orchestrator.verify.baseline.entries import options_of
+    from orchestrator.verify.baseline.known import Baseline
     from orchestrator.verify.batch import check_network, verify_all
     from orchestrator.verify.shards import Shard
     from orchestrator.verify.update.old_versions import old_versions
@@ -96,12 +100,13 @@ async def verify(
         raise UsageError("bad-arguments", "--update-baseline needs the file: add --baseline FILE.")
     if older and len(paths or ()) > 1:
         raise UsageError("bad-arguments", "--from is the old version of one extension: give one path.")
-    known = (
-        None if baseline is None else Baseline.read(context.workspace / baseline, baseline, updating=update_baseline)
-    )
     old = old_versions([(one, locate(context, one)) for one in older], settings.families) if older else None
     rules = network.read(context.workspace)
-    steps = None if scenario is None else read_scenario(context, scenario)
+    known = None
+    if baseline is not None:
+        found_with = options_of(settings, rules, updates=bool(older))
+        known = Baseline.read(context.workspace / baseline, baseline, found_with, updating=update_baseline)
+    scenarios = read_scenarios(context, scenario)
     given = [(path, locate(context, path)) for path in paths or ["."]]
     located = part.pick(given, context.workspace) if part else given
     for written, path in located:
@@ -121,9 +126,10 @@ async def verify(
                 replace(settings, known_browsers=browsers, built=context.built),
                 Surroundings(context.workspace, context.env, rules, headed),
                 progress.say,
-                scenario=steps,
+                scenarios=scenarios,
                 screenshots=html is not None,
                 baseline=known,
+                read_steps=partial(stored_steps, context) if update_baseline else None,
                 older=old,
                 on_result=progress.on_result,
                 on_stage=progress.on_stage,

@@ -89,7 +89,7 @@ def judge_problems(
     if unread:
         # These have not been looked at, so by themselves they prove nothing.
         doubt = None if any(not error.doubt for error in errors) else "Mend or silence the others, and run it again."
-        errors.append(Note(f"{unread} more errors came than are kept.", doubt=doubt))
+        errors.append(Note(f"{unread} more errors came than are kept.", doubt=doubt, kind="unfinished"))
     errors += [
         *(why_gone(evidence.presence) or _dead_background(evidence.background, install, errors)),
         *_missing_pages(evidence, build),

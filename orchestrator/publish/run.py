@@ -33,7 +33,7 @@ class Order:
     path: tuple[str, Path]
     settings: Settings
     network: Network
-    scenario: Scenario | None
+    scenarios: tuple[Scenario, ...]
     patience: WaitLimits
     dry_run: bool
     agreed: bool
@@ -55,7 +55,7 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
     context.progress(f"Verifying {shipment.package.name}.")
     surroundings = Surroundings(context.workspace, without_credentials(context.env), order.network)
     settings = replace(order.settings, engine=store.browser.family)
-    [result] = await verify_all([order.path], settings, surroundings, context.progress, scenario=order.scenario)
+    [result] = await verify_all([order.path], settings, surroundings, context.progress, scenarios=order.scenarios)
     if result.verdict != "PASS":
         return report.not_verified(store, result)
     if result.runs[0].package != shipment.package.files.digest:

@@ -1,10 +1,10 @@
-"""Verdicts as JUnit XML: a suite for each extension and engine, and a case for each rung."""
+"""Verdicts as JUnit XML: a suite for each extension and engine, and a case for each rung and each scenario."""
 
 from collections.abc import Sequence
 
 from lxml import etree
 
-from orchestrator.notes import Rung
+from orchestrator.notes import Rung, Verdict
 from orchestrator.reports.coverage import coverage_phrase
 from orchestrator.reports.places import Repository
 from orchestrator.reports.remarks import FAULTS, Remark, remarks_of
@@ -43,9 +43,13 @@ def _add_suite(root: etree._Element, path: str, run: Run, repository: Repository
         place = repository.place(path, faults[0].note) if faults else None
         case = _add(suite, "testcase", classname=name, name=rung, file=place and place.file, line=place and place.line)
         case.set("time", f"{_seconds_of(run, rung):.3f}")
-        _add_outcome(case, run, rung, faults)
+        _add_outcome(case, run.rungs[rung], faults)
         if others := [hanging(f"{remark.kind}: ", remark.text) for remark in own if remark not in faults]:
             _add(case, "system-out", "\n".join(others))
+    for played in run.scenarios:
+        # Its time is in the rungs' cases.
+        case = _add(suite, "testcase", classname=name, name=f"scenario {one_line(played.file)}")
+        _add_outcome(case, played.run.verdict, [one for one in remarks_of(played.run) if one.kind in FAULTS])
     _count(suite, run.seconds)
 
 
@@ -55,13 +59,13 @@ def _seconds_of(run: Run, rung: Rung) -> float:
     return run.rung_seconds.get(rung, 0) + rest * (rung == ("install" if run.install else "build"))
 
 
-def _add_outcome(case: etree._Element, run: Run, rung: Rung, faults: Sequence[Remark]) -> None:
+def _add_outcome(case: etree._Element, verdict: Verdict | None, faults: Sequence[Remark]) -> None:
     """UNJUDGED is an error, since every reader counts a skipped case towards a green run."""
     if faults:
-        tag, verdict = ("failure", "FAIL") if run.rungs[rung] == "FAIL" else ("error", "UNJUDGED")
+        tag, verdict = ("failure", "FAIL") if verdict == "FAIL" else ("error", "UNJUDGED")
         headline = f"{verdict}: {faults[0].text}".partition("\n")[0][:_LONGEST_MESSAGE]
         _add(case, tag, "\n\n".join(fault.text for fault in faults), type=verdict, message=headline)
-    elif run.rungs[rung] is None:
+    elif verdict is None:
         _add(case, "skipped", message="Not reached: an earlier rung did not pass.")
 
 

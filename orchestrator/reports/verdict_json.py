@@ -8,7 +8,7 @@ from engines.events import STORAGE_AREAS
 from orchestrator.harness.coverage import Coverage
 from orchestrator.notes import note_json, worst
 from orchestrator.reports.coverage import coverage_json
-from orchestrator.verify.result import Difference, Explored, ExtensionResult, FailedStep, Known, Run
+from orchestrator.verify.result import Difference, Explored, ExtensionResult, FailedStep, Known, Run, ScenarioRun
 
 
 def verdicts_json(results: Sequence[ExtensionResult]) -> dict[str, Any]:
@@ -55,6 +55,7 @@ def _run_json(result: Run) -> dict[str, Any]:
         "surfaces": {
             name: {"text": view.text, "url": view.url, "closed": view.closed} for name, view in result.surfaces.items()
         },
+        **({"scenarios": list(map(_scenario_json, result.scenarios))} if result.scenarios else {}),
         **({"failed_step": _failed_step(result.failed_step)} if result.failed_step else {}),
         "coverage": coverage_json(result.coverage or Coverage()),
         **({"explored": _explored_json(result.explored)} if result.explored else {}),
@@ -62,8 +63,15 @@ def _run_json(result: Run) -> dict[str, Any]:
     }
 
 
+def _scenario_json(played: ScenarioRun) -> dict[str, Any]:
+    failed = played.run.failed_step
+    return {"file": played.file, "verdict": played.run.verdict} | (
+        {"failed_step": _failed_step(failed)} if failed else {}
+    )
+
+
 def _baseline_json(known: Known) -> dict[str, int]:
-    return {"hidden": len(known.hidden), "gone": len(known.gone)}
+    return {"hidden": len(known.hidden), "gone": len(known.gone), "untried": known.untried}
 
 
 def _explored_json(explored: Explored) -> dict[str, Any]:

@@ -39,6 +39,7 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
         *first_rows,
         *([["judged", *(one_line(run.found_at or ".") for run in runs)]] if any(run.found_at for run in runs) else []),
         *([rung, *(rung_cell(run, rung) for run in runs)] for rung in RUNGS if any(run.rungs[rung] for run in runs)),
+        *scenario_rows(runs),
         *([["coverage", *map(coverage_cell, runs)]] if any(map(_has_functions, runs)) else []),
         *([["explored", *map(explored_cell, runs)]] if any(run.explored for run in runs) else []),
         ["verdict", *(run.verdict for run in runs)],
@@ -46,6 +47,11 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
     heading = one_line(result.path) + (f"  (build {result.build})" if result.build else "")
     details = "\n".join(_details(runs))
     return f"{heading}\n{indent(columns(table))}" + (f"\n\n{indent(details)}" if details else "")
+
+
+def scenario_rows(runs: Sequence[Run]) -> Iterator[list[str]]:
+    for played in zip(*(run.scenarios for run in runs), strict=True):
+        yield [f"scenario {one_line(played[0].file)}", *(one.run.verdict for one in played)]
 
 
 def browser_title(run: Run) -> str:
@@ -135,11 +141,10 @@ def _changes(run: Run) -> list[str]:
 
 def asides(run: Run) -> list[str]:
     remarks = [f"ignore_errors hid {counted(run.ignored, 'error')}."] if run.ignored else []
-    if run.baseline and (run.baseline.hidden or run.baseline.gone):
-        gone = f" {len(run.baseline.gone)} in it no longer occur; --update-baseline drops them." * bool(
-            run.baseline.gone
-        )
-        remarks.append(f"The baseline hid {counted(len(run.baseline.hidden), 'known finding')}.{gone}")
+    if (known := run.baseline) and (known.hidden or known.gone or known.untried):
+        gone = f" {len(known.gone)} in it no longer occur; --update-baseline drops them." if known.gone else ""
+        untried = f" {known.untried} in it were not tried by this run, and are kept." if known.untried else ""
+        remarks.append(f"The baseline hid {counted(len(known.hidden), 'known finding')}.{gone}{untried}")
     if run.updated_from:
         remarks.append(f"The update from version {run.updated_from} was judged too.")
     if run.unsettled:

@@ -28,12 +28,12 @@ class Frozen:
     files: Mapping[str, bytes]
 
 
-async def freeze(context: Context, settings: Settings, network: Network, scenario: Scenario | None) -> Frozen:
+async def freeze(context: Context, settings: Settings, network: Network, scenarios: tuple[Scenario, ...]) -> Frozen:
     packages, described = await asyncio.to_thread(_packages, context, settings)
     context.progress("Judging the build, and taking its screenshots.")
     surroundings = Surroundings(context.workspace, context.env, network)
     [result] = await verify_all(
-        [(".", context.workspace)], settings, surroundings, context.progress, scenario=scenario, screenshots=True
+        [(".", context.workspace)], settings, surroundings, context.progress, scenarios=scenarios, screenshots=True
     )
     for run in result.runs:
         if run.stopped_by:

@@ -12,12 +12,14 @@ from orchestrator.build.builder import Builder
 from orchestrator.errors import UsageError
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
-from orchestrator.verify.baseline import Baseline
+from orchestrator.verify.baseline.known import Baseline
+from orchestrator.verify.baseline.retrying import ReadSteps, gone_when_retried
 from orchestrator.verify.differences import may_differ, with_differences
 from orchestrator.verify.judge import Judge
 from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.rungs.step import Plan
 from orchestrator.verify.scenario import Scenario
+from orchestrator.verify.scenario_runs import combined
 from orchestrator.verify.source_lines import with_source_lines
 from orchestrator.workspace.settings import Settings
 
@@ -36,9 +38,10 @@ async def verify_all(
     surroundings: Surroundings,
     progress: Callable[[str], None],
     *,
-    scenario: Scenario | None = None,
+    scenarios: Sequence[Scenario] = (),
     screenshots: bool = False,
     baseline: Baseline | None = None,
+    read_steps: ReadSteps | None = None,
     older: Mapping[Family, Path] | None = None,
     kept_judges: Mapping[Browser, Judge] | None = None,
     on_result: Callable[[ExtensionResult], None] = lambda _: None,
@@ -47,40 +50,57 @@ async def verify_all(
     """`paths` pairs each path as the user wrote it with where it is. `on_result` gets each as it is judged.
 
     `older` has the versions from which the update is judged too. `kept_judges` stay open, for the next verdict.
+    With `read_steps`, the entries of the baseline that did not come are replayed.
     """
     check_network(settings, surroundings.network)
     surroundings = replace(surroundings, starts_native_hosts=not settings.explore)
     judges = kept_judges or {browser: Judge(browser, surroundings) for browser in settings.browsers}
+    builder_for = partial(Builder, env=surroundings.env, progress=progress, disabled_rules=settings.disable_rules)
     plans = [
-        Plan(
-            settings,
-            Builder(path, surroundings.env, progress, settings.disable_rules, lambda: settings.built),
-            scenario,
-            screenshots,
-            on_stage=on_stage,
-            baseline=baseline,
-        )
+        Plan(settings, builder_for(path, outputs=lambda: settings.built), None, screenshots, None, on_stage, baseline)
         for _, path in paths
     ]
-    runs: list[dict[Browser, Run]] = [{} for _ in paths]
+    # Each scenario is judged as if it were the only one.
+    parts = [[replace(plan, scenario=one) for one in scenarios] or [plan] for plan in plans]
+    runs: list[dict[Browser, list[Run]]] = [{} for _ in paths]
+    found: dict[int, list[ExtensionResult]] = {}
     results: dict[int, ExtensionResult] = {}
-    to_confirm: list[int] = []
+    needs_browsers: list[int] = []
 
     async def finish(index: int) -> None:
-        result = baseline.applied_to(results[index]) if baseline else results[index]
-        results[index] = await asyncio.to_thread(with_source_lines, result, paths[index][1])
-        on_result(results[index])
+        hidden = map(baseline.applied_to, found[index]) if baseline else found[index]
+        placed = [await asyncio.to_thread(with_source_lines, one, paths[index][1]) for one in hidden]
+        result = combined(placed, [one.name for one in scenarios])
+        if baseline:
+            replayed = await gone_when_retried(baseline, result, plans[index], judges, read_steps) if read_steps else ()
+            result = baseline.with_gone(result, replayed)
+        plans[index].builder.close()
+        results[index] = result
+        on_result(result)
 
     async def work_through(judge: Judge) -> None:
-        for index, plan in enumerate(plans):
-            runs[index][judge.browser] = await judge.verify(plan)
+        for index, own in enumerate(parts):
+            runs[index][judge.browser] = [await judge.verify(plan) for plan in own]
             if len(runs[index]) == len(judges):
-                results[index] = ExtensionResult(paths[index][0], tuple(runs[index][one] for one in judges))
-                plan.builder.close()
-                if settings.explore or older or may_differ(results[index].runs):
-                    to_confirm.append(index)
+                by_part = zip(*(runs[index][browser] for browser in judges), strict=True)
+                found[index] = [ExtensionResult(paths[index][0], one) for one in by_part]
+                if settings.explore or older or read_steps or any(may_differ(one.runs) for one in found[index]):
+                    plans[index].builder.close()
+                    needs_browsers.append(index)
                 else:
                     await finish(index)
+
+    async def examined(result: ExtensionResult, plan: Plan) -> ExtensionResult:
+        result = await with_differences(result, plan, judges)
+        if settings.explore:
+            from orchestrator.verify.explore.run import explored
+
+            result = await explored(result, plan, judges)
+        if older:
+            from orchestrator.verify.update.run import with_update
+
+            result = await with_update(result, plan, older, judges, builder_for)
+        return result
 
     try:
         async with asyncio.TaskGroup() as group:
@@ -88,20 +108,8 @@ async def verify_all(
             for judge in reversed(list(judges.values())):
                 group.create_task(work_through(judge))
         # These wait for the end, where all browsers are free to run them at the same moment.
-        for index in to_confirm:
-            results[index] = await with_differences(results[index], plans[index], judges)
-            if settings.explore:
-                from orchestrator.verify.explore.run import explored
-
-                results[index] = await explored(results[index], plans[index], judges)
-            if older:
-                from orchestrator.verify.update.run import with_update
-
-                builder_for = partial(
-                    Builder, env=surroundings.env, progress=progress, disabled_rules=settings.disable_rules
-                )
-                results[index] = await with_update(results[index], plans[index], older, judges, builder_for)
-            plans[index].builder.close()
+        for index in needs_browsers:
+            found[index] = [await examined(*pair) for pair in zip(found[index], parts[index], strict=True)]
             await finish(index)
     finally:
         for plan in plans:

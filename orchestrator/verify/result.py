@@ -13,6 +13,7 @@ from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.pages import View
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.notes import RUNGS, Note, Rung, Verdict, build_errors, worst
+from orchestrator.verify.baseline.entries import Entry
 
 SecondVisit = Literal["awake", "stopped"]
 Observed = Mapping[str, Any]
@@ -51,10 +52,11 @@ class Explored:
 
 @dataclass(frozen=True)
 class Known:
-    """What a baseline hid, and the messages of its entries that were not met."""
+    """What a baseline hid, its entries that were tried and did not come, and how many were not tried."""
 
     hidden: tuple[Note, ...] = ()
-    gone: tuple[str, ...] = ()
+    gone: tuple[Entry, ...] = ()
+    untried: int = 0
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,14 @@ class StepSeen:
 
 
 @dataclass(frozen=True)
+class ScenarioRun:
+    """`run` is all that was found on the installation that played it."""
+
+    file: str
+    run: "Run"
+
+
+@dataclass(frozen=True)
 class Run:
     """One extension, judged in one browser. `stopped_by` is what ended it early, other than the browser's refusal."""
 
@@ -105,6 +115,7 @@ class Run:
     unsettled: str | None = None
     storage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     surfaces: Mapping[str, View] = field(default_factory=dict)
+    scenarios: tuple[ScenarioRun, ...] = ()
     failed_step: FailedStep | None = None
     trace: tuple[StepSeen, ...] = ()
     """The scenario's steps. Only a run for a report keeps them."""

@@ -46,7 +46,10 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
 
 def _verdict_row(result: ExtensionResult) -> str:
     verdicts = (_MARKS[run.verdict] for run in result.runs)
-    return _row([_code(result.path).replace("|", "\\|"), *verdicts, str(len(result.differences) or "")])
+    rows = [[_code(result.path), *verdicts, str(len(result.differences) or "")]]
+    for played in zip(*(run.scenarios for run in result.runs), strict=True):
+        rows.append([f"scenario {_code(played[0].file)}", *(_MARKS[one.run.verdict] for one in played), ""])
+    return "".join(_row([name.replace("|", "\\|"), *cells]) for name, *cells in rows)
 
 
 def _row(cells: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from orchestrator.verify.result import ExtensionResult, StepSeen
+from orchestrator.verify.result import ExtensionResult, ScenarioRun, StepSeen
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,12 @@ class Row:
 
 @dataclass(frozen=True)
 class Timeline:
-    """`finding` is the message of what exploring found, or None for the scenario."""
+    """`finding` is the message of what exploring found, or None for a scenario."""
 
     finding: str | None
     rows: list[Row]
+    scenario: Sequence[ScenarioRun] = ()
+    """In each browser."""
 
     @property
     def first_shown(self) -> Row:
@@ -32,8 +34,9 @@ class Timeline:
 
 
 def timelines_of(result: ExtensionResult) -> Iterator[Timeline]:
-    if rows := _rows([run.trace for run in result.runs]):
-        yield Timeline(None, rows)
+    for played in zip(*(run.scenarios for run in result.runs), strict=True):
+        if rows := _rows([one.run.trace for one in played]):
+            yield Timeline(None, rows, played)
     messages = {note.steps: note.message for run in result.runs for note in (*run.warnings, *run.errors)}
     for lines in dict.fromkeys(lines for run in result.runs for lines in run.finding_traces):
         if lines in messages and (rows := _rows([run.finding_traces.get(lines, ()) for run in result.runs])):

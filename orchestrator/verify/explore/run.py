@@ -67,7 +67,8 @@ async def walked(
             error = unexpected(error)
         for side in sides:
             side.breakdown = str(error)
-            report.add(side, errors=[Note(f"Exploring was cut short: {error}", "hands", doubt="Run it again.")])
+            cut_short = Note(f"Exploring was cut short: {error}", "hands", doubt="Run it again.", kind="unfinished")
+            report.add(side, errors=[cut_short])
     await asyncio.gather(*(side.finish() for side in sides))
     for side in sides:
         report.add_what_ran(side, walk, time.monotonic() - began)
@@ -174,7 +175,8 @@ class _Report:
         coverage = (run.coverage or Coverage()) | side.coverage
         earlier = run.explored or Explored(0, complete=True)
         missed = tuple(dict.fromkeys([*earlier.not_reached, *not_reached(walk, side, coverage)]))
-        so_far = Explored(earlier.actions + walk.actions[side], earlier.complete and walk.is_complete, missed)
+        is_complete = earlier.complete and walk.is_complete
+        so_far = Explored(earlier.actions + walk.actions[side], is_complete, missed)
         said = {(note.location, note.message) for note in (*run.warnings, *run.errors)}
         self._change(
             side,

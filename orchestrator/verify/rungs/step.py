@@ -9,7 +9,7 @@ from orchestrator.harness.harness import Harness
 from orchestrator.harness.pages import View
 from orchestrator.harness.settle import Settler
 from orchestrator.notes import Note, Rung
-from orchestrator.verify.baseline import Baseline
+from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.result import FailedStep, Observed, SecondVisit, StepSeen
 from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.settings import Settings

@@ -1,0 +1,1 @@
+"""Known errors and differences, which do not fail."""

@@ -1,0 +1,71 @@
+"""One verdict from those of several scenarios, each of which ran on an installation of its own."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import TypeVar
+
+from orchestrator.harness.coverage import Coverage
+from orchestrator.notes import RUNGS, Note, distinct
+from orchestrator.verify.result import Explored, ExtensionResult, Known, Run, ScenarioRun
+
+T = TypeVar("T")
+
+
+def combined(results: Sequence[ExtensionResult], files: Sequence[str]) -> ExtensionResult:
+    """`files` names each result's scenario. What was stored and shown is from the first that did not pass."""
+    if not files:
+        return results[0]
+    runs = (_combined(tuple(map(ScenarioRun, files, own))) for own in zip(*(one.runs for one in results), strict=True))
+    return ExtensionResult(results[0].path, tuple(runs), _each_once(one for r in results for one in r.differences))
+
+
+def _combined(played: tuple[ScenarioRun, ...]) -> Run:
+    runs = [one.run for one in played]
+    refused = (run for run in runs if run.install == "refused")
+    shown = next(refused, None) or next((run for run in runs if run.verdict != "PASS"), runs[0])
+    if len(runs) == 1:
+        return replace(shown, scenarios=played)
+    known = [run.baseline.hidden for run in runs if run.baseline]
+    return replace(
+        shown,
+        scenarios=played,
+        errors=_notes({one.file: one.run.errors for one in played}),
+        warnings=_notes({one.file: one.run.warnings for one in played}),
+        ignored=max(run.ignored for run in runs),
+        unsettled=next((run.unsettled for run in runs if run.unsettled), None),
+        failed_step=next((run.failed_step for run in runs if run.failed_step), None),
+        finding_traces={lines: trace for run in runs for lines, trace in run.finding_traces.items()},
+        finished=tuple(rung for rung in RUNGS if all(rung in run.finished for run in runs)),
+        stopped_by=next((run.stopped_by for run in runs if run.stopped_by), None),
+        seconds=sum(run.seconds for run in runs),
+        rung_seconds={rung: sum(run.rung_seconds.get(rung, 0) for run in runs) for rung in RUNGS},
+        coverage=shown.coverage and reduce(or_, (run.coverage or Coverage() for run in runs)),
+        explored=_explored([run.explored for run in runs]),
+        baseline=Known(distinct(note for hidden in known for note in hidden)) if known else None,
+    )
+
+
+def _notes(by_file: dict[str, tuple[Note, ...]]) -> tuple[Note, ...]:
+    """One that only some scenarios brought says which."""
+
+    def told(note: Note) -> Note:
+        files = [file for file, notes in by_file.items() if len(distinct([note, *notes])) == len(distinct(notes))]
+        if note.kind == "scenario" or len(files) == len(by_file):
+            return note
+        return replace(note, explanation=f"{note.explanation or ''} It came with {', '.join(files)}.".strip())
+
+    return tuple(map(told, distinct(note for notes in by_file.values() for note in notes)))
+
+
+def _explored(parts: Sequence[Explored | None]) -> Explored | None:
+    done = [part for part in parts if part]
+    missed = _each_once(one for part in done for one in part.not_reached)
+    is_complete = all(part and part.complete for part in parts)
+    return Explored(sum(part.actions for part in done), is_complete, missed) if done else None
+
+
+def _each_once(values: Iterable[T]) -> tuple[T, ...]:
+    listed = list(values)
+    return tuple(value for index, value in enumerate(listed) if value not in listed[:index])
