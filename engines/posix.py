@@ -1,4 +1,4 @@
-"""Locks, signals and process groups: the calls that Windows lacks. Every command imports this, so it stays light.
+"""Locks, signals, process groups and inodes: what Windows lacks. Every command imports this, so it stays light.
 
 Locks that a command may have to wait for are filelock's, elsewhere. Those here show whether a process is alive, so
 they must pass to a child and be tested without being taken, and importing filelock would cost a live command a fifth
@@ -39,6 +39,10 @@ def is_root() -> bool:
     return os.geteuid() == 0
 
 
+def user_id() -> int:
+    return os.geteuid()
+
+
 def home_of_root() -> Path:
     """Whatever HOME says."""
     return Path("~root").expanduser()
@@ -74,6 +78,32 @@ def _opened(path: Path) -> Iterator[int]:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def identity_of(folder: Path) -> str:
+    """What a rename keeps and a copy does not. Empty if the folder has gone, or its disk keeps no time of birth.
+
+    The inode alone would not do: the next folder to be made gets that of one that was just deleted.
+    """
+    try:
+        info = folder.stat()
+    except OSError:
+        return ""
+    birth = _birth_on_linux(folder) if sys.platform == "linux" else getattr(info, "st_birthtime", 0)
+    return f"{info.st_ino} {birth}" if birth else ""
+
+
+def _birth_on_linux(folder: Path) -> int:
+    """In nanoseconds, from statx(2), which Python does not offer."""
+    import ctypes
+    import struct
+
+    from_working_folder, birth_wanted, birth_offset = -100, 0x800, 80
+    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(256)
+    if not statx or statx(from_working_folder, bytes(folder), 0, birth_wanted, answer):
+        return 0
+    seconds, nanoseconds = struct.unpack_from("qI", answer, birth_offset)
+    return int(seconds * 10**9 + nanoseconds) if struct.unpack_from("I", answer)[0] & birth_wanted else 0
 
 
 def separate_group_of(pid: int) -> int | None:

@@ -18,4 +18,8 @@ def pytest_configure(config):
     usable = os.access(_IN_MEMORY, os.W_OK) and not os.statvfs(_IN_MEMORY).f_flag & os.ST_NOEXEC
     if usable and "TMPDIR" not in os.environ and shutil.disk_usage(_IN_MEMORY).free > _ROOM:
         os.environ["TMPDIR"] = tempfile.tempdir = _IN_MEMORY
+    # Whatever stores a checkpoint also puts a spare in the user's data folder.
+    data = tempfile.TemporaryDirectory(prefix="orchestrator-data-", ignore_cleanup_errors=True)
+    os.environ["ORCHESTRATOR_DATA"] = data.name
+    config.add_cleanup(data.cleanup)
     config.pluginmanager.register(MarkerCheck())

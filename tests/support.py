@@ -70,8 +70,8 @@ class Ran:
 
 
 def environment(**variables):
-    """Only the programs' own variables carry over, so that a developer's settings cannot change a result."""
-    kept = {f"ORCHESTRATOR_{name}" for name in ("CHROMIUM", "FIREFOX", "GECKODRIVER", "CACHE")}
+    """Only the programs' and folders' variables carry over, so that a developer's settings cannot change a result."""
+    kept = {f"ORCHESTRATOR_{name}" for name in ("CHROMIUM", "FIREFOX", "GECKODRIVER", "CACHE", "DATA")}
     base = {k: v for k, v in os.environ.items() if k in kept or not k.startswith(("ORCHESTRATOR_", "GITHUB_"))}
     return {**base, **{name: str(value) for name, value in variables.items()}}
 

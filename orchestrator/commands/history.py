@@ -47,10 +47,12 @@ async def _from_history(context: Context, answer: Callable[["History"], Reply]) 
     import asyncio
 
     from orchestrator.history.api import History
+    from orchestrator.history.store import unused_history
 
     notices: list[str] = []
     try:
         reply = await asyncio.to_thread(answer, History(context.workspace, notices.append))
+        notices += filter(None, [await asyncio.to_thread(unused_history, context.workspace)])
     except Refusal as refusal:
         reply = Reply.refusing(refusal)
     return replace(reply, notices=(*dict.fromkeys(notices), *reply.notices))

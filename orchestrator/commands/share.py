@@ -59,7 +59,6 @@ async def share(
     from orchestrator.share.freeze import freeze
     from orchestrator.share.serving import check_servable
     from orchestrator.share.store import make_share_folder
-    from orchestrator.workspace.state import make_state_folder
 
     settings = context.settings(engine=engine, adapt=adapt, open=open)
     rules = network.read(context.workspace)
@@ -70,7 +69,7 @@ async def share(
         if export:
             return replies.write_out(export, await freeze(context, settings, rules, steps))
         read_source(context.workspace, settings.families[0])  # A folder with no extension gets no state.
-        shares = make_share_folder(make_state_folder(context.workspace), asked.address)
+        shares = make_share_folder(context.workspace, asked.address)
         check_servable(shares, asked)
         return await asyncio.to_thread(replies.make_link, shares, asked, await freeze(context, settings, rules, steps))
 

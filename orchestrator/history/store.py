@@ -11,11 +11,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from orchestrator.errors import Refusal
-from orchestrator.workspace.state import make_state_folder, state_folder
+from orchestrator.workspace.kept.copies import HISTORY, HISTORY_LOCK
+from orchestrator.workspace.kept.folder import kept_folder
+from orchestrator.workspace.kept.spare import update_spare
+from orchestrator.workspace.state import state_folder
 
 FORMAT = 1
-STORE_FILE = "history.db"
-_LOCK_FILE = "history.lock"
 _LONGEST_WAIT_SECONDS = 60
 _SIGNS_OF_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
@@ -54,7 +55,7 @@ def storable(text: str) -> str:
 def damaged(folder: Path, why: object) -> Refusal:
     return Refusal(
         "history-damaged",
-        f"{folder / STORE_FILE} is damaged ({why}), and is left as it is: "
+        f"{folder / HISTORY} is damaged ({why}), and is left as it is: "
         "put a backup in its place, or move it away to start a new history.",
     )
 
@@ -62,28 +63,48 @@ def damaged(folder: Path, why: object) -> Refusal:
 @contextmanager
 def opened(workspace: Path, tell: Callable[[str], None], *, create: bool) -> Iterator[Store]:
     """One transaction, unless the caller commits sooner. Without `create`, a missing store reads as an empty one."""
-    folder = state_folder(workspace)
-    path = folder / STORE_FILE
+    with _explained(state_folder(workspace)):
+        folder = kept_folder(workspace, create=create)
+    path = folder / HISTORY
     if path.is_symlink():
         raise Refusal("unsafe-path", f"{path} is a link: put the file itself there, or remove it.")
-    with _explained(folder), _connected(workspace, path, create) as db, db:
-        _check_format(db, folder)
-        yield Store(workspace, folder, db, tell)
+    with _explained(folder), _connected(workspace, path, create) as db:
+        if db:
+            with db:
+                _check_format(db, folder)
+                yield Store(workspace, folder, db, tell)
+            return
+    with opened(workspace, tell, create=create) as store:
+        yield store
+
+
+def unused_history(workspace: Path) -> str | None:
+    """A notice. `git stash pop` or an older release can put a second history where the first one used to be."""
+    other, folder = state_folder(workspace.resolve()) / HISTORY, kept_folder(workspace)
+    if other.parent == folder or not other.exists():
+        return None
+    return f"{other} is another history, and is not in use. Delete it, or put it in place of {folder / HISTORY}."
 
 
 @contextmanager
-def _connected(workspace: Path, path: Path, create: bool) -> Iterator[sqlite3.Connection]:
-    if not create and not path.exists():
+def _connected(workspace: Path, path: Path, create: bool) -> Iterator[sqlite3.Connection | None]:
+    """None if the store was moved while we waited for it."""
+    existed = path.exists()
+    if not (create or existed):
         with closing(sqlite3.connect(":memory:")) as db:
             yield db
         return
     # SQLite's own lock would not cover a restore, which is several transactions with files written between them.
-    lock = FileLock(make_state_folder(workspace) / _LOCK_FILE, mode=0o600)
+    lock = FileLock(path.with_name(HISTORY_LOCK), mode=0o600)
     with lock.acquire(_LONGEST_WAIT_SECONDS, poll_interval=0.01):
         if not path.exists():
+            if existed:
+                yield None
+                return
             path.touch(0o600)
         with closing(sqlite3.connect(path)) as db:
             yield db
+        update_spare(workspace, path.parent, [HISTORY])
 
 
 def _check_format(db: sqlite3.Connection, folder: Path) -> None:
@@ -91,7 +112,7 @@ def _check_format(db: sqlite3.Connection, folder: Path) -> None:
     if found > FORMAT:
         raise Refusal(
             "history-too-new",
-            f"{folder / STORE_FILE} has format {found}, from a newer orchestrator, and this one reads format {FORMAT}: "
+            f"{folder / HISTORY} has format {found}, from a newer orchestrator, and this one reads format {FORMAT}: "
             "upgrade orchestrator.",
         )
     if found < FORMAT:
@@ -119,5 +140,5 @@ def _explained(folder: Path) -> Iterator[None]:
             raise damaged(folder, error) from error
         raise Refusal(
             "history-unavailable",
-            f"{folder / STORE_FILE} cannot be used ({error}): check its permissions and the disk's free space.",
+            f"{folder / HISTORY} cannot be used ({error}): check its permissions and the disk's free space.",
         ) from error

@@ -10,13 +10,12 @@ from orchestrator.history.files import scan
 from orchestrator.history.position import Position, go_to, present
 from orchestrator.history.records import Conversation, Turn
 from orchestrator.history.store import Store, storable
-
-_LOCK_FILE = "turn.lock"
+from orchestrator.workspace.kept.copies import TURN_LOCK
 
 
 def lock(store: Store) -> BaseFileLock:
     """Held for as long as a turn runs. The system frees it however its process ends."""
-    return FileLock(store.folder / _LOCK_FILE, timeout=0, mode=0o600, thread_local=False)
+    return FileLock(store.folder / TURN_LOCK, timeout=0, mode=0o600, thread_local=False)
 
 
 def running(store: Store) -> int | None:

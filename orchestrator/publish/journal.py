@@ -11,10 +11,12 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from orchestrator.errors import Refusal
-from orchestrator.workspace.state import make_state_folder, state_folder, write_private
+from orchestrator.workspace.kept.copies import PUBLISH, PUBLISH_LOCK
+from orchestrator.workspace.kept.folder import kept_folder
+from orchestrator.workspace.kept.spare import update_spare
+from orchestrator.workspace.state import write_private
 
 FORMAT = 1
-_FILE = "publish.json"
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,14 @@ class Journal:
     def note(self, attempt: Attempt | None) -> None:
         attempts = {**read_attempts(self._workspace), self._target: attempt}
         kept = {target: asdict(one) for target, one in attempts.items() if one}
-        write_private(make_state_folder(self._workspace) / _FILE, {"format": FORMAT, "attempts": kept})
+        folder = kept_folder(self._workspace, create=True)
+        write_private(folder / PUBLISH, {"format": FORMAT, "attempts": kept})
+        update_spare(self._workspace, folder, [PUBLISH])
 
 
 @contextmanager
 def open_journal(workspace: Path, target: str) -> Iterator[Journal]:
-    lock = FileLock(make_state_folder(workspace) / "publish.lock")
+    lock = FileLock(kept_folder(workspace, create=True) / PUBLISH_LOCK)
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -62,7 +66,7 @@ def open_journal(workspace: Path, target: str) -> Iterator[Journal]:
 
 
 def read_attempts(workspace: Path) -> dict[str, Attempt]:
-    path = state_folder(workspace) / _FILE
+    path = kept_folder(workspace) / PUBLISH
     if not path.is_file():
         return {}
     try:

@@ -1,4 +1,4 @@
-"""The shares on disk: `.orchestrator/shares/ADDRESS/ID/`. Each address has its own server, port and links."""
+"""The shares on disk: `shares/ADDRESS/ID/` among the stores. Each address has its own server, port and links."""
 
 import json
 import re
@@ -14,14 +14,16 @@ from typing import Any
 from engines.posix import is_locked, locked
 from orchestrator.errors import Refusal
 from orchestrator.share.binding import Address, Binding, address_in
-from orchestrator.workspace.state import state_folder, write_private
+from orchestrator.workspace.kept.copies import SERVER_LOCK, SHARES
+from orchestrator.workspace.kept.folder import kept_folder
+from orchestrator.workspace.kept.spare import update_spare
+from orchestrator.workspace.state import write_private
 
 FORMAT = 1
 LIFETIME = timedelta(days=30)
 PAGE = "index.html"
 ID = re.compile("[0-9a-f]{32}")
 
-_SHARES = "shares"
 _RECORD = "share.json"
 _SERVER = "server.json"
 _DAMAGED = (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError)
@@ -38,20 +40,26 @@ class Share:
 
 @dataclass(frozen=True)
 class ShareFolder:
-    """The shares that are served at one address. Whoever changes them holds `changing`."""
+    """The shares that are served at one address. Whoever changes them holds `changing`.
+
+    The server is given no `workspace`: it deletes only what has expired, which no spare can bring back.
+    """
 
     folder: Path
     address: Address
+    workspace: Path | None = None
 
     @contextmanager
     def changing(self) -> Iterator[None]:
         with locked(self.folder / "shares.lock"):
             yield
+            if self.workspace:
+                update_spare(self.workspace, self.folder.parents[1], [SHARES])
 
     @property
     def life_lock(self) -> Path:
         """Held by the server for as long as it lives."""
-        return self.folder / "server.lock"
+        return self.folder / SERVER_LOCK
 
     @property
     def is_served(self) -> bool:
@@ -127,17 +135,17 @@ class ShareFolder:
 
 
 def share_folders(workspace: Path) -> list[ShareFolder]:
-    named = ((folder, address_in(folder.name)) for folder in _own_folders(state_folder(workspace).resolve() / _SHARES))
-    return [ShareFolder(folder, address) for folder, address in named if address]
+    named = ((folder, address_in(folder.name)) for folder in _own_folders(kept_folder(workspace).resolve() / SHARES))
+    return [ShareFolder(folder, address, workspace) for folder, address in named if address]
 
 
-def make_share_folder(state: Path, address: Address) -> ShareFolder:
-    folder = state.resolve() / _SHARES / str(address)
+def make_share_folder(workspace: Path, address: Address) -> ShareFolder:
+    folder = kept_folder(workspace, create=True).resolve() / SHARES / str(address)
     for part in (folder.parent, folder):
         if part.is_symlink() or part.is_file():
             raise Refusal("unsafe-path", f"{part} is not a folder of its own: remove it.")
         part.mkdir(mode=0o700, exist_ok=True)
-    return ShareFolder(folder, address)
+    return ShareFolder(folder, address, workspace)
 
 
 def _own_folders(parent: Path) -> list[Path]:

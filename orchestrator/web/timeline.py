@@ -7,9 +7,9 @@ from pathlib import Path
 
 from orchestrator.errors import Refusal
 from orchestrator.history.api import History
-from orchestrator.history.store import STORE_FILE
 from orchestrator.web.board import Board
-from orchestrator.workspace.state import state_folder
+from orchestrator.workspace.kept.copies import HISTORY
+from orchestrator.workspace.kept.folder import kept_folder
 
 CHECKPOINTS_SHOWN = 200
 _CONVERSATIONS_SHOWN = 10
@@ -27,9 +27,8 @@ class Timeline:
         self._read_at = None
 
     async def follow(self) -> None:
-        store = state_folder(self._history.workspace) / STORE_FILE
         while True:
-            if self.watched and (stamp := _stamp(store)) != self._read_at:
+            if self.watched and (stamp := await asyncio.to_thread(_stamp, self._history.workspace)) != self._read_at:
                 self._read_at = stamp
                 try:
                     marked, timeline = await asyncio.to_thread(self._read)
@@ -53,8 +52,8 @@ class Timeline:
         }
 
 
-def _stamp(store: Path) -> tuple[int, int]:
-    with suppress(OSError):
-        info = store.stat()
+def _stamp(workspace: Path) -> tuple[int, int]:
+    with suppress(OSError, Refusal):
+        info = (kept_folder(workspace) / HISTORY).stat()
         return info.st_mtime_ns, info.st_size
     return 0, 0

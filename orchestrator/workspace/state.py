@@ -7,10 +7,12 @@ from pathlib import Path
 
 from orchestrator.errors import Refusal
 
+STATE_FOLDER = ".orchestrator"
+
 
 def state_folder(workspace: Path) -> Path:
     """In the user's cache instead, when the workspace cannot be written."""
-    folder = workspace / ".orchestrator"
+    folder = workspace / STATE_FOLDER
     if folder.is_symlink() or folder.is_file():
         raise Refusal("unsafe-path", f"{folder} is not a folder of its own: remove it.")
     if folder.is_dir() or os.access(workspace, os.W_OK):

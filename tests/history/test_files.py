@@ -12,6 +12,7 @@ import pytest
 from orchestrator.build import limits
 from orchestrator.history import files as files_module
 from orchestrator.history.api import History
+from orchestrator.workspace.kept.folder import kept_folder
 from orchestrator.workspace.out import replacing
 from tests.history.support import PNG, on_disk, put, refused
 from tests.support import eventually
@@ -77,7 +78,7 @@ def test_secrets_and_tools_are_neither_stored_nor_touched(history, folder):
     assert history.checkpoint("second").changed == ("a.js", "cert.pem")
     assert history.restore(first.id).spared == ("cert.pem",)
     assert {(folder / name).read_text() for name in [*NEVER_STORED, "cert.pem"]} == {"PRIVATE KEY sk-123"}
-    with closing(sqlite3.connect(folder / ".orchestrator" / "history.db")) as db:
+    with closing(sqlite3.connect(kept_folder(folder) / "history.db")) as db:
         stored = {zlib.decompress(blob) for (blob,) in db.execute("SELECT deflated FROM blobs")}
     assert stored == {b"1", b"2", b"BEGIN CERTIFICATE"}
 

@@ -43,7 +43,9 @@ def test_a_killed_checkpoint_loses_nothing(history, folder, earlier):
     new, kills = on_disk(put(folder, NEW)), 0
     for _ in each_kill(folder, "checkpoint", "killed"):
         kills += 1
-        assert (on_disk(folder), len(history.checkpoints())) == (new, earlier)
+        assert on_disk(folder) == new
+        for killed in history.checkpoints()[: -earlier or None]:
+            assert (killed.message, history.read(killed.id, "icon.png")) == ("killed", NEW["icon.png"])
         again = history.checkpoint("again")
         assert history.read(again.id, "icon.png") == NEW["icon.png"]
         history.restore(1)

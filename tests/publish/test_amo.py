@@ -134,7 +134,7 @@ def test_an_upload_taken_for_ours_is_checked_by_its_files(author, amo):
 def test_a_fresh_checkout_goes_on_only_with_the_same_files(with_source, amo):
     amo.faults["attach"] = Fault((400, {"source": ["Try later."]}))
     with_source.refused("store-refused", channel="unlisted")
-    shutil.rmtree(with_source.folder / ".orchestrator")
+    (with_source.folder / ".orchestrator" / "publish.json").unlink()
     assert_signed_after_one_upload(with_source, with_source.publish(channel="unlisted"))
     assert "in the unlisted channel" in with_source.refused("version-exists")
     extension(with_source.path, "console.log('edited')")

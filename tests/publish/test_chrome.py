@@ -1,5 +1,4 @@
 import random
-import shutil
 
 import pytest
 
@@ -135,7 +134,7 @@ def test_a_version_that_the_store_has_from_other_files_is_refused(author, chrome
     author.publish()
     extension(author.folder, "console.log('edited')")
     assert "raise the version" in author.refused("version-exists")
-    shutil.rmtree(author.folder / ".orchestrator")
+    (author.folder / ".orchestrator" / "publish.json").unlink()
     extension(author.folder, version="0.9")
     assert "(PUBLISHED)" in author.refused("version-exists")
     assert len(chrome.seen("upload")) == 1

@@ -4,7 +4,6 @@ import sys
 from ipaddress import ip_address
 
 from orchestrator.share.store import make_share_folder
-from orchestrator.workspace.state import make_state_folder
 from tests.support import run, write_extension
 
 NEAR, FAR = "192.0.2.1", "192.0.2.2"
@@ -25,9 +24,9 @@ done
 
 
 def test_a_bound_link_opens_from_another_host_and_a_loopback_link_does_not(tmp_path):
-    state = make_state_folder(write_extension(tmp_path / "notes"))
+    notes = write_extension(tmp_path / "notes")
     for address in ("127.0.0.1", NEAR):
-        make_share_folder(state, ip_address(address)).add({"index.html": f"at {address}\n".encode()}, "abc", "PASS")
+        make_share_folder(notes, ip_address(address)).add({"index.html": f"at {address}\n".encode()}, "abc", "PASS")
     inside = ["unshare", "--map-root-user", "--net", "sh", "-c", TWO_HOSTS, sys.argv[0]]
     ran = run(cwd=tmp_path / "notes", through=inside, PATH="/usr/sbin:/usr/bin:/sbin:/bin")
     assert ran.out.splitlines() == ["unreachable", f"at {NEAR}"], ran.err

@@ -21,7 +21,6 @@ from orchestrator.share import freeze
 from orchestrator.share.binding import Binding
 from orchestrator.share.serving import serve
 from orchestrator.share.store import make_share_folder, share_folders
-from orchestrator.workspace.state import make_state_folder
 from tests.in_process import InProcessWorkspace, context_for
 from tests.support import COUNTER, ROOT, Workspace, environment, eventually, survivors, write_extension
 from tests.viewer import viewer
@@ -65,7 +64,7 @@ class Sharing(InProcessWorkspace):
 
     def put(self, bind="127.0.0.1"):
         asked = Binding.parse(bind)
-        self.shares = make_share_folder(make_state_folder(self.folder), asked.address)
+        self.shares = make_share_folder(self.folder, asked.address)
         with self.shares.changing():
             serve(self.shares, asked)
             return self.shares.url(self.shares.add({"index.html": b"report", "a.zip": b"zip"}, "abc", "PASS"))

@@ -132,6 +132,7 @@ def main(names: list[str]) -> None:
     print("| Work | Median | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |")
     for name in names or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
+            os.environ["ORCHESTRATOR_DATA"] = str(Path(scratch, "data"))
             for row in PARTS[name](Path(scratch)):
                 print(row, flush=True)
 

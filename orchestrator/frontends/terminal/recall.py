@@ -12,9 +12,11 @@ from engines.masking import Keys
 from orchestrator.commands.syntax.grammar import nearest, read_arguments
 from orchestrator.errors import Refusal
 from orchestrator.frontends.catalog import commands
-from orchestrator.workspace.state import make_state_folder, state_folder, write_private
+from orchestrator.workspace.kept.copies import TERMINAL
+from orchestrator.workspace.kept.folder import kept_folder
+from orchestrator.workspace.kept.spare import update_spare
+from orchestrator.workspace.state import write_private
 
-_FILE = "terminal-history.json"
 _FORMAT = 1
 _LINES_KEPT = 1000
 _LONGEST_LINE = 10_000
@@ -36,12 +38,14 @@ class Recall(History):
         # The line itself must run though it cannot be kept.
         with suppress(OSError, Refusal):
             lines = [*self._stored(), _without_secret_argument(string)][-_LINES_KEPT:]
-            write_private(make_state_folder(self._workspace) / _FILE, {"format": _FORMAT, "lines": lines})
+            folder = kept_folder(self._workspace, create=True)
+            write_private(folder / TERMINAL, {"format": _FORMAT, "lines": lines})
+            update_spare(self._workspace, folder, [TERMINAL])
 
     def _stored(self) -> list[str]:
         """Read each time, since another terminal may have added to it."""
-        path = state_folder(self._workspace) / _FILE
         with suppress(OSError, ValueError, KeyError, TypeError):
+            path = kept_folder(self._workspace) / TERMINAL
             stored = json.loads(path.read_bytes())
             if stored["format"] > _FORMAT:
                 raise Refusal("newer-format", f"A newer orchestrator wrote {path}: upgrade, or remove that file.")
