@@ -35,7 +35,7 @@ def test_an_upload_that_was_begun(tmp_path):
         '{"format": 1, "attempts": {"store": {"package": "abc", "stage": "received", "before": ["u1"],'
         ' "upload": "u2", "inferred": false}}}'
     )
-    assert Journal(tmp_path, "store").last("abc") == Attempt("abc", "received", ("u1",), "u2", False)
+    assert Journal(tmp_path, "store").last("abc") == Attempt("abc", "received", "u2", False)
 
 
 def test_the_terminals_lines(tmp_path):

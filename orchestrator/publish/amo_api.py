@@ -17,7 +17,6 @@ from orchestrator.release.zips import Zip
 
 # The most that the store allows, which a slow upload needs.
 _TOKEN_SECONDS = 300
-_MOST_PAGES = 40
 _ADVICE = {
     401: f"Check {AMO_KEY}, {AMO_SECRET} and this machine's clock.",
     403: "Check that the account is an author of the add-on with this Gecko id, and may submit.",
@@ -55,11 +54,6 @@ class Upload(Record):
 
     def messages(self, kind: str) -> list[str]:
         return [one.text for one in (self.validation or Validation()).messages if one.type == kind]
-
-
-class Uploads(Record):
-    results: list[Upload]
-    next: str | None = None
 
 
 class File(Record):
@@ -103,16 +97,6 @@ class AmoApi:
 
     async def upload(self, identifier: str) -> Upload | None:
         return await self._find(f"{self._uploads_url}{quote(identifier, safe='')}/", Upload)
-
-    async def unsubmitted_uploads(self) -> list[Upload]:
-        found: list[Upload] = []
-        for number in range(1, _MOST_PAGES + 1):
-            query = {"page": number, "page_size": 50}
-            page = _read(await self.wire.read(self._uploads_url, self._authorize, params=query), Uploads)
-            found += [upload for upload in page.results if not upload.submitted]
-            if not page.next:
-                break
-        return found
 
     async def create_upload(self, package: Zip, channel: str) -> Upload:
         form = {"data": {"channel": channel}, "files": {"upload": (package.name, package.content, "application/zip")}}

@@ -1,4 +1,4 @@
-"""Getting a package to addons.mozilla.org once, however often we are interrupted."""
+"""Getting a package to addons.mozilla.org. Only an upload that the store acknowledged to us is ever submitted."""
 
 from orchestrator.errors import Refusal
 from orchestrator.publish.amo_api import AmoApi, Upload, Version
@@ -26,7 +26,7 @@ class Uploader:
         else:
             self._api.wire.tell(f"Uploading {self._shipment.package.name}.")
             self.uploaded = True
-            upload = await self._api.wire.once(self._upload, self._earlier)
+            upload = await self._api.wire.repeating(self._upload)
         upload = await self._processed(upload)
         if not upload.valid:
             rows = [hanging("  ", text) for text in upload.messages("error") or ["It gave no reason."]]
@@ -37,11 +37,8 @@ class Uploader:
 
     async def check_is_ours(self, version: Version) -> None:
         """Unless we know which upload the version was made from, its files decide."""
-        attempt = self._journal.last(self._package)
-        if attempt and attempt.upload and not attempt.inferred:
-            upload = await self._api.upload(attempt.upload)
-            if upload and upload.submitted:
-                return
+        if (upload := await self._earlier()) and upload.submitted:
+            return
         if version.channel != self._channel:
             difference = f"in the {version.channel} channel"
         elif not is_repacked(self._shipment.package, await self._api.download(version)):
@@ -55,31 +52,14 @@ class Uploader:
         )
 
     async def _upload(self) -> Upload:
-        before = [upload.uuid for upload in await self._api.unsubmitted_uploads()]
-        self._journal.note(Attempt(self._package, "sent", (*before,)))
-        try:
-            upload = await self._api.create_upload(self._shipment.package, self._channel)
-        except Refusal as refusal:
-            if not isinstance(refusal, Unanswered):
-                self._journal.note(None)
-            raise
-        self._journal.note(Attempt(self._package, "received", upload=upload.uuid))
+        upload = await self._api.create_upload(self._shipment.package, self._channel)
+        self._journal.note(Attempt(self._package, "received", upload.uuid))
         return upload
 
     async def _earlier(self) -> Upload | None:
+        """The store gives no hash of an upload, so one whose answer was lost cannot be told from someone else's."""
         attempt = self._journal.last(self._package)
-        if attempt is None:
-            return None
-        if attempt.upload:
-            return await self._api.upload(attempt.upload)
-        # The store gives no hash of an upload, so ours is known only by being the one new upload that fits.
-        new = [one for one in await self._api.unsubmitted_uploads() if one.uuid not in attempt.before]
-        processed = [await self._processed(one) for one in new if one.channel == self._channel]
-        fitting = [one for one in processed if one.version == self._shipment.version or not one.version]
-        if len(fitting) != 1:
-            return None
-        self._journal.note(Attempt(self._package, "received", upload=fitting[0].uuid, inferred=True))
-        return fitting[0]
+        return await self._api.upload(attempt.upload) if attempt and attempt.upload and not attempt.inferred else None
 
     async def _processed(self, upload: Upload) -> Upload:
         async def look() -> Upload | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from orchestrator.browsers import CHROMIUM
 from orchestrator.build.package import Build
@@ -74,12 +73,10 @@ class _Release:
         published = self._standing(status)
         if published is None:
             await self._make_way(status.submitted_item_revision_status)
-            await self._make_draft()
-            self._wire.tell(f"Submitting version {self._shipment.version}.")
-            published = await self._wire.once(self._api.publish, self._submitted)
+            published = await self._wire.once(self._upload_and_submit, self._submitted)
             self._journal.note(Attempt(self._package, "submitted"))
-            self._check_submission(published, await self._api.status())
-        elif not self._journal.last(self._package):
+            await self._check_submission(published)
+        elif not self._was_submitted_by_us():
             raise Refusal(
                 "version-exists",
                 f"The store has version {self._shipment.version} already ({published.state}), and this workspace has "
@@ -101,11 +98,13 @@ class _Release:
         if not self._shipment.cancels_review:
             standing = "is in review" if waiting.state == "PENDING_REVIEW" else _STANDING["STAGED"]
             raise Refusal("in-review", f"{other} {standing}, so nothing was uploaded. Wait, or give --cancel-review.")
+        self._wire.tell(f"Cancelling the submission of {other.lower()}.")
+        await self._cancel(waiting)
 
+    async def _cancel(self, waiting: Revision) -> None:
         async def cancelled() -> bool | None:
             return (await self._api.status()).submitted_item_revision_status.state != waiting.state or None
 
-        self._wire.tell(f"Cancelling the submission of {other.lower()}.")
         await self._wire.once(self._api.cancel_submission, cancelled)
 
     def _standing(self, status: Status) -> Published | None:
@@ -115,67 +114,53 @@ class _Release:
                 return Published(state=revision.state)
         return None
 
-    async def _submitted(self) -> Published | None:
-        return self._standing(await self._api.status())
+    def _was_submitted_by_us(self) -> bool:
+        attempt = self._journal.last(self._package)
+        return attempt is not None and attempt.stage in ("accepted", "submitted")
 
-    def _check_submission(self, published: Published, status: Status) -> None:
+    async def _submitted(self) -> Published | None:
+        return self._standing(await self._api.status()) if self._was_submitted_by_us() else None
+
+    async def _check_submission(self, published: Published) -> None:
         if published.state in ("REJECTED", "CANCELLED"):
             raise Refusal("version-rejected", f"The store answered {published.state}: see {DASHBOARD}")
-        waiting = status.submitted_item_revision_status
+        waiting = (await self._api.status()).submitted_item_revision_status
         if waiting.state == "PENDING_REVIEW" and waiting.versions and self._shipment.version not in waiting.versions:
+            self._journal.note(None)
+            outcome = "That review is cancelled: run the command again."
+            try:
+                await self._cancel(waiting)
+            except Refusal:
+                outcome = f"Cancel that review at {DASHBOARD}, and run the command again."
             raise Refusal(
                 "draft-replaced",
-                f"The store is reviewing version {', '.join(waiting.versions)}, not {self._shipment.version}: the "
-                f"draft was replaced from elsewhere. Cancel that review at {DASHBOARD}, and run the command again.",
+                f"The store took version {', '.join(waiting.versions)}, not {self._shipment.version}: the draft was "
+                f"replaced from elsewhere just after our upload. {outcome}",
             )
 
-    async def _make_draft(self) -> None:
-        attempt = await self._earlier()
-        if attempt:
-            self._wire.tell("The store has this package from an earlier run. --upload-again would replace the draft.")
-        else:
-            self._wire.tell(f"Uploading {self._shipment.package.name}.")
-            self._uploaded = True
-            attempt = await self._wire.once(self._upload, self._earlier)
-        if attempt.stage == "accepted":
-            return
-        if (state := await self._idle_state()) != "SUCCEEDED":
-            self._journal.note(None)
-            raise Refusal("validation-failed", f"The store says of the upload only {state}: see {DASHBOARD}")
-        self._journal.note(replace(attempt, stage="accepted"))
-
-    async def _upload(self) -> Attempt:
-        # Another upload's progress must not be taken for ours.
-        sent = Attempt(self._package, "sent", (await self._idle_state(),))
+    async def _upload_and_submit(self) -> Published:
+        """The store submits whatever its draft is, and cannot show it. So each try comes straight after an upload."""
+        await self._make_draft()
         try:
-            answer = await self._api.upload(self._shipment.package.content, lambda: self._journal.note(sent))
-            if (state := upload_state(answer)) not in ("SUCCEEDED", "IN_PROGRESS"):
-                raise answer.refusal("validation-failed", f"Mend that, or see {DASHBOARD}")
+            return await self._api.publish(after_wait=self._make_draft)
         except Refusal as refusal:
-            if not isinstance(refusal, Unanswered) and self._journal.last(self._package):
+            if not isinstance(refusal, Unanswered):
                 self._journal.note(None)
             raise
-        attempt = replace(sent, stage="accepted" if state == "SUCCEEDED" else "received")
-        self._journal.note(attempt)
-        return attempt
 
-    async def _earlier(self) -> Attempt | None:
-        attempt = self._journal.last(self._package)
-        # A submission that no longer stands was rejected or cancelled, so this run is a new one.
-        if attempt is None or attempt.stage == "submitted":
-            return None
-        if attempt.stage == "sent":
-            state = (await self._api.status()).last_async_upload_state
-            if state in ("NOT_FOUND", *attempt.before):
-                raise Refusal(
-                    "upload-unknown",
-                    "The package was sent but not acknowledged, and the store's API does not show a draft. "
-                    f"If {DASHBOARD} shows version {self._shipment.version} as the draft, submit it there. "
-                    "Otherwise run the command again with --upload-again.",
-                )
-            attempt = replace(attempt, stage="received", inferred=True)
-            self._journal.note(attempt)
-        return attempt
+    async def _make_draft(self) -> None:
+        self._journal.note(None)
+        # Another upload's progress must not be taken for ours.
+        await self._idle_state()
+        self._wire.tell(f"Uploading {self._shipment.package.name}.")
+        self._uploaded = True
+        answer = await self._api.upload(self._shipment.package.content)
+        if (state := upload_state(answer)) not in ("SUCCEEDED", "IN_PROGRESS"):
+            raise answer.refusal("validation-failed", f"Mend that, or see {DASHBOARD}")
+        if state == "IN_PROGRESS" and (state := await self._idle_state()) != "SUCCEEDED":
+            raise Refusal("validation-failed", f"The store says of the upload only {state}: see {DASHBOARD}")
+        self._journal.note(Attempt(self._package, "accepted"))
+        self._wire.tell(f"Submitting version {self._shipment.version}.")
 
     async def _idle_state(self) -> str:
         async def look() -> str | None:

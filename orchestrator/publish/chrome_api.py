@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict, Field
@@ -24,7 +24,6 @@ FIRST_UPLOAD = (
     "The store's API cannot create an item: upload the first version (the zip from `download`) in the dashboard, "
     f"{DASHBOARD}, and fill in its Store listing and Privacy tabs."
 )
-_CHUNK = 1 << 16
 _CHECK_CREDENTIALS = f"Check {CWS_CLIENT_ID}, {CWS_CLIENT_SECRET} and {CWS_REFRESH_TOKEN}, which may have expired."
 _CHECK_IDS = f"Check {CWS_PUBLISHER_ID} and {CWS_ITEM_ID}, and that the account may edit that item. {FIRST_UPLOAD}"
 _NEEDS_A_CRX = (
@@ -99,31 +98,23 @@ class ChromeApi:
     async def status(self) -> Status:
         return _read(await self.wire.read(f"{self._address}/{self._item}:fetchStatus", self._authorize), Status)
 
-    async def upload(self, content: bytes, before_last_byte: Callable[[], None]) -> Answer:
-        """Until `before_last_byte` is called, the store cannot have the package."""
-
-        async def body() -> AsyncIterator[bytes]:
-            for start in range(0, len(content), _CHUNK):
-                if start + _CHUNK >= len(content):
-                    before_last_byte()
-                yield content[start : start + _CHUNK]
-
+    async def upload(self, content: bytes) -> Answer:
         return await self.wire.write(
             "POST",
             f"{self._address}/upload/{self._item}:upload",
             self._authorize,
             params={"uploadType": "media"},
-            headers={"Content-Type": "application/zip", "Content-Length": str(len(content))},
-            content=body,
+            headers={"Content-Type": "application/zip"},
+            content=content,
         )
 
     async def cancel_submission(self) -> bool:
         answer = await self.wire.write("POST", f"{self._address}/{self._item}:cancelSubmission", self._authorize)
         return answer.ok or bool(_read(answer, Record))
 
-    async def publish(self) -> Published:
+    async def publish(self, after_wait: Callable[[], Awaitable[None]]) -> Published:
         url, body = f"{self._address}/{self._item}:publish", {"publishType": "DEFAULT_PUBLISH"}
-        return _read(await self.wire.write("POST", url, self._authorize, json=body), Published)
+        return _read(await self.wire.write("POST", url, self._authorize, after_wait, json=body), Published)
 
     async def _authorize(self) -> str:
         if time.time() >= self._token_ends:

@@ -21,15 +21,13 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Attempt:
-    """Written before the step that it speaks of, since the process may end at any moment.
+    """`upload` is the store's id for it. A package that is `accepted` may have been submitted the moment after.
 
-    `before` is what the store showed of uploads before this one. `upload` is the store's id for it.
-    `inferred` when we never had the store's answer, and knew the upload by what had changed since `before`.
+    The stage `sent` and `inferred` are only read, from earlier records: both mean that the store never acknowledged it.
     """
 
     package: str
     stage: Literal["sent", "received", "accepted", "submitted"]
-    before: tuple[str, ...] = ()
     upload: str = ""
     inferred: bool = False
 

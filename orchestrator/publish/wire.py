@@ -47,12 +47,21 @@ class Wire:
     def tell(self, text: str) -> None:
         self.progress(self.secrets.hide(text))
 
-    async def write(self, method: str, url: str, authorize: Authorize | None, **request: Any) -> Answer:
+    async def write(
+        self,
+        method: str,
+        url: str,
+        authorize: Authorize | None,
+        after_wait: Callable[[], Awaitable[None]] | None = None,
+        **request: Any,
+    ) -> Answer:
         """Made again only after a 429, which says that the store did not act. `once` is for the other failures."""
         for _ in range(TRIES - 1):
             answer = await self._exchange(method, url, authorize, request)
             if not await self._waited_out(answer, min(_LONGEST_THROTTLE_OF_A_WRITE, self.patience.job)):
                 return _unless_throttled(answer)
+            if after_wait:
+                await after_wait()
         return _unless_throttled(await self._exchange(method, url, authorize, request))
 
     async def _waited_out(self, answer: Answer, longest: float) -> bool:
@@ -90,6 +99,16 @@ class Wire:
                 if tried == TRIES:
                     raise
 
+    async def repeating(self, act: Callable[[], Awaitable[T]]) -> T:
+        """For a write that does no harm when it is made twice."""
+        for _ in range(TRIES - 1):
+            try:
+                return await act()
+            except Unanswered:
+                self.tell("That request failed. Making it again.")
+                await asyncio.sleep(self.patience.pause)
+        return await act()
+
     async def until(self, job: str, look: Callable[[], Awaitable[T | None]]) -> T:
         end = time.monotonic() + self.patience.job
         looks = 0
@@ -120,8 +139,6 @@ class Wire:
     async def _exchange(self, method: str, url: str, authorize: Authorize | None, request: dict[str, Any]) -> Answer:
         host = httpx2.URL(url).netloc.decode()
         headers = {**request.get("headers", {}), **({"Authorization": await authorize()} if authorize else {})}
-        # A stream can be read only once, so it is given as the function that makes it.
-        request = {**request, "content": request["content"]()} if callable(request.get("content")) else request
         body = bytearray()
         try:
             async with (

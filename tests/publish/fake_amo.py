@@ -79,7 +79,6 @@ class FakeAmo(Store):
 
     routes = {  # noqa: RUF012
         "upload": "POST /api/v5/addons/upload/",
-        "upload_list": "GET /api/v5/addons/upload/",
         "upload_detail": r"GET /api/v5/addons/upload/(\w+)/",
         "addon": f"GET {_ADDON}",
         "submit": f"PUT {_ADDON}",
@@ -115,12 +114,6 @@ class FakeAmo(Store):
         parts = request.parts
         assert parts["channel"] in (b"listed", b"unlisted")
         return 201, self._upload_json(self.add_upload(parts["upload"], parts["channel"].decode()))
-
-    def upload_list(self, request):
-        size, page = min(int(request.query.get("page_size", 25)), 50), int(request.query.get("page", 1))
-        shown = list(self.uploads)[(page - 1) * size : page * size]
-        following = f"{self.url}/api/v5/addons/upload/?page={page + 1}" if page * size < len(self.uploads) else None
-        return 200, {"count": len(self.uploads), "next": following, "results": [*map(self._upload_json, shown)]}
 
     def upload_detail(self, _request, identifier):
         if identifier not in self.uploads:

@@ -39,6 +39,7 @@ class FakeChrome(Store):
     warnings: list = field(default_factory=list)
     tokens: list = field(default_factory=list)
     draft: bytes | None = None
+    submitted: list = field(default_factory=list)
     item: dict = field(default_factory=lambda: {"publishedItemRevisionStatus": revision("PUBLISHED", "0.9")})
     processing: bytes | None = None
     looks_left: int = 0
@@ -102,6 +103,7 @@ class FakeChrome(Store):
         assert request.json.keys() <= {"publishType", "deployInfos", "skipReview", "blockOnWarnings"}
         if self.draft is None or self.processing:
             return error(400, "FAILED_PRECONDITION", "There is no draft to publish.")
+        self.submitted.append(self.draft)
         self.item["submittedItemRevisionStatus"] = revision("PENDING_REVIEW", version_in(self.draft))
         return 200, {
             "name": name,

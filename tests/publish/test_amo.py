@@ -5,11 +5,12 @@ import shutil
 import pytest
 
 from orchestrator.publish import amo as amo_module
+from orchestrator.publish.journal import Attempt, Journal
 from tests.publish.author import GECKO, GUID, LISTING, Author, bundled, extension
 from tests.publish.fake_amo import KEY, SECRET, unzipped
 from tests.publish.loopback import Fault
 
-STEPS = ["addon", "upload_list", "upload", "upload_detail", "submit", "attach", "version", "download"]
+STEPS = ["addon", "upload", "upload_detail", "submit", "attach", "version", "download"]
 
 
 @pytest.fixture
@@ -25,9 +26,10 @@ def with_source(tmp_path, amo):
     return author
 
 
-def assert_signed_after_one_upload(author, outcome):
-    [upload], [version] = author.server.uploads.values(), author.server.versions.values()
-    assert upload.content == author.shipment.package.content
+def assert_signed(author, outcome, uploads=1):
+    [version] = author.server.versions.values()
+    assert len(author.server.uploads) == uploads
+    assert version.upload.content == author.shipment.package.content
     assert version.source == author.shipment.source.content
     assert (author.folder / outcome.signed).read_bytes() == version.content
     assert "META-INF/mozilla.rsa" in unzipped(version.content)
@@ -48,7 +50,7 @@ def test_a_first_listed_version_then_an_update_that_needs_no_metadata(author, am
 def test_an_unlisted_version_comes_back_signed_with_its_source_attached(with_source, amo):
     (with_source.folder / ".env").write_text("TOKEN=1")
     outcome = with_source.publish(channel="unlisted", metadata={})
-    assert_signed_after_one_upload(with_source, outcome)
+    assert_signed(with_source, outcome)
     assert outcome.signed == ".out/tally-1.0-firefox-signed.xpi"
     assert {*unzipped(amo.versions["1.0"].source)} == {
         "package.json",
@@ -100,42 +102,35 @@ def test_validation_is_quoted_word_for_word(author, amo):
 @pytest.mark.parametrize("acts", [True, False], ids=["after it acted", "before it acted"])
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("trouble", ["hang-up", "502", "ctrl-c"])
-def test_trouble_at_any_step_leaves_one_upload(with_source, amo, trouble, step, acts):
+def test_trouble_at_any_step_leaves_one_version(with_source, amo, trouble, step, acts):
     if trouble == "ctrl-c":
         with_source.interrupted(step, acts, channel="unlisted")
     else:
         amo.faults[step] = Fault((502, b"Bad Gateway") if trouble == "502" else None, acts)
-    assert_signed_after_one_upload(with_source, with_source.publish(channel="unlisted"))
-    for write in ("upload", "submit", "attach"):
+    assert_signed(with_source, with_source.publish(channel="unlisted"), uploads=1 + (step == "upload" and acts))
+    for write in ("submit", "attach"):
         assert len(amo.seen(write)) == 1 + (write == step and not acts)
 
 
-def test_an_upload_that_never_arrived_is_not_mistaken_for_others(author, amo):
-    author.interrupted("upload", acts=False)
-    ours = author.shipment.package.content
-    extension(author.folder, "console.log('older')")
-    for _ in range(60):
-        amo.add_upload(ours, "listed")
-    author.interrupted("upload", acts=False, skip=1)
-    amo.add_upload(ours, "unlisted")
-    assert author.publish().uploaded
-    assert amo.versions["1.0"].upload.content == author.shipment.package.content != ours
-
-
-def test_an_upload_taken_for_ours_is_checked_by_its_files(author, amo):
-    author.interrupted("upload", acts=False)
-    other = author.shipment.package.content
+@pytest.mark.parametrize("was_taken_for_ours", [False, True])
+def test_an_upload_from_elsewhere_is_never_submitted(author, amo, was_taken_for_ours):
+    author.sending().close()
+    theirs = author.shipment.package.content
     extension(author.folder, "console.log('ours')")
-    author.interrupted("upload", acts=False, skip=1)
-    amo.add_upload(other, "listed")
-    assert "other files than were verified" in author.refused("version-exists")
+    author.interrupted("upload", acts=False)
+    upload = amo.add_upload(theirs, "listed")
+    if was_taken_for_ours:
+        attempt = Attempt(f"{author.shipment.package.sha256} listed", "received", upload, inferred=True)
+        Journal(author.folder, f"{amo.url} {GUID}").note(attempt)
+    assert author.publish().uploaded
+    assert amo.versions["1.0"].upload.content == author.shipment.package.content != theirs
 
 
 def test_a_fresh_checkout_goes_on_only_with_the_same_files(with_source, amo):
     amo.faults["attach"] = Fault((400, {"source": ["Try later."]}))
     with_source.refused("store-refused", channel="unlisted")
     (with_source.folder / ".orchestrator" / "publish.json").unlink()
-    assert_signed_after_one_upload(with_source, with_source.publish(channel="unlisted"))
+    assert_signed(with_source, with_source.publish(channel="unlisted"))
     assert "in the unlisted channel" in with_source.refused("version-exists")
     extension(with_source.path, "console.log('edited')")
     assert "raise the version" in with_source.refused("version-exists", channel="unlisted")
@@ -156,7 +151,7 @@ def test_each_wait_ends_and_the_next_run_goes_on(with_source, amo):
     next(iter(amo.uploads.values())).looks_left = 0
     assert "signing the add-on after 0.02 s" in with_source.refused("store-timeout", channel="unlisted", wait=0.02)
     amo.versions["1.0"].looks_left = 0
-    assert_signed_after_one_upload(with_source, with_source.publish(channel="unlisted"))
+    assert_signed(with_source, with_source.publish(channel="unlisted"))
 
 
 def test_a_rejected_version_is_no_success(author, amo):
@@ -213,7 +208,7 @@ def test_neither_a_theme_nor_an_older_add_on_needs_to_declare_its_data(author, a
 
 def test_a_throttle_between_the_version_and_its_source_is_waited_out(with_source, amo):
     amo.faults["attach"] = Fault((429, {"detail": "Request was throttled."}, {"Retry-After": 0}))
-    assert_signed_after_one_upload(with_source, with_source.publish(channel="unlisted"))
+    assert_signed(with_source, with_source.publish(channel="unlisted"))
 
 
 @pytest.mark.parametrize("key", ["firefox:browser_specific_settings", "applications"])

@@ -17,8 +17,8 @@ def author(tmp_path, chrome):
 def assert_in_review(author, outcome, uploads=1):
     assert (outcome.state, outcome.link) == ("PENDING_REVIEW", f"https://chromewebstore.google.com/detail/{ITEM}")
     assert author.server.item[SUBMITTED] == revision("PENDING_REVIEW", "1.0")
-    assert author.server.draft == author.shipment.package.content
-    assert len(author.server.seen("upload")) == uploads
+    assert set(author.server.submitted) == {author.shipment.package.content}
+    assert uploads is None or len(author.server.seen("upload")) == uploads
 
 
 @pytest.mark.parametrize("looks", [0, 3], ids=["processed at once", "processed later"])
@@ -64,10 +64,10 @@ def test_a_refused_package_is_quoted_and_not_submitted(author, chrome):
     assert not chrome.seen("publish")
 
 
-def test_a_refused_submission_is_repeated_without_an_upload(author, chrome):
+def test_a_refused_submission_is_quoted_and_can_be_repeated(author, chrome):
     chrome.faults["publish"] = Fault(error(400, "FAILED_PRECONDITION", "Fill in the Privacy tab."))
     assert "Fill in the Privacy tab." in author.refused("store-refused")
-    assert_in_review(author, author.publish())
+    assert_in_review(author, author.publish(), uploads=2)
 
 
 def test_an_edit_after_a_refused_submission_replaces_the_draft(author, chrome):
@@ -76,14 +76,50 @@ def test_an_edit_after_a_refused_submission_replaces_the_draft(author, chrome):
     assert_in_review(author, author.publish(), uploads=2)
 
 
-def test_a_draft_that_was_replaced_from_elsewhere_is_no_success(author, chrome):
-    extension(author.folder, version="3.0")
+def package_from_elsewhere(author, version):
+    extension(author.folder, "console.log('theirs')", version=version)
     author.sending().close()
-    other = author.shipment.package.content
     extension(author.folder)
-    author.interrupted("publish", acts=False)
-    chrome.draft = other
+    return author.shipment.package.content
+
+
+@pytest.mark.parametrize(("step", "acts"), [("upload", True), ("upload", False), ("publish", False)])
+def test_a_draft_from_elsewhere_between_two_runs_is_not_submitted(author, chrome, step, acts):
+    theirs = package_from_elsewhere(author, "1.0")
+    author.interrupted(step, acts)
+    chrome.draft, chrome.item["lastAsyncUploadState"] = theirs, "SUCCEEDED"
+    assert_in_review(author, author.publish(), uploads=2)
+
+
+@pytest.mark.parametrize("answer", [None, (502, b""), (429, b"", {"Retry-After": 0})], ids=["hang-up", "502", "429"])
+@pytest.mark.parametrize("step", ["upload", "publish"])
+def test_a_draft_from_elsewhere_between_two_tries_is_not_submitted(author, chrome, step, answer):
+    theirs = package_from_elsewhere(author, "1.0")
+
+    def replace_draft(_):
+        chrome.draft, chrome.item["lastAsyncUploadState"] = theirs, "SUCCEEDED"
+        return answer
+
+    chrome.faults[step] = Fault(replace_draft, acts=False)
+    assert_in_review(author, author.publish(), uploads=2)
+
+
+def test_a_draft_that_is_replaced_at_the_last_moment_is_taken_out_of_review(author, chrome):
+    theirs = package_from_elsewhere(author, "3.0")
+
+    def replace_draft(_):
+        chrome.draft = theirs
+        return 200, {"uploadState": "SUCCEEDED"}
+
+    chrome.faults["upload"] = Fault(replace_draft, acts=False)
     assert "version 3.0, not 1.0" in author.refused("draft-replaced")
+    assert chrome.item[SUBMITTED]["state"] == "CANCELLED"
+
+
+def test_a_submission_from_elsewhere_is_not_reported_as_ours(author, chrome):
+    author.interrupted("upload")
+    chrome.item[SUBMITTED] = revision("PENDING_REVIEW", "1.0")
+    author.refused("version-exists")
 
 
 @pytest.mark.parametrize("trouble", ["hang-up", "502", "ctrl-c"])
@@ -97,24 +133,14 @@ def test_a_draft_that_was_replaced_from_elsewhere_is_no_success(author, chrome):
         ("publish", 0, False),
     ],
 )
-def test_trouble_at_any_step_leaves_one_upload(author, chrome, trouble, step, skip, acts):
+def test_trouble_at_any_step_leaves_one_submission(author, chrome, trouble, step, skip, acts):
     chrome.looks = 2
     if trouble == "ctrl-c":
         author.interrupted(step, acts, skip)
     else:
         chrome.faults[step] = Fault((502, b"Bad Gateway") if trouble == "502" else None, acts, skip=skip)
-    assert_in_review(author, author.publish())
-    assert len(chrome.seen("publish")) == 1 + (not acts)
-
-
-@pytest.mark.parametrize("earlier", [{}, {"lastAsyncUploadState": "SUCCEEDED"}])
-def test_when_the_store_cannot_say_whether_it_has_the_package_the_user_decides(author, chrome, earlier):
-    chrome.item |= earlier
-    chrome.faults["upload"] = Fault()
-    for _ in range(2):
-        assert "--upload-again" in author.refused("upload-unknown")
-    assert (len(chrome.seen("upload")), chrome.seen("publish")) == (1, [])
-    assert_in_review(author, author.publish(upload_again=True), uploads=2)
+    assert_in_review(author, author.publish(), uploads=None)
+    assert len(chrome.submitted) == 1
 
 
 def test_an_upload_that_never_began_is_simply_made(author, chrome):
@@ -126,8 +152,8 @@ def test_an_upload_that_never_began_is_simply_made(author, chrome):
 def test_the_wait_for_processing_ends_and_the_next_run_goes_on(author, chrome):
     chrome.looks = 10**6
     assert "Run the same command again" in author.refused("store-timeout", wait=0)
-    chrome.looks_left = 0
-    assert_in_review(author, author.publish())
+    chrome.looks = chrome.looks_left = 0
+    assert_in_review(author, author.publish(), uploads=2)
 
 
 def test_a_version_that_the_store_has_from_other_files_is_refused(author, chrome):
