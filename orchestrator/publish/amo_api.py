@@ -99,8 +99,8 @@ class AmoApi:
         return await self._find(f"{self._uploads_url}{quote(identifier, safe='')}/", Upload)
 
     async def create_upload(self, package: Zip, channel: str) -> Upload:
-        form = {"data": {"channel": channel}, "files": {"upload": (package.name, package.content, "application/zip")}}
-        return _read(await self.wire.write("POST", self._uploads_url, self._authorize, **form), Upload)
+        data, files = {"channel": channel}, {"upload": (package.name, package.content, "application/zip")}
+        return _read(await self.wire.write("POST", self._uploads_url, self._authorize, data=data, files=files), Upload)
 
     async def submit(self, upload: Upload, metadata: Mapping[str, Any]) -> Version:
         """Creates the add-on too, if there is none."""
