@@ -75,7 +75,12 @@ def _baseline_json(known: Known) -> dict[str, int]:
 
 
 def _explored_json(explored: Explored) -> dict[str, Any]:
-    return {**asdict(explored), "not_reached": [asdict(one) for one in explored.not_reached]}
+    return {
+        "actions": explored.actions,
+        "complete": explored.complete,
+        "left": explored.left,
+        "not_reached": [{"what": one.what, "why": one.why} for one in explored.not_reached],
+    }
 
 
 def _failed_step(step: FailedStep) -> dict[str, str | None]:

@@ -39,6 +39,8 @@ class Difference:
 class NotReached:
     what: str
     why: str
+    is_main: bool = False
+    """It is what the extension is mainly for, and `why` says what would reach it."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Explored:
     actions: int
     complete: bool
     not_reached: tuple[NotReached, ...] = ()
+    left: int = 0
+    """The planned moves that were not made."""
+    made: int = 0
+    """The moves that were made. A move is one or more actions."""
 
 
 @dataclass(frozen=True)
