@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.publish.journal import Attempt, Journal
 from orchestrator.share.store import share_folders
+from orchestrator.workspace.given_files import given_files
 
 SHARE_ID = "5c0e1f6b9d2a47c8b3e07a91d4f6c258"
 
@@ -42,3 +43,9 @@ def test_the_terminals_lines(tmp_path):
     (tmp_path / ".orchestrator").mkdir()
     (tmp_path / ".orchestrator" / "terminal-history.json").write_text('{"format": 1, "lines": ["build", "verify"]}')
     assert list(Recall(tmp_path, {}).load_history_strings()) == ["verify", "build"]
+
+
+def test_the_files_that_commands_were_given(tmp_path):
+    (tmp_path / ".orchestrator").mkdir()
+    (tmp_path / ".orchestrator" / "given-files.json").write_text('{"format": 1, "files": ["pages/site.html"]}')
+    assert given_files(tmp_path) == {"pages/site.html"}

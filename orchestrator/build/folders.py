@@ -14,17 +14,17 @@ from pathlib import Path, PurePosixPath
 
 from orchestrator.build import limits
 from orchestrator.build.blobs import Reader, Stamp, has_settled, stamp_of
+from orchestrator.build.kinds import FONTS_AND_IMAGES
 from orchestrator.build.listing import CHUNK, MANIFEST, Listing
 from orchestrator.build.misplaced import no_manifest_in_folder
 from orchestrator.errors import BuildError
 from orchestrator.text import shown
 from orchestrator.workspace import exclusions
 
-# Distributions link these to shared copies, and an extension still runs without them.
-FONTS_AND_IMAGES = frozenset(
-    {".ttf", ".ttc", ".otf", ".woff", ".woff2", ".eot"}
-    | {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".ico", ".bmp"}
-)
+LeavesOut = Callable[[str], str | None]
+"""Gives the reason to pass over a name. That of a folder ends in a slash."""
+Keeps = Callable[[str], bool]
+"""Whether a file is to be listed although its name or content says that it is private."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,14 @@ def manifest_prefix(folder: Path, manifest: str = MANIFEST) -> str | None:
         return next((prefix for prefix in ("", "src/") if _holds(folder / prefix, manifest)), None)
 
 
-def list_folder(folder: Path, known: KnownFolders | None = None, manifest: str = MANIFEST) -> Listing:
+def list_folder(
+    folder: Path, known: KnownFolders | None, manifest: str, *, keeps: Keeps, leaves_out: LeavesOut | None = None
+) -> Listing:
     """`manifest` names the file that is to be the package's manifest.json."""
     prefix = manifest_prefix(folder, manifest)
     if prefix is None:
         raise no_manifest_in_folder(folder)
-    walk = _Walk(folder.resolve(), prefix, known)
+    walk = _Walk(folder.resolve(), prefix, known, keeps=keeps, leaves_out=leaves_out)
     walk.run()
     if manifest not in walk.readers:
         reason = walk.left_out(manifest) or "it is not a file"
@@ -67,9 +69,9 @@ def list_beside(folder: Path, known: KnownFolders, wanted: Callable[[str], bool]
     return walk.listing()
 
 
-def list_whole(folder: Path) -> Listing:
+def list_whole(folder: Path, *, keeps: Keeps, leaves_out: LeavesOut) -> Listing:
     """A project's root, wherever its manifest is. Unlike `list_beside`, it refuses what it cannot list."""
-    walk = _Walk(folder.resolve(), "")
+    walk = _Walk(folder.resolve(), "", keeps=keeps, leaves_out=leaves_out)
     walk.run()
     return walk.listing()
 
@@ -125,7 +127,12 @@ class _Walk:
         prefix: str,
         known: KnownFolders | None = None,
         wanted: Callable[[str], bool] | None = None,
+        *,
+        keeps: Keeps = lambda _: False,
+        leaves_out: LeavesOut | None = None,
     ) -> None:
+        self._keeps = keeps
+        self._leaves_out = leaves_out
         self._known = {} if known is None else known
         self.readers: dict[str, Reader] = {}
         self._stamps: dict[str, Stamp] = {}
@@ -150,7 +157,8 @@ class _Walk:
 
     def listing(self) -> Listing:
         packages = tuple(name for name, reason in self._reasons.items() if reason == exclusions.DEPENDENCIES)
-        return Listing(self.readers, self._stamps, self._prefix, tuple(sorted(self.notices)), self.left_out, packages)
+        notices = tuple(sorted(self.notices))
+        return Listing(self.readers, self._stamps, self._prefix, notices, self.left_out, self._reasons, packages)
 
     @contextmanager
     def _tolerating(self) -> Iterator[None]:
@@ -185,7 +193,7 @@ class _Walk:
         with os.scandir(folder) as listed:
             for entry in sorted(listed, key=attrgetter("name")):
                 if parent or self._wanted is None or self._wanted(entry.name):
-                    if _is_ordinary(entry):
+                    if _is_ordinary(entry) and not self._leaves_out:
                         name = parent + entry.name
                         entries.paths[name] = entry.path
                         entries.readers[name] = partial(_read, entry.path, self._prefix + name)
@@ -196,7 +204,12 @@ class _Walk:
 
     def _visit(self, name: str, entry: Path, ancestors: frozenset[Path]) -> None:
         with self._tolerating(), reading(self._prefix + name):
-            if reason := exclusions.reason_for_name(entry.name) or self._take(name, entry, ancestors):
+            reason = exclusions.reason_for_name(entry.name)
+            if reason in (exclusions.SECRETS, exclusions.PRIVATE_KEY) and entry.is_file() and self._keeps(name):
+                reason = None
+            if not reason and self._leaves_out:
+                reason = self._leaves_out(name + "/" * (entry.is_dir() and not entry.is_symlink()))
+            if reason := reason or self._take(name, entry, ancestors):
                 self._reasons[name] = reason
 
     def left_out(self, path: str) -> str | None:
@@ -224,7 +237,7 @@ class _Walk:
             self._budget.add_folder()
             self._pending.append((f"{name}/", real, ancestors | {real}))
         elif stat.S_ISREG(info.st_mode):
-            if exclusions.is_private_key(real.name, _read(real, label)):
+            if exclusions.is_private_key(real.name, _read(real, label)) and not self._keeps(name):
                 return exclusions.PRIVATE_KEY
             self._budget.add_file(info.st_size)
             self.readers[name] = partial(_read, real, label)
@@ -235,6 +248,7 @@ class _Walk:
 
     def _reason_against_link(self, label: str, link: Path, real: Path) -> str | None:
         if not real.is_relative_to(self._boundary):
+            # Distributions link these to shared copies, and an extension still runs without them.
             if link.suffix.lower() in FONTS_AND_IMAGES:
                 return "it is a link that leaves the extension's folder"
             raise self._leaves(label)

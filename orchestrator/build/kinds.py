@@ -11,6 +11,11 @@ SCRIPT_SOURCES = (".ts", ".tsx", ".jsx", ".mts", ".cts")
 STYLE_SOURCES = (".scss", ".sass")
 SOURCES = SCRIPT_SOURCES + STYLE_SOURCES
 STYLES = (".css", *STYLE_SOURCES)
+FONTS_AND_IMAGES = (
+    *(".ttf", ".ttc", ".otf", ".woff", ".woff2", ".eot"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif", ".ico", ".bmp"),
+)
+MEDIA = (*FONTS_AND_IMAGES, ".mp3", ".ogg", ".wav", ".m4a", ".opus", ".mp4", ".webm")
 
 _CODE = (*SCRIPTS, *PAGES, ".css", ".wasm")
 _FOR_DEVELOPMENT = re.compile(

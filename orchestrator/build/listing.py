@@ -1,7 +1,7 @@
 """What folders and archives both yield: names whose content is read on demand."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from orchestrator.build.blobs import Reader, Stamp
 
@@ -16,5 +16,7 @@ class Listing:
     prefix: str
     notices: tuple[str, ...]
     left_out: Callable[[str], str | None]
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    """For each file or folder that was passed over."""
     package_folders: tuple[str, ...] = ()
     """Each node_modules that was passed over."""

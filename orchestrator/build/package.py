@@ -12,6 +12,7 @@ from manifest_adapters.references import Reference, references
 from manifest_adapters.schema import validate
 from orchestrator.build.blobs import Blob, Tree, digest_of
 from orchestrator.build.compiled import Compiled
+from orchestrator.build.contents.choice import remedy_for
 from orchestrator.build.graph import User, users_of
 from orchestrator.build.run_files import essential
 from orchestrator.build.source import Source
@@ -128,7 +129,7 @@ def _missing(reference: Reference, source: Source, parsed: ParsedManifest, famil
     if reference.escapes:
         code, fault = "unsafe-path", "is outside the extension's folder: move it inside"
     elif reason := source.left_out(path):
-        fault = f"is left out of packages because {reason}: copy what you need into the extension"
+        fault = f"is left out of packages because {reason}: {remedy_for(reason)}"
     elif same_letters:
         fault = f"does not exist: did you mean {same_letters}"
     else:

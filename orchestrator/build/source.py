@@ -1,8 +1,9 @@
 """Reads an extension from a folder or an archive, and never writes there."""
 
+import posixpath
 import stat
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from manifest_adapters.commented_json import MANIFEST_TOO_LARGE, MAX_MANIFEST_BYTES
@@ -10,13 +11,15 @@ from manifest_adapters.records import Family
 from orchestrator.build.archives import SUFFIXES, list_archive
 from orchestrator.build.blobs import Blob, BlobCache, Tree
 from orchestrator.build.bundlers import project_that_built
-from orchestrator.build.folders import KnownFolders, list_folder, not_a_file, reading
+from orchestrator.build.contents.choice import Chooser, Contents, Folder
+from orchestrator.build.folders import KnownFolders, not_a_file, reading
 from orchestrator.build.listing import MANIFEST
 from orchestrator.build.misplaced import is_misnamed_manifest
 from orchestrator.build.project.layout import Location, locate_in, output_notices
 from orchestrator.build.tree import write_tree
 from orchestrator.errors import BuildError
 from orchestrator.text import shown
+from orchestrator.workspace.package_patterns import PackagePatterns
 
 __all__ = ["Location", "Source", "read_source", "write_tree"]
 
@@ -25,8 +28,7 @@ _ACCEPTED = "point at an extension's folder, or at a .zip, .xpi or .crx"
 
 @dataclass(frozen=True)
 class Source:
-    files: Tree
-    """By sorted POSIX path from the manifest's folder. A look-up may read the file, and raise BuildError."""
+    contents: Contents
     is_archive: bool
     prefix: str
     """What goes before a file's name to show it from the folder that the user named, such as "src/"."""
@@ -39,10 +41,18 @@ class Source:
     top: str
     """The manifest's folder from `root`: "" or "src/"."""
     package_folders: tuple[str, ...]
+    reasons: Mapping[str, str]
+    """Why each file or folder that is not among `files` is left out."""
+    patterns: PackagePatterns
     built_by: Path | None = None
     """The project whose own build wrote these files."""
     manifest_name: str = MANIFEST
     """As the author has it, such as manifest.firefox.json."""
+
+    @property
+    def files(self) -> Tree:
+        """By sorted POSIX path from the manifest's folder. A look-up may read the file, and raise BuildError."""
+        return self.contents.files
 
     @property
     def is_finished(self) -> bool:
@@ -57,9 +67,18 @@ class Source:
         return self.prefix.rstrip("/") if self.prefix != self.top else None
 
 
+@dataclass(frozen=True)
+class SourceMemory:
+    """What the last reading of a location saw."""
+
+    blobs: BlobCache | None = field(default_factory=BlobCache)
+    folders: KnownFolders = field(default_factory=dict)
+    chooser: Chooser = field(default_factory=Chooser)
+
+
 def read_source(path: Path, family: Family = "chromium") -> Source:
     """`family` matters only where `path` holds a folder for each family."""
-    return read_located(locate(path, family), None, {})
+    return read_located(locate(path, family), SourceMemory(None))
 
 
 def root_of(path: Path) -> Path:
@@ -78,29 +97,43 @@ def locate(path: Path, family: Family) -> Location:
         return locate_in(_folder_meant(path, mode), family)
 
 
-def read_located(location: Location, cache: BlobCache | None, known: KnownFolders) -> Source:
-    """Reads each file that `cache` does not know, which also brings out any that is corrupt or unreadable."""
+def read_located(location: Location, memory: SourceMemory) -> Source:
+    """Reads each file that `memory` does not know, which also brings out any that is corrupt or unreadable."""
+    home = location.project / location.shown_as if location.project else location.root
+    folder = Folder(location.root, home, location.manifest)
     with reading(location.root):
-        listing = (
-            list_archive(location.root) if location.is_archive else list_folder(location.root, known, location.manifest)
-        )
+        listing = list_archive(location.root) if location.is_archive else folder.listing(memory.folders)
     if listing.stamps.get(MANIFEST, (0,))[0] > MAX_MANIFEST_BYTES:
         raise BuildError("limit-exceeded", MANIFEST_TOO_LARGE, location.shown_as + listing.prefix + MANIFEST)
-    if cache:
-        files = cache.take(listing.readers, listing.stamps)
+    if memory.blobs:
+        files = memory.blobs.take(listing.readers, listing.stamps)
     else:
         files = Tree({name: Blob.on_demand(read) for name, read in sorted(listing.readers.items())})
+    built_by = location.project or (
+        None if location.is_archive or listing.prefix else project_that_built(location.root)
+    )
+    contents = (
+        Contents(files) if location.is_archive else memory.chooser.choose(folder, files, is_output=bool(built_by))
+    )
+
+    def left_out(path: str) -> str | None:
+        name = posixpath.normpath(path.lstrip("/"))
+        places = (name, f"public/{name}", f"../public/{name}")
+        return next(filter(None, map(contents.left_out.get, places)), None) or listing.left_out(path)
+
     return Source(
-        files,
+        contents,
         location.is_archive,
         location.shown_as + listing.prefix,
-        files.digest[:12],
+        contents.files.digest[:12],
         (*listing.notices, *output_notices(location)),
-        listing.left_out,
+        left_out,
         location.root,
         listing.prefix,
         listing.package_folders,
-        location.project or (None if location.is_archive or listing.prefix else project_that_built(location.root)),
+        {**listing.reasons, **contents.left_out},
+        folder.patterns,
+        built_by,
         location.manifest,
     )
 

@@ -65,6 +65,7 @@ async def download(
     engine: options.Engine = None,
     adapt: options.Adapt = None,
     build: options.OwnBuild = False,
+    list: Annotated[bool, Param("Write nothing: show each zip's files, and why each other file is left out.")] = False,
 ) -> Reply:
     """Write reproducible zips to .out/: one for each browser, or the source."""
     import asyncio
@@ -72,10 +73,10 @@ async def download(
     from orchestrator.release.download import download_packages, download_source
 
     if kind == "source":
-        return await asyncio.to_thread(download_source, context.workspace)
+        return await asyncio.to_thread(download_source, context.workspace, only_list=list)
     settings = context.settings(engine=engine, adapt=adapt)
     async with after_own_builds(context, build, [context.workspace], settings.families) as built:
-        return await asyncio.to_thread(download_packages, built, settings)
+        return await asyncio.to_thread(download_packages, built, settings, only_list=list)
 
 
 @command(WORKSPACE)

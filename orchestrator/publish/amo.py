@@ -20,7 +20,7 @@ from orchestrator.publish.amo_listing import (
 from orchestrator.publish.amo_upload import Uploader
 from orchestrator.publish.answers import GO_ON
 from orchestrator.publish.journal import Journal
-from orchestrator.publish.packing import pack, version_of
+from orchestrator.publish.packing import pack, pack_source, version_of
 from orchestrator.publish.store import Outcome, Shipment
 from orchestrator.publish.wire import Wire
 from orchestrator.release.project import project_files
@@ -49,7 +49,7 @@ class Amo:
     def prepare(self, build: Build) -> Shipment:
         version, guid = version_of(build), own_gecko_id(build)
         self._has_description = bool(build.manifest.get("description"))
-        package = _within_limit(pack(build, "firefox", build.files, self._env))
+        package = _within_limit(pack(build, self._env))
         source = None
         notices: tuple[str, ...] = ()
         steps = [
@@ -62,9 +62,9 @@ class Amo:
         if project and not build.is_compiled and not project.is_relative_to(self._workspace):
             notices = (f"No source is attached, since {shown(project)} is outside the workspace: publish from there.",)
         elif project:
-            files, notices = project_files(project)
-            source = _within_limit(pack(build, "source", files, self._env))
-            steps.append(f"Attach the source, which is all of {shown(project)}, for Mozilla's reviewers")
+            sources = project_files(project)
+            source, notices = _within_limit(pack_source(build, sources, self._env)), sources.notices
+            steps.append(f"Attach the source, from {shown(project)}, for Mozilla's reviewers")
         self._lacks_data_collection = lacks_data_collection(build)
         notices += (DATA_COLLECTION_ADVICE,) * self._lacks_data_collection
         if self._channel == "unlisted":

@@ -10,6 +10,7 @@ from manifest_adapters.records import MANIFEST_FILE, ManifestError
 from manifest_adapters.shapes import as_object, strings_at
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal, UsageError
+from orchestrator.workspace.given_files import record_given_file
 
 METADATA_ADVICE = (
     'Give --metadata FILE, a JSON object with your own "summary": {"en-US": TEXT}, '
@@ -55,6 +56,7 @@ def read_metadata(workspace: Path, written: str | None) -> dict[str, Any]:
     path = workspace / written
     if not path.is_file():
         raise UsageError("no-such-path", f"--metadata names {written}, which is not a file.")
+    record_given_file(workspace, path)
     if path.stat().st_size > MAX_MANIFEST_BYTES:
         raise UsageError("limit-exceeded", f"{written} is larger than the limit of 1 MB.")
     try:

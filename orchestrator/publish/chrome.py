@@ -52,7 +52,7 @@ class ChromeWebStore:
         self._env = env
 
     def prepare(self, build: Build) -> Shipment:
-        item, package = value_of(self._env, account.CWS_ITEM_ID), pack(build, "chromium", build.files, self._env)
+        item, package = value_of(self._env, account.CWS_ITEM_ID), pack(build, self._env)
         return Shipment(item, build.name or item, version_of(build), package, _STEPS)
 
     async def send(self, shipment: Shipment, wire: Wire, journal: Journal) -> Outcome:

@@ -12,6 +12,8 @@ from orchestrator.build.package import Build
 from orchestrator.errors import Refusal
 from orchestrator.publish.account import SECRETS, value_of
 from orchestrator.release.names import zip_name
+from orchestrator.release.project import SourceFiles
+from orchestrator.release.secrets import refuse_secrets, secrets_in_package, secrets_in_source
 from orchestrator.release.zips import Zip, make_zip
 from orchestrator.text import shown
 
@@ -28,8 +30,20 @@ def is_repacked(ours: Zip, other: bytes) -> bool:
         return False
 
 
-def pack(build: Build, kind: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> Zip:
+def pack(build: Build, env: Mapping[str, str]) -> Zip:
     """The same zip as `download` writes, refused if it holds a credential."""
+    archive = _without_store_secrets(build, build.family, build.files, env)
+    refuse_secrets(secrets_in_package(build))
+    return archive
+
+
+def pack_source(build: Build, source: SourceFiles, env: Mapping[str, str]) -> Zip:
+    archive = _without_store_secrets(build, "source", source.files, env)
+    refuse_secrets(secrets_in_source(source))
+    return archive
+
+
+def _without_store_secrets(build: Build, kind: str, files: Mapping[str, bytes], env: Mapping[str, str]) -> Zip:
     archive = make_zip(zip_name(build.name, version_of(build), kind), files)
     held = archive.files
     for variable in SECRETS:

@@ -6,12 +6,18 @@ import shlex
 import unicodedata
 from pathlib import Path
 
+from orchestrator.build.package import Build
+
 _LONGEST_PART = 60
 
 
 def zip_name(name: str | None, version: object, kind: str) -> str:
     parts = (_plain(name or "", "[a-z0-9]") or "extension", _plain(version, r"[a-z0-9]|(?<=\w)\.(?=\w)"), kind)
     return f"{'-'.join(filter(None, parts))}.zip"
+
+
+def package_name(build: Build) -> str:
+    return zip_name(build.name, build.manifest.get("version"), build.family)
 
 
 def quoted(path: Path) -> str:

@@ -36,7 +36,6 @@ _BACKGROUND_STATES = {
 }
 _CAUTION = "Caution: an [unattributed] row may be the page's own, and not the extension's."
 _NO_CALLS = "No chrome.* calls yet. Cause one with `preview-open`, `preview-click` or `preview-action`."
-_PACKED = "`download` packs this folder's files. Those under .out/ stay out."
 
 
 @singledispatch
@@ -68,7 +67,7 @@ def _value(found: Value) -> Reply:
 @outcome_reply.register
 def _image(saved: SavedImage) -> Reply:
     data = {"page": saved.shown.label, "file": str(saved.path)}
-    return Reply(f"Saved the {saved.shown.label} to {saved.name}.", data, notices=(_PACKED,) * saved.is_packed)
+    return Reply(f"Saved the {saved.shown.label} to {saved.name}.", data)
 
 
 @outcome_reply.register

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from orchestrator.errors import UsageError
 from orchestrator.share.store import PAGE
-from orchestrator.workspace.out import OUT, replacing
+from orchestrator.workspace.out import replacing
 
 _OUR_PAGE = b'<meta name="generator" content="orchestrator'
 
@@ -20,17 +20,12 @@ class Export:
     def __init__(self, workspace: Path, written: str) -> None:
         self.written = written
         self.folder = (workspace / written).resolve()
-        self._workspace = workspace
         with self._writing():
             page = self.folder / PAGE
             if os.path.lexists(page) and not (page.is_file() and _OUR_PAGE in page.read_bytes()):
                 raise UsageError("cannot-write", f"{written} has an {PAGE} that is not a report: name another folder.")
             nearest = next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
             tempfile.TemporaryFile(dir=nearest).close()
-
-    @property
-    def is_among_sources(self) -> bool:
-        return self.folder.is_relative_to(self._workspace) and not self.folder.is_relative_to(self._workspace / OUT)
 
     def write(self, files: Mapping[str, bytes]) -> None:
         with self._writing():

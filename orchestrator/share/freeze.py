@@ -9,7 +9,8 @@ from orchestrator.errors import CannotJudge
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.release.builds import building
-from orchestrator.release.names import zip_name
+from orchestrator.release.names import package_name
+from orchestrator.release.secrets import refuse_secrets, secrets_in_package
 from orchestrator.release.zips import Zip, make_zip
 from orchestrator.reports.html.about import About, about
 from orchestrator.reports.html.page import Download, report_page
@@ -47,8 +48,6 @@ async def freeze(context: Context, settings: Settings, network: Network, scenari
 
 def _packages(context: Context, settings: Settings) -> tuple[dict[Family, Zip], About]:
     with building(context, settings.families, settings.adapt) as builds:
-        zips = {
-            family: make_zip(zip_name(build.name, build.manifest.get("version"), family), build.files)
-            for family, build in builds.items()
-        }
+        refuse_secrets(secret for build in builds.values() for secret in secrets_in_package(build))
+        zips = {family: make_zip(package_name(build), build.files) for family, build in builds.items()}
         return zips, about(builds.values())

@@ -14,7 +14,6 @@ from orchestrator.share.export import Export
 from orchestrator.share.serving import await_end, serve
 from orchestrator.share.store import ID, PAGE, Share, ShareFolder, share_folders
 from orchestrator.text import columns, counted
-from orchestrator.workspace.out import OUT
 
 if TYPE_CHECKING:
     from orchestrator.share.freeze import Frozen
@@ -39,9 +38,8 @@ def write_out(export: Export, frozen: "Frozen") -> Reply:
     export.write(frozen.files)
     reach = "Nobody can open it until you put the folder on a host. There it neither expires nor can be revoked by us."
     text = f"Wrote {Path(export.written, PAGE)}, with the packages beside it.\n{_contents(frozen)}\n{reach}"
-    caution = f"{export.written} is in the workspace, so later packages may hold it. {OUT}/share is a safe place."
     data = {"out": export.written, "files": sorted(frozen.files), "reach": reach, **_frozen_json(frozen)}
-    return Reply(text, data, notices=(caution,) if export.is_among_sources else ())
+    return Reply(text, data)
 
 
 def list_links(workspace: Path) -> Reply:

@@ -7,7 +7,7 @@ from typing import Any
 
 from engines.families import FAMILIES, Family
 from orchestrator.errors import UsageError
-from orchestrator.workspace.settings import SETTINGS_FILE, read_toml
+from orchestrator.workspace.settings import PATTERN_LISTS, SETTINGS_FILE, read_toml
 
 _NAMES: Mapping[str, Family] = {"chromium": "chromium", "chrome": "chromium", "firefox": "firefox"}
 _FORM = "command and output, each a text, under [build] for both browsers or under [build.chromium] and [build.firefox]"
@@ -46,7 +46,7 @@ def usable_build_table(root: Path) -> BuildTable:
 def has_other_settings(root: Path) -> bool:
     """Raises for a `[build]` that is wrong."""
     try:
-        others = read_toml(root / SETTINGS_FILE).keys() - {"build"}
+        others = read_toml(root / SETTINGS_FILE).keys() - {"build", *PATTERN_LISTS}
     except UsageError:
         return True
     read_build_table(root)

@@ -36,6 +36,10 @@ def reason_for_name(name: str) -> str | None:
     return next((reason for reason, rule in _RULES.items() if rule.match(name)), None)
 
 
+def is_reason(text: str) -> bool:
+    return text in _PATTERNS
+
+
 def is_private_key(name: str, content: Iterable[bytes]) -> bool:
     """Extensions do ship public keys and certificates under these suffixes, so the content decides."""
     if not name.lower().endswith(KEY_SUFFIXES):

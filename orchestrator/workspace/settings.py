@@ -15,6 +15,7 @@ from orchestrator.errors import UsageError
 
 SETTINGS_FILE = "orchestrator.toml"
 VARIABLE_PREFIX = "ORCHESTRATOR_"
+PATTERN_LISTS = ("exclude", "include")
 _SIZE_LIMIT = 1_000_000
 
 Surface = Literal["popup", "options", "side-panel", "devtools", "newtab", "history", "bookmarks"]
@@ -103,15 +104,31 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot be read: {error}.") from None
 
 
+def pattern_lists(table: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    """`exclude` and `include`. People also write a path as `./name`, or with backslashes."""
+    lists = {}
+    for key in filter(table.__contains__, PATTERN_LISTS):
+        try:
+            written = _patterns(table[key])
+        except ValueError as error:
+            raise UsageError("bad-setting", f"{key} in {SETTINGS_FILE} must be {error}, not {table[key]!r}.") from None
+        slashed = (re.sub(r"\\(?=\w|\*\*|\*\.|$)", "/", line.strip()) for line in written)
+        lists[key] = tuple(re.sub(r"^(!?)\./", r"\1/", line) for line in slashed)
+    return lists
+
+
 def _read_file(path: Path) -> dict[str, Any]:
-    """`[build]` is the project's, and `build_table.py` reads it."""
-    table = {name.replace("-", "_"): value for name, value in read_toml(path).items() if name != "build"}
+    """`[build]`, `exclude` and `include` are the project's, and are read where it is built."""
+    whole = read_toml(path)
+    pattern_lists(whole)
+    table = {name.replace("-", "_"): value for name, value in whole.items() if name not in ("build", *PATTERN_LISTS)}
     for name in table.keys() - _READERS.keys():
         if name in _NEVER_IN_A_FILE:
             reason = "a project's files can neither name a program nor open the network; use a flag or a variable"
         else:
-            close = difflib.get_close_matches(name, _READERS, n=1)
-            reason = f"did you mean {close[0]}" if close else f"the settings are {', '.join(_READERS)}"
+            names = [*_READERS, *PATTERN_LISTS]
+            close = difflib.get_close_matches(name, names, n=1)
+            reason = f"did you mean {close[0]}" if close else f"the settings are {', '.join(names)}"
         raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot set {name!r}: {reason}.")
     return table
 

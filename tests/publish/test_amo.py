@@ -52,12 +52,7 @@ def test_an_unlisted_version_comes_back_signed_with_its_source_attached(with_sou
     outcome = with_source.publish(channel="unlisted", metadata={})
     assert_signed(with_source, outcome)
     assert outcome.signed == ".out/tally-1.0-firefox-signed.xpi"
-    assert {*unzipped(amo.versions["1.0"].source)} == {
-        "package.json",
-        "background.ts",
-        "dist/manifest.json",
-        "dist/background.js",
-    }
+    assert {*unzipped(amo.versions["1.0"].source)} == {"package.json", "background.ts"}
 
 
 def test_source_outside_the_workspace_is_not_sent(with_source, amo):

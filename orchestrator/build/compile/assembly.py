@@ -144,10 +144,10 @@ class Assembly:
         return is_input and name not in self._outputs.kept
 
     def _whole_source(self) -> Source:
-        """The source, with a digest that also covers what was taken from beside it."""
+        """The source, with a digest that also covers what was taken from beside it, or imported and left out."""
         project = self._project
-        if not project.top:
-            return project.source
         used = {path: project.files[path] for bundle in self._shipper.bundles for path in bundle.inputs}
+        if not project.top and used.keys() <= project.source.files.keys():
+            return project.source
         beside = {**project.near.blobs, **used, "": Blob.of(project.source.digest.encode())}
         return replace(project.source, digest=Tree(beside).digest[:12])

@@ -83,4 +83,5 @@ class Compiler:
 
 def _near(project: Project) -> object:
     source = project.source
-    return source.digest, source.prefix, source.notices, source.package_folders, project.near.digest
+    files = source.digest, source.contents.importable.digest, project.near.digest
+    return files, source.reasons, source.patterns, source.prefix, source.notices, source.package_folders

@@ -15,7 +15,7 @@ from manifest_adapters.shapes import as_object
 from orchestrator.build.blobs import Blob, BlobCache, Tree
 from orchestrator.build.compile.recipe import is_package_name
 from orchestrator.build.folders import KnownFolders, list_beside
-from orchestrator.build.source import Location, read_located
+from orchestrator.build.source import Location, SourceMemory, read_located
 from orchestrator.errors import BuildError
 
 PACKAGE_FILE = "package.json"
@@ -41,14 +41,14 @@ class _Seen:
 class Memory:
     """What each of a project's three walks saw the last time."""
 
-    own: _Seen = field(default_factory=_Seen)
+    own: SourceMemory = field(default_factory=SourceMemory)
     near: _Seen = field(default_factory=_Seen)
     far: _Seen = field(default_factory=_Seen)
 
 
 class Project:
     def __init__(self, location: Location, memory: Memory) -> None:
-        self.source = source = read_located(location, memory.own.blobs, memory.own.folders)
+        self.source = source = read_located(location, memory.own)
         self.top = source.top
         self.package_folders = [self.top + name for name in source.package_folders]
         self._memory = memory
@@ -60,9 +60,13 @@ class Project:
         return self._beside(lambda name: name not in _NEAR and f"{name}/" != self.top, self._memory.far)
 
     @cached_property
+    def _own(self) -> Mapping[str, Blob]:
+        return self.source.contents.importable.blobs | self.source.files.blobs
+
+    @cached_property
     def files(self) -> Mapping[str, Blob]:
         """All that a build may read, by path."""
-        own = self.source.files.blobs
+        own = self._own
         return (
             {**{self.top + name: blob for name, blob in own.items()}, **self.near.blobs, **self.far.blobs}
             if self.top
@@ -72,12 +76,13 @@ class Project:
     @cached_property
     def public(self) -> Mapping[str, str]:
         """The path of each file that public/ would put at the package's root."""
-        paths = {name.removeprefix(PUBLIC): name for name in self.near if name.startswith(PUBLIC)}
+        shipped = (path for path in self.near if f"../{path}" not in self.source.reasons)
+        paths = {path.removeprefix(PUBLIC): path for path in shipped if path.startswith(PUBLIC)}
         own = self.source.files
         return paths | {name.removeprefix(PUBLIC): self.top + name for name in own if name.startswith(PUBLIC)}
 
     def blob(self, path: str) -> Blob | None:
-        own = self.source.files.blobs.get(path.removeprefix(self.top)) if path.startswith(self.top) else None
+        own = self._own.get(path.removeprefix(self.top)) if path.startswith(self.top) else None
         return own or self.near.blobs.get(path)
 
     def name_of(self, path: str) -> str:
@@ -90,7 +95,7 @@ class Project:
     @cached_property
     def home(self) -> str:
         """The folder that holds package.json."""
-        return self.top if PACKAGE_FILE in self.source.files and PACKAGE_FILE not in self.near else ""
+        return self.top if PACKAGE_FILE in self._own and PACKAGE_FILE not in self.near else ""
 
     @cached_property
     def declared(self) -> Mapping[str, str]:

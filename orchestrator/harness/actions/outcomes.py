@@ -68,12 +68,11 @@ class Snapshot(Outcome):
 
 @dataclass(frozen=True)
 class SavedImage(Outcome):
-    """`name` is as the user would write it. `is_packed`: it lies among the files that ship."""
+    """`name` is as the user would write it."""
 
     shown: Shown
     name: Path
     path: Path
-    is_packed: bool
 
 
 @dataclass(frozen=True)

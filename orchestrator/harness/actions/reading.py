@@ -80,6 +80,7 @@ class Screenshot(Action[SavedImage]):
             raise UsageError("bad-arguments", f"A screenshot's file must end in .png, and {self.file} does not.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> SavedImage:
+        from orchestrator.workspace.given_files import record_given_file
         from orchestrator.workspace.out import OUT, out_folder
 
         name, workspace = Path(self.file), harness.workspace
@@ -101,7 +102,9 @@ class Screenshot(Action[SavedImage]):
             path.write_bytes(png)
         except OSError as error:
             raise Refusal("cannot-write", f"{name} cannot be written: {error.strerror}.") from error
-        return SavedImage(shown, name, path, is_packed)
+        if is_packed:
+            record_given_file(workspace, path)
+        return SavedImage(shown, name, path)
 
 
 def _is_packed(folder: Path, workspace: Path) -> bool:

@@ -161,7 +161,11 @@ def _host(written: str) -> str:
 
 
 def existing_file(workspace: Path, written: str, flag: str) -> Path:
+    """A file that a run is given. That is recorded, so that no later package holds it."""
+    from orchestrator.workspace.given_files import record_given_file
+
     path = workspace / written
     if not path.is_file():
         raise UsageError("no-such-path", f"{flag} names {written}, which is not a file.")
+    record_given_file(workspace, path)
     return path.resolve()

@@ -1,0 +1,1 @@
+"""Which of a folder's files a package holds."""

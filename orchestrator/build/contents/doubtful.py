@@ -1,0 +1,51 @@
+"""Names of files that an extension seldom needs. Each reason completes "left out because ..."."""
+
+import re
+
+PRIVATE = "its name is that of a file of credentials"
+HIDDEN = "it is a hidden file"
+FOR_TESTS = "it is for tests"
+FOR_TOOLS = "it is for building or developing the extension"
+ARCHIVE = "it is an archive"
+
+_DATA = r"(\.[\w-]+)*\.(json[c5]?|ya?ml|toml|ini|txt|cfg|conf|properties)"
+_PRIVATE = re.compile(
+    r"(^|/)(\.(aws|azure|gcloud|kube|docker|gnupg|auth|secrets?)/.*"
+    r"|[._]netrc|\.(dev\.vars(\..*)?|git-credentials|pypirc|pgpass|htpasswd|sentryclirc|secrets?)"
+    rf"|\.?(secrets?|credentials|client_secrets?[^/]*|service[_-]?account[^/]*|[^/]*-adminsdk-[^/]*){_DATA}"
+    r"|[^/]*\.tfstate(\.backup)?)$",
+    re.IGNORECASE,
+)
+_EXAMPLE_OR_TRANSLATION = re.compile(r"[._-](example|sample|template)\b|(^|/)(_?locales?|i18n|langs?|translations)/")
+_MAY_BE_PRIVATE = re.compile(
+    r"secret|credential|token|passw|cookie|session|private|auth|\bkeys?\b|\blocal\b|\.(log|bak|orig|sqlite3?|db)$",
+    re.IGNORECASE,
+)
+_FOR_TESTS = re.compile(
+    r"^(tests?|test[_-]\w+|e2e|spec|cypress|fixtures|coverage)/"
+    r"|(^|/)(__(tests|mocks|snapshots|fixtures)__|test-results|playwright-report)/|\.(test|spec)\.[cm]?[jt]sx?$"
+)
+_FOR_TOOLS = re.compile(
+    r"(^|/)((package-lock|npm-shrinkwrap)\.json|(yarn|bun|deno)\.lockb?|pnpm-(lock|workspace)\.yaml"
+    r"|[Mm]akefile|[Jj]ustfile|Dockerfile|(CONTRIBUTING|CODE_OF_CONDUCT|AGENTS|CLAUDE)\.md)$"
+    r"|\.(sh|bash|bat|cmd|ps1|py|rb|psd|xcf|sketch)$"
+)
+_HIDDEN = re.compile(r"(^|/)\.(?!\.|well-known/)")
+_ARCHIVES = (".zip", ".xpi", ".crx", ".tgz", ".tar", ".tar.gz", ".7z", ".rar")
+
+
+def is_private(name: str) -> bool:
+    return _PRIVATE.search(name) is not None and not _EXAMPLE_OR_TRANSLATION.search(name)
+
+
+def may_be_private(name: str) -> bool:
+    """Too loose to judge by, except for a file that git ignores as well."""
+    return _MAY_BE_PRIVATE.search(name) is not None
+
+
+def reason_for_development(name: str) -> str | None:
+    return FOR_TESTS if _FOR_TESTS.search(name) else FOR_TOOLS if _FOR_TOOLS.search(name) else None
+
+
+def reason_for_clutter(name: str) -> str | None:
+    return HIDDEN if _HIDDEN.search(name) else ARCHIVE if name.lower().endswith(_ARCHIVES) else None

@@ -1,0 +1,44 @@
+"""A record of the files that commands were given or wrote, such as a `--page`, whose content does not show that."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from orchestrator.errors import BuildError, Refusal
+from orchestrator.workspace.package_patterns import project_folders
+from orchestrator.workspace.state import make_state_folder, state_folder, write_private
+
+_FILE = "given-files.json"
+_FORMAT = 1
+
+
+def record_given_file(workspace: Path, file: Path) -> None:
+    """From now on packages leave it out, unless the extension loads it."""
+    from filelock import FileLock
+
+    top, real = workspace.resolve(), file.resolve()
+    if not real.is_relative_to(top) or (name := real.relative_to(top).as_posix()) in _read(top):
+        return
+    # A workspace that cannot be written gets no zip either.
+    with suppress(OSError):
+        folder = make_state_folder(top)
+        with FileLock(folder / f"{_FILE}.lock"):
+            kept = [known for known in _read(top) if os.path.lexists(top / known)]
+            write_private(folder / _FILE, {"format": _FORMAT, "files": sorted({*kept, name})})
+
+
+def given_files(folder: Path) -> frozenset[str]:
+    """Those of each workspace that holds `folder`, by their paths from `folder`."""
+    folder = Path(os.path.realpath(folder))
+    return frozenset(os.path.relpath(top / name, folder) for top in project_folders(folder) for name in _read(top))
+
+
+def _read(workspace: Path) -> list[str]:
+    try:
+        stored = json.loads((state_folder(workspace) / _FILE).read_bytes())
+        if stored["format"] <= _FORMAT:
+            return [str(name) for name in stored["files"]]
+    except (Refusal, OSError, ValueError, KeyError, TypeError):
+        return []
+    raise BuildError("newer-format", f"A newer orchestrator wrote .orchestrator/{_FILE}: upgrade.")
