@@ -226,7 +226,7 @@ class Engine(Protocol):
         """Stop the background, as the browser does when it is idle."""
 
     async def restart(self) -> str | None:
-        """Return why it had to be simulated."""
+        """Quit, and start again on the same profile. The journal goes on. Return why, if it had to be simulated."""
 
     async def answer_dialogs(self, accept: bool) -> None:
         """Dialogs and permission prompts are answered at once, by default with no, and listed in the journal."""

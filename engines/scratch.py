@@ -1,9 +1,11 @@
 """A temporary folder and the processes that work in it, both gone when we are."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from engines import posix, reaper
@@ -25,8 +27,30 @@ class Scratch:
         )
 
     def adopt(self, process_group: int) -> None:
+        self._tell("add", -process_group)
+
+    def end_group(self, process_group: int) -> None:
+        """Now, and not at the end, when its id may have become another's."""
+        posix.kill_group(process_group)
+        self._tell("drop", -process_group)
+
+    @contextmanager
+    def launching_through(self, launcher: int | None) -> Iterator[Path]:
+        """For a program that another process starts, whose id we learn too late for a kill or Ctrl-C meanwhile.
+
+        The program must first make a file in the given folder, named for its group. Adopt that before the block ends.
+        """
+        groups = self.folder / reaper.GROUPS
+        groups.mkdir(exist_ok=True)
+        self._tell("add", launcher)
+        yield groups
+        self._tell("drop", launcher)
+        shutil.rmtree(groups)
+
+    def _tell(self, verb: str, target: int | None) -> None:
         assert self._reaper.stdin is not None
-        self._reaper.stdin.write(b"%d\n" % process_group)
+        if target:
+            self._reaper.stdin.write(f"{verb} {target}\n".encode())
 
     def spawn(self, command: Sequence[str | Path], env: Mapping[str, str], log: Path) -> subprocess.Popen[bytes]:
         with log.open("ab") as output:

@@ -1,10 +1,11 @@
 """The Chromium engine."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Literal
 
-from playwright.async_api import Error, Playwright
+from playwright.async_api import Playwright
 
 from engines import posix
 from engines.base import (
@@ -21,15 +22,26 @@ from engines.base import (
     calls_finished,
     file_of,
 )
+from engines.chromium import restart
 from engines.chromium.activity import Activities
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.connect import Connected, connect
 from engines.chromium.controls import ChromiumControls
 from engines.chromium.coverage import collect_coverage
-from engines.chromium.helpers import HelperPage, extensions_manager
+from engines.chromium.helpers import HelperPage
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import PRELUDE_FILE
-from engines.chromium.launch import DOWNLOADS, LAUNCH_SECONDS, launch_first_working, start_driver
-from engines.chromium.loading import asks_for_permissions
+from engines.chromium.launch import (
+    DOWNLOADS,
+    PROFILE,
+    Launched,
+    Launcher,
+    launch_first_working,
+    launch_on_profile,
+    running_drivers,
+    start_driver,
+)
+from engines.chromium.loading import asks_for_permissions, key_of
 from engines.chromium.observe import Observer
 from engines.chromium.page import ChromiumPage
 from engines.chromium.surfaces import Opener, Shown
@@ -37,11 +49,10 @@ from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
 from engines.cpu import cpu_seconds_of_children
 from engines.deadline import deadline
-from engines.errors import LaunchFailed, NavigationFailed, NotResponding, SurfaceNotOpen, SurfaceUnreachable
+from engines.errors import NavigationFailed, SurfaceNotOpen, SurfaceUnreachable
 from engines.events import BACKGROUND, STORAGE_AREAS, Dialog, Journal
 from engines.families import Family
 from engines.log import Log
-from engines.oldest import require_new_enough
 from engines.page import OpenPage, Page
 from engines.scratch import Scratch
 
@@ -55,76 +66,70 @@ class ChromiumEngine:
 
     _launch: Launch
     _scratch: Scratch
-    _connection: Connection
-    _manager: HelperPage
     _tabs: Tabs
     _installer: Installer
     _activities: Activities
-    _pid: int
+    _group: int | None
+    _driver_pid: int | None
 
     def __init__(self, patience: float) -> None:
         self.patience = patience
         self.journal = Journal()
         self._playwright: Playwright | None = None
         self._log = Log({}, self.family)
-        self._started = False
+        self._connected: Connected | None = None
         self._accept_dialogs = False
 
     @property
     def alive(self) -> bool:
-        return self._started and not self._connection.death
+        return self._connected is not None and not self._connection.death
+
+    @property
+    def _browser(self) -> Connected:
+        assert self._connected is not None
+        return self._connected
+
+    @property
+    def _connection(self) -> Connection:
+        return self._browser.connection
+
+    @property
+    def _manager(self) -> HelperPage:
+        return self._browser.manager
 
     async def start(self, launch: Launch, keyed_id: str | None = None) -> BrowserInfo:
         self._launch = launch
         self._scratch = Scratch()
         self._log, output = Log(launch.env, self.family), self._scratch.folder / "chromium.log"
         self._log.follow(output)
+        others = running_drivers()
         self._playwright = await start_driver(output if self._log.is_on else None)
-        program, context = await launch_first_working(self._playwright, launch, self._scratch.folder, keyed_id)
-        assert context.browser is not None
-        # With no listener Playwright would answer dialogs before we had seen them.
-        context.on("dialog", lambda _: None)
-        try:
-            session = await context.browser.new_browser_cdp_session()
-        except Error as error:
-            raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
-        self._connection = connection = Connection(session, self._log, launch.locale)
-        context.on("close", lambda _: connection.die("Chromium has exited."))
-        self._started = True
-        try:
-            async with deadline(LAUNCH_SECONDS, "Chromium"):
-                processes = (await connection.send("SystemInfo.getProcessInfo"))["processInfo"]
-                self._pid = next(row["id"] for row in processes if row["type"] == "browser")
-                self._adopt(self._pid)
-                version = await connection.send("Browser.getVersion")
-                info = BrowserInfo(version["product"].rpartition("/")[2], version["revision"].lstrip("@"))
-                require_new_enough(self.family, info.version, program)
-                # Playwright's own handling gives each download a random name.
-                await connection.send("Browser.setDownloadBehavior", behavior="default")
-                await connection.send("Browser.setPermission", permission={"name": "geolocation"}, setting="granted")
-                await connection.send("Target.setDiscoverTargets", discover=True)
-                host = next(target for target in connection.targets.values() if target.info["type"] == "page")
-                self._manager = await extensions_manager(connection)
-                await asyncio.gather(
-                    self._manager.target.send("ServiceWorker.enable"), self._manager.call("enterDeveloperMode")
-                )
-        except (NotResponding, ProtocolError) as error:
-            raise LaunchFailed(f"Chromium ({program}) started but cannot be driven: {error}") from error
-        self._tabs = Tabs(connection, host, self._manager.target)
-        self._installer = Installer(connection, self._manager, self._tabs, self.journal, self._scratch.folder, launch)
-        self._activities = Activities(connection)
-        connection.on_event = self._on_event
-        return info
+        # Two that start at once cannot be told apart, and the other one must not be ended.
+        new = running_drivers() - others
+        self._driver_pid = new.pop() if len(new) == 1 else None
+        await self._run(lambda launcher: launch_first_working(launcher, keyed_id))
+        self._browser.send_events_to(self._on_event)
+        return self._browser.info
 
-    def _adopt(self, pid: int) -> None:
-        if group := posix.separate_group_of(pid):
-            self._scratch.adopt(group)
+    async def _run(self, launch: Callable[[Launcher], Awaitable[Launched]]) -> None:
+        assert self._playwright is not None
+        with self._scratch.launching_through(self._driver_pid) as groups:
+            program, context = await launch(Launcher(self._playwright, self._launch, self._scratch.folder, groups))
+            self._connected = browser = await connect(program, context, self._launch, self._log)
+            self._group = posix.separate_group_of(browser.pid)
+            if self._group:
+                self._scratch.adopt(self._group)
+        self._tabs = Tabs(browser.connection, browser.host, browser.manager.target)
+        self._installer = Installer(
+            browser.connection, browser.manager, self._tabs, self.journal, self._scratch.folder, self._launch
+        )
+        self._activities = Activities(browser.connection)
 
     async def close(self) -> None:
         self._log.copy_output()
         if hasattr(self, "_scratch"):
             await asyncio.to_thread(self._scratch.close)
-        if self._started:
+        if self._connected:
             await self._connection.close()
         if self._playwright:
             await self._playwright.stop()
@@ -137,7 +142,7 @@ class ChromiumEngine:
                     await self._installer.check_as_shipped(package)
                 in_place = await self._installer.holds(package)
                 await self.close_surface()
-                if "key" in package.manifest and not in_place:
+                if key_of(package) and not in_place:
                     await self._start_again_for(self._installer.id_for(package))
                 await self._installer.load(package, patch, in_place=in_place)
             except ProtocolError as refusal:
@@ -213,7 +218,7 @@ class ChromiumEngine:
         return False
 
     def script_cpu_seconds(self) -> dict[int, float]:
-        return cpu_seconds_of_children(self._pid, lambda command: "--type=renderer" in command)
+        return cpu_seconds_of_children(self._browser.pid, lambda command: "--type=renderer" in command)
 
     async def presence(self) -> Presence:
         async with deadline(_BROWSER_SECONDS, "Chromium"):
@@ -320,14 +325,24 @@ class ChromiumEngine:
             await self._background.stop()
 
     async def restart(self) -> str | None:
-        async with deadline(self.patience, "The extension"):
-            await self._tabs.renew_host()
-            has_worker = await self._background.state() in ("ready", "stopped")
-            await self._background.stop()
-            await self._ask_as_extension("forgetSession")
-            if has_worker:
-                await HelperPage(await self._background.awake()).call("dispatch", [["runtime", "onStartup"]], True)
-        return "Chromium forgets an unpacked extension when it exits"
+        await self.activity()
+        await self.collect_coverage()
+        if not restart.CAN_EDIT_PROFILE:
+            async with deadline(self.patience, "The extension"):
+                return await restart.simulate_restart(self._installer.installed, self._tabs)
+        browser, installer, tabs = self._browser, self._installer, self._tabs
+        async with deadline(_BROWSER_SECONDS, "Chromium"):
+            await restart.menus_stored(self.journal)
+            await installer.before_restart()
+            await browser.quit()
+        if self._group:
+            self._scratch.end_group(self._group)
+        restart.keep_installed(self._scratch.folder / PROFILE, self._running.extension_id)
+        await self._run(lambda launcher: launch_on_profile(launcher, browser.program))
+        self._installer.take_over(installer)
+        self._tabs.web_origins |= tabs.web_origins
+        self._browser.send_events_to(self._on_event)
+        return None
 
     async def pages(self) -> list[OpenPage]:
         async with deadline(self.patience, "Chromium"):

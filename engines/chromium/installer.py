@@ -18,6 +18,7 @@ from engines.chromium.loading import (
     folder_of,
     has_grants,
     id_of,
+    key_of,
 )
 from engines.chromium.observe import Observer
 from engines.chromium.tabs import Tabs
@@ -59,7 +60,7 @@ class Installer:
 
     async def check_as_shipped(self, package: Package) -> None:
         """Raises Chromium's refusal."""
-        await self._load_check.run(package, beside_running=self._installed is not None)
+        await self._load_check.run(package)
 
     async def holds(self, package: Package) -> bool:
         """Whether an older build runs under its id. One may have uninstalled itself."""
@@ -82,7 +83,7 @@ class Installer:
         await self._load_instrumented(package, patch if in_place else None)
 
     def _folder_suits(self, package: Package) -> bool:
-        keeps_its_id = "key" in package.manifest or package.is_update
+        keeps_its_id = bool(key_of(package)) or package.is_update
         return has_grants(self._generation) or keeps_its_id or not asks_for_permissions(package)
 
     async def _load_instrumented(self, package: Package, patch: Patch | None) -> None:
@@ -103,6 +104,25 @@ class Installer:
             self._installed, self._last_worker = before
             raise
 
+    async def before_restart(self) -> None:
+        if not await self._manager.call("isInstalled", self.installed.observer.extension_id) and not self._is_theme:
+            raise SurfaceNotOpen("No extension is installed in Chromium.")
+        await self._load_check.remove_copy()
+
+    def take_over(self, before: "Installer") -> None:
+        """Go on from the installer of the same profile's last run."""
+        self._generation, self._load_check.number = before._generation, before._load_check.number
+        observer = before.installed.observer
+        self._last_worker = Worker(self._connection, self._manager, observer, after_version=-1)
+        # The version that is in use will be announced again.
+        self._last_worker.versions_seen = max(before.installed.worker.versions_seen - 1, 0)
+        self._installed = Installed(observer, self._last_worker, OwnPage(self._connection, observer.origin))
+
+    @property
+    def _is_theme(self) -> bool:
+        """Chromium's manager lists no themes, and a theme has no code with which to leave."""
+        return "theme" in self.installed.observer.package.manifest
+
     async def answer(self) -> Install:
         extension_id = self.installed.observer.extension_id
         facts = await self._manager.call("installFacts", extension_id)
@@ -110,8 +130,7 @@ class Installer:
         return Install(warnings=warnings, reads_files=facts["readsFiles"], extension_id=extension_id)
 
     async def presence(self) -> Presence:
-        # Chromium's manager lists no themes, and a theme has no code with which to leave.
-        if "theme" in self.installed.observer.package.manifest:
+        if self._is_theme:
             return Presence("running", 0)
         state = await self._manager.call("stateOf", self.installed.observer.extension_id)
         reloads = self.installed.worker.versions_seen - 1

@@ -6,8 +6,10 @@ import os
 import re
 import shutil
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
 from engines import discover, posix
@@ -16,8 +18,10 @@ from engines.chromium.loading import preset_settings
 from engines.errors import LaunchFailed
 
 DOWNLOADS = "downloads"
+PROFILE = "profile"
 LAUNCH_SECONDS = 60
 _LONGEST_TMPDIR = 55
+_START_SCRIPT = Path(__file__).with_name("start.sh")
 _SANDBOX_DENIED = re.compile("No usable sandbox|SUID sandbox helper binary|Failed to move to new namespace")
 _SANDBOX_REMEDY = (
     "its sandbox is not allowed here. On Ubuntu 23.10 and later, install Google Chrome, which AppArmor allows, or run "
@@ -53,8 +57,31 @@ _FEATURES_OFF = (
 )
 
 
+Launched = tuple[Path, BrowserContext]
+
+
 class NoSandbox(LaunchFailed):
     pass
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """`groups` is the folder in which a starting Chromium announces itself to the reaper."""
+
+    playwright: Playwright
+    launch: Launch
+    scratch: Path
+    groups: Path
+
+
+def running_drivers() -> set[int]:
+    """The process ids of our Playwright drivers, which Playwright does not tell."""
+    found = set()
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "run-driver" in child.cmdline():
+                found.add(child.pid)
+    return found
 
 
 async def _start_with(variables: dict[str, str]) -> Playwright:
@@ -85,39 +112,36 @@ async def start_driver(browser_output: Path | None) -> Playwright:
         raise LaunchFailed(f"Playwright's driver did not start: {error}. Run the command again.") from error
 
 
-async def launch_first_working(
-    playwright: Playwright, launch: Launch, scratch: Path, keyed_id: str | None
-) -> tuple[Path, BrowserContext]:
+async def launch_first_working(launcher: Launcher, keyed_id: str | None) -> Launched:
     """Ubuntu's AppArmor allows the sandbox to one path only, so a copy that is denied it makes way for the next."""
+    launch, scratch = launcher.launch, launcher.scratch
     first = discover.find("chromium", launch.env)
     is_chosen = launch.env.get(discover.PROGRAMS["chromium"].variable)
     others = [] if is_chosen else discover.candidates("chromium", launch.env)[1:]
     denied: dict[Path, NoSandbox] = {}
     for program in (first, *(other for other in others if not discover.is_snap(other))):
+        extensions = {**_DEVELOPER_MODE, "settings": preset_settings(scratch, keyed_id)}
+        downloads = {"default_directory": str(scratch / DOWNLOADS), "prompt_for_download": False}
+        make_profile(scratch, {"download": downloads, "extensions": extensions})
         try:
-            context = await _launch(playwright, program, launch, scratch, keyed_id)
+            launched = await launch_on_profile(launcher, program)
         except NoSandbox as error:
             denied[program] = error
-            shutil.rmtree(scratch / "profile")
-            shutil.rmtree(scratch / "bin")
+            shutil.rmtree(scratch / PROFILE)
         else:
             with suppress(OSError):
                 if denied:
                     discover.remember_broken("chromium", list(denied))
-            return program, context
+            return launched
     raise denied[first]
 
 
-async def _launch(
-    playwright: Playwright, program: Path, launch: Launch, scratch: Path, keyed_id: str | None
-) -> BrowserContext:
-    extensions = {**_DEVELOPER_MODE, "settings": preset_settings(scratch, keyed_id)}
-    downloads = {"default_directory": str(scratch / DOWNLOADS), "prompt_for_download": False}
-    profile = make_profile(scratch, {"download": downloads, "extensions": extensions})
+async def launch_on_profile(launcher: Launcher, program: Path) -> Launched:
+    launch, scratch = launcher.launch, launcher.scratch
     try:
-        return await playwright.chromium.launch_persistent_context(
-            profile,
-            executable_path=program,
+        return program, await launcher.playwright.chromium.launch_persistent_context(
+            scratch / PROFILE,
+            executable_path=_START_SCRIPT,
             headless=not launch.headed,
             chromium_sandbox=not posix.is_root(),
             ignore_default_args=["--disable-extensions"],
@@ -136,6 +160,8 @@ async def _launch(
             env={
                 **launch.env,
                 **({"LANGUAGE": "en_US"} if launch.locale else {}),
+                "ORCHESTRATOR_GROUPS": str(launcher.groups),
+                "ORCHESTRATOR_PROGRAM": str(program),
                 "TMPDIR": temporary_folder(scratch),
                 "PATH": _path_without_desktop_tools(launch, scratch),
             },
@@ -154,7 +180,7 @@ async def _launch(
 
 
 def make_profile(scratch: Path, extra: dict[str, object]) -> Path:
-    profile = scratch / "profile"
+    profile = scratch / PROFILE
     (profile / "Default").mkdir(parents=True)
     preferences = {"extensions": _DEVELOPER_MODE, **extra}
     (profile / "Default" / "Preferences").write_text(json.dumps(preferences))
@@ -181,6 +207,7 @@ def temporary_folder(scratch: Path) -> str:
 
 def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:
     """Each uninstall would edit the user's desktop menu and icons, and a link or a download could start a program."""
+    shutil.rmtree(scratch / "bin", ignore_errors=True)
     (scratch / "bin").mkdir()
     for tool in ("xdg-desktop-menu", "xdg-icon-resource", "xdg-open", "xdg-email"):
         (scratch / "bin" / tool).symlink_to(shutil.which("true") or "/usr/bin/true")

@@ -4,12 +4,13 @@ import asyncio
 import json
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from engines.base import Package
 from engines.chromium.cdp import Connection
-from engines.chromium.loading import check_folder_of
+from engines.chromium.loading import INSTALLS_IN_A_PROFILE, check_folder_of, without_key
 
 
 class LoadCheck:
@@ -18,28 +19,39 @@ class LoadCheck:
     def __init__(self, connection: Connection, scratch: Path) -> None:
         self._connection = connection
         self._scratch = scratch
-        self._number = 0
-        self._installed: set[str] = set()
+        self.number = 0
+        self._installed_id: str | None = None
 
-    async def run(self, package: Package, *, beside_running: bool) -> None:
+    async def run(self, package: Package) -> None:
         """Raises Chromium's refusal."""
-        folder = check_folder_of(self._scratch, self._number)
-        shutil.rmtree(folder, ignore_errors=True)
-        await asyncio.to_thread(shutil.copytree, package.folder, folder)
-        # `key` fixes the id, so this copy would replace the running build, and removing it would wipe the storage.
-        if beside_running and "key" in package.manifest:
-            keyless = {name: value for name, value in package.manifest.items() if name != "key"}
-            (folder / "manifest.json").write_text(json.dumps(keyless))
-        loaded = (await self._connection.send("Extensions.loadUnpacked", path=str(folder)))["id"]
-        self._installed.add(loaded)
+        if self.number >= INSTALLS_IN_A_PROFILE:
+            self._connection.die("Chromium's profile is used up, and it must start again.")
+            self._connection.check()
+        shutil.rmtree(self._folder, ignore_errors=True)
+        await asyncio.to_thread(shutil.copytree, package.folder, self._folder)
+        # With the id from a `key`, this copy would be enabled, with file access, and would replace the running build.
+        with suppress(OSError):  # Chromium has its own words for a missing manifest.
+            (self._folder / "manifest.json").write_bytes(without_key(package.read("manifest.json")))
+        self._installed_id = loaded = (await self._connection.send("Extensions.loadUnpacked", path=str(self._folder)))[
+            "id"
+        ]
         if _is_affected_by_a_disabled_copy(package.manifest) or await self._is_enabled(loaded):
-            while self._installed:
-                await self._connection.send("Extensions.uninstall", id=self._installed.pop())
-            shutil.rmtree(folder, ignore_errors=True)
-            self._number += 1
+            await self.remove_copy()
+
+    async def remove_copy(self) -> None:
+        """That deletes the setting which disables it, so the next one needs another folder."""
+        if self._installed_id:
+            await self._connection.send("Extensions.uninstall", id=self._installed_id)
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._installed_id = None
+            self.number += 1
+
+    @property
+    def _folder(self) -> Path:
+        return check_folder_of(self._scratch, self.number)
 
     async def _is_enabled(self, extension_id: str) -> bool:
-        """The profile cannot disable in advance an id that comes from a `key`."""
+        """On macOS Chromium discards the profile's settings."""
         listed = (await self._connection.send("Extensions.getExtensions"))["extensions"]
         return not any(row["id"] == extension_id and not row["enabled"] for row in listed)
 

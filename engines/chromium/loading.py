@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from engines.base import Package, Patch
@@ -19,6 +21,13 @@ PROMPTED = (
 # Only some folders have the grants, since Chromium rewrites all these settings at every change.
 _FOLDERS_FOR_EACH_WITH_GRANTS = 10
 
+_STRING, _COMMENT = rb'"(?:[^"\\]|\\.)*+"', rb"//[^\n]*+|/\*.*?\*/"
+_GAP = rb"(?:\s|%b)*+" % _COMMENT
+_TOKEN = re.compile(
+    rb"(?P<name>%b)%b:%b(?P<value>%b)?|%b|%b|[{}]" % (_STRING, _GAP, _GAP, _STRING, _STRING, _COMMENT), re.DOTALL
+)
+_KEY_NAME = re.compile(rb'"(k|\\(u00|x)6[bB])(e|\\(u00|x)65)(y|\\(u00|x)79)"')
+
 
 def asks_for_permissions(package: Package) -> bool:
     return any(package.manifest.get(key) for key in ("optional_permissions", "optional_host_permissions"))
@@ -30,13 +39,35 @@ def has_grants(generation: int) -> bool:
 
 def id_of(package: Package, folder: Path) -> str:
     """Known before loading, so that the first event already has an owner."""
-    key = package.manifest.get("key")
-    lines = [line for line in key.splitlines() if not line.startswith("-----")] if isinstance(key, str) else None
+    return _id_from(key_of(package) or bytes(folder))
+
+
+def key_of(package: Package) -> bytes | None:
+    """As Chromium reads it. Under any other id than the one that we expect, the extension would have file access."""
     try:
-        seed = base64.b64decode("".join(lines)) if lines else bytes(folder)
-    except ValueError:  # Chromium is about to refuse it.
-        seed = bytes(folder)
-    return _id_from(seed)
+        *_, found = _keys_in(package.read("manifest.json"))
+        text = json.loads(re.sub(rb"\\x(?=[0-9a-fA-F]{2})", rb"\\u00", found["value"] or b'""'), strict=False)
+        armoured = re.fullmatch(r"-----BEGIN.*?KEY-----(.*)-----END.*", text, re.DOTALL)
+        return base64.b64decode(armoured[1] if armoured else text)
+    except (OSError, ValueError):  # It has none, or Chromium is about to refuse it.
+        return None
+
+
+def without_key(manifest: bytes) -> bytes:
+    """The key is renamed, which leaves every other byte, and any fault in them, for Chromium to judge."""
+    for found in list(_keys_in(manifest)):
+        start, end = found.span("name")
+        manifest = manifest[:start] + b'"'.ljust(end - start - 1, b"x") + b'"' + manifest[end:]
+    return manifest
+
+
+def _keys_in(manifest: bytes) -> Iterator[re.Match[bytes]]:
+    """Each top-level `key`. It is sought in the text, since Chromium reads some manifests that we cannot."""
+    depth = 0
+    for token in _TOKEN.finditer(manifest):
+        depth += (token[0] == b"{") - (token[0] == b"}")
+        if depth == 1 and token["name"] and _KEY_NAME.fullmatch(token["name"]):
+            yield token
 
 
 def cannot_be_refused(patch: Patch, package: Package, folder: Path) -> bool:

@@ -19,7 +19,7 @@ class Tabs:
         self.shown: Shown | None = None
         self._connection = connection
         self._manager = manager
-        self._web_origins: set[str] = set()
+        self.web_origins: set[str] = set()
 
     async def show_host(self) -> None:
         try:
@@ -63,10 +63,10 @@ class Tabs:
 
     def note_origin(self, origin: str) -> None:
         if urlsplit(origin).scheme in ("http", "https"):
-            self._web_origins.add(origin)
+            self.web_origins.add(origin)
 
     async def forget_sites(self) -> None:
-        origins, self._web_origins = self._web_origins, set()
+        origins, self.web_origins = self.web_origins, set()
         send = self._manager.send
         await asyncio.gather(
             send("Network.clearBrowserCookies"),

@@ -22,7 +22,7 @@ from engines.base import (
     file_of,
 )
 from engines.cpu import cpu_seconds_of_children
-from engines.errors import EngineError, LaunchFailed, NotResponding
+from engines.errors import BrowserDied, EngineError, LaunchFailed, NotResponding
 from engines.events import Journal
 from engines.families import Family
 from engines.firefox.bridge import Bridge
@@ -50,6 +50,7 @@ class FirefoxEngine:
         self.journal = Journal()
         self._observer = Observer(self.journal)
         self._running: Running | None = None
+        self._accept_dialogs = False
 
     @property
     def alive(self) -> bool:
@@ -65,13 +66,17 @@ class FirefoxEngine:
         capabilities = self._running.marionette.capabilities
         require_new_enough(self.family, capabilities["browserVersion"], discover.find("firefox", launch.env))
         self._installed = self._running.scratch.folder / "no-package"
-        self._bridge = Bridge(self._running.marionette, self._running.log, self._observer.on_event)
+        await self._connect(self._running)
+        return BrowserInfo(capabilities["browserVersion"], capabilities["moz:buildID"])
+
+    async def _connect(self, running: Running) -> None:
+        launch = running.launch
+        self._bridge = Bridge(running.marionette, running.log, self._observer.on_event)
         try:
             choices = launch.locale, launch.color_scheme, launch.starts_native_hosts
             await self._bridge.call("start", launch.proxy_port, *choices, seconds=LAUNCH_SECONDS, subject="Firefox")
         except EngineError as error:
             raise LaunchFailed(f"Firefox started but cannot be driven: {error}") from error
-        return BrowserInfo(capabilities["browserVersion"], capabilities["moz:buildID"])
 
     async def close(self) -> None:
         if self._running:
@@ -204,13 +209,23 @@ class FirefoxEngine:
         await self._ask("suspend", subject="The background")
 
     async def restart(self) -> str | None:
-        await self._ask("restart", subject="The extension")
-        return "Firefox forgets a temporary add-on when it exits"
+        assert self._running is not None
+        await self.activity()
+        await self.collect_coverage()
+        kept = await self._ask("keepOverQuit", subject="Firefox")
+        with suppress(BrowserDied):  # It may be gone before it has answered.
+            await self._ask("quit", subject="Firefox")
+        self._running = await self._running.start_again()
+        await self._connect(self._running)
+        await self._ask("acceptDialogs", self._accept_dialogs, subject="Firefox")
+        await self._bridge.call("startKept", kept, seconds=_BROWSER_SECONDS, subject="Firefox")
+        return None
 
     async def pages(self) -> list[OpenPage]:
         return [OpenPage(row["url"], row["title"]) for row in await self._ask("pages", subject="Firefox")]
 
     async def answer_dialogs(self, accept: bool) -> None:
+        self._accept_dialogs = accept
         await self._ask("acceptDialogs", accept, subject="Firefox")
 
     async def interrupt(self) -> None:

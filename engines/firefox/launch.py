@@ -15,7 +15,7 @@ from pathlib import Path
 from engines import discover
 from engines.base import WINDOW_SIZE, Launch
 from engines.disk import has_room
-from engines.errors import EngineError, LaunchFailed
+from engines.errors import EngineError, LaunchFailed, Stalled
 from engines.firefox import profile as profiles
 from engines.firefox.marionette import Marionette
 from engines.log import Log
@@ -23,6 +23,7 @@ from engines.scratch import Scratch
 
 DOWNLOADS = "downloads"
 LAUNCH_SECONDS = 60
+_FIREFOX_LOG, _DRIVER_LOG, _PORT_FILE = "firefox.log", "geckodriver.log", "MarionetteActivePort"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,24 @@ class Running:
     marionette: Marionette
     driver: subprocess.Popen[bytes]
     log: Log
+    programs: tuple[Path, Path]
+    """Firefox and geckodriver."""
+    launch: Launch
+
+    async def start_again(self) -> "Running":
+        """On the same profile, once this Firefox, which has been asked to quit, has ended."""
+        self.marionette.close()
+        try:
+            await asyncio.to_thread(self.process.wait, LAUNCH_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise Stalled("Firefox did not quit.") from None
+        for process in (self.process, self.driver):
+            self.scratch.end_group(process.pid)
+            process.wait()
+        self.log.copy_output()
+        for stale in (_FIREFOX_LOG, _DRIVER_LOG, f"profile/{_PORT_FILE}"):
+            (self.scratch.folder / stale).unlink(missing_ok=True)
+        return await _run_in(self.scratch, *self.programs, self.launch, self.log)
 
     async def close(self) -> None:
         self.log.copy_output()
@@ -95,11 +114,19 @@ async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | 
 async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepare: Callable[[Path], None]) -> Running:
     shared_log = Log(launch.env, "firefox")
     scratch = Scratch()
+    try:
+        prepare(scratch.folder / "profile")
+        return await _run_in(scratch, program, geckodriver, launch, shared_log)
+    except BaseException:
+        scratch.close()
+        raise
+
+
+async def _run_in(scratch: Scratch, program: Path, geckodriver: Path, launch: Launch, shared_log: Log) -> Running:
     marionette = None
     try:
-        profile, log = scratch.folder / "profile", scratch.folder / "firefox.log"
+        profile, log = scratch.folder / "profile", scratch.folder / _FIREFOX_LOG
         shared_log.follow(log)
-        prepare(profile)
         env = {
             **discover.firefox_environment(launch.env),
             "TMPDIR": str(scratch.folder),
@@ -118,9 +145,9 @@ async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepar
         ]
         firefox = _spawn(scratch, [program, *flags, "--profile", profile], env, log)
         marionette = Marionette(firefox)
-        port = await _await_port(firefox, program, log, lambda: (profile / "MarionetteActivePort").read_text())
+        port = await _await_port(firefox, program, log, lambda: (profile / _PORT_FILE).read_text())
 
-        log = scratch.folder / "geckodriver.log"
+        log = scratch.folder / _DRIVER_LOG
         shared_log.follow(log)
         flags = ["--connect-existing", "--marionette-port", port, "--host", "127.0.0.1", "--port", "0"]
         driver = _spawn(scratch, [geckodriver, *flags], env, log)
@@ -129,10 +156,9 @@ async def start_firefox(program: Path, geckodriver: Path, launch: Launch, prepar
             await marionette.connect(int(listening), LAUNCH_SECONDS)
         except EngineError as error:
             raise LaunchFailed(f"Firefox ({program}) started but cannot be driven: {error}") from error
-        return Running(scratch, firefox, marionette, driver, shared_log)
+        return Running(scratch, firefox, marionette, driver, shared_log, (program, geckodriver), launch)
     except BaseException:
         shared_log.copy_output()
-        scratch.close()
         if marionette:
             marionette.close()
         raise

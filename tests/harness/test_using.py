@@ -263,7 +263,7 @@ def test_every_new_kind_of_line_is_tried():
 
 @pytest.mark.browser
 def test_replies_say_what_was_refused_or_simulated_and_what_is_near(user):
-    assert user.do("preview-restart").facts == {"simulated": True}
+    assert user.do("preview-restart").facts == {"simulated": False}
     user.do("preview-open options")
     assert "It was refused; --accept grants it." in user.do("preview-click #ask").sentence
     with pytest.raises(Refusal, match=r'Nearest: role=button\[name="Export"\]'):

@@ -87,17 +87,6 @@ const inDocument = {
     for (const type of ["input", "change"]) element.dispatchEvent(new window.Event(type, { bubbles: true }));
   },
 
-  // No API of the parent's can send this event to an extension that is already running.
-  announceStartup(window) {
-    const { extensionContexts } = gecko("ExtensionPageChild").ExtensionPageChild;
-    const context = extensionContexts.get(window.windowGlobalChild.innerWindowId);
-    const path = "runtime.onStartup";
-    for (const listenerId of context.childManager.listeners.get(path).ids.keys()) {
-      const args = new StructuredCloneHolder(path, null, []);
-      context.childManager.recvRunListener({ path, listenerId, args })?.catch(() => {});
-    }
-  },
-
   // Resolves to whether the page let the menu open.
   async rightClick(window, _locator, [x, y]) {
     let sent = null;

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Restart(Action[Done]):
-    """Restart the browser for the extension: `onStartup` fires, and what it stored stays."""
+    """Restart the browser on the same profile: `onStartup` fires, and what the extension stored stays."""
 
     command = "preview-restart"
     group = BROWSER
@@ -26,11 +26,14 @@ class Restart(Action[Done]):
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         harness.require_running()
         await harness.close_surface()
-        await harness.engine.collect_coverage()
+        # No page outlasts it, and a new realm may be given the number of an old one.
+        harness.host = None
+        harness.evidence.settling.clear()
         async with as_user(harness):
             reason = await harness.engine.restart()
+            await harness.background()
         await harness.show_main_page(settings)
-        sentence = "Closed the tabs, stopped the background, cleared the session and fired onStartup."
+        sentence = "Restarted the browser."
         return done_as_user(harness, sentence, {"simulated": bool(reason)}, simulated=reason)
 
 
