@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from orchestrator.build import limits
 from orchestrator.build.blobs import Reader, Stamp, has_settled, stamp_of
+from orchestrator.build.contents.doubtful import is_shared_by_a_repository
 from orchestrator.build.kinds import FONTS_AND_IMAGES
 from orchestrator.build.listing import CHUNK, MANIFEST, Listing
 from orchestrator.build.misplaced import no_manifest_in_folder
@@ -248,8 +249,8 @@ class _Walk:
 
     def _reason_against_link(self, label: str, link: Path, real: Path) -> str | None:
         if not real.is_relative_to(self._boundary):
-            # Distributions link these to shared copies, and an extension still runs without them.
-            if link.suffix.lower() in FONTS_AND_IMAGES:
+            # Distributions link fonts and images to shared copies, and an extension still runs without them.
+            if link.suffix.lower() in FONTS_AND_IMAGES or is_shared_by_a_repository(label):
                 return "it is a link that leaves the extension's folder"
             raise self._leaves(label)
         try:

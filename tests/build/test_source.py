@@ -185,7 +185,13 @@ def test_links_inside_are_followed_even_out_of_src(tmp_path):
 
 @pytest.mark.parametrize(
     ("link", "target"),
-    [("x.js", "../other/secret"), ("lib", "../other"), ("x.js", "../absent"), ("manifest.json", "../other/secret")],
+    [
+        ("x.js", "../other/secret"),
+        ("lib", "../other"),
+        ("x.js", "../absent"),
+        ("license.js", "../absent"),
+        ("manifest.json", "../other/secret"),
+    ],
 )
 def test_link_that_leaves_is_refused(tmp_path, link, target):
     make(tmp_path, {"other/secret": b"secret"})
@@ -206,6 +212,10 @@ def test_src_that_leaves_is_refused(tmp_path):
     [
         ("Sans.TTF", "../outside", "leaves"),
         ("icon.png", "../absent", "leaves"),
+        ("CHANGELOG.md", "../outside", "leaves"),
+        ("LICENSE", "../outside", "leaves"),
+        (".eslintrc.json", "../outside", "leaves"),
+        ("tests", "../outside", "leaves"),
         ("gone.js", "absent.js", "does not exist"),
         ("config.txt", ".env", "secret"),
         ("history", ".git", "version control"),

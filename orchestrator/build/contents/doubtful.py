@@ -30,6 +30,11 @@ _FOR_TOOLS = re.compile(
     r"|[Mm]akefile|[Jj]ustfile|Dockerfile|(CONTRIBUTING|CODE_OF_CONDUCT|AGENTS|CLAUDE)\.md)$"
     r"|\.(sh|bash|bat|cmd|ps1|py|rb|psd|xcf|sketch)$"
 )
+_FOR_READERS_OR_SETTINGS = re.compile(
+    r"\.(md|markdown|mdx|rst|adoc)$|(^|/)(docs?|package\.json|[jt]sconfig[\w.-]*\.json|[\w.-]+\.config\.[cm]?[jt]s"
+    r"|(readme|licen[cs]e|copying|notice|authors|changelog)([_-][\w-]+)?(\.txt)?)$",
+    re.IGNORECASE,
+)
 _HIDDEN = re.compile(r"(^|/)\.(?!\.|well-known/)")
 _ARCHIVES = (".zip", ".xpi", ".crx", ".tgz", ".tar", ".tar.gz", ".7z", ".rar")
 
@@ -45,6 +50,16 @@ def may_be_private(name: str) -> bool:
 
 def reason_for_development(name: str) -> str | None:
     return FOR_TESTS if _FOR_TESTS.search(name) else FOR_TOOLS if _FOR_TOOLS.search(name) else None
+
+
+def is_shared_by_a_repository(name: str) -> bool:
+    """A repository's packages often link such a file or folder to one copy at its top."""
+    return bool(
+        _FOR_READERS_OR_SETTINGS.search(name)
+        or reason_for_development(f"{name}/")
+        or reason_for_development(name)
+        or _HIDDEN.search(name)
+    )
 
 
 def reason_for_clutter(name: str) -> str | None:
