@@ -7,6 +7,7 @@ from pathlib import Path
 from manifest_adapters.records import Family
 from orchestrator.build.compile.compiler import Compiler
 from orchestrator.build.package import Build, build_for
+from orchestrator.build.project.location import location_of
 from orchestrator.build.source import Location, locate
 from orchestrator.errors import BuildError
 from orchestrator.workspace.settings import Output
@@ -40,8 +41,7 @@ class Builder:
         """
         with self._lock:
             made = (one for one in self.outputs() if (one.project, one.family) == (self._path, family))
-            own = next((Location(one.folder, shown_as=one.name, project=one.project) for one in made), None)
-            location = own or locate(self._path, family)
+            location = next(map(location_of, made), None) or locate(self._path, family)
             adapting = not location.is_archive if adapting is None else adapting
             if location not in self._compilers:
                 self._compilers[location] = Compiler(location, self._env, self._progress)

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from orchestrator.build.project.commands import text_of
 from orchestrator.build.project.outputs import OUTPUT_NAME
+from orchestrator.build.project.package_files import text_of
 
 _CONFIG = re.compile(r"(wxt|vite|webpack|rollup|rolldown|rspack|rsbuild|craco|tsup|vue|svelte)(\.[\w-]+)*\.[cm]?[jt]s")
 _BUILD_COMMAND = re.compile(

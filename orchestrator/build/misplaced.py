@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from manifest_adapters.records import Family
 from orchestrator.build.listing import MANIFEST
-from orchestrator.build.project.commands import build_command, manager_of
+from orchestrator.build.project.commands import build_command, command_to_type, script_command
 from orchestrator.build.project.outputs import built_folders
 from orchestrator.errors import BuildError, NotBuilt
 from orchestrator.text import shown
@@ -40,16 +40,13 @@ def no_manifest_in_folder(folder: Path) -> BuildError:
     return BuildError("no-manifest", f"{shown(folder)} has no {MANIFEST} at its top or in src/: {advice}.")
 
 
-def not_built(folder: Path, family: Family = "chromium") -> NotBuilt:
-    command = build_command(folder, family)
-    if command is None:
-        advice = "run its build, or name that as `command` under [build] in orchestrator.toml and give --build"
+def not_built(folder: Path, family: Family = "chromium", sign: str | None = None) -> NotBuilt:
+    """`sign` says what shows it, such as a missing file."""
+    if command := build_command(folder, family) or script_command(folder, family):
+        advice = f"give --build, or run `{shown(command_to_type(folder, command))}` there"
     else:
-        manager = manager_of(folder)
-        needs_packages = (folder / "package.json").is_file() and not (folder / "node_modules").is_dir()
-        typed = f"npx {command}" if re.match(r"(wxt|extension|plasmo|vite) build", command) else command
-        advice = f"give --build, or run `{f'{manager.name} install && ' * needs_packages}{shown(typed)}` there"
-    return NotBuilt("not-built", f"{shown(folder)} has not been built: {advice}.")
+        advice = "run its build, or name that as `command` under [build] in orchestrator.toml and give --build"
+    return NotBuilt("not-built", f"{shown(folder)} has not been built{f' ({sign})' if sign else ''}: {advice}.")
 
 
 def no_manifest_in_archive(archive: Path, names: Iterable[str]) -> BuildError:

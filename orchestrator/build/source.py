@@ -15,7 +15,8 @@ from orchestrator.build.contents.choice import Chooser, Contents, Folder
 from orchestrator.build.folders import KnownFolders, not_a_file, reading
 from orchestrator.build.listing import MANIFEST
 from orchestrator.build.misplaced import is_misnamed_manifest
-from orchestrator.build.project.layout import Location, locate_in, output_notices
+from orchestrator.build.project.layout import locate_in, output_notices
+from orchestrator.build.project.location import Location
 from orchestrator.build.tree import write_tree
 from orchestrator.errors import BuildError
 from orchestrator.text import shown

@@ -34,6 +34,9 @@ class Output:
     family: Family
     folder: Path
     name: str
+    manifest: str = "manifest.json"
+    is_in_place: bool = False
+    """Whether the build wrote among the sources, so that `folder` is no finished package."""
 
 
 @dataclass(frozen=True)

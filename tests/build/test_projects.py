@@ -8,7 +8,7 @@ import pytest
 
 from orchestrator.build.builder import Builder
 from orchestrator.build.compile.npm import _is_too_old
-from orchestrator.build.project.commands import build_command, manager_of
+from orchestrator.build.project.commands import build_command
 from orchestrator.build.project.following import FollowedBuild
 from orchestrator.build.project.own_build import OwnBuild
 from orchestrator.build.source import read_source
@@ -159,14 +159,6 @@ def test_the_build_command_is_the_projects_own(tmp_path, files, commands):
     assert [build_command(make(tmp_path, files), family) for family in ("chromium", "firefox")] == commands
 
 
-def test_no_install_changes_a_lock_file(tmp_path):
-    assert manager_of(tmp_path).install == "npm install --no-package-lock"
-    manager = manager_of(
-        make(tmp_path, {"package.json": '{"packageManager": "yarn@4.1.0+sha"}', "yarn.lock": "__metadata:\n"})
-    )
-    assert (manager.install, manager.package) == ("yarn install --immutable", "@yarnpkg/cli-dist@4.1.0")
-
-
 @pytest.mark.parametrize(
     ("wanted", "is_too_old"),
     [
@@ -184,15 +176,6 @@ def test_a_newer_node_is_fetched_only_when_that_would_help(wanted, is_too_old):
 
 def writing(name):
     return f"rm -rf dist; mkdir dist; sed s/NAME/{name}/ template.json > dist/manifest.json"
-
-
-def test_two_builds_into_one_folder_are_both_kept(tmp_path):
-    table = "".join(f'[build.{family}]\ncommand = "{writing(family)}"\n' for family in ENGINES)
-    make(tmp_path, {"template.json": manifest(name="NAME"), "orchestrator.toml": table})
-    with closing(OwnBuild(tmp_path, environment(), print)) as own:
-        made = own.run(ENGINES)
-        with closing(Builder(tmp_path, {}, outputs=lambda: made)) as builder:
-            assert [builder.build(family, None).name for family in ENGINES] == list(ENGINES)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from orchestrator.build.compile.project import PUBLIC, Project, is_settings_file
 from orchestrator.build.compile.replies import Replies, unresolved_in
 from orchestrator.build.compile.settings import jsx_defaults
 from orchestrator.build.compile.sidecar import TIMEOUT, Sidecar, SidecarDied
+from orchestrator.build.project.monorepo import module_folders
 from orchestrator.errors import BuildError
 
 
@@ -65,7 +66,8 @@ class Bundler:
             if reply["needsSass"] and "sass" not in self._tools:
                 self._tools["sass"] = str(self._npm.tool("sass"))
             elif not (may_install and self._packages.add(project, unresolved_in(reply))):
-                return Replies(project, mirror, folders).bundle(job, reply)
+                members = {f"{NODE_MODULES}/{name}": one for name, one in self._packages.members(project).items()}
+                return Replies(project, mirror, {**folders, **members}).bundle(job, reply)
 
     def _ask(self, project: Project, job: Job, folders: Mapping[str, Path], *, again: bool = True) -> tuple[Any, Path]:
         sidecar = self._running()
@@ -108,6 +110,7 @@ class Bundler:
 def install_stamps(project: Project) -> Stamps:
     """What any package manager touches when it changes a project's own node_modules."""
     folders = {project.source.root / path for path in (*project.package_folders, project.home + NODE_MODULES)}
+    folders.update(module_folders(project.source.root / project.home))
     return stamps_of(folder / name for folder in folders for name in ("", ".package-lock.json", ".modules.yaml"))
 
 

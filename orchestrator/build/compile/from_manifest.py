@@ -14,7 +14,6 @@ from orchestrator.build.compile.file_resolver import is_in_package, vendored
 from orchestrator.build.compile.outputs import respelled
 from orchestrator.build.compile.shipper import Role, Shipper, at_run_time
 from orchestrator.build.kinds import STYLES
-from orchestrator.build.misplaced import not_built
 
 _WEB_ACCESSIBLE = ("web_accessible_resources.[]", "web_accessible_resources.[].resources.[]")
 
@@ -42,8 +41,6 @@ def _ship(shipper: Shipper, reference: Reference, resolved: Manifest, manifest: 
     section = reference.key_path[0]
     base = reference.path if section == "background" else ""
     source = shipper.resolver.find(reference.path)
-    if source is None and reference.kind in ("script", "page") and shipper.own_bundler:
-        raise not_built(shipper.project.source.root)
     known = shipper.latest.get(source or "") if section == "web_accessible_resources" else None
     shipped = known or shipper.ship(reference.path, _role(reference, resolved), base)
     if shipped is None:

@@ -1,7 +1,7 @@
 """A copy of the project for the compilers to read.
 
 They see exactly the bytes that were hashed, however the author edits meanwhile. They see no secret, since the walk
-lists none, and none of the settings or packages of the folders above the project.
+lists none, and nothing of the folders above the project but the packages of its workspace.
 """
 
 import posixpath
@@ -22,10 +22,10 @@ _URL_FROM_HERE = re.compile(rb"""(new URL\(\s*(["'`]))([^"'`\n]+)(\2\s*,\s*)impo
 
 class Mirror:
     def __init__(self, folder: Path) -> None:
-        self.root = folder / "project"
+        self.root = folder / "workspace" / "project"
         self._written: Mapping[str, Blob] = {}
         self._links: dict[Path, Path] = {}
-        self.root.mkdir()
+        self.root.mkdir(parents=True)
         # Here the search for settings ends, short of the shared temporary folder.
         for name in ("tsconfig.json", "package.json"):
             (folder / name).write_text("{}")

@@ -15,6 +15,7 @@ from engines import discover, posix
 from engines.errors import MissingProgram, SetupFailed
 from engines.scratch import Scratch
 from orchestrator.build.compile import snippets
+from orchestrator.build.withheld import without_keys
 
 _TIMEOUT = 600
 _OLDEST_NODE = 18
@@ -46,7 +47,7 @@ def _is_too_old(version: str, wanted: str) -> bool:
 
 class Npm:
     def __init__(self, env: Mapping[str, str], progress: Callable[[str], None]) -> None:
-        self.env = env
+        self.env = without_keys(env)
         self._progress = progress
 
     @cached_property
@@ -68,7 +69,7 @@ class Npm:
         return node
 
     def tool(self, name: str) -> Path:
-        """The folder of a compiler or the validator, at the version that js/package.json pins."""
+        """The folder of a compiler, the validator or corepack, at the version that js/package.json pins."""
         version = json.loads((snippets.FOLDER / "package.json").read_bytes())["dependencies"][name]
         # esbuild's program is an optional dependency; Sass's optional one is a watcher.
         flag = "--include=optional" if name == "esbuild" else "--omit=optional"

@@ -1,23 +1,29 @@
-"""Where a project's packages are: in its own node_modules, or else in one that we install in our cache."""
+"""Where a project's packages are: in its node_modules or its workspace's, or else installed in our cache."""
 
+import json
 import os
 import posixpath
 import re
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from manifest_adapters.shapes import as_object
 from orchestrator.build.blobs import Stamp, has_settled, stamp_of
 from orchestrator.build.compile.npm import InstallFailed, Npm
 from orchestrator.build.compile.project import LOCK_FILES, PACKAGE_FILE, Project
-from orchestrator.build.compile.recipe import is_from_registry, package_of, recipe_for
+from orchestrator.build.compile.recipe import is_from_registry, is_package_name, package_of, recipe_for
+from orchestrator.build.project.monorepo import members_used_by, top_of
+from orchestrator.build.project.package_files import package_json
 from orchestrator.errors import BuildError
 from orchestrator.workspace import exclusions
 
 NODE_MODULES = "node_modules"
 INSTALL_FAILED = "install-failed"
 
+# Where the mirror has the packages that a workspace keeps at its top.
+_HOISTED = f"../../{NODE_MODULES}"
 _RETRY_SECONDS = 5
 _IN_PROJECT = re.compile(r"(?:file:|link:|(?=\./))(.+)")
 _EXTENDS = re.compile(rb'"extends"\s*:\s*\[?\s*"([^".][^"]*)"')
@@ -56,8 +62,14 @@ def reason_against(file: Path, inside: Path) -> str | None:
 def own_folders(project: Project) -> dict[str, Path]:
     """The real place of each node_modules that holds a package, by its path."""
     real = {path: (project.source.root / path).resolve() for path in project.package_folders}
+    home = project.source.root / project.home
+    if (top := top_of(home)) != home:
+        is_filled = any((home / NODE_MODULES).glob("[!.]*"))
+        real[_HOISTED if is_filled else project.home + NODE_MODULES] = (top / NODE_MODULES).resolve()
     # A link may lead to a shared node_modules, but must not turn any other folder into one.
-    return {path: folder for path, folder in real.items() if folder.name == NODE_MODULES and any(folder.glob("[!.]*"))}
+    real = {path: folder for path, folder in real.items() if folder.name == NODE_MODULES}
+    # pnpm may have nothing at the top but .pnpm/, to which the project's own links lead.
+    return {path: folder for path, folder in real.items() if any(folder.glob("*" if path == _HOISTED else "[!.]*"))}
 
 
 class Packages:
@@ -68,6 +80,7 @@ class Packages:
         self._imported: set[str] = set()
         self._installed: tuple[object, Path] | None = None
         self._failed: tuple[object, float, BuildError] | None = None
+        self._members: tuple[Project, dict[str, Path]] | None = None
 
     def folders(self, project: Project) -> Mapping[str, Path]:
         folders = own_folders(project)
@@ -76,14 +89,23 @@ class Packages:
         return folders
 
     def local(self, project: Project) -> dict[str, str]:
-        """The path of each package that is a folder of the project itself."""
+        """The path of each package that is a folder of the project itself, or of its workspace."""
         specs = {name: _IN_PROJECT.fullmatch(spec) for name, spec in project.declared.items()}
         paths = {name: posixpath.normpath(project.home + spec[1]) for name, spec in specs.items() if spec}
-        return {name: path for name, path in paths.items() if f"{path}/{PACKAGE_FILE}" in project.files}
+        inside = {name: path for name, path in paths.items() if f"{path}/{PACKAGE_FILE}" in project.files}
+        return {name: str(folder) for name, folder in self.members(project).items()} | inside
+
+    def members(self, project: Project) -> dict[str, Path]:
+        """The packages of its workspace that it depends on. A registry's package of the same name is another."""
+        if self._members is None or self._members[0] is not project:
+            used = {str(package_json(one)["name"]): one for one in members_used_by(project.source.root / project.home)}
+            self._members = project, {name: one for name, one in used.items() if is_package_name(name)}
+        return self._members[1]
 
     def add(self, project: Project, specifiers: Iterable[str]) -> bool:
         """Installs those of these packages that are declared and not yet there. False when there are none."""
         names = set(map(package_of, specifiers)).intersection(project.declared).difference(self._wanted(project))
+        names -= self.members(project).keys()
         if not names or project.home + NODE_MODULES in own_folders(project):
             return False
         for name in sorted(names):
@@ -102,7 +124,7 @@ class Packages:
         bases = [
             package_of(name.decode(errors="replace")) for name in _EXTENDS.findall(tsconfig.read() if tsconfig else b"")
         ]
-        names = {*as_object(package.get("dependencies")), *bases, *self._imported}
+        names = {*as_object(package.get("dependencies")), *bases, *self._imported} - self.members(project).keys()
         return {
             name: spec for name, spec in sorted(project.declared.items()) if name in names and is_from_registry(spec)
         }
@@ -121,7 +143,7 @@ class Packages:
         # Each entry point and each browser would otherwise wait for the same failure.
         if self._failed and self._failed[0] == key and time.monotonic() < self._failed[1]:
             raise self._failed[2]
-        lock = next(filter(None, map(project.read_json, LOCK_FILES)), {})
+        lock = next(filter(None, map(project.read_json, LOCK_FILES)), None) or _workspaces_lock(project)
         try:
             folder = self._npm.installed(", ".join(wanted), recipe_for(project.read_json(PACKAGE_FILE), lock, wanted))
         except InstallFailed as failure:
@@ -130,6 +152,20 @@ class Packages:
             raise error from None
         self._installed = key, folder
         return folder
+
+
+def _workspaces_lock(project: Project) -> dict[str, object]:
+    """The package-lock.json at the workspace's top, as the project would have it if it stood alone."""
+    home = project.source.root / project.home
+    if (top := top_of(home)) == home:
+        return {}
+    for name in LOCK_FILES:
+        with suppress(OSError, ValueError, RecursionError):
+            locked = as_object(as_object(json.loads((top / name).read_bytes())).get("packages"))
+            own = f"{home.resolve().relative_to(top).as_posix()}/"
+            nearer = {path.removeprefix(own): entry for path, entry in locked.items() if path.startswith(own)}
+            return {"packages": {**locked, **nearer}}
+    return {}
 
 
 def _explain(project: Project, wanted: Mapping[str, str], failure: InstallFailed) -> BuildError:

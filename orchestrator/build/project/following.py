@@ -3,12 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from manifest_adapters.records import Family
-from orchestrator.build.project.layout import locate_in
-from orchestrator.build.project.outputs import source_times
+from orchestrator.build.project.layout import locate_in, output_location
+from orchestrator.build.project.location import Location
+from orchestrator.build.project.monorepo import members_used_by
+from orchestrator.build.project.outputs import owners_of, source_times
 from orchestrator.build.project.own_build import OwnBuild
+from orchestrator.build.project.written import Written
 from orchestrator.errors import BuildError
 from orchestrator.workspace.build_table import read_build_table
 from orchestrator.workspace.settings import Output
@@ -22,10 +26,12 @@ class FollowedBuild:
     def __init__(
         self, root: Path, families: Sequence[Family], env: Mapping[str, str], progress: Callable[[str], None]
     ) -> None:
-        self._root = root
         self._families = families
         self._own = OwnBuild(root, env, progress)
-        self._watchers = {one for family, one in read_build_table(root).watch.items() if family in families}
+        self._project = self._own.project
+        self._followed = [self._project, *members_used_by(self._project)]
+        self._table = read_build_table(self._project)
+        self._watchers = {one for family, one in self._table.watch.items() if family in families}
         self._sources: dict[Path, int] | None = None
         self._written_by_builds: set[Path] = set()
         self._written_last_time: set[Path] | None = None
@@ -48,7 +54,8 @@ class FollowedBuild:
         return self._latest
 
     def _edited_sources(self) -> dict[Path, int]:
-        return {path: at for path, at in source_times(self._root).items() if path not in self._written_by_builds}
+        times = {path: at for folder in self._followed for path, at in source_times(folder).items()}
+        return {path: at for path, at in times.items() if path not in self._written_by_builds}
 
     def _build(self, before: dict[Path, int]) -> None:
         try:
@@ -62,23 +69,33 @@ class FollowedBuild:
         self._sources = {path: at for path, at in before.items() if path not in self._written_by_builds}
 
     def _watched(self) -> tuple[Output, ...] | BuildError:
-        self._own.install()
-        began, children = time.time(), [self._own.start(command) for command in sorted(self._watchers)]
+        self._own.prepare()
+        written, shell = Written(self._project), self._own.shell
+        began, children = time.time(), [shell.start(command, self._project) for command in sorted(self._watchers)]
         for child in children:
-            threading.Thread(target=self._own.follow, args=(child,), daemon=True).start()
+            threading.Thread(target=shell.follow, args=(child,), daemon=True).start()
         while time.time() - began < _FIRST_OUTPUT_SECONDS and all(child.poll() is None for child in children):
-            if len(found := self._written_since(began)) == len(self._families):
+            if len(found := self._outputs_in(written)) == len(self._families):
                 return found
             time.sleep(0.2)
         return BuildError("build-failed", "The project's watcher wrote no extension. Check `watch` under [build].")
 
-    def _written_since(self, moment: float) -> tuple[Output, ...]:
-        try:
-            found = {family: locate_in(self._root, family, for_development=True) for family in self._families}
-            return tuple(
-                Output(self._root, family, one.root, one.shown_as)
-                for family, one in found.items()
-                if (one.root / one.manifest).stat().st_mtime >= moment - 1
-            )
-        except (BuildError, OSError):
-            return ()
+    def _outputs_in(self, written: Written) -> tuple[Output, ...]:
+        written.look()
+        found = {family: self._watched_location(family, written) for family in self._families}
+        return tuple(
+            self._own.output_at(family, one)
+            for family, one in found.items()
+            if one and (one.root / one.manifest).resolve() in written.files
+        )
+
+    def _watched_location(self, family: Family, written: Written) -> Location | None:
+        if family not in self._table.output:
+            is_alone = len(self._watchers) > 1
+            if folder := written.folder_for(family, None, is_for_it_alone=False, for_development=True):
+                # With a watcher for each browser, Chromium's output may be the first to appear.
+                is_the_others = is_alone and owners_of(folder, self._project.resolve()) not in ([], [family])
+                return None if is_the_others else output_location(self._project.resolve(), folder)
+        with suppress(BuildError):
+            return locate_in(self._project, family, is_just_built=True)
+        return None
