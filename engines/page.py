@@ -117,7 +117,7 @@ class Page(ABC):
         """The browser's accessibility tree, through frames and shadow roots."""
 
     @abstractmethod
-    async def _list_controls(self, sought: dict[str, Any] | None = None) -> list[list[dict[str, Any]]]:
+    async def _list_controls(self, sought: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         """What `js/page-controls.js` finds, once for each frame and each world that has listeners of its own."""
 
     @abstractmethod
@@ -151,7 +151,7 @@ class Page(ABC):
         )
 
     async def controls(self) -> list[PageControl]:
-        """What a user could use now, in the document's order."""
+        """What is on show and enabled, in the document's order."""
         return merged(await self._list_controls())
 
     async def element_at(self, point: tuple[float, float] | None, wanted: Wanted) -> PageControl | None:

@@ -1,10 +1,12 @@
 """The elements of a page that a user can use, as `js/page-controls.js` lists them."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 WHOLE_PAGE = "body"
+_WHOLE_PAGE_KEY = (WHOLE_PAGE, "", False)
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,30 @@ class PageControl:
     href: str = ""
     in_form: bool = False
     in_frame: bool = False
+    listeners: str = ""
+    """Equal for two controls whose listeners for a user's events are the same functions of the source.
+
+    It is the same from run to run in one engine, and empty if there are none.
+    """
+    covered: bool = False
+    """Another element lies over it wherever the user scrolls, or it is inert."""
+    unlisted: int = 0
+    """For `WHOLE_PAGE`: how many controls the limit on their number has left out."""
 
 
-def merged(listings: Iterable[Iterable[Mapping[str, Any]]]) -> list[PageControl]:
-    found: dict[tuple[str, str, bool], PageControl] = {}
-    for row in (row for listing in listings for row in listing):
-        fields: dict[str, Any] = {name: tuple(one) if isinstance(one, list) else one for name, one in row.items()}
-        control = PageControl(**fields)
-        key = control.selector, control.label, control.in_frame
-        events = {*control.events, *found.get(key, control).events}
-        found[key] = replace(found.get(key, control), events=tuple(sorted(events)))
-    return list(found.values())
+def merged(listings: Iterable[Mapping[str, Any]]) -> list[PageControl]:
+    """A document may be listed several times, each with the listeners of another world."""
+    rows: dict[tuple[str, str, bool], list[Mapping[str, Any]]] = {}
+    unlisted: dict[str, int] = {}
+    for listing in listings:
+        unlisted[listing["document"]] = max(listing["unlisted"], unlisted.get(listing["document"], 0))
+        for row in listing["controls"]:
+            rows.setdefault((row["selector"], row.get("label", ""), row.get("in_frame", False)), []).append(row)
+    return [_control(same, sum(unlisted.values()) if key == _WHOLE_PAGE_KEY else 0) for key, same in rows.items()]
+
+
+def _control(rows: list[Mapping[str, Any]], unlisted: int) -> PageControl:
+    events, listeners = (sorted({one for row in rows for one in row[name]}) for name in ("events", "listeners"))
+    digest = hashlib.sha256(ascii(listeners).encode()).hexdigest()[:12] if listeners else ""
+    joined = {"events": tuple(events), "listeners": digest, "choices": tuple(rows[0].get("choices", ()))}
+    return PageControl(**{**rows[0], **joined}, unlisted=unlisted)

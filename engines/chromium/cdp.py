@@ -9,13 +9,16 @@ import json
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from playwright.async_api import CDPSession, Error
 
 from engines.base import POSITION
 from engines.errors import BrowserDied, EngineError, ScriptFailed, SurfaceNotOpen
 from engines.log import Log
+
+if TYPE_CHECKING:
+    from engines.chromium.installed import Installed
 
 Json = dict[str, Any]
 
@@ -31,6 +34,8 @@ class Target:
     def __init__(self, connection: "Connection", info: Json) -> None:
         self.info = info
         self.contexts: dict[int, Json] = {}
+        self.installed: dict[tuple[int | str | None, str], Installed] = {}
+        """Our scripts, by their context or frame and their name."""
         self.closed = False
         self.stopped = False
         self.is_attached = False
@@ -139,6 +144,18 @@ class Target:
         )
         return value_of(reply)
 
+    def release(self, group: str) -> None:
+        self._connection.spawn(self.send("Runtime.releaseObjectGroup", objectGroup=group))
+
+    def _forget_context(self, context: int) -> None:
+        about = self.contexts.pop(context, {})
+        frame = about.get("auxData", {}).get("frameId", self.id)
+        self.installed = {key: one for key, one in self.installed.items() if key[0] not in (context, frame)}
+
+    def _forget_contexts(self) -> None:
+        self.contexts.clear()
+        self.installed.clear()
+
     def receive(self, message: Json) -> None:
         if "id" in message:
             if (reply := self._replies.get(message["id"])) and not reply.done():
@@ -149,13 +166,13 @@ class Target:
             case "Runtime.executionContextCreated":
                 self.contexts[params["context"]["id"]] = params["context"]
             case "Runtime.executionContextDestroyed":
-                self.contexts.pop(params["executionContextId"], None)
+                self._forget_context(params["executionContextId"])
             case "Runtime.executionContextsCleared":
-                self.contexts.clear()
+                self._forget_contexts()
             case "Inspector.targetCrashed" if self.is_worker:
                 # An ordinary stop, which the session outlives. A new page says the same until it has a process.
                 self.stopped = True
-                self.contexts.clear()
+                self._forget_contexts()
                 self._abandon_replies()
             case "Inspector.targetReloadedAfterCrash" if self.is_worker:
                 self.stopped = False

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import json
 import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
@@ -11,20 +10,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from engines.base import file_of, script
+from engines.base import file_of
 from engines.chromium.accessibility import tree_of
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target, value_of
+from engines.chromium.installed import Installed, Library, installed_apart, new_group
 from engines.chromium.keys import press, type_text
+from engines.chromium.listing import list_controls
 from engines.deadline import deadline
 from engines.errors import NavigationFailed, ScriptFailed, StaleUid, SurfaceNotOpen, error_for
 from engines.keyboard import Key
 from engines.page import Gesture, Locator, Page
+from engines.page_scripts import page_script
 from engines.snapshot import Node
 
 POLL_SECONDS = 0.015
 
 _CODED = re.compile(r"Error: ([a-z-]+): (.*)", re.DOTALL)
-_HANDLES = "orchestrator"
+_HELPERS = Library(page_script("page.js"), "pageHelpers(window)")
 _DRAG_STEPS = 5
 
 
@@ -32,18 +34,17 @@ _DRAG_STEPS = 5
 class _Element(Locator):
     """A locator that has been looked up, so that several calls reach the same element."""
 
-    target: Target
+    helpers: Installed
     object_id: str
+    group: str
+
+    @property
+    def target(self) -> Target:
+        return self.helpers.target
 
     async def apply(self, helper: str, args: Iterable[object], **options: object) -> Json:
-        body = f"{script('engines', 'page.js')}return pageHelpers(window).{helper}(this, ...rest);"
-        return await self.target.send(
-            "Runtime.callFunctionOn",
-            objectId=self.object_id,
-            functionDeclaration=f"function (...rest) {{{body}}}",
-            arguments=[{"value": value} for value in args],
-            **options,
-        )
+        arguments: list[Json] = [{"objectId": self.object_id}, *({"value": value} for value in args)]
+        return await self.helpers.apply(helper, arguments, objectGroup=self.group, **options)
 
 
 class ChromiumPage(Page):
@@ -62,7 +63,7 @@ class ChromiumPage(Page):
         async with self._answering():
             while True:
                 try:
-                    return await self._target.evaluate(_helper_call(helper, args), await _own_world(self._target))
+                    return await (await _helpers_in(self._target)).call(helper, *args)
                 except ProtocolError:
                     # The document was replaced during the call, so ask the new one.
                     await asyncio.sleep(POLL_SECONDS)
@@ -79,26 +80,10 @@ class ChromiumPage(Page):
         async with self._answering():
             return await tree_of(self._connection, self._target, self._target.id)
 
-    async def _list_controls(self, sought: Json | None = None) -> list[list[Json]]:
-        async def in_world(target: Target, context: int) -> list[Json]:
-            with suppress(ProtocolError):
-                options = {"contextId": context, "includeCommandLineAPI": True, "returnByValue": True}
-                return list(
-                    value_of(await target.send("Runtime.evaluate", expression=_listing_call(sought), **options))
-                )
-            return []
-
-        frames = [one for one in self._connection.targets.values() if one.info.get("parentFrameId") == self._target.id]
+    async def _list_controls(self, sought: Json | None = None) -> list[Json]:
         async with self._answering():
             await self.state()
-            # DevTools tells only of the listeners of the world that asks. A content script's world is asked first.
-            worlds = [
-                (target, context)
-                for target in (self._target, *frames)
-                for context, about in sorted(target.contexts.items(), key=lambda item: item[1]["auxData"]["isDefault"])
-                if about["auxData"]["isDefault"] or about["origin"].startswith("chrome-extension:")
-            ]
-            return await asyncio.gather(*(in_world(*world) for world in worlds))
+            return await list_controls(self._connection, self._target, sought)
 
     async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
         async with self._answering(), self._element(locator) as element:
@@ -145,7 +130,7 @@ class ChromiumPage(Page):
 
     async def _set_file(self, locator: Locator, file: Path) -> None:
         async with self._answering(), self._element(locator) as element:
-            found = await element.apply(self._FILE_INPUT, [], objectGroup=_HANDLES + element.name)
+            found = await element.apply(self._FILE_INPUT, [])
             value_of(found)
             await element.target.send("DOM.setFileInputFiles", files=[str(file)], objectId=found["result"]["objectId"])
 
@@ -205,9 +190,7 @@ class ChromiumPage(Page):
         try:
             yield element
         finally:
-            self._connection.spawn(
-                element.target.send("Runtime.releaseObjectGroup", objectGroup=_HANDLES + element.name)
-            )
+            element.target.release(element.group)
 
     async def _by_ref(self, locator: Locator) -> _Element:
         await self.state()
@@ -216,16 +199,13 @@ class ChromiumPage(Page):
             target = self._connection.targets[target_id]
             if locator.selector:
                 return await _by_selector(locator, target, frame)
-            world = await _own_world(target, frame)
+            helpers, group = await _helpers_in(target, frame), new_group()
             found = await target.send(
-                "DOM.resolveNode",
-                backendNodeId=int(node),
-                executionContextId=world,
-                objectGroup=_HANDLES + locator.name,
+                "DOM.resolveNode", backendNodeId=int(node), executionContextId=helpers.context, objectGroup=group
             )
             # The node may be a piece of text, or the document.
-            handle = _Element(**asdict(locator), target=target, object_id=found["object"]["objectId"])
-            reply = await handle.apply(self._ELEMENT_OF_NODE, [locator.name], objectGroup=_HANDLES + locator.name)
+            handle = _Element(**asdict(locator), helpers=helpers, object_id=found["object"]["objectId"], group=group)
+            reply = await handle.apply(self._ELEMENT_OF_NODE, [locator.name])
             value_of(reply)
             return replace(handle, object_id=reply["result"]["objectId"])
         raise StaleUid(f"{locator.name} has left the page. Run `preview-describe` again.")
@@ -236,25 +216,19 @@ class ChromiumPage(Page):
 
 
 async def _by_selector(locator: Locator, target: Target, frame: str | None = None) -> _Element:
-    reply = await target.send(
-        "Runtime.evaluate",
-        expression=_helper_call(Page._FIND_BY_SELECTOR, [locator.selector]),
-        contextId=await _own_world(target, frame),
-        objectGroup=_HANDLES + locator.name,
-    )
-    value_of(reply)
-    return _Element(**asdict(locator), target=target, object_id=reply["result"]["objectId"])
+    group = new_group()
+
+    async def find() -> _Element:
+        helpers = await _helpers_in(target, frame)
+        reply = await helpers.apply(Page._FIND_BY_SELECTOR, [{"value": locator.selector}], objectGroup=group)
+        value_of(reply)
+        return _Element(**asdict(locator), helpers=helpers, object_id=reply["result"]["objectId"], group=group)
+
+    with suppress(ProtocolError):
+        return await find()
+    # The document was replaced since the last call, so ask the new one.
+    return await find()
 
 
-def _helper_call(helper: str, args: object) -> str:
-    return f"{script('engines', 'page.js')}pageHelpers(window).{helper}(...{json.dumps(args)})"
-
-
-def _listing_call(sought: Json | None) -> str:
-    functions = script("engines", "page-controls.js") + script("engines.chromium", "controls.js")
-    return f"(() => {{{functions}return listControls({json.dumps(sought)});}})()"
-
-
-async def _own_world(target: Target, frame: str | None = None) -> int:
-    world = await target.send("Page.createIsolatedWorld", frameId=frame or target.id, worldName="orchestrator")
-    return int(world["executionContextId"])
+async def _helpers_in(target: Target, frame: str | None = None) -> Installed:
+    return await installed_apart(target, frame or target.id, _HELPERS)

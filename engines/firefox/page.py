@@ -30,8 +30,8 @@ class FirefoxPage(Page):
     async def snapshot(self) -> Node:
         return _node(await self._ask("snapshot"))
 
-    async def _list_controls(self, sought: dict[str, Any] | None = None) -> list[list[dict[str, Any]]]:
-        return list(await self._ask("controls", sought))
+    async def _list_controls(self, sought: dict[str, Any] | None = None) -> list[dict[str, Any]]:
+        return list(filter(None, await self._ask("controls", sought)))
 
     async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
         await self._ask("bringForward")

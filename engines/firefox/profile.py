@@ -10,6 +10,7 @@ from pathlib import Path
 
 from engines import discover
 from engines.base import POSITION, activity_script, script
+from engines.page_scripts import page_script
 
 _POSITION = {"location": {"lat": POSITION["latitude"], "lng": POSITION["longitude"]}, "accuracy": POSITION["accuracy"]}
 
@@ -142,7 +143,7 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
         f"(() => {{{script('engines', 'stand-ins.js')}{script('engines.firefox', 'stand-ins.js')}}})();"
     )
     for name, function in (("page.js", "pageHelpers"), ("page-controls.js", "pageControls")):
-        (modules / name).write_text(f"export {{ {function} }};\n{script('engines', name)}", "utf-8")
+        (modules / name).write_text(f"export {{ {function} }};\n{page_script(name)}", "utf-8")
     write_preferences(profile, {**PREFERENCES, **extra})
 
 

@@ -1,16 +1,15 @@
-// Lists what a user could use in one document. `eventsOf(target)` asks the browser which listeners it has there.
+// Lists what a user could use in one document. page-selectors.js and page-cover.js are joined to this file.
+// `listenersOf(target)` asks the browser for its listeners there, and `identify(listener)` where one was written.
 // With `sought`, it lists only the element that is at a point of the top document, or has the focus.
+// biome-ignore-all lint/correctness/noUndeclaredVariables: the files are joined.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
-function pageControls(window, eventsOf, shadowOf, sought) {
-  const { document, CSS } = window;
+function pageControls(window, { listenersOf, identify, shadowOf }, sought) {
+  const { document } = window;
   const MOST_CONTROLS = 500;
   const MOST_CHOICES = 30;
   const USERS_EVENTS =
     /^((dbl|aux)?click|contextmenu|(mouse|pointer|key|drag|focus|select)\w*|drop|blur|input|change|submit|scroll|wheel|copy|paste)$/;
   const PRESSED_ROLES = /^(button|checkbox|link|menuitem\w*|option|radio|switch|tab|treeitem)$/;
-  // A framework numbers these, or makes them at random.
-  const isLasting = (name) => name && !/\d{3}|[:«]|[0-9a-f]{8}/.test(name);
-  const idOf = (element) => element.getAttribute("id");
 
   const openRoots = [];
   const elements = [];
@@ -24,59 +23,26 @@ function pageControls(window, eventsOf, shadowOf, sought) {
     }
   })(document, true);
 
-  const isOnly = (selector) => openRoots.reduce((sum, root) => sum + root.querySelectorAll(selector).length, 0) === 1;
-
-  function namesOf(element) {
-    const tag = CSS.escape(element.localName);
-    const attributes = ["name", "data-testid", "aria-label", "value", "title", "href", "type"]
-      .map((name) => [name, element.getAttribute(name)])
-      .filter(
-        ([name, value]) =>
-          isLasting(value) && /^[\w ./#-]{1,40}$/.test(value) && (name !== "value" || !isField(element)),
-      )
-      .map(([name, value]) => `${tag}[${name}="${value}"]`);
-    const classes = [...element.classList].filter(isLasting).slice(0, 1);
-    return [
-      ...(isLasting(idOf(element)) ? [`#${CSS.escape(idOf(element))}`] : []),
-      ...attributes,
-      ...classes.map((name) => `${tag}.${CSS.escape(name)}`),
-      tag,
-    ];
-  }
-
-  // The shortest that finds it alone: by a name, or else by its place below an element that has one.
-  function selectorOf(element) {
-    let path = "";
-    for (let at = element; at; at = at.parentElement) {
-      const named = namesOf(at).find((name) => isOnly(name + path));
-      if (named) return named + path;
-      const alike = [...(at.parentNode?.children ?? [])].filter((one) => one.localName === at.localName);
-      const step = CSS.escape(at.localName) + (alike.length > 1 ? `:nth-of-type(${alike.indexOf(at) + 1})` : "");
-      if (!at.parentElement) return isOnly(step + path) ? step + path : "";
-      path = `>${step}${path}`;
-    }
-    return "";
-  }
-
-  function pathOf(element) {
-    if (!element) return "";
-    if (isLasting(idOf(element))) return `#${idOf(element)}`;
-    const alike = [...(element.parentNode?.children ?? [])].filter((one) => one.localName === element.localName);
-    return `${pathOf(element.parentElement ?? element.parentNode?.host)}>${element.localName}${alike.indexOf(element)}`;
-  }
-
   const isField = (element) =>
     element.localName === "textarea" ||
     (element.localName === "input" && !/^(button|submit|reset|image|checkbox|radio|file)$/.test(element.type));
 
-  function kindOf(element, events) {
+  const { selectorOf, pathOf } = pageSelectors(window, openRoots, isField);
+  const { coverOf } = pageCover(window);
+
+  // An element's own `labels` searches the whole document each time.
+  const labels = new Map();
+  for (const [element] of elements.toReversed())
+    if (element.localName === "label") labels.set(element.control, element);
+
+  function kindOf(element, listeners) {
     const tag = element.localName;
     if (tag === "input") return /^(button|submit|reset|image)$/.test(element.type) ? "button" : element.type;
     if (tag === "textarea" || tag === "select") return tag;
     if (tag === "button" || tag === "summary" || PRESSED_ROLES.test(element.getAttribute("role"))) return "button";
     if (tag === "a" && element.hasAttribute("href")) return "link";
     if (element.isContentEditable) return element.parentElement?.isContentEditable ? null : "editable";
-    if (events.length) return "other";
+    if (listeners.length) return "other";
     // A framework listens at its root, and then only the pointer's shape tells.
     const hasHand = (one) => one && window.getComputedStyle(one).cursor === "pointer";
     return tag !== "label" && hasHand(element) && !hasHand(element.parentElement ?? element.parentNode.host)
@@ -100,24 +66,36 @@ function pageControls(window, eventsOf, shadowOf, sought) {
     return [String(Math.min(least + (element.min ? Number(element.step) || 1 : 0), most))];
   }
 
-  const usersEvents = (...targets) => [...new Set(targets.flatMap(eventsOf))].filter((type) => USERS_EVENTS.test(type));
+  const usersListeners = (target) => listenersOf(target).filter(({ type }) => USERS_EVENTS.test(type));
+  const typesOf = (listeners) => [...new Set(listeners.map(({ type }) => type))];
+  const heardBy = (listeners) => ({
+    events: typesOf(listeners),
+    listeners: listeners.map(({ listener }) => identify(listener)),
+  });
   const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, 60);
   const whole = [window, document, document.documentElement, document.body].filter(Boolean);
   const inFrame = window !== window.top;
 
-  function described(element, kind, selector) {
-    const named = element.getAttribute("aria-label") || element.labels?.[0]?.textContent;
+  const listing = (controls, unlisted) => ({
+    document: `${window.performance.timeOrigin} ${document.URL}`,
+    controls,
+    unlisted,
+  });
+
+  function described({ element, shown, isOpen, kind, listeners, covered }) {
+    const named = element.getAttribute("aria-label") || labels.get(element)?.textContent;
     const label = tidy(
       named || (isField(element) || kind === "select" ? "" : element.textContent || element.value) || element.title,
     );
     return {
-      selector,
+      selector: isOpen ? selectorOf(shown) : "",
       path: pathOf(element),
       tag: element.localName,
       kind,
       label,
       hint: [element.id, element.getAttribute("name"), element.placeholder, label].filter(Boolean).join(" "),
-      events: usersEvents(element),
+      ...heardBy(listeners),
+      covered,
       value: String((kind === "editable" ? tidy(element.textContent) : isField(element) && element.value) || ""),
       choices: choicesOf(element, kind),
       href: kind === "link" ? String(element.href) : "",
@@ -149,23 +127,44 @@ function pageControls(window, eventsOf, shadowOf, sought) {
     const isWanted = { control: (one) => kindOf(one, []), scroller: scrolls, text: () => true }[sought.wanted];
     const inner = around.filter((one) => !whole.includes(one) && one.localName !== "form");
     const element = inner.find(isWanted) ?? (sought.wanted === "scroller" ? null : inner[0]);
-    return element ? [described(element, kindOf(element, []) ?? "other", selectorOf(element))] : [];
+    if (!element) return listing([], 0);
+    const [kind, listeners] = [kindOf(element, []) ?? "other", usersListeners(element)];
+    return listing([described({ element, shown: element, isOpen: true, kind, listeners, covered: false })], 0);
   }
 
-  const found = inFrame ? [] : [{ selector: "body", tag: "body", kind: "other", events: usersEvents(...whole) }];
-
+  const found = [];
   for (const [element, isOpen] of elements) {
-    if (found.length >= MOST_CONTROLS) break;
     // A form's fields hide its own properties of the same names, and are listed themselves.
     if (whole.includes(element) || element.localName === "form") continue;
     // A styled box to tick, or a file input, is often hidden behind its label.
-    const isCovered =
+    const isBehindLabel =
       /^(checkbox|radio|file)$/.test(element.type) &&
       (!isShown(element) || window.getComputedStyle(element).opacity === "0");
-    const shown = (isCovered && element.labels?.[0]) || element;
+    const shown = (isBehindLabel && labels.get(element)) || element;
     if (!isShown(shown) || element.matches(":disabled") || element.readOnly) continue;
-    const kind = kindOf(element, usersEvents(element));
-    if (kind) found.push(described(element, kind, isOpen ? selectorOf(shown) : ""));
+    const listeners = usersListeners(element);
+    const kind = kindOf(element, listeners);
+    if (kind) found.push({ element, shown, isOpen, kind, listeners, covered: Boolean(coverOf(shown)) });
   }
-  return found;
+
+  // The limit leaves out those that are covered, and then those that look like an earlier one.
+  function withinLimit(controls) {
+    const shapes = new Set();
+    const ranked = controls.map((control) => {
+      const { element, kind, listeners, covered } = control;
+      const shape = [kind, covered, element.getAttribute("class"), ...typesOf(listeners)].join();
+      const rank = 2 * Number(covered) + Number(shapes.has(shape));
+      shapes.add(shape);
+      return { control, rank };
+    });
+    ranked.sort((one, other) => one.rank - other.rank);
+    const kept = new Set(ranked.slice(0, MOST_CONTROLS).map(({ control }) => control));
+    return controls.filter((control) => kept.has(control));
+  }
+
+  const listed = found.length > MOST_CONTROLS ? withinLimit(found) : found;
+  const page = inFrame
+    ? []
+    : [{ selector: "body", tag: "body", kind: "other", ...heardBy(whole.flatMap(usersListeners)) }];
+  return listing([...page, ...listed.map(described)], found.length - listed.length);
 }

@@ -1,10 +1,19 @@
-// The eyes, and the aim of the hands, that both engines share. It runs apart from the page's scripts and sees only the DOM.
+// Reads a page and aims input at it, for both engines. It runs apart from the page's scripts and sees only the DOM.
+// biome-ignore-all lint/correctness/noUndeclaredVariables: page-cover.js is joined to this file.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function pageHelpers(window) {
   const { document } = window;
 
+  // The elements whose `innerText` will not do, since they are or hold a shadow host, a slot or a drop-down.
   // Firefox's privileged code and Chromium's both see open shadow roots here; closed ones stay closed in both.
-  const hasShadow = (element) => element.shadowRoot || [...element.querySelectorAll("*")].some((e) => e.shadowRoot);
+  function composedIn(root) {
+    const found = new Set();
+    for (const element of [root, ...matches(root, "*"), ...(root.shadowRoot ? matches(root.shadowRoot, "*") : [])]) {
+      if (!element.shadowRoot && !/^(slot|select)$/.test(element.localName)) continue;
+      for (let at = element; at && !found.has(at); at = at.parentElement) found.add(at);
+    }
+    return found;
+  }
 
   function shownChildren(node) {
     if (node.localName === "details" && !node.open) return node.querySelectorAll(":scope > summary");
@@ -13,7 +22,7 @@ function pageHelpers(window) {
   }
 
   // `innerText` stops at a shadow root, which is where many content scripts draw.
-  function visibleText(node) {
+  function visibleText(node, composed) {
     if (node.nodeType === node.TEXT_NODE) return node.data.replace(/\s+/g, " ");
     if (node.nodeType !== node.ELEMENT_NODE) return "";
     const { display, visibility } = window.getComputedStyle(node);
@@ -24,10 +33,12 @@ function pageHelpers(window) {
       const shown = node.multiple || node.size > 1 ? node.options : node.selectedOptions;
       return ` ${[...shown].map((option) => option.label).join("\n")} `;
     }
-    const composed = hasShadow(node) || node.localName === "slot" || node.querySelector("slot, select");
     const drawn = (child) => visibility === "visible" || child.nodeType !== child.TEXT_NODE;
-    const parts = () => [...shownChildren(node)].filter(drawn).map(visibleText).join("");
-    const text = composed ? parts() : (node.innerText ?? node.textContent);
+    // What a slot shows lies outside the slot's own tree.
+    const textOf = (child) =>
+      visibleText(child, child.assignedSlot && child.querySelector ? composedIn(child) : composed);
+    const parts = () => [...shownChildren(node)].filter(drawn).map(textOf).join("");
+    const text = composed.has(node) ? parts() : (node.innerText ?? node.textContent);
     if (node.localName === "br") return "\n";
     return display.startsWith("inline") || display === "contents" ? text : `\n${text}\n`;
   }
@@ -37,7 +48,7 @@ function pageHelpers(window) {
 
   function text(root = document.documentElement) {
     if (["input", "textarea"].includes(root?.localName)) return isPassword(root) ? bullets(root.value) : root.value;
-    const lines = root ? visibleText(root).split("\n") : [];
+    const lines = root ? visibleText(root, composedIn(root)).split("\n") : [];
     return lines
       .map((line) => line.trim())
       .filter(Boolean)
@@ -84,11 +95,15 @@ function pageHelpers(window) {
 
   function view() {
     const shown = text();
-    const drawn = [...document.querySelectorAll("body *")].some((element) => {
+    const hasSize = (element) => {
       const { width, height } = element.getBoundingClientRect();
       return width > 0 && height > 0;
-    });
-    return { url: document.documentURI, text: shown, blank: !shown && !drawn };
+    };
+    return {
+      url: document.documentURI,
+      text: shown,
+      blank: !shown && ![...document.querySelectorAll("body *")].some(hasSize),
+    };
   }
 
   // A line for each element. The browsers spell one style in different ways, so only its presence shows.
@@ -181,22 +196,29 @@ function pageHelpers(window) {
     if (element.matches(":disabled")) refuse("not-interactable", `${tagOf(element)} is disabled.`);
   }
 
+  function requireUncovered(element) {
+    const cover = pageCover(window).coverOf(element);
+    const reason = cover?.hasAttribute("inert") ? "is inert" : cover && `is covered by ${tagOf(cover)}`;
+    if (reason) refuse("not-interactable", `${tagOf(element)} ${reason}.`);
+  }
+
   // Where a user would click: in the viewport, and as an offset from the element's corner.
   function aim(element) {
     requireUsable(element);
     let cover = null;
-    for (const block of ["nearest", "center"]) {
+    for (const block of ["nearest", "center", "end", "start"]) {
       element.scrollIntoView({ block, behavior: "instant" });
-      const box = [...element.getClientRects()].find(({ width, height }) => width && height);
-      if (!box) refuse("not-interactable", `${tagOf(element)} has no size.`);
+      if (![...element.getClientRects()].some(({ width, height }) => width && height))
+        refuse("not-interactable", `${tagOf(element)} has no size.`);
+      const { hitAt, pointsIn, takesClickFor } = pageCover(window);
       const whole = element.getBoundingClientRect();
-      const x = (Math.max(box.left, 0) + Math.min(box.right, window.innerWidth)) / 2;
-      const y = (Math.max(box.top, 0) + Math.min(box.bottom, window.innerHeight)) / 2;
-      cover = element.getRootNode().elementFromPoint(x, y);
-      let hit = cover;
-      while (hit && hit !== element && hit.control !== element) hit = parentOf(hit);
-      if (hit) return { x, y, dx: x - whole.left, dy: y - whole.top };
+      for (const [x, y] of pointsIn(element)) {
+        const hit = hitAt([x, y], element);
+        if (hit && takesClickFor(hit, element)) return { x, y, dx: x - whole.left, dy: y - whole.top };
+        cover ??= hit;
+      }
     }
+    requireUncovered(element);
     refuse("not-interactable", `${tagOf(element)} is ${cover ? `covered by ${tagOf(cover)}` : "out of view"}.`);
   }
 
@@ -210,6 +232,7 @@ function pageHelpers(window) {
     const select = option.localName === "option" && option.closest("select");
     if (!select) return false;
     requireUsable(select);
+    requireUncovered(select);
     if (option.matches(":disabled")) refuse("not-interactable", `${tagOf(option)} is disabled.`);
     select.focus();
     option.selected = select.multiple ? !option.selected : true;
@@ -230,6 +253,7 @@ function pageHelpers(window) {
     const isField = (isInput && !pressed) || element.localName === "textarea";
     if (!isField && !element.isContentEditable) refuse("not-interactable", `${tagOf(element)} takes no text.`);
     if (element.readOnly) refuse("not-interactable", `${tagOf(element)} is read-only.`);
+    requireUncovered(element);
     element.focus();
     if (isInput && /^(date|time|datetime-local|month|week|color|range)$/.test(element.type)) {
       const before = element.value;

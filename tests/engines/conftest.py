@@ -19,7 +19,9 @@ from orchestrator.harness.settle import Settler
 from tests.sampler import write_sampler
 from tests.support import ROOT, environment
 
-pytest.register_assert_rewrite("tests.engines.stand_ins", "tests.engines.stand_in_limits")
+pytest.register_assert_rewrite(
+    "tests.engines.listed_controls", "tests.engines.stand_ins", "tests.engines.stand_in_limits"
+)
 
 PATIENCE = 15
 

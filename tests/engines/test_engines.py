@@ -8,6 +8,7 @@ import pytest
 from engines import errors
 from engines.page import Locator
 from orchestrator.harness.network.site import HOME
+from tests.engines.listed_controls import TestListedControls, pages  # noqa: F401 (collected here, to share the browsers)
 from tests.engines.stand_in_limits import TestStandInLimits  # noqa: F401 (collected here, to share the browsers)
 from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
 from tests.support import CASES, eventually, write_extension

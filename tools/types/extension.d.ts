@@ -10,6 +10,10 @@ declare var browser: Untyped;
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
 
+// From engines/js/page-cover.js and page-selectors.js.
+declare function pageCover(window: Window): Untyped;
+declare function pageSelectors(window: Untyped, openRoots: Untyped[], isField: AnyFunction): Untyped;
+
 // From engines/js/page-controls.js, and from DevTools' console.
-declare function pageControls(window: Window, eventsOf: AnyFunction, shadowOf: AnyFunction, sought: Untyped): Untyped[];
+declare function pageControls(window: Window, browser: Untyped, sought: Untyped): Untyped;
 declare function getEventListeners(target: EventTarget): object;

@@ -1,6 +1,7 @@
 // Answers the parent's questions inside a child process.
 import { nodeAt, snapshot } from "./accessibility.js";
 import { coverage } from "./coverage.js";
+import { identify, listenersOf } from "./listeners.js";
 import { pageControls } from "./page-controls.js";
 import { observe } from "./observe.js";
 import { activity, flush } from "./realms.js";
@@ -51,12 +52,8 @@ const inDocument = {
   evaluate: evaluateIn,
 
   controls(window, sought) {
-    const eventsOf = (target) =>
-      Services.els
-        .getListenerInfoFor(target)
-        .filter(({ inSystemEventGroup }) => !inSystemEventGroup)
-        .map(({ type }) => type);
-    return pageControls(window, eventsOf, (element) => element.openOrClosedShadowRoot, sought);
+    const shadowOf = (element) => element.openOrClosedShadowRoot;
+    return pageControls(window, { listenersOf, identify, shadowOf }, sought);
   },
 
   evaluateInGuest(window, addonId, expression) {

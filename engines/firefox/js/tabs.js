@@ -71,7 +71,7 @@ export function controls(handle, sought) {
   const [top, ...frames] = browserFor(handle).browsingContext.getAllBrowsingContextsInSubtree();
   return Promise.all([
     askDocument(top, "controls", sought),
-    ...frames.map((frame) => askDocument(frame, "controls", sought).catch(() => [])),
+    ...frames.map((frame) => askDocument(frame, "controls", sought).catch(() => null)),
   ]);
 }
 

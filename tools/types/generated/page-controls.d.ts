@@ -1,2 +1,2 @@
 // engines/firefox/profile.py makes this module from engines/js/page-controls.js.
-export function pageControls(window: Window, eventsOf: AnyFunction, shadowOf: AnyFunction, sought: Untyped): Untyped[];
+export function pageControls(window: Window, browser: Untyped, sought: Untyped): Untyped;

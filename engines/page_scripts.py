@@ -1,0 +1,9 @@
+"""The scripts of `js/` that read a page, each joined to the files that it calls."""
+
+from engines.base import script
+
+_JOINED = {"page.js": ("page-cover.js",), "page-controls.js": ("page-cover.js", "page-selectors.js")}
+
+
+def page_script(name: str) -> str:
+    return "".join(script("engines", one) for one in (*_JOINED[name], name))
