@@ -95,6 +95,11 @@ class Dialog:
     message: str
 
 
+def remote_script_notice(url: str) -> str:
+    """Both engines say it in these words. The network is at fault, unless a policy's own error says otherwise."""
+    return f"The remote script {url} did not load."
+
+
 class Journal:
     """Everything seen since the running build was installed. No extension can grow it without bound."""
 

@@ -75,14 +75,22 @@ class Draft:
         """Chromium runs no other extension, and only in version 3 is Firefox's `chrome` the same as its `browser`."""
         return self.is_v3 and not self.is_theme
 
+    @cached_property
+    def _written(self) -> Manifest:
+        return resolve_prefixes(parse_manifest(self.source[MANIFEST_FILE]).data, "firefox")
+
     @property
     def is_written_for_firefox(self) -> bool:
         """Its author ships it to Firefox as it is. That is read from the source, since the rules add such keys."""
-        written = resolve_prefixes(parse_manifest(self.source[MANIFEST_FILE]).data, "firefox")
-        background = as_object(written.get("background"))
-        if background:
+        if background := as_object(self._written.get("background")):
             return bool(background.get("scripts") or background.get("page"))
-        return bool(select(written, "browser_specific_settings.gecko"))
+        return bool(select(self._written, "browser_specific_settings.gecko"))
+
+    @property
+    def is_written_for_firefox_alone(self) -> bool:
+        """It has a background that Chromium does not run."""
+        background = as_object(self._written.get("background"))
+        return bool(background) and self.is_written_for_firefox and "service_worker" not in background
 
     @property
     def is_theme(self) -> bool:

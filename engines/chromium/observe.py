@@ -26,6 +26,7 @@ from engines.events import (
     Place,
     Problem,
     ProblemKind,
+    remote_script_notice,
 )
 
 Frame = tuple[str, int | None, int | None]
@@ -160,6 +161,9 @@ class Observer:
         elif self.owns(row["unloaded"]):
             page = replace(place, file=None if source == GUEST else file_of(target.url))
             self._add(time.time(), page, "load", f"The script {file_of(row['unloaded'])} did not load.")
+        elif source != GUEST and row["unloaded"].startswith("http"):
+            page = replace(place, file=file_of(target.url))
+            self._add(time.time(), page, "notice", remote_script_notice(row["unloaded"]))
 
     def _note_notification(self, given: Json) -> None:
         """An update gives only the parts that change."""

@@ -7,7 +7,19 @@ from typing import Any
 
 from engines.base import Package, file_of
 from engines.coverage import spans_in_utf16, utf16_length
-from engines.events import BACKGROUND, GUEST, HOST, Call, Dialog, Journal, LogRow, Place, Problem, ProblemKind
+from engines.events import (
+    BACKGROUND,
+    GUEST,
+    HOST,
+    Call,
+    Dialog,
+    Journal,
+    LogRow,
+    Place,
+    Problem,
+    ProblemKind,
+    remote_script_notice,
+)
 
 _SCRIPT_CATEGORY = re.compile(r"javascript$|^Web Worker$", re.IGNORECASE)
 _CHROMES_NAMESPACES = {"browserAction": "action", "menus": "contextMenus", "menusInternal": "contextMenus"}
@@ -16,6 +28,7 @@ _UNLOADED = (
     "Unable to load script",
     "was blocked because of a disallowed MIME type",
 )
+_REMOTE_UNLOADED = re.compile(r"Loading (?:failed for the [^“]*|module from )“(https?://[^”]*)”")
 # Firefox remarks on answers that arrive after a page has gone, which is no fault of the page's.
 _AFTER_UNLOAD = re.compile(r"after context unloaded|while context is inactive|destroyed before query")
 
@@ -57,6 +70,8 @@ class Observer:
                 self._journal.events_heard[_chromes_name(event["name"])] += 1
             case "handled":
                 self._journal.retract_rejection(self._place(event).source, event["reason"])
+            case "error" if remote := _REMOTE_UNLOADED.match(event["message"]):
+                self._journal.add_problem(Problem(when, self._place(event), "notice", remote_script_notice(remote[1])))
             case "error":
                 if kind := _kind_of(event):
                     self._journal.add_problem(Problem(when, self._place(event), kind, event["message"].strip()))

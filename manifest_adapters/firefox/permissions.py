@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 
+from manifest_adapters.code import Code
 from manifest_adapters.draft import Change, Draft
 from manifest_adapters.permission_names import CHROMIUM_ONLY_APIS, CHROMIUM_ONLY_FEATURES
 from manifest_adapters.records import Manifest
@@ -13,6 +14,8 @@ _NEVER_OPTIONAL = frozenset(
     {"alarms", "contextMenus", "declarativeNetRequestWithHostAccess", "dns", "identity", "storage", "unlimitedStorage"}
 )
 _ONLY_OPTIONAL = frozenset({"userScripts"})
+# `writeText` counts by itself in a script that names the clipboard, since `navigator.clipboard` may have an alias.
+_COPIES = r"""\.writeText\b|clipboard\s*\??\.write\b|execCommand\(\s*["'`](?i:copy|cut)["'`]"""
 
 
 def fit_permissions(draft: Draft) -> Iterator[Change]:
@@ -34,6 +37,21 @@ def fit_permissions(draft: Draft) -> Iterator[Change]:
             f'Moved "{name}" to optional_permissions: in Firefox chrome.{name} is missing '
             "until the user grants it or the extension asks with permissions.request.",
             "reduced",
+        )
+
+
+def allow_copying(draft: Draft) -> Iterator[Change]:
+    """Whether a call comes during a user's action cannot be read from the code, so any call counts."""
+    is_asked_for = "clipboardWrite" in draft.strings("optional_permissions")
+    if not draft.takes_stand_ins or draft.is_written_for_firefox_alone or is_asked_for:
+        return
+    candidates = draft.code.mentioning("clipboard", "execCommand").paths
+    copying = next((path for path in candidates if Code(draft.source, (path,)).has(_COPIES)), None)
+    if copying and draft.require("permissions", "clipboardWrite"):
+        yield Change(
+            f'Added the "clipboardWrite" permission, which Firefox asks the user to grant: {copying} writes to the '
+            "clipboard. Without it Firefox allows that only just after a click or a key in the same page; Chrome does "
+            "not need it."
         )
 
 

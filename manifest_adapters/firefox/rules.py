@@ -42,6 +42,7 @@ RULES: Mapping[str, Rule] = {
     "web-accessible-resources": values.fit_web_accessible_resources,
     "commands": shortcuts.fit_commands,
     "permissions": permissions.fit_permissions,
+    "clipboard": permissions.allow_copying,
     "permission-names": arguments.answer_for_permissions,
     "content-script-ports": hosts.keep_ports_with_globs,
     "match-patterns": hosts.fit_patterns,

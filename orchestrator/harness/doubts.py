@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from engines.events import BACKGROUND, GUEST, Journal, Problem
+from engines.events import BACKGROUND, GUEST, Journal, Problem, remote_script_notice
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
 from orchestrator.harness.lacks import lack_behind
@@ -30,6 +30,8 @@ _EARLIER_ERRORS_READ = 5
 
 
 def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidence: "Evidence") -> str | None:
+    if scripts := _scripts_missing_for(problem, process.proxy.traffic, process.engine.journal):
+        return _about_requests(scripts)
     if problem.kind in ("csp", "load", "hang", "notice") or _is_own_fault(problem, build):
         return None
     page, proxy = problem.place.page, process.proxy
@@ -49,6 +51,14 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
     if problem.place.source in evidence.forced_open:
         return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
     return None
+
+
+def _scripts_missing_for(problem: Problem, traffic: Traffic, journal: Journal) -> list[Request]:
+    """The remote scripts that the same page asked for in vain, and that may define the name which it lacks."""
+    if "ReferenceError" not in problem.message or not traffic.unanswered:
+        return []
+    notices = {one.message for one in journal.problems if one.place.source == problem.place.source}
+    return [request for url, request in traffic.unanswered.items() if remote_script_notice(url) in notices]
 
 
 def _lack_before(problem: Problem, build: Build, journal: Journal) -> str | None:

@@ -1,0 +1,1 @@
+// It defines nothing.
