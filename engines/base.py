@@ -112,6 +112,10 @@ class Wait:
     """For a timer, a frame or an animation, in seconds."""
     age: float | None = None
     """For one that repeats: the seconds for which it has done so."""
+    delay: float | None = None
+    """For a timer: the seconds that it was set for."""
+    due_at: float | None = None
+    """`due_in` as a date on the extension's clock. None in a web page's own world, whose clock cannot be moved."""
 
 
 @dataclass(frozen=True)
@@ -181,6 +185,12 @@ class Engine(Protocol):
         Each answers after the events that were already on their way to it.
         """
 
+    async def move_clock(self, milliseconds: int, due_at: float | None = None) -> None:
+        """Move every realm's clock ahead, for as long as this installation lasts. What comes due runs at the next poll.
+
+        `due_at` is that of the timer which the move is meant to reach.
+        """
+
     async def collect_coverage(self) -> None:
         """Add the functions that have run to the journal. What a web page ran is lost once it has gone."""
 
@@ -248,7 +258,7 @@ async def calls_finished(engine: Engine) -> None:
 
 def activity_script() -> str:
     """Defines `watchActivity`."""
-    return "".join(script("engines", name) for name in ("timers.js", "web-work.js", "activity.js"))
+    return "".join(script("engines", name) for name in ("clock.js", "timers.js", "web-work.js", "activity.js"))
 
 
 def is_own_address(url: str) -> bool:

@@ -5,9 +5,12 @@ import time
 from collections import Counter, deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from engines.coverage import RanFunctions
+
+if TYPE_CHECKING:
+    from engines.base import Wait
 
 BACKGROUND = "background"
 GUEST = "guest"
@@ -118,6 +121,8 @@ class Journal:
         """By event: those that the background added after its script's first run."""
         self.events_heard: Counter[str] = Counter()
         """By the background."""
+        self.timers: list[Wait] = []
+        """The timers, frames and animations that were pending at a settler's latest poll."""
         self.dropped: Counter[ProblemKind] = Counter()
         self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()

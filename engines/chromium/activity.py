@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from engines.base import Activity, Wait
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.clock import Clock
 from engines.chromium.coverage import record_script
 from engines.chromium.observe import Observer
 from engines.chromium.web_workers import WebWorkers
@@ -13,19 +14,19 @@ from engines.deadline import deadline
 from engines.errors import SurfaceNotOpen
 from engines.events import GUEST
 
-_STATE = 'globalThis[Symbol.for("orchestrator.activity")]?.stateAfterQueuedWork()'
 # A page with none of the extension's code in it may yet get some, and sends it events as it loads.
 _LOADING = json.dumps(json.dumps({"changes": 0, "waits": [{"what": "page load"}]}))
-_STATE_OR_LOADING = f'{_STATE} ?? (globalThis.document && document.readyState !== "complete" ? {_LOADING} : null)'
+_OR_LOADING = f' ?? (globalThis.document && document.readyState !== "complete" ? {_LOADING} : null)'
 # A realm itself counts its fetches. A frame's document may finish in another target.
 _LOADS_COUNTED = ("Script", "Stylesheet", "Image", "Font")
 
 
 class Activities:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, clock: Clock) -> None:
+        self._clock = clock
         self._connection = connection
         self._loading: dict[str, dict[str, str]] = {}
-        self._workers = WebWorkers(connection, _STATE)
+        self._workers = WebWorkers(connection, clock)
 
     def on_event(self, target: Target, method: str, params: Json) -> None:
         match method:
@@ -37,6 +38,8 @@ class Activities:
                 self._loading[target.id] = {target.id: "page load"}
             case "Page.frameStoppedLoading":
                 self._loading.get(target.id, {}).pop(params["frameId"], None)
+            case "Runtime.executionContextCreated":
+                self._clock.announce(target)
             case _:
                 self._workers.on_event(target, method, params)
 
@@ -45,19 +48,18 @@ class Activities:
         self._loading = {key: loads for key, loads in self._loading.items() if key in live}
         self._workers.forget_closed()
         targets = self.targets_of(observer)
-        answers = await asyncio.gather(
-            *(self._workers.activity_of(target) for target in targets if target.is_web_worker),
-            *(
-                self._in_context(observer, target, context, patience)
-                for target in targets
-                for context, about in target.contexts.items()
-                if not target.is_web_worker and about["name"] != "orchestrator" and "playwright" not in about["name"]
-            ),
-        )
+        others = asyncio.gather(*(self._in_context(observer, *realm, patience) for realm in _contexts_in(targets)))
+        workers = asyncio.gather(*(self._workers.activity_of(one, others) for one in targets if one.is_web_worker))
+        answers = [answer for group in await asyncio.gather(workers, others) for answer in group]
         while self._workers.ran:
             record_script(observer, self._workers.ran.pop())
         # Read last: the realms' answers have brought the news of their loads.
         return [*filter(None, answers), *map(self._loads_of, self.targets_of(observer))]
+
+    async def move_clock(self, observer: Observer, milliseconds: int, due_at: float | None) -> None:
+        targets = self.targets_of(observer)
+        workers = [(target, None) for target in targets if self._workers.has_loaded(target)]
+        await self._clock.move_in([*_contexts_in(targets), *workers], milliseconds, due_at)
 
     def targets_of(self, observer: Observer) -> list[Target]:
         """The extension's own, the web pages, and a new one that has no address yet."""
@@ -83,6 +85,15 @@ class Activities:
         source = observer.source_of(target, context)
         async with deadline(patience, "The host page" if source in (None, GUEST) else f"The {source}"):
             with suppress(SurfaceNotOpen, ProtocolError):
-                if state := await target.evaluate(_STATE_OR_LOADING, context):
+                if state := await target.evaluate(self._clock.state_expression + _OR_LOADING, context):
                     return Activity.from_json(f"{target.id}/{context}", json.loads(state))
         return None
+
+
+def _contexts_in(targets: list[Target]) -> list[tuple[Target, int]]:
+    return [
+        (target, context)
+        for target in targets
+        for context, about in target.contexts.items()
+        if not target.is_web_worker and about["name"] != "orchestrator" and "playwright" not in about["name"]
+    ]

@@ -123,7 +123,7 @@ class ChromiumEngine:
         self._installer = Installer(
             browser.connection, browser.manager, self._tabs, self.journal, self._scratch.folder, self._launch
         )
-        self._activities = Activities(browser.connection)
+        self._activities = Activities(browser.connection, self._installer.clock)
 
     async def close(self) -> None:
         self._log.copy_output()
@@ -197,6 +197,11 @@ class ChromiumEngine:
         self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
         waits = (Wait("the background's start"),) * self._background.is_changing
         return [*realms, Activity("browser", self._background.versions_seen, waits)]
+
+    async def move_clock(self, milliseconds: int, due_at: float | None = None) -> None:
+        async with deadline(self.patience, "The extension"):
+            await self._installer.add_to_clock(milliseconds)
+            await self._activities.move_clock(self._running, milliseconds, due_at)
 
     async def collect_coverage(self) -> None:
         async with deadline(self.patience, "The extension"):

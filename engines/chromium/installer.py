@@ -8,8 +8,9 @@ from pathlib import Path
 
 from engines.base import Install, Launch, Package, Patch, Presence
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
+from engines.chromium.clock import Clock
 from engines.chromium.helpers import HelperPage, OwnPage
-from engines.chromium.instrument import instrument
+from engines.chromium.instrument import instrument, write_prelude
 from engines.chromium.load_check import LoadCheck
 from engines.chromium.loading import (
     INSTALLS_IN_A_PROFILE,
@@ -48,6 +49,7 @@ class Installer:
         self._installed: Installed | None = None
         self._last_worker: Worker | None = None
         self._generation = 0
+        self.clock = Clock(connection)
 
     @property
     def installed(self) -> Installed:
@@ -69,6 +71,8 @@ class Installer:
         return bool(is_ours and self._folder_suits(package) and await self._manager.call("isInstalled", extension_id))
 
     async def load(self, package: Package, patch: Patch | None, *, in_place: bool) -> None:
+        if not in_place:
+            self.clock.reset()
         if self._installed:
             await self._installed.own_page.close()
             if not (package.is_update or (patch and patch.spares_host)):
@@ -90,7 +94,7 @@ class Installer:
         extension_id = self.id_for(package)
         # The Reload button starts a worker 0.2 s sooner, but a refusal there would end the build that runs.
         may_reload = patch and cannot_be_refused(patch, package, self._folder)
-        shifts = await asyncio.to_thread(instrument, package, self._folder, patch, self._launch)
+        shifts = await asyncio.to_thread(instrument, package, self._folder, patch, self._launch, self.clock.offset)
         before = self._installed, self._last_worker
         self._journal.clear()
         observer = Observer(self._journal, package, extension_id, shifts)
@@ -112,6 +116,7 @@ class Installer:
     def take_over(self, before: "Installer") -> None:
         """Go on from the installer of the same profile's last run."""
         self._generation, self._load_check.number = before._generation, before._load_check.number
+        self.clock.offset, self.clock.world_name = before.clock.offset, before.clock.world_name
         observer = before.installed.observer
         self._last_worker = Worker(self._connection, self._manager, observer, after_version=-1)
         # The version that is in use will be announced again.
@@ -137,11 +142,21 @@ class Installer:
         return Presence("running" if state == "ENABLED" else "disabled" if state else "uninstalled", max(reloads, 0))
 
     async def update_pages(self, package: Package, patch: Patch) -> None:
-        instrument(package, self._folder, patch, self._launch)
+        instrument(package, self._folder, patch, self._launch, self.clock.offset)
         await self._manager.call("forgetRuntimeErrors", self.installed.observer.extension_id)
         self._journal.forget_problems(package.surfaces)
 
+    async def add_to_clock(self, milliseconds: int) -> None:
+        """For the realms that start from now on."""
+        clock, extension_id = self.clock, self.installed.observer.extension_id
+        clock.world_name = clock.world_name or await self._manager.call("nameOf", extension_id)
+        clock.offset += milliseconds
+        write_prelude(self._folder, self._launch, clock.offset)
+        for target in self._connection.targets.values():
+            clock.announce(target)
+
     async def reset(self) -> None:
+        self.clock.reset()
         installed, self._installed = self._installed, None
         if installed:
             await self._uninstall(installed)

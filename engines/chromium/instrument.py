@@ -23,7 +23,14 @@ _PAGE_START = re.compile(
 )
 
 
-def prelude(launch: Launch) -> str:
+def write_prelude(folder: Path, launch: Launch, clock_offset: int) -> None:
+    """In one step, because a page may be reading it."""
+    draft = folder.with_suffix(".prelude")
+    draft.write_text(_prelude(launch, clock_offset), "utf-8")
+    draft.replace(folder / PRELUDE_FILE)
+
+
+def _prelude(launch: Launch, clock_offset: int) -> str:
     names = {
         "file": PRELUDE_FILE,
         "marker": MARKER,
@@ -39,8 +46,10 @@ def prelude(launch: Launch) -> str:
             activity_script(),
             script("engines", "stand-ins.js"),
             *(script("engines.chromium", f"{name}.js") for name in ("console", "wrapping", "user", "waking", "trace")),
+            script("engines.chromium", "clock-offset.js"),
             "const natives = {setTimeout, clearTimeout, Promise};",
             "const activity = watchActivity();",
+            f"activity?.clock.catchUp(Math.max(takeClockOffset(), {clock_offset}));",
             f"const names = {json.dumps(names)};",
             "const parts = {limitConsole, watchStandIns, wrapping, standForUser, watchWaking};",
             "const prelude = {run, natives, ...parts, ...names};",
@@ -51,7 +60,9 @@ def prelude(launch: Launch) -> str:
     )
 
 
-def instrument(package: Package, folder: Path, patch: Patch | None, launch: Launch) -> dict[str, int]:
+def instrument(
+    package: Package, folder: Path, patch: Patch | None, launch: Launch, clock_offset: int
+) -> dict[str, int]:
     """Write or patch the copy, and return by how many columns the first line of each script has moved."""
     if patch:
         patch.apply(package.read, folder)
@@ -60,7 +71,7 @@ def instrument(package: Package, folder: Path, patch: Patch | None, launch: Laun
         shutil.copytree(package.folder, folder)
     if not package.manifest:
         return {}
-    (folder / PRELUDE_FILE).write_text(prelude(launch), "utf-8")
+    write_prelude(folder, launch, clock_offset)
     manifest = dict(package.manifest)
     if scripts := manifest.get("content_scripts"):
         manifest["content_scripts"] = [_with_prelude(entry) for entry in scripts]

@@ -3,9 +3,11 @@
 import asyncio
 import json
 from contextlib import suppress
+from typing import Any
 
 from engines.base import Activity, Wait, activity_script
 from engines.chromium.cdp import Connection, Json, Target
+from engines.chromium.clock import ACTIVITY, Clock
 from engines.errors import EngineError
 
 _ANSWER_SECONDS = 0.05
@@ -15,9 +17,9 @@ _RELEASE = json.dumps({"id": 1, "method": "Runtime.runIfWaitingForDebugger"})
 class WebWorkers:
     """Nothing is evaluated in a worker until its script has loaded, because that would crash its process."""
 
-    def __init__(self, connection: Connection, state_expression: str) -> None:
+    def __init__(self, connection: Connection, clock: Clock) -> None:
         self._connection = connection
-        self._state_expression = state_expression
+        self._clock = clock
         self.ran: list[Json] = []
         """Their scripts' coverage. It is read with their state, since a worker may be busy or gone later."""
         self._loaded: set[str] = set()
@@ -31,6 +33,9 @@ class WebWorkers:
                 self._connection.spawn(self._watch_and_resume(target))
             case "Inspector.workerScriptLoaded":
                 self._loaded.add(target.id)
+
+    def has_loaded(self, target: Target) -> bool:
+        return target.is_web_worker and target.id in self._loaded
 
     def forget_closed(self) -> None:
         live = self._connection.targets
@@ -48,19 +53,20 @@ class WebWorkers:
     async def _watch_and_resume(self, worker: Target) -> None:
         self._loaded.add(worker.id)
         try:
-            await worker.send("Runtime.evaluate", expression=_watching("0"))
+            await worker.send("Runtime.evaluate", expression=_watching(f"{ACTIVITY}.catchUp({self._clock.offset})"))
             await worker.start_counting()
         finally:
             await worker.send("Debugger.disable")
 
-    async def activity_of(self, worker: Target) -> Activity:
-        """A worker may compute for as long as it likes. Until it answers, it is busy."""
+    async def activity_of(self, worker: Target, others: asyncio.Future[Any]) -> Activity:
+        """A worker may compute for as long as it likes. It is busy if it answers well after the `others` have."""
         context = f"{worker.id}/worker"
         if worker.id not in self._loaded:
             # A shared worker never says that it has loaded.
             return Activity(context, waits=(Wait("a Web Worker's start"),) * (worker.info["type"] == "worker"))
         was_asked = worker.id in self._asked
         asked = self._asked[worker.id] = self._asked.get(worker.id) or asyncio.create_task(self._ask(worker))
+        await asyncio.wait([asked, others], return_when=asyncio.FIRST_COMPLETED)
         await asyncio.wait([asked], timeout=_ANSWER_SECONDS)
         if not asked.done():
             return Activity(context, waits=(Wait("a Web Worker's work"),))
@@ -72,11 +78,15 @@ class WebWorkers:
 
     async def _ask(self, worker: Target) -> str | None:
         with suppress(EngineError):
-            state = str(await worker.evaluate(_watching(self._state_expression)))
-            if worker.is_counting:
-                self.ran += (one for one in (await worker.send("Profiler.takePreciseCoverage"))["result"] if one["url"])
-            return state
+            expression = self._clock.state_expression
+            state, _ = await asyncio.gather(worker.evaluate(expression), self._read_coverage(worker))
+            return str(state or await worker.evaluate(_watching(expression)))
         return None
+
+    async def _read_coverage(self, worker: Target) -> None:
+        if worker.is_counting:
+            taken = await worker.send("Profiler.takePreciseCoverage")
+            self.ran += (one for one in taken["result"] if one["url"])
 
 
 def _watching(expression: str) -> str:

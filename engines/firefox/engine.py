@@ -51,6 +51,7 @@ class FirefoxEngine:
         self._observer = Observer(self.journal)
         self._running: Running | None = None
         self._accept_dialogs = False
+        self._clock_offset = 0
 
     @property
     def alive(self) -> bool:
@@ -62,7 +63,7 @@ class FirefoxEngine:
         return FirefoxControls(self._bridge, self._running.scratch.folder / DOWNLOADS, self.patience)
 
     async def start(self, launch: Launch) -> BrowserInfo:
-        self._running = await launch_firefox(launch)
+        self._running, self._clock_offset = await launch_firefox(launch), 0
         capabilities = self._running.marionette.capabilities
         require_new_enough(self.family, capabilities["browserVersion"], discover.find("firefox", launch.env))
         self._installed = self._running.scratch.folder / "no-package"
@@ -120,6 +121,7 @@ class FirefoxEngine:
         self.journal.forget_problems(package.surfaces)
 
     async def reset(self) -> None:
+        self._clock_offset = 0
         await self._bridge.call("reset", seconds=_BROWSER_SECONDS, subject="Firefox")
         self.journal.clear()
 
@@ -132,6 +134,10 @@ class FirefoxEngine:
         realms = [Activity.from_json(realm["context"], realm["state"]) for realm in answers]
         self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
         return realms
+
+    async def move_clock(self, milliseconds: int, due_at: float | None = None) -> None:
+        self._clock_offset += milliseconds
+        await self._ask("moveClock", milliseconds, self._clock_offset, due_at, subject="The extension")
 
     async def collect_coverage(self) -> None:
         for found in await self._ask("coverage", subject="The extension"):
@@ -218,6 +224,7 @@ class FirefoxEngine:
         self._running = await self._running.start_again()
         await self._connect(self._running)
         await self._ask("acceptDialogs", self._accept_dialogs, subject="Firefox")
+        await self.move_clock(0)
         await self._bridge.call("startKept", kept, seconds=_BROWSER_SECONDS, subject="Firefox")
         return None
 

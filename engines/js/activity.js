@@ -1,5 +1,5 @@
 // Runs in each of the extension's realms ahead of its code, and counts the work that has begun and not yet ended.
-// timers.js and web-work.js, which say what counts as work, are joined to this file.
+// clock.js is joined to this file, and so are timers.js and web-work.js, which say what counts as work.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function watchActivity() {
   const key = Symbol.for("orchestrator.activity");
@@ -11,18 +11,37 @@ function watchActivity() {
   const post = scope.MessagePort?.prototype.postMessage;
   const waits = new Set();
   const sources = [];
+  const movers = [];
+  let afterMove = [];
   let changes = 0;
   let ids = 0;
   let usedRandomness = false;
 
+  // biome-ignore lint/correctness/noUndeclaredVariables: the files are joined.
+  const clock = movableClock(scope);
+
+  // Unlike a timer, a message is not delayed in a hidden page.
+  function inNewTask(run) {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      run();
+    };
+    post.call(port2, 0);
+  }
+
   const activity = {
     scope,
+    clock,
+    inNewTask,
     // The engine may set this to a call that the browser answers after the events that it has already sent.
     roundTrip: async () => {},
     nextId: () => ++ids,
     changed: () => void changes++,
     // `list` gives further waits whenever the state is asked for.
     addSource: (list) => sources.push(list),
+    // `mover(step, moment)` is told of each move of the clock, and gives the function that starts what has come due.
+    onMove: (mover) => movers.push(mover),
 
     begin(what) {
       const wait = { what, id: ++ids };
@@ -55,16 +74,28 @@ function watchActivity() {
     });
   }
 
-  // Unlike a timer, a message is not delayed in a hidden page.
-  const queuedTasks = () =>
-    new Promise((resolve) => {
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => resolve(port1.close());
-      post.call(port2, 0);
-    });
+  const queuedTasks = () => new Promise(inNewTask);
+
+  // Nothing runs until the next poll, when every realm has moved. A timer's message would else arrive in the past.
+  function moveClock(step, total, dueAt) {
+    if (!clock.isMovable) return;
+    startWhatIsDue();
+    clock.move(step, total);
+    // The delays that are left count from the timer that the move was for, so that our own slowness keeps their order.
+    // The two clocks round differently, by up to a millisecond each.
+    const moment = clock.now() + (dueAt ? dueAt * 1000 - clock.date() : 0) + 2;
+    afterMove = movers.map((mover) => mover(step, moment));
+  }
+
+  function startWhatIsDue() {
+    for (const start of afterMove.splice(0)) start();
+  }
 
   function state() {
-    const rows = [...waits, ...sources.flatMap((list) => list())];
+    startWhatIsDue();
+    const dated = (row) =>
+      "due_in" in row && clock.isMovable ? { ...row, due_at: clock.date() / 1000 + row.due_in } : row;
+    const rows = [...waits, ...sources.flatMap((list) => list())].map(dated);
     rows.sort((a, b) => (a.due_in ?? 0) - (b.due_in ?? 0) || b.id - a.id);
     const [repeating, single] = [true, false].map((wanted) => rows.filter((row) => "age" in row === wanted));
     repeating.sort((a, b) => a.age - b.age);
@@ -75,13 +106,18 @@ function watchActivity() {
   Object.defineProperty(globalThis, key, {
     value: {
       state,
-      async stateAfterQueuedWork() {
+      moveClock,
+      catchUp: clock.catchUp,
+      async stateAfterQueuedWork(clockOffset = 0) {
+        clock.catchUp(clockOffset);
+        startWhatIsDue();
         await activity.roundTrip();
         await queuedTasks();
         return state();
       },
       // For a caller that cannot await: null until the tasks that were queued at its last call have run.
       stateIfQueueEmptied() {
+        startWhatIsDue();
         const answer = isQueueEmpty ? state() : null;
         isQueueEmpty = false;
         queuedTasks().then(() => {

@@ -1,6 +1,6 @@
 // The web's APIs that answer later, by a promise or an event. The engines themselves see what a page is loading.
 // biome-ignore lint/correctness/noUnusedVariables: activity.js calls it.
-function watchWebWork({ scope, begin, changed, intercept, addSource }) {
+function watchWebWork({ scope, begin, changed, intercept, addSource, onMove }) {
   // Every method of these that returns a promise. Left out are those that wait for the user or for another party.
   const PROMISING = `Blob Cache CacheStorage CookieStore FileSystemDirectoryHandle FileSystemFileHandle
     FileSystemWritableFileStream ImageDecoder Permissions ReadableStreamDefaultReader Request Response Scheduler
@@ -145,16 +145,33 @@ function watchWebWork({ scope, begin, changed, intercept, addSource }) {
     for (const event of ["finish", "cancel"]) animation.addEventListener(event, () => animated.delete(animation));
     return animation;
   });
+  const { document } = scope;
+  const allAnimations = () => new Set([...document.getAnimations(), ...animated]);
+  // Not finite for one that is paused or has no end.
+  function timeLeft({ playState, effect, currentTime, playbackRate }) {
+    if (playState !== "running") return Number.NaN;
+    return (playbackRate > 0 ? effect?.getComputedTiming().endTime - currentTime : -currentTime) / playbackRate;
+  }
+
+  onMove((step) => {
+    const finite = [...allAnimations()].filter((animation) => Number.isFinite(timeLeft(animation)));
+    return () => {
+      for (const animation of finite) {
+        if (timeLeft(animation) <= step) animation.finish();
+        else if (animation.playState === "running") animation.currentTime += step * animation.playbackRate;
+      }
+      // Their events come with the next frame, which is thus waited for.
+      if (finite.length) scope.requestAnimationFrame(() => {});
+    };
+  });
+
   addSource(() => {
-    const { document } = scope;
     const rows = document.readyState === "complete" ? [] : [{ what: "page load", id: 0 }];
-    const running = new Set(document.visibilityState === "hidden" ? [] : [...document.getAnimations(), ...animated]);
-    const timed = [...running].flatMap(({ playState, effect, currentTime, playbackRate }) => {
-      const left = (playbackRate > 0 ? effect?.getComputedTiming().endTime - currentTime : -currentTime) / playbackRate;
-      return playState === "running" && Number.isFinite(left)
-        ? [{ what: "an animation", id: 0, due_in: left / 1000 }]
-        : [];
-    });
+    const running = new Set(document.visibilityState === "hidden" ? [] : allAnimations());
+    const timed = [...running]
+      .map(timeLeft)
+      .filter(Number.isFinite)
+      .map((left) => ({ what: "an animation", id: 0, due_in: left / 1000 }));
     // An animation's last event comes with the frame after its end.
     const ended = [...animated].some(({ playState }) => playState === "finished") && running.size;
     return [...rows, ...timed, ...(ended ? [{ what: "an animation", id: 0, due_in: 0 }] : [])];

@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.commands import options
 from orchestrator.commands.registry import Command, CommandContext, Traits
 from orchestrator.harness.actions import (
+    clock,
     expecting,
     expecting_effects,
     interacting,
@@ -62,5 +63,5 @@ def _actions_in(module: ModuleType) -> list[type[Action[Any]]]:
 
 
 # In the order of the help.
-_MODULES = (state, showing, reading, interacting, triggers, lifecycle, expecting, expecting_effects)
+_MODULES = (state, showing, reading, interacting, triggers, clock, lifecycle, expecting, expecting_effects)
 ACTION_COMMANDS = {kind.command: _command(kind) for module in _MODULES for kind in _actions_in(module)}

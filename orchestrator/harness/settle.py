@@ -41,6 +41,8 @@ class Settler:
         self._ignore_timers = ignore_timers
         self._ignore_repeats = ignore_timers or ignore_repeats
         self._left_over: dict[str, str] = {}
+        self.realms: list[Activity] = []
+        """As the latest poll found them."""
 
     @property
     def unsettled(self) -> str | None:
@@ -53,7 +55,8 @@ class Settler:
         was_quiet, quiet_polls = False, 0
         while True:
             asked = time.monotonic()
-            realms = await self._engine.activity()
+            realms = self.realms = await self._engine.activity()
+            self._engine.journal.timers = [wait for realm in realms for wait in realm.waits if wait.due_in is not None]
             spent += min(time.monotonic() - asked, _LONGEST_POLL_COUNTED)
             awaited = [(realm, wait) for realm in realms for wait in realm.waits if self._awaits(realm, wait, spent)]
             changes = {one.context: one.changes for one in realms if one.context not in self._memory.never_quiet}

@@ -9,6 +9,7 @@ from engines.controls import BrowserData, Change
 from engines.families import Family
 from engines.menus import MenuContext
 from orchestrator.harness.actions import (
+    clock,
     expecting,
     expecting_effects,
     interacting,
@@ -134,6 +135,10 @@ class Preview:
     def alarm(self, name: str = "") -> None:
         """Fire an alarm now."""
         self._do(triggers.FireAlarm, name=name)
+
+    def wait(self, seconds: float) -> None:
+        """Let that much time pass for the extension, by moving its clock."""
+        self._do(clock.PassTime, seconds=seconds)
 
     def notification(self, event: Literal["click", "close", "button"], number: int | None = None) -> None:
         """Act on the latest notification."""

@@ -7,6 +7,7 @@ declare var chrome: Untyped;
 declare var browser: Untyped;
 
 // From engines/js/timers.js and web-work.js, which are joined to the script that calls them.
+declare function movableClock(scope: Untyped): Untyped;
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
 

@@ -1,12 +1,11 @@
 // Every console call crosses the DevTools pipe, which a flood would fill faster than we can empty it.
 // Past a rate, only the latest rows are kept, as text, and sent together.
 // biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
-function limitConsole(intercept, report) {
+function limitConsole(intercept, report, now) {
   const CALLS_A_SECOND = 200;
   const ROWS_HELD = 1000;
   const LONGEST_TEXT = 500;
   const { console, setTimeout } = globalThis;
-  const { now } = Date;
   let second = 0;
   let calls = 0;
   let held = [];

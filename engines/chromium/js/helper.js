@@ -32,6 +32,7 @@ function browserHelpers() {
 
   return {
     isInstalled: async (id) => "id" in (await info(id)),
+    nameOf: async (id) => (await info(id)).name,
     stateOf: async (id) => (await info(id)).state,
     // On macOS Chromium discards the profile's setting.
     enterDeveloperMode: () => chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }),

@@ -5,7 +5,7 @@ function traceCalls(activity, prelude) {
   const { chrome, console, document } = globalThis;
   if (document?.currentScript?.getAttribute("src")?.endsWith(prelude.file)) document.currentScript.remove();
   const debug = console.debug.bind(console);
-  const now = () => performance.timeOrigin + performance.now();
+  const now = activity.clock.realTime;
   let batch = [];
 
   function flush() {
@@ -27,7 +27,7 @@ function traceCalls(activity, prelude) {
   );
   if (!chrome?.runtime?.id) return;
   const { runtime } = chrome;
-  prelude.limitConsole(intercept, report);
+  prelude.limitConsole(intercept, report, now);
   const wrappers = prelude.wrapping(intercept);
   const user = prelude.standForUser(intercept, wrappers, report, prelude);
   if (globalThis.Clients) prelude.watchWaking(wrappers, report, user);

@@ -4,7 +4,7 @@ import { coverage } from "./coverage.js";
 import { identify, listenersOf } from "./listeners.js";
 import { pageControls } from "./page-controls.js";
 import { observe } from "./observe.js";
-import { activity, flush } from "./realms.js";
+import { activity, flush, moveClock } from "./realms.js";
 import { pageHelpers } from "./page.js";
 import { Refusal, gecko } from "./support.js";
 
@@ -111,7 +111,7 @@ export class OrchestratorChild extends JSProcessActorChild {
   async receiveMessage({ name, data }) {
     const [contextId, ...args] = data;
     try {
-      const inProcess = { activity, coverage }[name];
+      const inProcess = { activity, coverage, moveClock }[name];
       return { value: await (inProcess ? inProcess(...data) : inDocument[name](windowIn(contextId), ...args)) };
     } catch (error) {
       if (typeof error.code === "string") return { code: error.code, message: error.sentence ?? error.message };

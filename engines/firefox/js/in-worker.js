@@ -1,4 +1,4 @@
-// A debugger script inside one Web Worker. The first message is activity.js, and each later one asks for the state.
+// A debugger script inside one Web Worker. An empty message asks for the state. Any other is code, at first activity.js.
 const debuggerScope = /** @type {Untyped} */ (globalThis);
 debuggerScope.loadSubScript("resource://orchestrator/ran-since.js");
 const inspector = new Debugger();
@@ -16,6 +16,7 @@ function answer() {
 addEventListener("message", ({ data: source }) => {
   if (!source) return postMessage(answer());
   scope.executeInGlobal(source, { url: "resource://orchestrator/activity.js" });
+  if (inspector.hasDebuggee(scope)) return;
   inspector.addDebuggee(scope);
   inspector.onNewScript = (whole) => {
     hasStarted = true;

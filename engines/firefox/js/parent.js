@@ -1,6 +1,7 @@
 // Runs each of the engine's actions in Firefox's parent process, against a deadline.
 import * as addon from "./addon.js";
 import { change } from "./changes.js";
+import { setClockOffset } from "./clock.js";
 import * as restart from "./restart.js";
 import * as menus from "./menus.js";
 import { askChild, browserWindow, session, until } from "./session.js";
@@ -89,14 +90,21 @@ async function activity() {
   return [...realms, { context: "browser", state: { changes: session.starts, waits } }];
 }
 
-async function coverage() {
+async function askChildren(action, ...args) {
   const asked = [...session.children.keys()].map((actor) =>
-    askChild(actor, "coverage", [session.addonId]).catch((error) => {
+    askChild(actor, action, args).catch((error) => {
       if (error.name === "AbortError") return [];
       throw error;
     }),
   );
   return (await Promise.all(asked)).flat();
+}
+
+const coverage = () => askChildren("coverage", session.addonId);
+
+async function moveClock(step, total, dueAt) {
+  setClockOffset(total);
+  await askChildren("moveClock", step, total, dueAt);
 }
 
 function acceptDialogs(accept) {
@@ -118,6 +126,7 @@ async function interrupt() {
 async function reset() {
   await surfaces.closeSurface();
   await addon.uninstall();
+  setClockOffset(0);
   await tabs.forgetBrowsing();
   // The next extension inherits these processes, and must not be blamed for one that is stuck.
   await activity();
@@ -135,6 +144,7 @@ const actions = {
   start,
   activity,
   coverage,
+  moveClock,
   reset,
   acceptDialogs,
   interrupt,

@@ -1,7 +1,8 @@
 // The extension's realms in this child process: what each is waiting for, and where its rows come from.
+import { clockOffset } from "./clock.js";
 import { countIn } from "./coverage.js";
 import { EventQueue, gecko, isStandIn, setTimeout } from "./support.js";
-import { workersActivity } from "./workers.js";
+import { runInWorkers, workersActivity } from "./workers.js";
 
 const ACTIVITY = Symbol.for("orchestrator.activity");
 const INJECTED_CODE = /^(<anonymous code>|sandbox eval code)/;
@@ -58,6 +59,15 @@ export function watch(realm, global) {
   countIn(realm, global);
   realm.globals.add(global);
   Services.scriptloader.loadSubScript("resource://orchestrator/activity.js", global);
+  Cu.waiveXrays(global)[ACTIVITY]?.catchUp(clockOffset());
+}
+
+export function moveClock(...move) {
+  for (const [id, { globals }] of realms) {
+    if (!WindowGlobalChild.getByInnerWindowId(id)?.isCurrentGlobal) continue;
+    for (const global of globals) if (!Cu.isDeadWrapper(global)) Cu.waiveXrays(global)[ACTIVITY]?.moveClock(...move);
+  }
+  runInWorkers("moveClock", move);
 }
 
 export function begin(realm, what) {

@@ -1,10 +1,18 @@
 // The extension's Web Workers, each watched through a debugger script of its own.
 import activitySource from "./activity-source.js";
+import { clockOffset } from "./clock.js";
 import { fromWorkers } from "./coverage.js";
 import { sleep } from "./support.js";
 
 const ANSWER_MILLISECONDS = 50;
 const workers = new Set();
+
+const callOf = (name, args) => `globalThis[Symbol.for("orchestrator.activity")].${name}(...${JSON.stringify(args)});`;
+
+// Calls a function of activity.js. A worker takes its debugger's messages in order, and ahead of any other.
+export function runInWorkers(name, args) {
+  for (const { debuggee } of workers) if (!debuggee.isClosed) debuggee.postMessage(callOf(name, args));
+}
 
 // `isOurs` is given the id of the window that started a worker, and the worker's address.
 export function watchWorkers(isOurs) {
@@ -29,7 +37,7 @@ function attach(debuggee) {
     onClose: () => workers.delete(worker),
   });
   debuggee.initialize("resource://orchestrator/in-worker.js");
-  debuggee.postMessage(activitySource);
+  debuggee.postMessage(activitySource + callOf("catchUp", [clockOffset()]));
   workers.add(worker);
 }
 
