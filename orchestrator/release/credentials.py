@@ -51,9 +51,11 @@ def credentials_in(content: bytes) -> list[Credential]:
     """The first of each line."""
     text = as_text(content)
     found: dict[int, Credential] = {}
+    line, counted = 1, 0
     for start, kind in sorted(_places(text)):
-        line = text.count("\n", 0, start) + 1
-        found.setdefault(line, Credential(line, start - text.rfind("\n", 0, start), kind))
+        line, counted = line + text.count("\n", counted, start), start
+        if line not in found:
+            found[line] = Credential(line, start - text.rfind("\n", 0, start), kind)
     return list(found.values())
 
 

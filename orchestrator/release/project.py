@@ -24,7 +24,8 @@ from orchestrator.workspace.package_patterns import EXCLUDED, PackagePatterns, r
 
 BUILT = "the build wrote it"
 
-_WRITTEN_BY_TOOLS = (".output", ".wxt", ".plasmo", ".parcel-cache", ".turbo", ".svelte-kit", "web-ext-artifacts")
+_WRITTEN_BY_TOOLS = {".output", ".wxt", ".plasmo", ".parcel-cache", ".turbo", ".svelte-kit", "web-ext-artifacts"}
+_WRITTEN_BY_TESTS = ("test-results/", "playwright-report/", ".nyc_output/")
 _USUAL_OUTPUTS = ("dist", "out")
 _MOST_NAMED = 5
 
@@ -49,7 +50,10 @@ def project_files(root: Path) -> SourceFiles:
             return None
         if patterns.excludes(name):
             return EXCLUDED
-        return BUILT if name.startswith(outputs) else IGNORED if ignores.covers(name) else None
+        if name.startswith(_WRITTEN_BY_TESTS):
+            return "a test run wrote it"
+        is_built = name.startswith(outputs) or not _WRITTEN_BY_TOOLS.isdisjoint(name.split("/")[:-1])
+        return BUILT if is_built else IGNORED if ignores.covers(name) else None
 
     listing = list_whole(root, keeps=patterns.includes_by_name, leaves_out=reason_by_name)
     blobs = {name: Blob.on_demand(read) for name, read in listing.readers.items()}
@@ -61,7 +65,7 @@ def project_files(root: Path) -> SourceFiles:
         if not (blobs[name].digest in packaged or patterns.includes_by_name(name))
     }
     files = Tree({name: blob for name, blob in blobs.items() if name not in left_out})
-    notices = (*listing.notices, *_needed_and_ignored(extensions, ignores, files))
+    notices = (*listing.notices, *_needed_and_ignored(root, extensions, ignores, files))
     return SourceFiles(files, {**listing.reasons, **left_out}, notices, patterns)
 
 
@@ -86,10 +90,13 @@ def _extensions(root: Path) -> Iterator[Source]:
             yield read_source(root, family)
 
 
+def _has_a_build(root: Path) -> bool:
+    return bool(own_bundler(root)) or any(build_command(root, family) for family in FAMILIES)
+
+
 def _outputs(root: Path, ignores: GitIgnores) -> Iterator[str]:
-    yield from (f"{name}/" for name in _WRITTEN_BY_TOOLS)
     folders = []
-    if own_bundler(root) or any(build_command(root, family) for family in FAMILIES):
+    if _has_a_build(root):
         folders += [*built_folders(root), *(root / name for name in _USUAL_OUTPUTS)]
     for family in FAMILIES:
         with suppress(BuildError):
@@ -107,8 +114,10 @@ def _has_own_manifest(folder: Path, name: str, ignores: GitIgnores) -> bool:
     return (folder / MANIFEST).is_file() and not ignores.covers(name + MANIFEST) and any(map(ignores.covers, scripts))
 
 
-def _needed_and_ignored(extensions: list[Source], ignores: GitIgnores, files: Tree) -> Iterator[str]:
+def _needed_and_ignored(root: Path, extensions: list[Source], ignores: GitIgnores, files: Tree) -> Iterator[str]:
     needed = {source.prefix + name for source in extensions if not source.built_by for name in source.files}
+    if _has_a_build(root):  # It is taken to write the ignored folders.
+        needed = {name for name in needed if "/" not in name or not ignores.covers(name.rpartition("/")[0] + "/")}
     if lacking := sorted(name for name in needed if name not in files and ignores.covers(name)):
         named = ", ".join(map(shown, lacking[:_MOST_NAMED])) + ", and more" * (len(lacking) > _MOST_NAMED)
         yield (

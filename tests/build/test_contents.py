@@ -63,6 +63,7 @@ def test_what_git_ignores_stays_out(make):
         ('fetch(chrome.runtime.getURL(lang + ".json"))', "de.json"),
         ("fetch(`${lang}-words.txt`)", "de-words.txt"),
         ('const DIR = "models"; fetch(`${DIR}/${name}.onnx`)', "models/small.onnx"),
+        ('const DIR = "models", FILE = "a.bin"; fetch([DIR, FILE].join("/"))', "models/a.bin"),
         ('start({ cMapUrl: "vendor/cmaps/" })', "vendor/cmaps/a.bcmap"),
         ('start(chrome.runtime.getURL("dicts"))', "dicts/en.dic"),
         ('icon = "icon-" + size + ".png"', "icon-16.png"),
@@ -84,6 +85,7 @@ def test_an_ignored_file_that_a_script_can_load_ships(tmp_path, code, name):
         '// Copy the example to "keys.json"',
         'console.log("keys.json")',
         'link.download = "keys.json"',
+        'saveAs(blob, "secrets.json")',
         'fetch("https://api.test/keys.json")',
         "fetch(`${server}/${name}.json`)",
         'fetch(chrome.runtime.getURL(lang + ".json"))',
@@ -97,14 +99,27 @@ def test_a_mere_mention_does_not_ship_a_private_file(tmp_path, code):
     assert shipped(folder) == set(tools)
 
 
+def test_text_for_people_names_no_file(tmp_path):
+    texts = {
+        "_locales/en/messages.json": '{"a": {"message": "Choose your credentials.json"}}',
+        "help.html": '<input placeholder="credentials.json"><p>credentials.json <!-- <a href="credentials.json"> -->',
+        "help.txt": "Choose your credentials.json",
+    }
+    files = {**texts, **empty("credentials.json", "backup/data.json"), ".gitignore": "backup"}
+    code = 'open("help.html"); fetch("help.txt"); name = "data.json"'
+    assert shipped(write_extension(tmp_path, code, files=files)) == set(texts)
+
+
 def test_what_the_manifest_a_page_or_a_style_sheet_loads_ships(make):
     needed = {
         "popup.html": page("dist/popup.js", '<link rel=stylesheet href="dist/a.css"><img srcset="img/2x.png 2x">'),
         "dist/a.css": "@font-face { src: url(../fonts/a.woff2) }",
         "dist/popup.js": 'fetch("index.json")',
         "index.json": '["lists/one.txt"]',
+        "lists/one.txt": "three-b.txt\r\n",
+        "lists/three-b.txt": "",
         "_locales/de/messages.json": "{}",
-        **empty("dist/chunks/7.js", "img/2x.png", "fonts/a.woff2", "lists/one.txt", "web/a/b.txt", "icon.png"),
+        **empty("dist/chunks/7.js", "img/2x.png", "fonts/a.woff2", "web/a/b.txt", "icon.png"),
     }
     spare = empty("dist/stats.json", "img/draft.png", "lists/two.txt", "web/.hidden", "web/secrets.json")
     keys = {"action": {"default_popup": "popup.html"}, "icons": {"16": "icon.png"}}
@@ -118,6 +133,7 @@ def test_an_ignored_output_that_is_named_ships_whole(make, rule):
     folder = make({".gitignore": rule})
     write_extension(folder / "dist", "", files={**empty("a/9.bin", "secrets.json", ".vite/manifest.json"), "x": HAR})
     assert shipped(folder / "dist") == {"a/9.bin"}
+    assert shipped(write_extension(folder / "dist" / "x.out" / "chrome", "", files=empty("b.bin"))) == {"b.bin"}
 
 
 def test_the_rules_above_an_extension_count(make):
@@ -165,7 +181,7 @@ def test_a_folder_named_for_tests_ships_when_it_is_used(tmp_path):
         "<?xml version='1.0'?>\n<testsuites name='orchestrator verify'/>",
         '<!doctype html><meta name="generator" content="orchestrator 1">',
         '{"schema": 1, "verdict": "PASS", "extensions": []}',
-        ".  (build 6d06b6086e08)\n             Chromium 156\n  verdict    PASS\n",
+        "Wrote a.\n" * 7 + ".  (build 6d06b6086e08)\n             Chromium 156\n  verdict    PASS\n",
         '{"$schema": "https://docs.oasis-open.org/sarif-schema-2.1.0.json"}',
         '{"cookies": [], "origins": []}',
     ],

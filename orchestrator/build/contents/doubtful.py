@@ -12,7 +12,8 @@ _DATA = r"(\.[\w-]+)*\.(json[c5]?|ya?ml|toml|ini|txt|cfg|conf|properties)"
 _PRIVATE = re.compile(
     r"(^|/)(\.(aws|azure|gcloud|kube|docker|gnupg|auth|secrets?)/.*"
     r"|[._]netrc|\.(dev\.vars(\..*)?|git-credentials|pypirc|pgpass|htpasswd|sentryclirc|secrets?)"
-    rf"|\.?(secrets?|credentials|client_secrets?[^/]*|service[_-]?account[^/]*|[^/]*-adminsdk-[^/]*){_DATA}"
+    r"|\.?(secrets?|credentials|storage[_-]?state|client_secrets?[^/]*|service[_-]?account[^/]*|[^/]*-adminsdk-[^/]*)"
+    rf"{_DATA}"
     r"|[^/]*\.tfstate(\.backup)?)$",
     re.IGNORECASE,
 )

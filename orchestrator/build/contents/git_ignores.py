@@ -37,10 +37,10 @@ class GitIgnores:
         self._top = os.path.realpath(folder)
         self._rules: dict[str, _Rules] = {}
         self._ignored: dict[str, bool] = {}
-        rules, *inner = reversed([str(each) for each in project_folders(Path(self._top))])
-        found = _rules_in(rules, _Rules())
+        outermost, *inner = reversed([str(each) for each in project_folders(Path(self._top))])
+        found = self._rules_in(outermost, _Rules())
         for each in inner:
-            found = _rules_in(each, _Rules() if _matches(found, f"{each}/") else found)
+            found = self._rules_in(each, _Rules() if _matches(found, f"{each}/") else found)
         self._rules[self._top] = found
 
     def covers(self, name: str) -> bool:
@@ -54,8 +54,14 @@ class GitIgnores:
     def _rules_for(self, folder: str) -> _Rules:
         path = f"{self._top}/{folder}" if folder else self._top
         if path not in self._rules:
-            self._rules[path] = _rules_in(path, self._rules_for(folder.rpartition("/")[0]))
+            self._rules[path] = self._rules_in(path, self._rules_for(folder.rpartition("/")[0]))
         return self._rules[path]
+
+    def _rules_in(self, folder: str, outer: _Rules) -> _Rules:
+        if os.path.lexists(f"{folder}/.git"):
+            outer = _Rules(_ask_git(folder, about=max(folder, self._top, key=len)))
+        lines = () if outer.listed is not None else _lines_of(Path(folder, ".gitignore"))
+        return _Rules(None, ((f"{folder}/", lines), *outer.files)) if lines else outer
 
 
 def outer_stamps(folder: Path) -> list[Stamp | None]:
@@ -70,13 +76,6 @@ def _stamp(file: Path) -> Stamp | None:
     return None
 
 
-def _rules_in(folder: str, outer: _Rules) -> _Rules:
-    if os.path.lexists(f"{folder}/.git"):
-        outer = _Rules(_ask_git(folder))
-    lines = () if outer.listed is not None else _lines_of(Path(folder, ".gitignore"))
-    return _Rules(None, ((f"{folder}/", lines), *outer.files)) if lines else outer
-
-
 def _matches(rules: _Rules, path: str) -> bool:
     if rules.listed is not None:
         return path in rules.listed
@@ -84,12 +83,12 @@ def _matches(rules: _Rules, path: str) -> bool:
     return next((answer for answer in answers if answer is not None), False)
 
 
-def _ask_git(top: str) -> frozenset[str] | None:
+def _ask_git(top: str, about: str) -> frozenset[str] | None:
     """None if git is missing, or will not read this repository."""
     env = {name: value for name, value in os.environ.items() if name not in _FOR_ONE_REPOSITORY}
     try:
         answer = subprocess.run(
-            _LIST_IGNORED.split(),
+            [*_LIST_IGNORED.split(), "--", f":(literal){os.path.relpath(about, top)}"],
             cwd=top,
             env={**env, "GIT_CEILING_DIRECTORIES": str(Path(top).parent)},
             stdin=subprocess.DEVNULL,

@@ -11,6 +11,7 @@ from orchestrator.build.kinds import MEDIA, SCRIPTS, SOURCES
 
 GIVEN = "it is an input or output of orchestrator's, such as a --page or --route file"
 
+_RECORDING = "it is a recording of network traffic"
 _HEAD_BYTES = 8192
 _LARGEST_TEXT = 1_000_000
 _NEVER_OURS = (*SCRIPTS, *SOURCES, *MEDIA, ".css", ".wasm", ".map")
@@ -23,12 +24,12 @@ _KINDS: dict[str, list[tuple[str, ...]]] = {
     "it is a report of orchestrator's": [
         (r'<meta name="generator" content="orchestrator',),
         (r"\A\s*\{", r'"schema":\s*\d', r'"(verdict|findings|engines|sha256)":'),
-        (r"\A([^#\n].*\n){0,5}\S.*  \(build [0-9a-f]{12}\)", r"(?m)^  verdict +(PASS|FAIL|UNJUDGED)\b"),
+        (r"\A([^#\n].*\n)*\S.*  \(build [0-9a-f]{12}\)", r"(?m)^  verdict +(PASS|FAIL|UNJUDGED)\b"),
     ],
     "it is a test report": [(r"\A\s*(<\?xml[^>]*>\s*)?<testsuites?\b",), (r"\A\s*\{", r"sarif-(schema-)?2")],
     "it is a baseline": [(r'\A\s*\{[^{]*"baseline_format"\s*:',), (r"\A\s*\{", r'"baseline_format"\s*:\s*\d+\s*\}')],
     "it is a coverage report": [(r"\A(TN:.*\s+)?SF:", r"(?m)^(FN|DA|FNF|LF):\d")],
-    "it is a recording of network traffic": [(r'\A\s*\{\s*"log"\s*:\s*\{', r'"(entries|creator|pages)"\s*:')],
+    _RECORDING: [(r'\A\s*\{\s*"log"\s*:\s*\{', r'"(entries|creator|pages)"\s*:')],
     "it holds a browser's cookies": [
         (r'\A\s*\{\s*"cookies"\s*:\s*\[', r'"origins"\s*:|"(httpOnly|sameSite)"\s*:'),
         (r"\A# (Netscape )?HTTP Cookie File",),
@@ -47,7 +48,8 @@ class _Reading:
 
 def own_files(blobs: Mapping[str, Blob]) -> dict[str, str]:
     """Each with a clause that completes "left out because ..."."""
-    return {name: reason for name, reading in _readings(blobs) if (reason := reading.reason)}
+    recordings = {name: _RECORDING for name in blobs if name.lower().endswith(".har")}
+    return recordings | {name: reason for name, reading in _readings(blobs) if (reason := reading.reason)}
 
 
 def given_in(blobs: Mapping[str, Blob]) -> set[str]:

@@ -83,6 +83,8 @@ class _Search:
         self._words: set[str] = set()
         self._suffixes: dict[str, str] = {}
         """Those that end a computed name, each with a file that does so."""
+        self._file_names: dict[str, str] = {}
+        """Those that are written with no folder and are not found without one, each with a file that has it."""
         self._opened_folders: set[str] = set()
 
     def run(self) -> None:
@@ -95,7 +97,7 @@ class _Search:
         while self._pending:
             while self._pending:
                 self._follow(self._pending.pop())
-            self._join_words_and_suffixes()
+            self._join_parts()
 
     def _follow_manifest(self) -> None:
         self._add([MANIFEST_FILE], Reach.LOADED, MANIFEST_FILE)
@@ -115,7 +117,8 @@ class _Search:
             self._add(self._matching(pattern.replace("*", COMPUTED), True), reach, MANIFEST_FILE)
 
     def _follow(self, holder: str) -> None:
-        if not (read := reader_of_strings(holder)):
+        # An extension may read its version from package.json, whose paths are for Node.
+        if holder == "package.json" or not (read := reader_of_strings(holder)):
             return
         own = self.reached[holder].reach
         surest = Reach.LOADED if own >= Reach.NAMED else own
@@ -150,15 +153,17 @@ class _Search:
         is_vague = text.startswith(f"{COMPUTED}/") and not written.is_loaded
         if text.startswith(COMPUTED) and not text.startswith(f"{COMPUTED}/") and written.is_loaded:
             yield (name for base in bases for name in self._matching(_joined(base, text), False)), Reach.POSSIBLE
-        text = text.lstrip(COMPUTED)
+        has_lead, text = text.startswith(COMPUTED), text.lstrip(COMPUTED)
         if not text.strip(f"{COMPUTED}./"):
             return
         if names := self._exactly(text.rstrip(COMPUTED), bases, written.is_loaded):
             yield names, Reach.POSSIBLE if is_vague else Reach.LOADED if written.is_loaded else Reach.NAMED
         elif names := self._fitting(text, bases, written.is_loaded):
             yield names, Reach.POSSIBLE if is_vague else Reach.MATCHED
-        else:
+        elif has_lead or "/" in text.lstrip("./"):
             yield self._anywhere(text), Reach.POSSIBLE
+        else:
+            self._file_names.setdefault(text, holder)
 
     def _exactly(self, text: str, bases: Iterable[str], is_loaded: bool) -> list[str]:
         """An import may leave out the suffix, or name the compiled file for its source."""
@@ -216,11 +221,11 @@ class _Search:
             self._opened_folders.add(folder)
             self._add((other for other in self._below(folder) if other.endswith(_FOR_A_BROWSER)), Reach.POSSIBLE, name)
 
-    def _join_words_and_suffixes(self) -> None:
+    def _join_parts(self) -> None:
         """As in `${folder}/${name}.json`, where another string has the folder or the name."""
         for name in self._demands:
-            if holder := self._suffixes.get(suffix_of(name)):
-                *folders, last = name.split("/")
+            *folders, last = name.split("/")
+            if holder := self._file_names.get(last) or self._suffixes.get(suffix_of(name)):
                 if folders and self._words.issuperset(folders):
                     self._add([name], Reach.MATCHED, holder)
                 elif (not folders and stem_of(last) in self._words) or name.startswith(tuple(self._opened_folders)):

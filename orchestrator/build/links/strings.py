@@ -19,14 +19,16 @@ COMPUTED = "\0"
 
 _LONGEST_PATH = 300
 _CONTEXT = 80
-_DATA = (".json", ".json5", ".jsonc", ".webmanifest", ".txt", ".xml", ".yaml", ".yml", ".csv", ".svg", ".gltf")
+_QUOTED_DATA = (".json", ".json5", ".jsonc", ".webmanifest", ".svg", ".gltf")
+_LISTS = (".txt", ".xml", ".yaml", ".yml", ".csv")
 _LOADS = re.compile(
     rb"(?:(?:getURL|fetch|import|importScripts|require|Worker|URL|Audio|addModule)\s*\(|\b(?:from|import)"
     rb"""|\.(?:src|href)\s*=|\.open\(\s*["']\w+["']\s*,|\b(?:files|js|css)\s*:\s*\[)\s*\Z"""
 )
 _ONLY_SAYS = re.compile(
     rb"""(?:(?:console\.\w+|Error|alert|endsWith|includes)\(|(?:\.download|textContent|innerText|[=!]=)\s*=?"""
-    rb"""|["']download["']\s*,|\b(?:file[nN]ame|suggestedName)\s*:)\s*\Z"""
+    rb"""|["']download["']\s*,|\b(?:file[nN]ame|suggestedName|placeholder|label|title)\s*[:=]"""
+    rb"""|\b(?:download|save|export)\w*\([^()]*,)\s*\Z"""
 )
 _EMBEDDED = re.compile(r"""(?:\b(?:src|href|poster|data)=|url\()\\?["']?([^"'()\s<>\\]+)""")
 _SOURCE_MAP = re.compile(rb"sourceMappingURL=([^\s*,]{1,300})(?=[\s*]|\Z)")
@@ -36,6 +38,8 @@ _OWN_ORIGIN = re.compile(r"^(?:\w+-extension://[^/]*|[@~#$]\w*(?=/))")
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 _WORD = re.compile(r"[\w-]+")
 _PLAIN_PATH = re.compile(r"[\w.][\w./-]*")
+_LIST_ITEM = re.compile(rb"""(?m)(?:^|[,>"']|[:-] )([\w@~%+./\x80-\xff-]{1,300}\.\w{1,12})(?=[,<"'\r]|$)""")
+_FOR_PEOPLE = re.compile(rb"""\b(?:download|placeholder|title|alt|aria-\w+)=(?:"[^"]*"|'[^']*')""")
 _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
 _TAG_OR_STYLE = re.compile(rb"<style\b.*?</style>|<script\b[^>]*>[^<]+|<\w[^<>]*>", re.DOTALL | re.IGNORECASE)
 _SASS_IMPORT = re.compile(rb"""@(?:use|forward|import)\s+["']([^"'\n]+)""")
@@ -72,7 +76,9 @@ def reader_of_strings(name: str) -> Callable[[bytes], Strings] | None:
         return _in_tsx if name.endswith(".tsx") else _in_typescript if name.endswith("ts") else _in_javascript
     if name.endswith(PAGES):
         return _in_page
-    return _in_style if name.endswith(STYLES) else _in_data if name.endswith(_DATA) else None
+    if name.endswith(STYLES):
+        return _in_style
+    return _in_quotes if name.endswith(_QUOTED_DATA) else _in_list if name.endswith(_LISTS) else None
 
 
 def _sorted(found: Iterable[Written]) -> Strings:
@@ -99,7 +105,7 @@ def _sorted(found: Iterable[Written]) -> Strings:
 def _in_page(content: bytes) -> Strings:
     """Beyond its links, a page may name files in `srcset`, a style, a data attribute or an import map."""
     tags = b"\n".join(_TAG_OR_STYLE.findall(_COMMENT.sub(b"", content)))
-    others = (Written(_text(found)) for found in _WITH_A_SUFFIX.findall(re.sub(rb'download="[^"]*"', b"", tags)))
+    others = (Written(_text(found)) for found in _WITH_A_SUFFIX.findall(_FOR_PEOPLE.sub(b"", tags)))
     return _sorted([*(Written(link.url, True) for link in read_page(content).links), *others])
 
 
@@ -110,9 +116,13 @@ def _in_style(content: bytes) -> Strings:
     return _sorted([*(Written(url, True) for url in urls), *quoted])
 
 
-def _in_data(content: bytes) -> Strings:
-    plain = content.replace(b"\\/", b"/")
-    return _sorted(Written(_text(found)) for found in sorted({*_QUOTED.findall(plain), *_WITH_A_SUFFIX.findall(plain)}))
+def _in_quotes(content: bytes) -> Strings:
+    """Whole strings only: a sentence that mentions a file does not load it."""
+    return _sorted(Written(_text(found).replace("\\/", "/")) for found in _QUOTED.findall(content))
+
+
+def _in_list(content: bytes) -> Strings:
+    return _sorted(Written(_text(found)) for found in _LIST_ITEM.findall(content))
 
 
 def _in_javascript(code: bytes) -> Strings:

@@ -57,6 +57,8 @@ class Open(Action[Done]):
         if self.surface in get_args(Surface):
             await require_available(harness, self.surface)
         elif file_of(self.surface) not in harness.build.files:
+            if reason := harness.build.source.left_out(file_of(self.surface)):
+                raise Refusal("no-match", f"{self.surface} is left out of packages because {reason}.")
             pages = sorted(name for name in harness.build.source.files if _PAGE.fullmatch(name))
             raise Refusal(
                 "no-match", f"The package has no {self.surface}. Its pages: {', '.join(pages[:20]) or 'none'}."
