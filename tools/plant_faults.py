@@ -15,7 +15,8 @@ from pathlib import Path
 
 from manifest_adapters.firefox.imports.syntax import Script
 from orchestrator.build.builder import Builder
-from orchestrator.build.functions import FUNCTIONS, authors_functions
+from orchestrator.build.functions import authors_functions
+from orchestrator.build.script_functions import FUNCTIONS
 
 # A TypeError, which unlike an undefined name is not always taken to be the extension's own.
 FAULT = b"(void 0).plantedFault"

@@ -1,13 +1,15 @@
 """An extension's files once compiled, before they are adapted to a browser."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
 
 from manifest_adapters.records import MANIFEST_FILE, Finding
 from orchestrator.build.blobs import Tree
+from orchestrator.build.shipped_maps import shipped_map
 from orchestrator.build.source import Source
-from orchestrator.build.source_maps import Place, SourceMap, shipped_map
+from orchestrator.build.source_maps import Place, SourceMap
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,21 @@ class Compiled:
     def place(self, packaged: str, line: int | None, column: int | None) -> Place:
         origin = self.origins.get(packaged, packaged)
         place: Place = (origin, line, column)
-        if line is not None:
-            if ours := self.maps.get(packaged):
-                # A line of the bundler's own making is no line of the entry file.
-                place = ours.find(line, column) or (origin, None, None)
-            elif theirs := shipped_map(packaged, self.files.blobs):
-                place = theirs.find(line, column) or place
-        file = self.source.prefix + (self.source.manifest_name if place[0] == MANIFEST_FILE else place[0])
-        return posixpath.normpath(file) if "../" in file else file, place[1], place[2]
+        if line is not None and (source_map := self.map_of(packaged)):
+            if found := source_map.find(line, column):
+                place = found.place
+            elif packaged in self.maps:
+                place = origin, None, None  # A line of our bundler's own making is no line of the entry file.
+        return self.shown(place[0]), place[1], place[2]
+
+    def shown(self, name: str) -> str:
+        """A source's name, from the folder that the user named."""
+        file = self.source.prefix + (self.source.manifest_name if name == MANIFEST_FILE else name)
+        return posixpath.normpath(file) if "../" in file else file
+
+    def map_of(self, packaged: str) -> SourceMap | None:
+        return self.maps.get(packaged) or self._shipped_map(packaged)
+
+    @cached_property
+    def _shipped_map(self) -> Callable[[str], SourceMap | None]:
+        return cache(partial(shipped_map, blobs=self.files.blobs, source=self.source))

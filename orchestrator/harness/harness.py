@@ -284,7 +284,7 @@ class Harness:
         """Since the last load. A browser that has hung or ended gives what it had given before."""
         with suppress(EngineError):
             await self.engine.collect_coverage()
-        return coverage_of(self.build, self.engine.journal.ran)
+        return await coverage_of(self.build, self.engine.journal.ran)
 
     def known_problems(self, settings: Settings) -> Problems:
         """The same without asking the browser, which may have hung."""

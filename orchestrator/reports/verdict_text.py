@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from manifest_adapters.records import FAMILY_TITLES
 from orchestrator.notes import RUNGS, Rung, Verdict, worst
-from orchestrator.reports.coverage import coverage_phrase
+from orchestrator.reports.coverage import coverage_phrase, map_advice
 from orchestrator.text import columns, counted, hanging, indent, one_line
 from orchestrator.verify.result import ExtensionResult, Run
 
@@ -27,6 +27,8 @@ def closing(results: Sequence[ExtensionResult], verdict: Verdict) -> str:
     runs = [run for result in results for run in result.runs]
     if not any(run.explored for run in runs) and any(one.ran != one.functions for run in runs if (one := run.coverage)):
         lines.append(TO_RUN_MORE)
+    if advice := map_advice(run.coverage for run in runs if run.coverage):
+        lines.append(advice)
     if verdict == "UNJUDGED":
         lines.append("UNJUDGED: nothing was proved wrong, but that is never a pass.")
     return "\n".join([*lines, "PASS" if verdict == "PASS" else "FAIL"])

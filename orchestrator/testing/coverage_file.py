@@ -35,7 +35,8 @@ class CoverageFile:
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         for folder, *parts in getattr(node, "workeroutput", {}).get(_KEY, ()):
-            self._found.append((folder, Coverage(*(frozenset(Function(*row) for row in part) for part in parts))))
+            functions, ran = (frozenset(Function(*row) for row in part) for part in parts)
+            self._found.append((folder, Coverage(functions, ran)))
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self) -> None:

@@ -1,5 +1,6 @@
 """Adds to each error the lines that it points at, and finds the manifest's line that a refusal is about."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -74,7 +75,8 @@ def _content(file: str, source: Source) -> bytes:
         return source.files[name]
     # A source map can name any path, and a report may be shared. So only the project's own scripts are read.
     if source.built_by and _SCRIPT.search(file):
-        real, project = (source.built_by / file).resolve(), source.built_by.resolve()
+        from_manifest = os.path.relpath(file, source.prefix or ".")
+        real, project = (source.root / source.top / from_manifest).resolve(), source.built_by.resolve()
         if real.is_relative_to(project) and not any(map(reason_for_name, real.relative_to(project).parts)):
             with suppress(OSError, ValueError):
                 return real.read_bytes() if real.is_file() else b""

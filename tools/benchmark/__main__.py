@@ -107,6 +107,14 @@ def files(scratch: Path) -> Iterator[Row]:
     yield Row("A one-file edit among 3,000, Firefox", after, "Among 300", before)
 
 
+def bundles(scratch: Path) -> Iterator[Row]:
+    small, large = (Project(scratch / str(size)) for size in (1, 10))
+    small.add_bundle(megabytes=1)
+    large.add_bundle(megabytes=10)
+    before, after = medians(small.counting_functions(), large.counting_functions(), runs=3)
+    yield Row("Coverage of a 10 MB bundle with a source map", after, "Of 1 MB", before, 12)
+
+
 def memory(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "counter")
     megabytes = []
@@ -121,7 +129,7 @@ def memory(scratch: Path) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
-    part.__name__: part for part in (verdicts, exploring, tab, reloads, lint, files, memory)
+    part.__name__: part for part in (verdicts, exploring, tab, reloads, lint, files, bundles, memory)
 }
 
 

@@ -6,13 +6,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmark.timing import Measure, timed
+from orchestrator.build.builder import Builder
+from orchestrator.build.functions import authors_functions
 
 _PROGRAM = Path(sys.executable).with_name("orchestrator")
 _FILES_IN_A_FOLDER = 100
@@ -35,6 +37,23 @@ class Project:
         """Anything but exit status 0 ends the benchmark: a FAIL may be quick for the wrong reason."""
         done = subprocess.run([_PROGRAM, "-C", self.folder, *arguments, "--json"], capture_output=True, check=True)
         return json.loads(done.stdout)
+
+    def add_bundle(self, megabytes: int) -> None:
+        """One minified line, in which each function comes from its own line of one source."""
+        function = f"var f=function(a){{return {'a+' * 60}1}};"
+        count = megabytes * 1_000_000 // len(function)
+        (self.folder / "bundle.js").write_text(function * count)
+        mappings = "MAAA" + (",YAAA" + ",EAAE" * 20 + ",gGACxC") * count
+        source_map = {"version": 3, "sources": ["source.js"], "sourcesContent": ["//" * count], "mappings": mappings}
+        (self.folder / "bundle.js.map").write_text(json.dumps(source_map))
+
+    def counting_functions(self) -> Measure:
+        def count() -> float:
+            with closing(Builder(self.folder, {})) as builder:
+                build = builder.build("chromium", None)
+                return timed(lambda: authors_functions(build))
+
+        return count
 
     def command(self, *arguments: str) -> Measure:
         return lambda: timed(lambda: self.run(*arguments))

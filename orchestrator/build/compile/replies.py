@@ -59,7 +59,7 @@ class Replies:
             Blob.of(code),
             Blob.of(style) if style and job.format != "style" else None,
             {name: Blob.of(content) for name, content in outputs.items()},
-            SourceMap(source_map, partial(_source_name, self._places, self._project.top, reply["folder"]))
+            SourceMap(Blob.of(source_map), partial(_source_name, self._places, self._project.top, reply["folder"]))
             if source_map
             else None,
             inputs,

@@ -57,7 +57,7 @@ async def run_rungs(harness: Harness, plan: Plan) -> Run:
         revisited=found.revisited,
         restarted=found.restarted,
         uses_randomness=harness.engine.journal.used_randomness,
-        coverage=coverage_of(harness.build, harness.engine.journal.ran) if remaining else await harness.coverage(),
+        coverage=await (coverage_of(harness.build, harness.engine.journal.ran) if remaining else harness.coverage()),
     )
 
 
