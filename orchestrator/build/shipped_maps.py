@@ -5,11 +5,13 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 from orchestrator.build.blobs import Blob
+from orchestrator.build.limits import MAX_BYTES
 from orchestrator.build.links.urls import target_of
 from orchestrator.build.source import Source
 from orchestrator.build.source_maps import SourceMap
@@ -27,8 +29,25 @@ def shipped_map(script: str, blobs: Mapping[str, Blob], source: Source) -> Sourc
     link = blobs[script].fact(_link_in)
     if isinstance(link, Blob):
         return SourceMap(link, partial(_source_name, source, script))
-    holder = next((name for name in (target_of(link, script), f"{script}.map") if name and name in blobs), None)
-    return SourceMap(blobs[holder], partial(_source_name, source, holder)) if holder else None
+    for holder in filter(None, (target_of(link, script), f"{script}.map")):
+        if blob := blobs.get(holder) or _left_out(source, holder):
+            return SourceMap(blob, partial(_source_name, source, holder))
+    return None
+
+
+def _left_out(source: Source, name: str) -> Blob | None:
+    """A map that is kept out of the package still tells where the code was written."""
+    folder = (source.root / source.top).resolve()
+    with suppress(OSError, ValueError):
+        path = (folder / name).resolve()
+        if (
+            path.suffix == ".map"
+            and path.is_relative_to(folder)
+            and path.is_file()
+            and path.stat().st_size <= MAX_BYTES
+        ):
+            return Blob.of(path.read_bytes())
+    return None
 
 
 def _link_in(code: bytes) -> str | Blob:

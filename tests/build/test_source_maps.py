@@ -94,6 +94,11 @@ def test_the_comment_that_names_a_map(built, ending, file):
     assert build.source_place("a.js", 1, 1)[0] == file
 
 
+def test_a_map_that_the_package_leaves_out(built):
+    build = built("a();", map_of(["x.ts"], [(0, 0, 0, 0)]), {"orchestrator.toml": 'exclude = ["*.map"]'})
+    assert "a.js.map" not in build.files and build.source_place("a.js", 1, 1)[0] == "x.ts"
+
+
 @pytest.mark.parametrize("named", ["", "dist"])
 @pytest.mark.parametrize(
     "url",
