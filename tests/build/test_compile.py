@@ -42,7 +42,8 @@ def test_plain_javascript_is_untouched_and_needs_no_node(tmp_path, builder_of):
     folder = write_extension(
         tmp_path / "app", files=files, **content("content.js"), **worker("worker.js", type="module")
     )
-    assert builder_of(folder, **NO_NODE).build("chromium", None).files == contents(folder)
+    needed = {name: one for name, one in contents(folder).items() if name not in ("package.json", "webpack.config.js")}
+    assert builder_of(folder, **NO_NODE).build("chromium", None).files == needed
 
 
 def test_missing_node_is_no_fault_of_the_extension(tmp_path, builder_of):
@@ -75,7 +76,7 @@ def test_package_holds_outputs_and_data_but_no_sources(project, tmp_path):
     builder = project(files | LIBRARY, **worker("a.ts"))
     before = contents(tmp_path)
     build = builder.build("chromium", False)
-    assert set(build.files) == {"manifest.json", "a.js", "data/words.json", "clip.ts", "icon.svg", "eslint.config.js"}
+    assert set(build.files) == {"manifest.json", "a.js", "data/words.json", "clip.ts", "icon.svg"}
     assert json.loads(build.files["manifest.json"])["background"] == {"service_worker": "a.js"}
     assert b"tiny word" in build.files["a.js"] and b'"production"' in build.files["a.js"]
     assert b"sourceMappingURL" not in build.files["a.js"]

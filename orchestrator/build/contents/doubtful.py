@@ -29,7 +29,9 @@ _FOR_TESTS = re.compile(
 _FOR_TOOLS = re.compile(
     r"(^|/)((package-lock|npm-shrinkwrap)\.json|(yarn|bun|deno)\.lockb?|pnpm-(lock|workspace)\.yaml"
     r"|[Mm]akefile|[Jj]ustfile|Dockerfile|(CONTRIBUTING|CODE_OF_CONDUCT|AGENTS|CLAUDE)\.md)$"
-    r"|\.(sh|bash|bat|cmd|ps1|py|rb|psd|xcf|sketch)$"
+    r"|^(package\.json|[jt]sconfig[\w.-]*\.json|manifest[._-](chrome|chromium|firefox|edge|safari)\.json"
+    r"|(babel|eslint|jest|playwright|postcss|prettier|rollup|tailwind|vite|vitest|webpack)\.config\.[cm]?js)$"
+    r"|\.(sh|bash|bat|cmd|ps1|py|rb|psd|xcf|sketch|afdesign|fig)$"
 )
 _FOR_READERS_OR_SETTINGS = re.compile(
     r"\.(md|markdown|mdx|rst|adoc)$|(^|/)(docs?|package\.json|[jt]sconfig[\w.-]*\.json|[\w.-]+\.config\.[cm]?[jt]s"
