@@ -228,3 +228,17 @@ def test_without_the_flag_an_output_of_any_name_is_found_if_git_ignores_it(tmp_p
     with pytest.raises(NotBuilt):
         read_source(tmp_path)
     assert read_source(make(tmp_path, {".gitignore": "/addon"})).found_at == "addon"
+
+
+def test_a_project_that_builds_among_its_sources_ships_no_settings_of_its_tools(tmp_path):
+    tools = {"package.json": package(build="rollup -c"), "rollup.config.js": "", "manifest.firefox.json": None}
+    make(tmp_path, {"manifest.json": manifest(**WORKER), "dist/worker.js": "", "app.config.js": "", **tools})
+    assert set(read_source(tmp_path).files) == {"manifest.json", "dist/worker.js", "app.config.js"}
+
+
+@pytest.mark.parametrize("files", [{"source/manifest.json": None}, {"node_modules/plasmo/package.json": "{}"}])
+def test_a_companion_package_is_not_taken_for_the_extension_at_the_top(tmp_path, files):
+    needs = ["plasmo"] if "source/manifest.json" not in files else []
+    companion = {"helper/package.json": package(build="false"), "helper/manifest.json": None}
+    make(tmp_path, {"package.json": package(*needs, build=writes("dist", "B")), **companion, **files})
+    assert built(tmp_path, ["chromium"]) == [("B", "dist")]

@@ -67,6 +67,8 @@ def project_in(folder: Path) -> Path:
     below = [one for one in below if not is_named_as_output(one, folder)]
     packages = [one for one in below if not one.name.startswith(".") and _is_extension_package(one)]
     packages = [one for one in packages if not any(other in one.parents for other in packages)]
+    if packages and _has_extension_beside(folder, packages):
+        return folder
     if has_build or script_command(folder, "chromium"):
         # A workspace's build may do more than a member's own, but it cannot ask a framework for each browser.
         builds_itself = [one for one in packages if build_command(one, "chromium")]
@@ -179,6 +181,14 @@ def _is_extension_package(folder: Path) -> bool:
     has_generator = any(any(one.glob("manifest*.[jt]s")) for one in (folder, folder / "src"))
     is_for_browsers = {"@types/chrome", "webextension-polyfill"} & dependencies_of(folder).keys()
     return bool(framework_of(folder) or has_manifest or (has_generator and is_for_browsers))
+
+
+def _has_extension_beside(folder: Path, packages: list[Path]) -> bool:
+    """Whether the top is an extension's project itself, so that the packages below are only its companions."""
+    if framework_of(folder) and all(top_of(one) == one for one in packages):
+        return True
+    others = (one for one in folders_below(folder, 1) if one not in packages and not is_named_as_output(one, folder))
+    return any(map(is_extension, others))
 
 
 def _has_been_built(project: Path, location: Location, family: Family) -> bool:
