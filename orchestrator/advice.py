@@ -13,7 +13,7 @@ _BY_WORDS = {
         "Use runtime.getPlatformInfo(), navigator.hardwareConcurrency or screen, or leave that out in Firefox."
     ),
     r"[Ii]nvalid (date|time value)": "Write dates as 2024-03-01 or 2024-03-01T09:00. Browsers differ on other forms.",
-    r"call to (Function|eval)\(\) blocked|unsafe-eval|JavaScript eval|Evaluating a string": (
+    r"call to (Function|eval)\(\) blocked|(?<!wasm-)unsafe-eval|JavaScript eval|Evaluating a string": (
         "Extensions may not run text as code. Write globalThis for Function('return this')(), and have your bundler "
         "leave out eval."
     ),

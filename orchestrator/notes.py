@@ -13,6 +13,7 @@ Rung = Literal["build", "install", "errors", "eyes", "hands", "handoff"]
 
 RUNGS: tuple[Rung, ...] = get_args(Rung)
 EXIT_OF: Mapping[Verdict, Exit] = {"PASS": Exit.OK, "UNJUDGED": Exit.UNJUDGED, "FAIL": Exit.FAILED}
+_SOURCE_LABELS = {"guest": "content script", "surface": "extension page", "host": "host page"}
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -39,6 +40,8 @@ class Note:
     """A scenario's lines that bring it about on a new installation. Only exploring gives them."""
     source: tuple[tuple[int, str], ...] = field(default=(), compare=False)
     """Its line and those around it, each with its number."""
+    command: str | None = field(default=None, compare=False)
+    """What to type to play its steps."""
 
     @property
     def advice(self) -> str | None:
@@ -53,25 +56,38 @@ class Note:
         return "UNJUDGED" if self.doubt else "FAIL"
 
     @property
-    def text(self) -> str:
-        return self._told([])
+    def origin(self) -> str | None:
+        """The page or the kind of script that it comes from."""
+        source = self.surface or self.realm
+        return source and source_label(source)
 
     @property
-    def text_with_source(self) -> str:
-        return self._told([f"{number} | {code.strip()}" for number, code in self.source if number == self.line])
+    def place(self) -> str:
+        return " ".join(filter(None, [self.origin and f"[{self.origin}]", one_line(self.location)]))
 
-    def _told(self, code: list[str]) -> str:
-        source = self.surface or self.realm
-        lead = " ".join(filter(None, [source and f"[{source}]", self.location and f"{one_line(self.location)}:"]))
+    @property
+    def text(self) -> str:
+        return self.told()
+
+    def told(self, *, also: Iterable[str] = (), with_source: bool = False, with_advice: bool = True) -> str:
+        """`also` are further lines, which stand ahead of the steps."""
+        said = f"{self.place}{':' if self.location else ''} {self.message}".strip()
+        code = [f"{number} | {code.strip()}" for number, code in self.source if with_source and number == self.line]
+        advice = self.advice if with_advice else None
         steps = ["Steps:", *(f"  {line}" for line in self.steps)] if self.steps else []
-        said = f"{lead} {self.message}".strip()
-        return "\n".join(filter(None, [said, *code, self.explanation, self.advice, self.doubt, *steps]))
+        return "\n".join(filter(None, [said, *code, self.explanation, advice, self.doubt, *also, *steps]))
+
+
+def source_label(source: str) -> str:
+    """What text and pages call a realm or a surface. JSON keeps `source`."""
+    return _SOURCE_LABELS.get(source, source)
 
 
 def note_json(note: Note) -> dict[str, Any]:
     fields = asdict(note)
     source = [{"line": number, "text": code} for number, code in fields.pop("source")]
     if_any = {"steps": list(fields.pop("steps")), "source": source, "advice": note.advice}
+    if_any["command"] = fields.pop("command")
     return fields | {key: value for key, value in if_any.items() if value}
 
 

@@ -17,5 +17,5 @@ def opening(prompt: str, workspace: Path, changes: ChangesFile) -> str:
             notes.append(f"{NAME} is a file of the author's own.")
     if refusal := last_refusal(workspace):
         which = "refuses this build" if refusal.is_about(workspace) else "refused the last build that it was given"
-        notes.append(f"Gecko {which}: {refusal.sentence}")
+        notes.append(f"Firefox {which}: {refusal.sentence}")
     return "\n\n".join([prompt, *(f"[From orchestrator] {note}" for note in notes)])

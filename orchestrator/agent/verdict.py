@@ -67,7 +67,7 @@ async def overruled(
     command: Command, arguments: Mapping[str, Any], passed: Reply, context: CommandContext
 ) -> tuple[Command, Mapping[str, Any], Reply] | None:
     """The `verify` that overrules a PASS, if any. What a preview or a scenario stored can hide a first-run fault."""
-    if not (command.traits.live or arguments.get("scenario")):
+    if not (command.traits.live or arguments.get("scenario") or arguments.get("step")):
         return None
     given = {name: arguments[name] for name in _SHARED_FLAGS if arguments.get(name) is not None}
     flags = validated(verify, given | passed.data.get("network", {}))

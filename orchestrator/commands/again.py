@@ -1,31 +1,78 @@
-"""The command with which a user meets a run's faults again."""
+"""The commands with which a user meets a run's faults again."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from orchestrator.commands.registry import Command
+from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.scenario_file import stored_steps
+from orchestrator.harness.passwords import BULLET
+from orchestrator.notes import Note
 from orchestrator.verify.result import ExtensionResult, Run
 
-STEPS_FILE = "steps.txt"
 
+def with_commands(
+    result: ExtensionResult, verify: Command, given: Mapping[str, Any], context: CommandContext
+) -> ExtensionResult:
+    """`given` are the arguments that bear on a verdict. Each finding whose steps can be played gets its own command."""
+    given = {**given, "paths": None if result.path == "." else [result.path]}
+    program = _program(context)
+    without_exploring = {"scenario": None, "explore": False if context.settings().explore else None, "budget": None}
+    steps_in = [{note.steps for note in (*run.errors, *run.warnings)} for run in result.runs]
 
-def with_commands(result: ExtensionResult, verify: Command, given: Mapping[str, Any]) -> ExtensionResult:
-    """`given` are the arguments that bear on a verdict."""
+    def written(arguments: Mapping[str, Any]) -> str:
+        return f"{program} {verify.written({**given, **arguments})}"
+
+    @cache
+    def can_be_played(steps: tuple[str, ...]) -> bool:
+        """After an update, the steps start from the old version. Bullets stand for a password."""
+        if not steps or given.get("older") or any(BULLET in line for line in steps):
+            return False
+        return stored_steps(context, steps) is not None
+
+    def playing(note: Note) -> dict[str, Any]:
+        return {**without_exploring, "step": list(note.steps)}
+
+    def with_command(note: Note, run: Run) -> Note:
+        if not can_be_played(note.steps):
+            return note
+        needs_all = note.kind == "difference" or (len(steps_in) > 1 and all(note.steps in own for own in steps_in))
+        return replace(note, command=written(playing(note) | ({} if needs_all else _only_in(run, given))))
 
     def command(run: Run) -> str | None:
         if run.verdict == "PASS" or run.stopped_by:
             return None
-        arguments = {**given, "paths": None if result.path == "." else [result.path]}
-        if not any(note.kind == "difference" for note in run.errors):
-            further = dict(run.browser.variables).get("ORCHESTRATOR_FIREFOX_VERSION")
-            versions = [further] if further else (given.get("firefox_version") or [])[:1]
-            is_firefox = run.browser.family == "firefox"
-            arguments |= {"engine": run.browser.family, "firefox_version": (is_firefox and versions) or None}
-        # After an update, the steps start from the old version.
-        if any(note.steps for note in run.errors) and not given.get("older"):
-            arguments |= {"scenario": [STEPS_FILE], "explore": None, "budget": None}
-            return f"orchestrator {verify.written(arguments)}   # with an error's steps in {STEPS_FILE}"
-        return f"orchestrator {verify.written(arguments)}"
+        if run.errors and all(can_be_played(note.steps) for note in run.errors):
+            gravest = min(run.errors, key=lambda note: bool(note.doubt))
+            return written(playing(gravest) | ({} if gravest.kind == "difference" else _only_in(run, given)))
+        return written({} if any(note.kind == "difference" for note in run.errors) else _only_in(run, given))
 
-    return replace(result, runs=tuple(replace(run, command=command(run)) for run in result.runs))
+    runs = (
+        replace(
+            run,
+            errors=tuple(with_command(note, run) for note in run.errors),
+            warnings=tuple(with_command(note, run) for note in run.warnings),
+            command=command(run),
+        )
+        for run in result.runs
+    )
+    return replace(result, runs=tuple(runs))
+
+
+def _program(context: CommandContext) -> str:
+    """Paths start from the workspace, which in a shell need not be the current folder."""
+    here, workspace = Path.cwd().resolve(), context.workspace
+    if not context.owns_screen or workspace == here:
+        return "orchestrator"
+    folder = workspace.relative_to(here) if workspace.is_relative_to(here) else workspace
+    return f"orchestrator -C {shlex.quote(str(folder))}"
+
+
+def _only_in(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:
+    further = dict(run.browser.variables).get("ORCHESTRATOR_FIREFOX_VERSION")
+    versions = [further] if further else (given.get("firefox_version") or [])[:1]
+    is_firefox = run.browser.family == "firefox"
+    return {"engine": run.browser.family, "firefox_version": (is_firefox and versions) or None}

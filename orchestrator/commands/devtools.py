@@ -118,7 +118,7 @@ async def network(
     engine: Engine = "chromium",
     host: Host = False,
 ) -> Reply:
-    """The HTTP requests of every page and realm since the last reload."""
+    """The HTTP requests of every page and script since the last reload."""
     check_row_count(limit)
     return await _ask(context, engine, lambda harness: inspecting.requests(harness, limit, filter_pattern))
 

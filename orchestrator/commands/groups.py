@@ -23,3 +23,7 @@ GROUPS = (
     TERMINAL,
     COMPUTER,
 )
+
+
+def heading_of(group: str) -> str:
+    return "Reading and using pages" if group == EYES_AND_HANDS else group

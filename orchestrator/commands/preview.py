@@ -49,7 +49,7 @@ async def preview_firefox(
     network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
 ) -> Reply:
-    """Show what Gecko makes of the build, word for word, beside Chromium. The exit status is Gecko's."""
+    """Show what Firefox makes of the build, word for word, beside Chromium. The exit status is Firefox's."""
     from orchestrator.preview.judging import judge_live
     from orchestrator.reports.verdicts import gecko_reply
 

@@ -1,5 +1,6 @@
-"""A scenario file: one action on each line."""
+"""A scenario, from a file or from `--step`: one action on each line."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from orchestrator.verify.scenario import Line, Scenario
 SIZE_LIMIT = 1_000_000
 LINE_LIMIT = 10_000
 STEP_LIMIT = 1000
+GIVEN_STEPS = "--step"
 
 
 def read_scenarios(context: CommandContext, names: Sequence[str] | None) -> tuple[Scenario, ...]:
@@ -30,8 +32,25 @@ def stored_steps(context: CommandContext, lines: Sequence[str]) -> Scenario | No
 
 
 def read_scenario(context: CommandContext, name: str) -> Scenario:
-    """Whatever is wrong with the file is refused here, before a browser starts."""
-    texts = [(number, text.strip()) for number, text in enumerate(_text(context.workspace, name).split("\n"), 1)]
+    return _scenario(context, name, _text(context.workspace, name))
+
+
+def given_scenarios(context: CommandContext, steps: Sequence[str] | None) -> tuple[Scenario, ...]:
+    """All the values of `--step` are the lines of one scenario."""
+    if not steps:
+        return ()
+    text = "\n".join(steps)
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise UsageError("bad-scenario", f"{GIVEN_STEPS} is not UTF-8 text.") from None
+    _check_size(GIVEN_STEPS, size)
+    return (_scenario(context, GIVEN_STEPS, text),)
+
+
+def _scenario(context: CommandContext, name: str, content: str) -> Scenario:
+    """Whatever is wrong with it is refused here, before a browser starts."""
+    texts = [(number, text.strip()) for number, text in enumerate(re.split(r"\r\n?|\n", content), 1)]
     texts = [(number, text) for number, text in texts if text and not text.startswith("#")]
     if not texts:
         raise UsageError("bad-scenario", f"{name} has no commands, so it would prove nothing.")
@@ -67,12 +86,16 @@ def parse_line(text: str, number: int, context: CommandContext) -> Line:
     return Line(number, action, context.settings(engine=engine), engine or "both")
 
 
+def _check_size(name: str, size: int) -> None:
+    if size > SIZE_LIMIT:
+        raise UsageError("limit-exceeded", f"{name} is larger than the 1 MB that a scenario may be.")
+
+
 def _text(workspace: Path, name: str) -> str:
     path = workspace / name
     if not path.is_file():
         raise UsageError("no-such-path", f"--scenario names {name or 'nothing'}, which is not a file.")
-    if path.stat().st_size > SIZE_LIMIT:
-        raise UsageError("limit-exceeded", f"{name} is larger than the 1 MB that a scenario may be.")
+    _check_size(name, path.stat().st_size)
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:

@@ -37,6 +37,9 @@ async def verify(
         float | None, Param("How long to explore each extension. Default: 30.", metavar="SECONDS")
     ] = None,
     scenario: options.Scenario = None,
+    step: Annotated[
+        list[str] | None, Param("A line of a scenario, given here in place of a file. Repeatable.", metavar="LINE")
+    ] = None,
     build: options.OwnBuild = False,
     older: Annotated[
         list[str] | None,
@@ -71,7 +74,7 @@ async def verify(
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
     from orchestrator.build.source import root_of
     from orchestrator.commands.again import with_commands
-    from orchestrator.commands.scenario_file import read_scenarios, stored_steps
+    from orchestrator.commands.scenario_file import given_scenarios, read_scenarios, stored_steps
     from orchestrator.harness.process import Surroundings
     from orchestrator.reports.outputs import Outputs
     from orchestrator.reports.progress import verdict_progress
@@ -106,7 +109,7 @@ async def verify(
     if baseline is not None:
         found_with = options_of(settings, rules, updates=bool(older))
         known = Baseline.read(context.workspace / baseline, baseline, found_with, updating=update_baseline)
-    scenarios = read_scenarios(context, scenario)
+    scenarios = (*read_scenarios(context, scenario), *given_scenarios(context, step))
     given = [(path, locate(context, path)) for path in paths or ["."]]
     located = part.pick(given, context.workspace) if part else given
     for written, path in located:
@@ -134,10 +137,11 @@ async def verify(
                 on_result=progress.on_result,
                 on_stage=progress.on_stage,
             )
-    choices = {"adapt": adapt, "open": open, "strict": strict, "settle": settle, "suspend": suspend}
-    uses = {"explore": explore, "budget": budget, "scenario": scenario, "older": older}
-    given_again = {**choices, **uses, "firefox_version": firefox_version, **flattened(network)}
-    results = [with_commands(result, verify, given_again) for result in results]
+    choices = {"engine": engine, "adapt": adapt, "open": open, "strict": strict, "settle": settle, "suspend": suspend}
+    uses = {"explore": explore, "budget": budget, "scenario": scenario, "step": step, "older": older}
+    judged = {"build": build, "firefox_version": firefox_version}
+    given_again = {**choices, **uses, **judged, **flattened(network)}
+    results = [with_commands(result, verify, given_again, context) for result in results]
     if known and update_baseline:
         context.progress(f"Wrote {counted(known.write(results), 'known finding')} to {baseline}.")
     if part is None:

@@ -66,7 +66,7 @@ def _add_outcome(case: etree._Element, verdict: Verdict | None, faults: Sequence
         headline = f"{verdict}: {faults[0].text}".partition("\n")[0][:_LONGEST_MESSAGE]
         _add(case, tag, "\n\n".join(fault.text for fault in faults), type=verdict, message=headline)
     elif verdict is None:
-        _add(case, "skipped", message="Not reached: an earlier rung did not pass.")
+        _add(case, "skipped", message="Not reached: an earlier part of the verdict did not pass.")
 
 
 def _add(parent: etree._Element, tag: str, text: str | None = None, **attributes: object) -> etree._Element:

@@ -21,7 +21,7 @@ from orchestrator.harness.actions.outcomes import (
     StoredValues,
     Value,
 )
-from orchestrator.notes import note_json
+from orchestrator.notes import note_json, source_label
 from orchestrator.reply import Reply
 from orchestrator.reports.snapshot import snapshot_reply
 from orchestrator.text import counted, hanging, one_line
@@ -77,7 +77,7 @@ def _errors(found: ErrorList) -> Reply:
         lines += [f"Warnings ({len(found.warnings)}):", *(hanging("  ", one.text) for one in found.warnings)]
     if found.ignored:
         lines.append(f"ignore_errors hid {counted(found.ignored, 'error')}.")
-    lines += [f"Surface: {found.surface}.", f"Reload: {found.reload}"]
+    lines += [f"Extension page: {found.surface}.", f"Reload: {found.reload}"]
     data = {
         "errors": [note_json(error) for error in found.errors],
         "warnings": [asdict(warning) for warning in found.warnings],
@@ -104,7 +104,7 @@ def _logs(found: LogList) -> Reply:
 
 def log_row(row: LogRow) -> str:
     clock = datetime.fromtimestamp(row.time).time().isoformat("milliseconds")
-    return f"[{row.place.source}] {row.level} {clock} {one_line(row.text)}"
+    return f"[{source_label(row.place.source)}] {row.level} {clock} {one_line(row.text)}"
 
 
 def log_json(row: LogRow) -> dict[str, Any]:

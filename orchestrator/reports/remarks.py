@@ -1,16 +1,20 @@
-"""All that a verdict has to say about one engine, as the rows that the XML, HTML and GitHub reports share."""
+"""All that a verdict has to say about one engine."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from orchestrator.notes import Note
-from orchestrator.reports.verdict_text import asides
-from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.text import counted
+from orchestrator.verify.result import Run
 
-Kind = Literal["refused", "error", "unjudged", "warning", "reduced", "changed", "note"]
+Kind = Literal["untested", "refused", "error", "unjudged", "warning", "reduced", "changed", "note"]
+"""In the order of a report. `untested` says that the extension's main feature was not reached."""
+KINDS: tuple[Kind, ...] = get_args(Kind)
 FAULTS: tuple[Kind, ...] = ("refused", "error", "unjudged")
 WARNINGS: tuple[Kind, ...] = ("warning", "reduced")
+
+_UNREACHED_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -19,8 +23,13 @@ class Remark:
     note: Note
 
     @property
+    def is_message_alone(self) -> bool:
+        """A refusal is quoted word for word, and our own sentences need no place or advice."""
+        return self.kind not in ("error", "unjudged", "warning")
+
+    @property
     def text(self) -> str:
-        return self.note.message if self.kind in ("refused", "reduced", "changed", "note") else self.note.text
+        return self.note.message if self.is_message_alone else self.note.text
 
 
 def remarks_of(run: Run) -> list[Remark]:
@@ -32,20 +41,42 @@ def remarks_of(run: Run) -> list[Remark]:
         rung = next(rung for rung, verdict in run.rungs.items() if verdict != "PASS")
         cause = run.stopped_by.sentence if run.stopped_by else "The run did not get this far."
         found.append(Remark("unjudged", Note(cause, rung)))
+    found += main_not_reached(run)
     changes = {change.message for change in run.adaptations}
     found += [Remark("warning", note) for note in run.warnings if note.message not in changes]
     found += [
         Remark("reduced" if change.effect == "reduced" else "changed", Note(change.message, "build"))
         for change in run.adaptations
     ]
-    return found + [Remark("note", Note(aside)) for aside in asides(run)]
+    return found + [Remark("note", Note(aside)) for aside in _asides(run)]
 
 
-def across_browsers(result: ExtensionResult, kinds: Iterable[Kind]) -> dict[Remark, str]:
-    """Each remark of these kinds once, with the names of the engines that made it."""
-    titles: dict[Remark, dict[str, None]] = {}
-    for run in result.runs:
-        for remark in remarks_of(run):
-            if remark.kind in kinds:
-                titles.setdefault(remark, {})[run.browser.title] = None
-    return {remark: " and ".join(names) for remark, names in titles.items()}
+def main_not_reached(run: Run) -> list[Remark]:
+    return [
+        Remark("untested", Note(f"Its main feature was not reached: {one.what}. {one.why}", "hands"))
+        for one in (run.explored.not_reached if run.explored else ())
+        if one.is_main
+    ]
+
+
+def _asides(run: Run) -> list[str]:
+    remarks = [f"ignore_errors hid {counted(run.ignored, 'error')}."] if run.ignored else []
+    if (known := run.baseline) and (known.hidden or known.gone or known.untried):
+        gone = f" {len(known.gone)} in it no longer occur; --update-baseline drops them." if known.gone else ""
+        untried = f" {known.untried} in it were not tried by this run, and are kept." if known.untried else ""
+        remarks.append(f"The baseline hid {counted(len(known.hidden), 'known finding')}.{gone}{untried}")
+    if run.updated_from:
+        remarks.append(f"The update from version {run.updated_from} was judged too.")
+    if run.unsettled:
+        remarks.append(f"Not settled: {run.unsettled}. A longer --settle would see what follows.")
+    return [*remarks, *_unreached(run)]
+
+
+def _unreached(run: Run) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for one in run.explored.not_reached if run.explored else ():
+        if not one.is_main:
+            by_reason.setdefault(one.why, []).append(one.what)
+    for why, things in by_reason.items():
+        more = f"; and {len(things) - _UNREACHED_NAMED} more" if things[_UNREACHED_NAMED:] else ""
+        yield f"Not reached: {'; '.join(things[:_UNREACHED_NAMED])}{more}. {why}"

@@ -1,18 +1,30 @@
 """Verdicts as text: the engines side by side, then only what needs reading."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import groupby
 
-from manifest_adapters.records import FAMILY_TITLES
-from orchestrator.notes import RUNGS, Rung, Verdict, worst
-from orchestrator.reports.coverage import coverage_phrase, map_advice
-from orchestrator.text import columns, counted, hanging, indent, one_line
+from orchestrator.browsers import Browser
+from orchestrator.notes import RUNGS, Verdict, worst
+from orchestrator.reports.coverage import map_advice
+from orchestrator.reports.labels import (
+    RUNG_LABELS,
+    UNJUDGED_MEANS,
+    browser_title,
+    coverage_cell,
+    explored_cell,
+    rung_cell,
+    verdict_cell,
+)
+from orchestrator.reports.remarks import FAULTS
+from orchestrator.reports.rows import Row, commands_for_the_rest, of_kinds, rows_of
+from orchestrator.text import columns, hanging, indent, one_line
 from orchestrator.verify.result import ExtensionResult, Run
 
 _ROWS_SHOWN = 10
-_UNREACHED_SHOWN = 4
 TO_RUN_MORE = "Some of its functions never ran. `verify --explore` uses its controls and events too."
-ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for the folder as it stands."
+ADAPTED_PASS = "A pass that needed changes holds for the package from `download`, not for your unchanged folder."
+_WHY_FAIL = "Only a PASS counts as success, so the last line says FAIL. The exit status is 3, where a fault gives 1."
 
 
 def verdicts_text(results: Sequence[ExtensionResult]) -> str:
@@ -30,7 +42,7 @@ def closing(results: Sequence[ExtensionResult], verdict: Verdict) -> str:
     if advice := map_advice(run.coverage for run in runs if run.coverage):
         lines.append(advice)
     if verdict == "UNJUDGED":
-        lines.append("UNJUDGED: nothing was proved wrong, but that is never a pass.")
+        lines += [UNJUDGED_MEANS, _WHY_FAIL]
     return "\n".join([*lines, "PASS" if verdict == "PASS" else "FAIL"])
 
 
@@ -40,11 +52,19 @@ def extension_text(result: ExtensionResult, first_rows: Sequence[Sequence[str]] 
         ["", *(browser_title(run) for run in runs)],
         *first_rows,
         *([["judged", *(one_line(run.found_at or ".") for run in runs)]] if any(run.found_at for run in runs) else []),
-        *([rung, *(rung_cell(run, rung) for run in runs)] for rung in RUNGS if any(run.rungs[rung] for run in runs)),
+        *(
+            [RUNG_LABELS[rung], *(rung_cell(run, rung) for run in runs)]
+            for rung in RUNGS
+            if any(run.rungs[rung] for run in runs)
+        ),
         *scenario_rows(runs),
-        *([["coverage", *map(coverage_cell, runs)]] if any(map(_has_functions, runs)) else []),
+        *(
+            [["coverage", *map(coverage_cell, runs)]]
+            if any(run.coverage and run.coverage.functions for run in runs)
+            else []
+        ),
         *([["explored", *map(explored_cell, runs)]] if any(run.explored for run in runs) else []),
-        ["verdict", *(run.verdict for run in runs)],
+        ["verdict", *map(verdict_cell, runs)],
     ]
     heading = one_line(result.path) + (f"  (build {result.build})" if result.build else "")
     details = "\n".join(_details(runs))
@@ -56,116 +76,44 @@ def scenario_rows(runs: Sequence[Run]) -> Iterator[list[str]]:
         yield [f"scenario {one_line(played[0].file)}", *(one.run.verdict for one in played)]
 
 
-def browser_title(run: Run) -> str:
-    return f"{FAMILY_TITLES[run.browser.family]} {run.info.version}" if run.info else run.browser.title
-
-
-def _has_functions(run: Run) -> bool:
-    return bool(run.coverage and run.coverage.functions)
-
-
-def coverage_cell(run: Run) -> str:
-    return coverage_phrase(run.coverage) if run.coverage else "-"
-
-
-def explored_cell(run: Run) -> str:
-    if not run.explored:
-        return "-"
-    return counted(run.explored.actions, "action") + ("" if run.explored.complete else ", out of time")
-
-
-def rung_cell(run: Run, rung: Rung) -> str:
-    verdict = run.rungs[rung]
-    if rung == "install" and run.install:
-        return run.install
-    if verdict is None:
-        return "-"
-    if verdict != "PASS":
-        return f"{verdict}, {counted(sum(error.rung == rung for error in run.errors), 'error')}"
-    opened = [name for name in run.surfaces if name != "content"]
-    return {
-        "build": f"ok, {counted(len(run.adaptations), 'change')}" if run.adaptations else "ok",
-        "errors": "none" + (f", background {run.background}" if run.background != "none" else ""),
-        "eyes": ", ".join(name + " (closed itself)" * view.closed for name, view in run.surfaces.items())
-        or "nothing to see",
-        "hands": f"opened {', '.join(opened)}" if opened else "nothing to open",
-        "handoff": "adapted package" if run.adaptations else "compiled package" if run.compiled else "as it stands",
-    }.get(rung, "ok")
-
-
 def _details(runs: Sequence[Run]) -> Iterator[str]:
-    kinds: dict[str, Callable[[Run], list[str]]] = {
-        "refused": _refused,
-        "error": lambda run: [note.text_with_source for note in run.errors if not note.doubt],
-        "unjudged": _unjudged,
-        "warning": _warnings,
-        "changed": _changes,
-        "note": asides,
-        "again": lambda run: [run.command] if run.command else [],
-    }
-    for kind, rows_of in kinds.items():
-        rows = {run.browser.id: rows_of(run) for run in runs}
-        first, *others = rows.values()
-        shared = set(first).intersection(*others) if others else set()
-        groups = {"both" if len(rows) == 2 else "all": [row for row in first if row in shared]}
-        groups |= {name: [row for row in own if row not in shared] for name, own in rows.items()}
-        for name, group in groups.items():
-            shown = group if kind == "changed" else group[:_ROWS_SHOWN]
-            more = [f"and {len(group) - len(shown)} more; --json lists them all"] if shown != group else []
-            yield from (hanging(f"{name:8} {kind:8} ", row) for row in [*shown, *more])
+    rows = rows_of(runs)
+    advised = {row.note.advice for row in of_kinds(rows, FAULTS)}
+
+    def line(browsers: Sequence[Browser], label: str, text: str) -> str:
+        name = ",".join(browser.id for browser in browsers)
+        if len(browsers) == len(runs) > 1:
+            name = "both" if len(runs) == 2 else "all"
+        return hanging(f"{name:8} {label:8} ", text)
+
+    for (kind, browsers), group in groupby(rows, lambda row: (row.kind, row.browsers)):
+        alike = list(group)
+        shown = alike[:_ROWS_SHOWN] if kind in (*FAULTS, "warning") else alike
+        for row in shown:
+            yield line(browsers, "changed" if kind == "reduced" else kind, _row_text(row, advised))
+            if row.note.command:
+                yield line(browsers, "again", row.note.command)
+        if len(alike) > len(shown):
+            yield line(browsers, kind, f"and {len(alike) - len(shown)} more; --json lists them all")
+    for command, whose in commands_for_the_rest(runs, rows).items():
+        yield line(whose, "again", command)
 
 
-def _refused(run: Run) -> list[str]:
-    if not (note := run.refusal_note):
-        return [run.refusal] if run.refusal else []
-    place = [f"{note.location} | {code.strip()}" for number, code in note.source if number == note.line]
-    return ["\n".join(filter(None, [note.message, *place, note.advice]))]
-
-
-def _unjudged(run: Run) -> list[str]:
-    stopped = [run.stopped_by.message] if run.stopped_by and not run.errors else []
-    return [*stopped, *(note.text_with_source for note in run.errors if note.doubt)]
-
-
-def _warnings(run: Run) -> list[str]:
-    listed_as_changes = {change.message for change in run.adaptations}
-    advised = {note.advice for note in run.errors if note.advice}
-    return [
-        note.text.replace(f"\n{note.advice}", "") if note.advice in advised else note.text
-        for note in run.warnings
-        if note.message not in listed_as_changes
-    ]
-
-
-def _changes(run: Run) -> list[str]:
-    return [("(reduced) " if change.effect == "reduced" else "") + change.message for change in run.adaptations]
-
-
-def asides(run: Run) -> list[str]:
-    remarks = [f"ignore_errors hid {counted(run.ignored, 'error')}."] if run.ignored else []
-    if (known := run.baseline) and (known.hidden or known.gone or known.untried):
-        gone = f" {len(known.gone)} in it no longer occur; --update-baseline drops them." if known.gone else ""
-        untried = f" {known.untried} in it were not tried by this run, and are kept." if known.untried else ""
-        remarks.append(f"The baseline hid {counted(len(known.hidden), 'known finding')}.{gone}{untried}")
-    if run.updated_from:
-        remarks.append(f"The update from version {run.updated_from} was judged too.")
-    if run.unsettled:
-        remarks.append(f"Not settled: {run.unsettled}. A longer --settle would see what follows.")
-    return [*remarks, *_unreached(run)]
-
-
-def _unreached(run: Run) -> Iterator[str]:
-    by_reason: dict[str, list[str]] = {}
-    for one in run.explored.not_reached if run.explored else ():
-        by_reason.setdefault(one.why, []).append(one.what)
-    for why, (first, *others) in list(by_reason.items())[:_UNREACHED_SHOWN]:
-        yield f"Not reached: {first}{f', and {len(others)} more' * bool(others)}. {why}"
+def _row_text(row: Row, advised: Container[str | None]) -> str:
+    """A warning does not repeat the advice that an error has given."""
+    note = row.note
+    if row.kind == "refused":
+        place = [f"{note.location} | {code.strip()}" for number, code in note.source if number == note.line]
+        return "\n".join(filter(None, [note.message, *place, note.advice]))
+    if row.is_message_alone:
+        return f"(reduced) {row.text}" if row.kind == "reduced" else row.text
+    return note.told(also=row.also, with_source=True, with_advice=row.kind != "warning" or note.advice not in advised)
 
 
 def _summary(results: Sequence[ExtensionResult]) -> str:
     table = [
         ["", *(run.browser.title for run in results[0].runs)],
-        *([one_line(result.path), *(run.verdict for run in result.runs)] for result in results),
+        *([one_line(result.path), *map(verdict_cell, result.runs)] for result in results),
     ]
     return f"{columns(table)}\n{len(results)} extensions: {tally(results)}."
 

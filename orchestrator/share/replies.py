@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from orchestrator.errors import Refusal
 from orchestrator.reply import Reply
+from orchestrator.reports.labels import browser_title
 from orchestrator.reports.verdict_json import verdicts_json
-from orchestrator.reports.verdict_text import browser_title
 from orchestrator.share.binding import LOOPBACK, Binding
 from orchestrator.share.export import Export
 from orchestrator.share.serving import await_end, serve

@@ -1,33 +1,48 @@
-"""What exploring found, as the page lists it."""
+"""The rows of a verdict, and what exploring found, as the page lists them."""
 
 from typing import Any
 
 from orchestrator.harness.coverage import Coverage
 from orchestrator.notes import note_json
 from orchestrator.reports.coverage import coverage_json
-from orchestrator.reports.remarks import across_browsers, remarks_of
-from orchestrator.reports.verdict_text import coverage_cell, explored_cell
+from orchestrator.reports.labels import coverage_cell, explored_cell, verdict_cell
+from orchestrator.reports.remarks import FAULTS, remarks_of
+from orchestrator.reports.rows import Row, of_kinds, rows_of
 from orchestrator.verify.result import ExtensionResult
+
+
+def row_json(row: Row, origin: str | None) -> dict[str, Any]:
+    """`origin` stands beside its place. `places` are all the lines to underline."""
+    places = {one.note.location: one.note for one in row.sightings if one.note.line}
+    return {
+        **note_json(row.note),
+        "level": "error" if row.kind in FAULTS else "warning",
+        "origin": origin,
+        "also": list(row.also),
+        "places": [{"file": note.file, "line": note.line, "column": note.column} for note in places.values()],
+    }
 
 
 def findings_json(result: ExtensionResult) -> dict[str, Any]:
     """`notRun` has, by file, the lines of the functions that ran in no browser."""
-    found = across_browsers(result, ("error", "unjudged", "warning"))
+    rows = rows_of(result.runs)
     ran = Coverage()
     for run in result.runs:
         ran |= run.coverage or Coverage()
     summary = [
-        f"{run.browser.title}: {explored_cell(run)}, and {coverage_cell(run)}."
+        f"{run.browser.title}: {verdict_cell(run)}. {explored_cell(run)}, and {coverage_cell(run)}."
         if run.explored
         else f"{run.browser.title} was not explored. {remarks_of(run)[0].note.message}"
         for run in result.runs
     ]
     return {
+        "untested": [row_json(row, row.browser_titles) for row in of_kinds(rows, ["untested"])],
         "summary": summary,
         "findings": [
-            {**note_json(remark.note), "level": "error" if remark.kind == "error" else "warning", "origin": browsers}
-            for remark, browsers in found.items()
-            if remark.note.steps
+            row_json(row, row.browser_titles) | {"level": "error" if row.kind == "error" else "warning"}
+            for row in of_kinds(rows, ["error", "unjudged", "warning"])
+            if row.note.steps
         ],
+        "notes": [f"{row.browser_titles}: {row.text}" for row in of_kinds(rows, ["note"])],
         "notRun": {file: counts["not_run"] for file, counts in coverage_json(ran)["files"].items()},
     }

@@ -16,7 +16,7 @@ from orchestrator.harness.problems import Problems
 from orchestrator.preview.live import Preview
 from orchestrator.verify.result import Run
 from orchestrator.web.board import Board
-from orchestrator.web.cards import Card, problems_in
+from orchestrator.web.cards import Card, diagnostics_json, problems_in
 from orchestrator.web.pictures import HOST_PAGE, Pictures, show_surface
 from orchestrator.web.verdicts import Verdicts
 from orchestrator.workspace.settings import Settings
@@ -188,8 +188,14 @@ class Previews:
         self._publish(f"{refusal.code}: {refusal.sentence}")
 
     def _publish(self, problem: str | None) -> None:
-        cards = [Card(run, self._problems.get(run.browser, Problems())).as_json() for run in self._runs]
-        shown = {"cards": cards, "surfaces": self._surfaces, "surface": self.surface, "problem": problem}
+        cards = [Card(run, self._problems.get(run.browser, Problems())) for run in self._runs]
+        shown = {
+            "cards": [card.as_json() for card in cards],
+            "diagnostics": diagnostics_json(cards),
+            "surfaces": self._surfaces,
+            "surface": self.surface,
+            "problem": problem,
+        }
         staged = [file.name for file in self._preview.network.files]
         self._board.publish("previews", {**shown, "adapted": self._settings.adapt is not False, "staged": staged})
         if not (self._edited or self._is_loading or self.verdicts.is_pending):

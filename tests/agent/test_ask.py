@@ -48,7 +48,7 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
         assert "999.0" in sentence
 
         def mend_the_manifest(request):
-            assert f"Gecko refuses this build: {sentence}" in request.prompts[-1]
+            assert f"Firefox refuses this build: {sentence}" in request.prompts[-1]
             return call("edit_file", path="manifest.json", old="999.0", new="128.0") + call(
                 "preview-errors", engine="firefox"
             )

@@ -31,7 +31,7 @@ def test_a_turn_streams_runs_tools_and_is_remembered(agent, folder):
     agent("And now?", say("Nothing."))
     assert agent.sent.prompts == ["Écris a.js", "And now?"]
     assert agent.sent.results == ["Wrote a.js (1 line).", "a.js (3)"]
-    assert "**Handoff.**" in agent.sent.of("system")[0]
+    assert "**Get a verdict.**" in agent.sent.of("system")[0]
     assert KEY in agent.sent.headers.get("x-api-key", "") + agent.sent.headers.get("authorization", "")
     assert {"write_file", "preview-verify", "usage"} <= agent.sent.tools.keys()
     assert not {"ask", "setup", "rewind"} & agent.sent.tools.keys()

@@ -208,7 +208,7 @@ def test_each_mistake_gets_its_code_and_the_next_command_works(sampler):
     sampler.refused("stale-uid", "preview-click", newer)
     sampler("preview-click", "#close")
     sampler.refused("surface-not-open", "preview-text")
-    assert "Surface: the popup has closed." in sampler("preview-errors").out
+    assert "Extension page: the popup has closed." in sampler("preview-errors").out
     assert "Inside the host page" in sampler("preview-text", "--host").out
 
 

@@ -181,7 +181,7 @@ def test_a_failed_build_says_what_runs_and_a_content_script_then_runs_anew(proje
     (project.folder / "content.js").write_text(CONTENT.format(2) + "\nnull.boom;")
     manifest.write_text(text)
     errors = project("preview-errors", code=1).out
-    assert errors.count("[guest] content.js:2: ") == 2
+    assert errors.count("[content script] content.js:2: ") == 2
     assert re.search(r"(?m)^Reload: content$", errors)
     assert value(project, "--host", "document.title") == ["content 2"] * 2
 

@@ -143,7 +143,7 @@ def test_the_page_is_self_contained_and_text_stays_text(page):
     assert page.complaints == []
     assert page.locator("script, [onerror]").count() == 0
     assert page.locator("summary b", has_text=MARKUP).count() == 1
-    assert page.locator(".error .said", has_text=MARKUP).count() == 2
+    assert page.locator(".error .said", has_text=MARKUP).count() == 1
 
 
 def test_the_page_shows_the_engines_side_by_side(job, page):

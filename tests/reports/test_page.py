@@ -110,4 +110,4 @@ def test_what_exploring_finds_is_shown_step_by_step_in_both_browsers(browser, tm
     ran, shown = report_of(browser, folder, "--explore")
     assert shown.locator(".timeline label").all_inner_texts() == ["preview-open popup", "preview-click #go"]
     assert (shown.locator(".moment:visible img").count(), shown.locator(".moment:visible .error").count()) == (2, 1)
-    assert "--engine firefox --scenario steps.txt" in ran.out
+    assert "--engine firefox --step 'preview-open popup' --step 'preview-click #go'" in ran.out

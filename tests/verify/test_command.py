@@ -50,7 +50,7 @@ def test_the_counter_passes_headed_from_an_awkward_read_only_folder_which_stays_
     assert (ran.code, ran.last_line, ran.err) == (0, "PASS", "")
     assert ran.out.splitlines()[1].split()[::2] == ["Chromium", "Firefox"]
     assert ["verdict", "PASS", "PASS"] in [line.split() for line in ran.out.splitlines()]
-    assert "not for the folder as it stands" in ran.out
+    assert "not for your unchanged folder" in ran.out
     assert after == before
 
 

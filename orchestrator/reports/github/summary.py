@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 
 from orchestrator.notes import worst
-from orchestrator.reports.remarks import FAULTS, WARNINGS, across_browsers
-from orchestrator.reports.verdict_text import ADAPTED_PASS, browser_title, has_adapted_pass, tally
+from orchestrator.reports.labels import UNJUDGED_MEANS, browser_title, shortfall
+from orchestrator.reports.remarks import FAULTS, WARNINGS
+from orchestrator.reports.rows import of_kinds, rows_of
+from orchestrator.reports.verdict_text import ADAPTED_PASS, has_adapted_pass, tally
 from orchestrator.text import counted, hanging, one_line, printable, shortened
 from orchestrator.verify.result import ExtensionResult
 
 # GitHub drops a step's whole summary past 1 MiB, and a step may run several commands.
 _BUDGET = 300_000
 _ROWS_SHOWN = 10
-_LONGEST_ROW = 1000
+_LONGEST_ROW = 2000
 _MARKS = {"PASS": "✅ PASS", "FAIL": "❌ FAIL", "UNJUDGED": "⚠️ UNJUDGED"}
 
 
@@ -26,6 +28,7 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
         f"{counted(len(results), 'extension')}: {tally(results)}.",
         remark,
         has_adapted_pass(results) and ADAPTED_PASS,
+        any(result.verdict == "UNJUDGED" for result in results) and f"{UNJUDGED_MEANS} That is not a pass.",
     ]
     parts = [
         f"### orchestrator verify: {_MARKS[worst(result.verdict for result in results)]}\n\n",
@@ -45,7 +48,7 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
 
 
 def _verdict_row(result: ExtensionResult) -> str:
-    verdicts = (_MARKS[run.verdict] for run in result.runs)
+    verdicts = (", ".join(filter(None, [_MARKS[run.verdict], shortfall(run)])) for run in result.runs)
     rows = [[_code(result.path), *verdicts, str(len(result.differences) or "")]]
     for played in zip(*(run.scenarios for run in result.runs), strict=True):
         rows.append([f"scenario {_code(played[0].file)}", *(_MARKS[one.run.verdict] for one in played), ""])
@@ -57,12 +60,12 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _details(result: ExtensionResult) -> str:
-    remarks = across_browsers(result, FAULTS) | across_browsers(result, WARNINGS)
+    remarks = of_kinds(rows_of(result.runs), ("untested", *FAULTS, *WARNINGS))
     if not remarks:
         return ""
     rows = [
-        f"{engines}, {remark.kind}:\n{hanging('  ', shortened(remark.text, _LONGEST_ROW))}"
-        for remark, engines in list(remarks.items())[:_ROWS_SHOWN]
+        f"{row.browser_titles}, {row.kind}:\n{hanging('  ', shortened(row.text, _LONGEST_ROW))}"
+        for row in remarks[:_ROWS_SHOWN]
     ]
     if len(remarks) > len(rows):
         rows.append(f"and {len(remarks) - len(rows)} more")

@@ -18,10 +18,12 @@ from orchestrator.reports.coverage import coverage_json
 from orchestrator.reports.html.about import About
 from orchestrator.reports.html.timelines import timelines_of
 from orchestrator.reports.html.values import pieces_of
-from orchestrator.reports.remarks import FAULTS, Kind, Remark, remarks_of
-from orchestrator.reports.verdict_text import coverage_cell, explored_cell, has_adapted_pass, rung_cell, tally
+from orchestrator.reports.labels import RUNG_LABELS, UNJUDGED_MEANS, coverage_cell, explored_cell, rung_cell, shortfall
+from orchestrator.reports.remarks import FAULTS
+from orchestrator.reports.rows import Row, commands_for_the_rest, of_kinds, rows_of
+from orchestrator.reports.verdict_text import has_adapted_pass, tally
 from orchestrator.text import counted, printable, shortened
-from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.verify.result import Difference, ExtensionResult, Run
 
 _FOLDER = Path(__file__).parent
 _STYLE = (_FOLDER / "page.css").read_text("utf-8")
@@ -69,10 +71,11 @@ def report_page(
         "png": _png,
         "short": _short,
         "counted": counted,
-        "listed_remarks": _listed_remarks,
+        "of_kinds": of_kinds,
+        "shortfall": shortfall,
     }
     templates.globals |= {
-        "rung_row": _plain_rung if about else lambda run, rung: (rung, rung_cell(run, rung)),
+        "rung_row": _plain_rung if about else lambda run, rung: (RUNG_LABELS[rung], rung_cell(run, rung)),
         "new_id": lambda: f"n{next(ids)}",
         "title_of": _title_of,
         "pieces_of": pieces_of,
@@ -82,6 +85,10 @@ def report_page(
         "explored_cell": explored_cell,
         "surface_names": _surface_names,
         "headline": _headline,
+        "rows_of": rows_of,
+        "listed": _listed,
+        "commands_for_the_rest": commands_for_the_rest,
+        "command_for": _command_for,
         "has_adapted_pass": has_adapted_pass,
     }
     page = templates.get_template("page.html").render(
@@ -89,6 +96,7 @@ def report_page(
         verdict=worst(result.verdict for result in results) if results else None,
         tally=tally(results),
         remark=remark,
+        unjudged_means=UNJUDGED_MEANS,
         downloads=downloads,
         about=about,
         policy=_POLICY,
@@ -99,11 +107,14 @@ def report_page(
     return printable(page).encode()
 
 
-def _listed_remarks(run: Run, kinds: Sequence[Kind]) -> list[Remark]:
+def _listed(rows: Sequence[Row]) -> list[Row]:
     """Differences have a section of their own, and are listed here too only when they fail the run."""
-    own = [remark for remark in remarks_of(run) if remark.kind in kinds]
-    own.sort(key=lambda remark: remark.kind == "changed")
-    return [remark for remark in own if (remark.note.kind, remark.kind) != ("difference", "warning")]
+    return [row for row in rows if (row.note.kind, row.kind) != ("difference", "warning")]
+
+
+def _command_for(difference: Difference, rows: Sequence[Row]) -> str | None:
+    notes = (row.note for row in rows if row.note.kind == "difference" and row.note.steps == difference.steps)
+    return next((note.command for note in notes), None)
 
 
 def _title_of(result: ExtensionResult) -> str:
@@ -125,15 +136,14 @@ def _surface_names(result: ExtensionResult) -> list[str]:
     return sorted(names, key=lambda name: name == "content")
 
 
-def _headline(result: ExtensionResult) -> str:
+def _headline(result: ExtensionResult, rows: Sequence[Row]) -> str:
     """The one thing to know of an extension in a long list."""
-    remarks = [remark for run in result.runs for remark in _listed_remarks(run, (*FAULTS, "warning"))]
-    if fault := next((remark for kind in FAULTS for remark in remarks if remark.kind == kind), None):
-        return shortened(fault.note.message.partition("\n")[0], 200)
+    if gravest := of_kinds(rows, FAULTS) or of_kinds(rows, ["untested"]):
+        return shortened(gravest[0].note.message.partition("\n")[0], 200)
     counts = {
         "lost feature": sum(change.effect == "reduced" for run in result.runs for change in run.adaptations),
         "difference": len(result.differences),
-        "warning": len({remark for remark in remarks if remark.kind == "warning"}),
+        "warning": len(of_kinds(_listed(rows), ["warning"])),
         "adaptation": sum(len(run.adaptations) for run in result.runs),
     }
     return ", ".join(counted(number, noun) for noun, number in counts.items() if number)

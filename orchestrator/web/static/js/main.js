@@ -20,7 +20,7 @@ import { Tree } from "./tree.js";
 const FIRST_FILES = ["manifest.json", "src/manifest.json"];
 
 const sent = {
-  previews: { cards: [], surfaces: [], surface: null, problem: null, adapted: true },
+  previews: { cards: [], diagnostics: [], surfaces: [], surface: null, problem: null, adapted: true },
   check: "checking",
   findings: [],
   marked: [],
@@ -56,7 +56,8 @@ function underline() {
   if (!current) return;
   const notRun = Object.entries(sent.explored.notRun ?? {}).find(([file]) => file === current.path)?.[1] ?? [];
   const hints = notRun.map((line) => ({ line, level: "hint", message: "A function here never ran while exploring." }));
-  current.underline([...problems.filter(({ file, line }) => file === current.path && line), ...hints]);
+  const placed = problems.flatMap((problem) => (problem.places ?? [{}]).map((place) => ({ ...problem, ...place })));
+  current.underline([...placed.filter(({ file, line }) => file === current.path && line), ...hints]);
 }
 
 function drawFiles() {
@@ -73,7 +74,7 @@ function drawFiles() {
 
 function drawVerdicts() {
   drawPreviews(sent.previews, connected ? sent.check : "gone", openFile);
-  problems = sent.starters.length ? [] : allProblems(sent.previews.cards, sent.findings);
+  problems = sent.starters.length ? [] : allProblems(sent.previews.diagnostics, sent.findings);
   drawDiagnostics(problems, openFile);
   underline();
 }

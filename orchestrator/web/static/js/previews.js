@@ -1,7 +1,7 @@
 // Chromium and Firefox side by side. A verdict is shown only while it is about the files as they are.
 
 import { $, counted, el, fill } from "./dom.js";
-import { notesOf, problemRow } from "./problems.js";
+import { problemRow } from "./problems.js";
 import { screenOf } from "./screens.js";
 
 const NOT_CURRENT = { checking: "Checking", waiting: "Outdated", gone: "Stopped" };
@@ -56,10 +56,9 @@ function drawPicker(surfaces, surface) {
 function drawCard(card, check, openFile) {
   const { engine, title, refusal, refusalNote, stopped } = card;
   const [header, , findings] = document.getElementById(engine).children;
-  const notes = notesOf(card);
-  const rows = (wanted) => notes.filter(wanted).map((note) => problemRow(note, openFile));
+  const rows = (notes) => notes.map((note) => problemRow(note, openFile));
   const isDifference = ({ kind }) => kind === "difference";
-  const inPreview = rows((note) => note.inPreview);
+  const inPreview = rows(card.previewErrors);
   const adaptations = card.adaptations.map((message) => el("li.note", {}, message));
   const mending = refusalNote?.file && { ...refusalNote, level: "note", message: "" };
   fill(
@@ -67,23 +66,21 @@ function drawCard(card, check, openFile) {
     el("h2", {}, title),
     el("span.version", { title: card.version ?? "" }, card.version?.split(".")[0]),
     setVerdict(el("span.verdict"), card.verdict, check),
+    check === "done" && card.shortfall && el("span.shortfall", {}, card.shortfall),
   );
   fill(
     findings,
+    card.untested.length && el("ul", {}, rows(card.untested)),
     [refusal, stopped].map((words) => words && el("p.refusal", {}, words)),
     card.verdict === "PASS" && el("p.note", {}, check === "done" ? "No errors" : "…"),
     el(
       "ul",
       {},
       mending && problemRow(mending, openFile),
-      rows((note) => (note.level === "error" || isDifference(note)) && !note.inPreview),
+      rows([...card.errors, ...card.warnings.filter(isDifference)]),
     ),
     inPreview.length && [el("h3", {}, "In the preview, as you have used it"), el("ul", {}, inPreview)],
-    folded(
-      engine,
-      "warning",
-      rows((note) => note.level === "warning" && !isDifference(note)),
-    ),
+    folded(engine, "warning", rows(card.warnings.filter((note) => !isDifference(note)))),
     folded(engine, "adaptation", adaptations),
     card.ignored && el("p.note", {}, `ignore_errors hid ${counted(card.ignored, "error")}.`),
   );

@@ -4,18 +4,9 @@ import { $, button, el, fill } from "./dom.js";
 
 const ORDER = ["error", "warning", "note"];
 
-export function notesOf(card) {
-  return [
-    ...card.errors.map((note) => ({ ...note, level: "error" })),
-    ...card.previewErrors.map((note) => ({ ...note, level: "error", inPreview: true })),
-    ...card.warnings.map((note) => ({ ...note, level: "warning" })),
-  ];
-}
-
 export function problemRow(problem, openFile, ...more) {
-  const { level, message, file, line, column, explanation, advice, doubt } = problem;
+  const { level, message, file, line, column, explanation, advice, doubt, also = [], origin } = problem;
   const place = [file, line].filter(Boolean).join(":");
-  const origin = problem.origin ?? problem.surface ?? problem.realm;
   return el(
     `li.problem.${level}`,
     {},
@@ -24,7 +15,7 @@ export function problemRow(problem, openFile, ...more) {
       "div",
       {},
       el("p.message", {}, message),
-      [explanation, advice, doubt].map((text) => text && el("p.note", {}, text)),
+      [explanation, advice, doubt, ...also].map((text) => text && el("p.note", {}, text)),
       el(
         "p.place",
         {},
@@ -36,25 +27,27 @@ export function problemRow(problem, openFile, ...more) {
   );
 }
 
-/** What the build and the browsers report, and what lint finds. One that several report is listed once. */
-export function allProblems(cards, findings) {
-  const found = new Map();
-  const add = (problem, source) => {
-    const key = JSON.stringify([problem.file, problem.line, problem.message]);
-    if (!found.has(key)) found.set(key, { ...problem, sources: new Set() });
-    found.get(key).sources.add(source);
-  };
-  for (const card of cards) for (const note of notesOf(card)) add(note, note.rung === "build" ? "build" : card.title);
-  for (const finding of findings) add(finding, finding.rule);
-  return [...found.values()]
-    .map((problem) => ({ ...problem, origin: [...problem.sources].join(", ") }))
-    .sort((a, b) => ORDER.indexOf(a.level) - ORDER.indexOf(b.level));
+/** What the build and the browsers report, and what lint finds. One that both report is listed once. */
+export function allProblems(diagnostics, findings) {
+  const keyOf = (problem) => JSON.stringify([problem.file, problem.line, problem.message]);
+  const problems = diagnostics.map((problem) => ({ ...problem }));
+  const known = new Map(problems.map((problem) => [keyOf(problem), problem]));
+  for (const finding of findings) {
+    const same = known.get(keyOf(finding));
+    if (same) same.origin += `, ${finding.rule}`;
+    else problems.push({ ...finding, origin: finding.rule });
+  }
+  const rank = (problem) => (problem.isFirst ? -1 : ORDER.indexOf(problem.level));
+  return problems.sort((a, b) => rank(a) - rank(b));
 }
 
 export function drawDiagnostics(problems, openFile) {
   const count = $("#tab-diagnostics .count");
   count.textContent = problems.length || "";
-  count.classList.toggle("bad", problems[0]?.level === "error");
+  count.classList.toggle(
+    "bad",
+    problems.some(({ level }) => level === "error"),
+  );
   const rows = problems.map((problem) => problemRow(problem, openFile));
   fill($("#diagnostics"), rows.length ? el("ul", {}, rows) : el("p.note", {}, "No errors or warnings."));
 }

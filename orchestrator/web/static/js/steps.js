@@ -56,13 +56,19 @@ export function drawRecording(now) {
 
 export function drawExplored(now = explored) {
   explored = now;
-  const { stage, summary, findings = [] } = now;
+  const { stage, summary, findings = [], untested = [], notes = [] } = now;
   $("#explore").disabled = Boolean(stage);
   $("#tab-steps .count").textContent = findings.length || "";
   $("#explored").hidden = !stage && !summary;
   fill(
     $("#explored"),
     el("h3", {}, "Exploring"),
+    untested.length &&
+      el(
+        "ul",
+        {},
+        untested.map((row) => problemRow(row, openFile)),
+      ),
     (stage ? [stage] : (summary ?? [])).map((sentence) => el("p.note", {}, sentence)),
     // A new verdict has begun since, and sets the stage to null.
     stage === null &&
@@ -74,6 +80,7 @@ export function drawExplored(now = explored) {
       {},
       findings.map((finding, at) => problemRow(finding, openFile, stepsOf(finding.steps, at))),
     ),
+    notes.map((sentence) => el("p.note", {}, sentence)),
   );
 }
 
