@@ -18,9 +18,11 @@ HOST = "host"
 UNATTRIBUTED = "unattributed"
 
 STORAGE_AREAS = ("local", "sync", "session")
+WEB_STORAGE_AREAS = ("localstorage", "indexeddb")
 
 LOG_ROWS_KEPT = 1000
 TRACE_ROWS_KEPT = 500
+LATE_REPLIES_KEPT = 200
 # Far more than are shown, since most of a flood may be caught later, or be hidden by `ignore_errors`.
 PROBLEMS_KEPT = 10_000
 PROBLEMS_KEPT_WHOLE = 200
@@ -121,6 +123,8 @@ class Journal:
         """By event: those that the background added after its script's first run."""
         self.events_heard: Counter[str] = Counter()
         """By the background."""
+        self.late_replies: list[tuple[float, Place]] = []
+        """For each reply on a channel that had closed: when the listener was called, and where it was added."""
         self.timers: list[Wait] = []
         """The timers, frames and animations that were pending at a settler's latest poll."""
         self.dropped: Counter[ProblemKind] = Counter()
@@ -154,6 +158,10 @@ class Journal:
     def add_call(self, call: Call) -> None:
         self.calls.append(call)
         self.call_counts[call.name] += 1
+
+    def add_late_reply(self, called: float, listener: Place) -> None:
+        self.late_replies.append((called, listener))
+        del self.late_replies[:-LATE_REPLIES_KEPT]
 
     def add_problem(self, problem: Problem) -> None:
         place = self._place_of(problem)

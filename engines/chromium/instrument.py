@@ -14,6 +14,7 @@ PRELUDE_FILE = "orchestrator-prelude.js"
 MARKER = "orchestrator-trace"
 GESTURE_COMMAND = "orchestrator-gesture"
 
+_PRELUDE_PARTS = ("console", "wrapping", "user", "waking", "late-replies", "clock-offset", "trace")
 _COMMENTS = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
 _STRICT = re.compile(_COMMENTS + rb"""(["'])use strict\1""", re.DOTALL)
 # Anything before the doctype would put the page in quirks mode, and anything before <html> or <head> would lose it.
@@ -45,13 +46,12 @@ def _prelude(launch: Launch, clock_offset: int) -> str:
             "(function run() {",
             activity_script(),
             script("engines", "stand-ins.js"),
-            *(script("engines.chromium", f"{name}.js") for name in ("console", "wrapping", "user", "waking", "trace")),
-            script("engines.chromium", "clock-offset.js"),
+            *(script("engines.chromium", f"{name}.js") for name in _PRELUDE_PARTS),
             "const natives = {setTimeout, clearTimeout, Promise};",
             "const activity = watchActivity();",
             f"activity?.clock.catchUp(Math.max(takeClockOffset(), {clock_offset}));",
             f"const names = {json.dumps(names)};",
-            "const parts = {limitConsole, watchStandIns, wrapping, standForUser, watchWaking};",
+            "const parts = {limitConsole, watchStandIns, wrapping, standForUser, watchWaking, watchLateReplies};",
             "const prelude = {run, natives, ...parts, ...names};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",

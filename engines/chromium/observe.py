@@ -154,6 +154,8 @@ class Observer:
             self.journal.ran.expect_injection(row["injected"])
         elif "lateListener" in row:
             self.journal.late_listeners[row["lateListener"]] = place
+        elif "lateReply" in row:
+            self.journal.add_late_reply(row["lateReply"] / 1000, place)
         elif "heard" in row:
             self.journal.events_heard[row["heard"]] += 1
         elif "unchecked" in row:

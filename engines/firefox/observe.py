@@ -66,6 +66,8 @@ class Observer:
                 self._journal.ran.expect_injection(event["text"])
             case "late-listener":
                 self._journal.late_listeners[_chromes_name(event["name"])] = self._place(event)
+            case "late-reply":
+                self._journal.add_late_reply(when, self._place(event))
             case "heard":
                 self._journal.events_heard[_chromes_name(event["name"])] += 1
             case "handled":

@@ -30,6 +30,7 @@ function traceCalls(activity, prelude) {
   prelude.limitConsole(intercept, report, now);
   const wrappers = prelude.wrapping(intercept);
   const user = prelude.standForUser(intercept, wrappers, report, prelude);
+  prelude.watchLateReplies(wrappers, report, now);
   if (globalThis.Clients) prelude.watchWaking(wrappers, report, user);
 
   // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.

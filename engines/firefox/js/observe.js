@@ -12,6 +12,7 @@ import {
   watch,
 } from "./realms.js";
 import { countIn } from "./coverage.js";
+import { watchLateReplies } from "./late-replies.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
 import { watchWorkers } from "./workers.js";
@@ -152,6 +153,7 @@ export function observe() {
   watchContentScripts();
   watchListeners();
   watchMessages();
+  watchLateReplies();
   watchLoggedErrors();
   watchWorkers((id, url) => realms.has(id) && (realms.get(id).view !== "guest" || url.includes(realms.get(id).base)));
   traceCalls();
