@@ -204,6 +204,9 @@ class Engine(Protocol):
 
     async def storage(self) -> dict[str, dict[str, Any]]: ...
 
+    async def web_storage(self) -> dict[str, dict[str, Any]]:
+        """`localstorage` and `indexeddb` of the extension's own origin. A stopped background stays stopped."""
+
     async def registered_scripts(self) -> list[dict[str, Any]]:
         """The content scripts that were added at run time, each as a manifest would declare it."""
 

@@ -237,6 +237,10 @@ class ChromiumEngine:
                 return stored
             return dict(await self._ask_as_extension("storage", STORAGE_AREAS))
 
+    async def web_storage(self) -> dict[str, dict[str, Any]]:
+        async with deadline(self.patience, "The extension"):
+            return await self._installer.installed.own_page.web_storage()
+
     async def _ask_as_extension(self, helper: str, *args: object) -> Any:
         async with deadline(self.patience, "The extension"):
             return await self._installer.installed.own_page.call(helper, *args)

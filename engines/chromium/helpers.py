@@ -66,6 +66,11 @@ class OwnPage:
     async def call(self, helper: str, *args: object) -> Any:
         return await (await self.opened()).call(helper, *args)
 
+    async def web_storage(self) -> dict[str, dict[str, Any]]:
+        functions = script("engines", "web-storage.js") + script("engines.chromium", "own-origin.js")
+        text = await (await self.opened()).target.evaluate(f"(() => {{{functions}return webStorage();}})()")
+        return dict(json.loads(text))
+
     async def close(self) -> None:
         page, self._page = self._page, None
         if page and not page.target.closed:

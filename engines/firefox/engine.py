@@ -1,6 +1,7 @@
 """The Firefox engine."""
 
 import asyncio
+import json
 import shutil
 import tempfile
 from contextlib import suppress
@@ -158,6 +159,9 @@ class FirefoxEngine:
 
     async def storage(self) -> dict[str, dict[str, Any]]:
         return dict(await self._ask("storage", subject="Storage"))
+
+    async def web_storage(self) -> dict[str, dict[str, Any]]:
+        return dict(json.loads(await self._ask("webStorage", subject="Storage")))
 
     async def registered_scripts(self) -> list[dict[str, Any]]:
         return list(await self._ask("registeredScripts", subject="Firefox"))

@@ -144,6 +144,8 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
     )
     for name, function in (("page.js", "pageHelpers"), ("page-controls.js", "pageControls")):
         (modules / name).write_text(f"export {{ {function} }};\n{page_script(name)}", "utf-8")
+    reader = script("engines", "web-storage.js")
+    (modules / "web-storage.js").write_text(f"export {{ itemsOf, readWebStorage }};\n{reader}")
     write_preferences(profile, {**PREFERENCES, **extra})
 
 

@@ -24,7 +24,7 @@ from orchestrator.harness.actions.interacting import Realm
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.json_values import ABSENT
 
-Area = Literal["local", "sync", "session"]
+Area = Literal["local", "sync", "session", "localstorage", "indexeddb"]
 T = TypeVar("T", bound=Outcome)
 
 

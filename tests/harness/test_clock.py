@@ -1,22 +1,17 @@
 """`preview-wait` moves the extension's clock, and what follows is what the real clock brings."""
 
-import asyncio
 import json
 
 import pytest
 
 from engines.base import Activity, Wait
 from orchestrator.browsers import BROWSERS
-from orchestrator.build.builder import Builder
 from orchestrator.errors import UsageError
 from orchestrator.harness.actions.clock import PassTime, Stops
-from orchestrator.harness.network.rules import Network
-from orchestrator.harness.network.site import HOME
-from orchestrator.harness.process import Surroundings
-from orchestrator.harness.reuse import ReusedBrowser
 from orchestrator.workspace.settings import Settings
+from tests.harness.installed import installed
 from tests.harness.user import User
-from tests.support import environment, write_extension
+from tests.support import write_extension
 
 # Each realm notes the date at its first line, and keeps `Date.now` as libraries do.
 COMMON = """const began = Date.now(), {now} = Date;
@@ -61,17 +56,9 @@ class ClockUser(User):
 @pytest.fixture(scope="module", params=BROWSERS, ids=lambda browser: browser.id)
 def user(request, tmp_path_factory):
     folder = write_extension(tmp_path_factory.mktemp("clock"), BACKGROUND, COMMON, POPUP, {"worker.js": WORKER})
-    reused = ReusedBrowser(request.param)
-    with asyncio.Runner() as runner:
-        try:
-            build = Builder(folder, {}).build(request.param.family, True)
-            harness = runner.run(reused.install(build, Surroundings(folder, environment(), Network())))
-            runner.run(harness.background())
-            runner.run(harness.visit(HOME))
-            runner.run(harness.open("popup"))
-            yield ClockUser(runner.run, harness)
-        finally:
-            runner.run(reused.process.close())
+    with installed(request.param, folder) as (wait, harness):
+        wait(harness.open("popup"))
+        yield ClockUser(wait, harness)
 
 
 @pytest.mark.browser

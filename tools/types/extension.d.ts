@@ -18,3 +18,7 @@ declare function pageSelectors(window: Untyped, openRoots: Untyped[], isField: A
 // From engines/js/page-controls.js, and from DevTools' console.
 declare function pageControls(window: Window, browser: Untyped, sought: Untyped): Untyped;
 declare function getEventListeners(target: EventTarget): object;
+
+// From engines/js/web-storage.js, which is joined to the script that calls them.
+declare function itemsOf(storage: Storage): Untyped;
+declare function readWebStorage(origin: Untyped): Promise<string>;

@@ -4,6 +4,7 @@ import { change } from "./changes.js";
 import { setClockOffset } from "./clock.js";
 import * as restart from "./restart.js";
 import * as menus from "./menus.js";
+import { webStorage } from "./own-origin.js";
 import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
@@ -145,6 +146,7 @@ const actions = {
   activity,
   coverage,
   moveClock,
+  webStorage,
   reset,
   acceptDialogs,
   interrupt,

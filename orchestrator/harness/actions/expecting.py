@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from engines.errors import NoMatch
-from engines.events import STORAGE_AREAS
+from engines.events import STORAGE_AREAS, WEB_STORAGE_AREAS
 from engines.page import Locator, Page
 from engines.snapshot import text_of
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import EXPECTATIONS, WHAT_A_TARGET_IS, Action, Host, check_timeout
 from orchestrator.harness.actions.outcomes import Done
+from orchestrator.harness.actions.state import ALL_AREAS, stored_in
 from orchestrator.harness.pages import Shown
 from orchestrator.json_values import ABSENT, quoted
 from orchestrator.parameters import Param, offering
@@ -164,7 +165,10 @@ class ExpectStorage(Expectation):
     area: Annotated[
         str | None,
         Param(
-            "local, sync or session. Default: any.", positional=True, metavar="[AREA]", offers=offering(*STORAGE_AREAS)
+            "local, sync, session, localstorage or indexeddb. Default: any of the first three.",
+            positional=True,
+            metavar="[AREA]",
+            offers=offering(*ALL_AREAS),
         ),
     ] = None
     key: Annotated[str | None, Param("A key, or a path such as `todos.0.done`.", positional=True, metavar="KEY")] = None
@@ -176,7 +180,7 @@ class ExpectStorage(Expectation):
     def __post_init__(self) -> None:
         super().__post_init__()
         words, fewest = _given(self.area, self.key, self.value), 1 if self.absent else 2
-        area, rest = (words[0], words[1:]) if len(words) > fewest and words[0] in STORAGE_AREAS else (None, words)
+        area, rest = (words[0], words[1:]) if len(words) > fewest and words[0] in ALL_AREAS else (None, words)
         if len(rest) < fewest:
             raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
         self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]) if rest[1:] else None)
@@ -185,15 +189,13 @@ class ExpectStorage(Expectation):
 
     @property
     def wanted(self) -> Any:
-        """The value as JSON or, if it is none, as text."""
-        try:
-            return json.loads(self.value or "")
-        except (ValueError, RecursionError):
-            return self.value
+        return None if self.value is None else _json_or_text(self.value)
 
     def found_in(self, storage: Mapping[str, Any]) -> list[Any]:
         key = self.key or ""
-        values = (_at(storage[area], key) for area in STORAGE_AREAS if self.area in (None, area))
+        if self.area == "localstorage" and key not in storage[self.area]:
+            storage = {self.area: {name: _json_or_text(text) for name, text in storage[self.area].items()}}
+        values = (_at(storage[area], key) for area in ([self.area] if self.area else STORAGE_AREAS))
         if found := [value for value in values if value is not ABSENT]:
             return found
         # As our own reports spell it: storage.local.count.
@@ -201,9 +203,8 @@ class ExpectStorage(Expectation):
         return [] if by_area is ABSENT or "." not in key else [by_area]
 
     async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
-        harness.require_running()
-        found, hide = self.found_in(await harness.engine.storage()), harness.passwords.hide
-        if any(self.value is None or _same(value, self.wanted) for value in found) != self.absent:
+        found, hide = self.found_in(await stored_in(harness, self.area)), harness.passwords.hide
+        if any(map(self._is_wanted, found)) != self.absent:
             return None
         held = " and ".join(quoted(hide(value)) for value in found) or "not set"
         return f"Expected {self._name} {'not ' * self.absent}to be {self._sought(harness)}, but it is {held}."
@@ -211,12 +212,18 @@ class ExpectStorage(Expectation):
     def when_met(self, harness: "Harness") -> str:
         return f"{self._name} is {'not ' * self.absent}{self._sought(harness)}."
 
+    def _is_wanted(self, found: Any) -> bool:
+        if self.value is None or _same(found, self.wanted):
+            return True
+        # localStorage holds only text, which is often JSON.
+        return self.area == "localstorage" and _same(_json_or_text(found), self.wanted)
+
     def _sought(self, harness: "Harness") -> str:
         return "set" if self.value is None else quoted(harness.passwords.hide(self.wanted))
 
     @property
     def _name(self) -> str:
-        return ".".join(filter(None, ["storage", self.area, self.key]))
+        return ".".join(filter(None, [None if self.area in WEB_STORAGE_AREAS else "storage", self.area, self.key]))
 
 
 def has_words(shown: str, text: str) -> bool:
@@ -250,6 +257,13 @@ def _is_prose(target: str) -> bool:
 def _given(*words: str | None) -> list[str]:
     """The first argument may be left out, and a command line then moves the others up."""
     return [word for word in words if word is not None]
+
+
+def _json_or_text(written: Any) -> Any:
+    try:
+        return json.loads(written)
+    except (ValueError, TypeError, RecursionError):
+        return written
 
 
 def _at(value: Any, path: str) -> Any:

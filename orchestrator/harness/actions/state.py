@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args
 
 from engines.errors import SurfaceNotOpen
-from engines.events import BACKGROUND, GUEST, STORAGE_AREAS, UNATTRIBUTED, Place
+from engines.events import BACKGROUND, GUEST, STORAGE_AREAS, UNATTRIBUTED, WEB_STORAGE_AREAS, Place
 from orchestrator.errors import UsageError
 from orchestrator.harness.actions.action import STATE, Action
 from orchestrator.harness.actions.outcomes import CallCounts, CallList, ErrorList, LogList, StoredValues
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+ALL_AREAS = (*STORAGE_AREAS, *WEB_STORAGE_AREAS)
 _USUAL_REALMS = (BACKGROUND, GUEST, "surface", *get_args(Surface))
 _REALMS = (*_USUAL_REALMS, "offscreen", "page", UNATTRIBUTED)
 
@@ -125,23 +126,31 @@ class ReadStorage(Action[StoredValues]):
     area: Annotated[
         str | None,
         Param(
-            "local, sync or session. Default: all.", positional=True, metavar="[AREA]", offers=offering(*STORAGE_AREAS)
+            "local, sync, session, localstorage or indexeddb. Default: the first three.",
+            positional=True,
+            metavar="[AREA]",
+            offers=offering(*ALL_AREAS),
         ),
     ] = None
     key: Annotated[str | None, Param("Only this key.", positional=True, metavar="[KEY]")] = None
 
     def __post_init__(self) -> None:
-        if self.area in (None, *STORAGE_AREAS):
+        if self.area in (None, *ALL_AREAS):
             return
         if self.key is not None:
-            choices = ", ".join(STORAGE_AREAS)
+            choices = ", ".join(ALL_AREAS)
             raise UsageError("bad-arguments", f"There is no area {self.area!r}. Choose from {choices}.")
         self._normalise(area=None, key=self.area)
 
     async def perform(self, harness: "Harness", settings: Settings) -> StoredValues:
-        harness.require_running()
-        stored = await harness.engine.storage()
-        return StoredValues({name: stored[name] for name in STORAGE_AREAS if self.area in (None, name)}, self.key)
+        return StoredValues(await stored_in(harness, self.area), self.key)
+
+
+async def stored_in(harness: "Harness", area: str | None) -> dict[str, dict[str, Any]]:
+    """That area, or with none those of `chrome.storage`."""
+    harness.require_running()
+    stored = await (harness.engine.web_storage() if area in WEB_STORAGE_AREAS else harness.engine.storage())
+    return {name: stored[name] for name in ([area] if area else STORAGE_AREAS)}
 
 
 def check_row_count(count: int) -> None:
