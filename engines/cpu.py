@@ -4,6 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 
+def runs_firefox_scripts(command_line: str) -> bool:
+    """Firefox ends a child's command line with its type on every system, though the program differs."""
+    return command_line.endswith(" tab")
+
+
 def cpu_seconds_of_children(pid: int, wanted: Callable[[str], bool]) -> dict[int, float]:
     """`wanted` is given each one's command line."""
     import psutil

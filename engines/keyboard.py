@@ -2,7 +2,10 @@
 
 import re
 import string
+import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 _MODIFIERS = {"alt": "Alt", "option": "Alt", "ctrl": "Control", "control": "Control", "shift": "Shift",
               "meta": "Meta", "cmd": "Meta", "command": "Meta"}  # fmt: skip
@@ -56,3 +59,12 @@ def parse_key(written: str) -> Key:
     if len(name) == 1 and name.isprintable():
         return Key(name, "", 0, tuple(sorted(modifiers)))
     raise ValueError(f"{last!r} is no key. Part the keys with spaces, as in `g g`, `Enter` or `Alt+Shift+K`.")
+
+
+def suggested_shortcut(command: Mapping[str, Any], platform: str = sys.platform) -> str:
+    """From a manifest's command, for `parse_key`. On macOS its Ctrl is the Command key, and MacCtrl is Ctrl."""
+    suggested = command.get("suggested_key", {})
+    by_system = {"default": suggested} if isinstance(suggested, str) else suggested
+    written = str(by_system.get("mac" if platform == "darwin" else "linux") or by_system.get("default", ""))
+    on_mac = {"Ctrl": "Command", "MacCtrl": "Ctrl"} if platform == "darwin" else {}
+    return "+".join(on_mac.get(name, name) for name in map(str.strip, written.split("+")))

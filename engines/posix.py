@@ -115,7 +115,8 @@ def separate_group_of(pid: int) -> int | None:
 
 
 def kill_group(group: int) -> None:
-    with suppress(ProcessLookupError):
+    # macOS gives the second for a group whose processes have all ended and not been waited for.
+    with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
 
 

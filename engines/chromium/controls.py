@@ -19,7 +19,7 @@ from engines.chromium.tabs import Tabs
 from engines.controls import BrowserData, Change, Notification, NotificationEvent, Tab
 from engines.deadline import deadline
 from engines.errors import NoMatch, SurfaceNotOpen
-from engines.keyboard import parse_key
+from engines.keyboard import parse_key, suggested_shortcut
 from engines.menus import MenuItem, MenuSpot
 from engines.page import Locator, Page
 
@@ -44,12 +44,16 @@ class ChromiumControls:
             await self.open_tabs.show_host()
             # As for a user who is reading it: a page without the focus may not write to the clipboard.
             await self.open_tabs.host.send("Page.bringToFront")
-            shortcuts = await self.manager.call("shortcuts", self._extension_id)
+            # Chromium gives a shortcut only as it would display it, which depends on the system and the language.
+            declared = self.installer.installed.observer.package.manifest.get("commands", {})
+            bound = await self.manager.call("commandsWithShortcuts", self._extension_id)
+            shortcuts = {name: suggested_shortcut(declared[name]) for name in bound if name in declared}
             with suppress(ValueError):
                 await press(self.open_tabs.host, parse_key(shortcuts.get(command, "")))
                 return None
             # As a user would, on chrome://extensions/shortcuts.
-            spare = next(one for one in _SPARE_SHORTCUTS if one not in shortcuts.values())
+            taken = [set(one.split("+")) for one in shortcuts.values()]
+            spare = next(one for one in _SPARE_SHORTCUTS if set(one.split("+")) not in taken)
             await self.manager.call("setShortcut", self._extension_id, command, spare)
             try:
                 await press(self.open_tabs.host, parse_key(spare))

@@ -1,6 +1,9 @@
 """Trusted key presses."""
 
+import sys
+
 from engines.chromium.cdp import Target
+from engines.chromium.mac_keys import mac_fields
 from engines.keyboard import Key, parse_key
 
 _MODIFIER_BITS = {"Alt": 1, "Control": 2, "Meta": 4, "Shift": 8}
@@ -28,8 +31,8 @@ async def press(target: Target, key: Key) -> None:
         await target.send(
             "Input.dispatchKeyEvent", type="rawKeyDown", modifiers=_bits(key.modifiers[:count]), **modifier
         )
-    # The browser's own shortcuts listen to the native code.
-    await _tap(target, key, nativeVirtualKeyCode=key.key_code)
+    # Only a key with a native code reaches the browser's shortcuts. Linux never reads the code's value.
+    await _tap(target, key, **(mac_fields(key) if sys.platform == "darwin" else {"nativeVirtualKeyCode": key.key_code}))
     for count, modifier in reversed(list(enumerate(held))):
         await target.send("Input.dispatchKeyEvent", type="keyUp", modifiers=_bits(key.modifiers[:count]), **modifier)
 
@@ -41,6 +44,7 @@ async def _tap(target: Target, key: Key, **extra: object) -> None:
         await target.send("Input.dispatchKeyEvent", type="keyDown", text=text, **event, **extra)
     else:
         await target.send("Input.dispatchKeyEvent", type="rawKeyDown", **event, **extra)
+    extra.pop("commands", None)
     await target.send("Input.dispatchKeyEvent", type="keyUp", **event, **extra)
 
 

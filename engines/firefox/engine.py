@@ -22,7 +22,7 @@ from engines.base import (
     calls_finished,
     file_of,
 )
-from engines.cpu import cpu_seconds_of_children
+from engines.cpu import cpu_seconds_of_children, runs_firefox_scripts
 from engines.errors import BrowserDied, EngineError, LaunchFailed, NotResponding
 from engines.events import Journal
 from engines.families import Family
@@ -152,7 +152,7 @@ class FirefoxEngine:
 
     def script_cpu_seconds(self) -> dict[int, float]:
         assert self._running is not None
-        return cpu_seconds_of_children(self._running.process.pid, lambda command: command.endswith(" tab"))
+        return cpu_seconds_of_children(self._running.process.pid, runs_firefox_scripts)
 
     async def presence(self) -> Presence:
         return Presence(**await self._ask("presence", subject="Firefox"))

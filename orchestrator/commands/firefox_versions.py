@@ -1,7 +1,7 @@
 """`--firefox-version`: which Firefoxes a command uses."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,11 +13,11 @@ from orchestrator.errors import UsageError
 OLDEST = "min"
 
 
-def versions_asked(written: Sequence[str] | None, paths: Sequence[Path]) -> list[str]:
+def versions_asked(written: Sequence[str] | None, paths: Sequence[Path], tell: Callable[[str], None]) -> list[str]:
     """`paths` are the extensions, whose manifests say what `min` is."""
     asked = []
     for word in written or ():
-        version = _minimum_of(paths) if word.strip().lower() == OLDEST else firefox_versions.tidy(word)
+        version = _minimum_of(paths, tell) if word.strip().lower() == OLDEST else firefox_versions.tidy(word)
         if version is None:
             raise UsageError(
                 "bad-arguments", f"--firefox-version must be {firefox_versions.FORMS}, or min, not {word!r}."
@@ -49,7 +49,8 @@ def _variables(version: str) -> tuple[tuple[str, str], ...]:
     return (firefox_versions.VARIABLE, version), (PROGRAMS["firefox"].variable, "")
 
 
-def _minimum_of(paths: Sequence[Path]) -> str | None:
+def _minimum_of(paths: Sequence[Path], tell: Callable[[str], None]) -> str | None:
+    from engines import oldest as judged
     from manifest_adapters.compat import oldest_allowed
     from manifest_adapters.parse import parse_manifest, resolve_prefixes
     from manifest_adapters.records import MANIFEST_FILE, ManifestError
@@ -69,4 +70,8 @@ def _minimum_of(paths: Sequence[Path]) -> str | None:
             else "browser_specific_settings.gecko.strict_min_version"
         )
         raise UsageError("bad-arguments", f"--firefox-version min needs {fault}. Give a version, such as 140.")
-    return firefox_versions.tidy(re.sub(r"[^\d.].*", "", oldest).rstrip("."))
+    version = firefox_versions.tidy(re.sub(r"[^\d.].*", "", oldest).rstrip("."))
+    if version and judged.too_old("firefox", version):
+        version = str(judged.OLDEST["firefox"])
+        tell(f"min is Firefox {version}, the oldest that can be judged. The manifest's {oldest} is not tried.")
+    return version

@@ -27,7 +27,7 @@ async def doctor(
     from orchestrator.harness.network.rules import Network
     from orchestrator.harness.process import Surroundings
 
-    versions = versions_asked(firefox_version, [context.workspace])
+    versions = versions_asked(firefox_version, [context.workspace], context.progress)
     if len(versions) > 1:
         raise UsageError("bad-arguments", "doctor looks at one Firefox: give --firefox-version once.")
     context = with_firefox_version(context, next(iter(versions), None))
@@ -65,7 +65,7 @@ async def setup(
     from engines.install import install, install_current_firefox
 
     posix.raise_on_ending_signals()
-    versions = versions_asked(firefox_version, [context.workspace])
+    versions = versions_asked(firefox_version, [context.workspace], context.progress)
     context = with_firefox_version(context, next(iter(versions), None))
     wanted = [*_needed(context.settings(engine=engine)), *(["node"] if node else [])]
     if versions and "firefox" not in wanted:

@@ -118,7 +118,7 @@ async def verify(
     check_network(settings, rules)
     outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *rules.files], coverage, findings)
     async with after_own_builds(context, build, [path for _, path in located], settings.families) as context:
-        versions = versions_asked(firefox_version, [path for _, path in located or given])
+        versions = versions_asked(firefox_version, [path for _, path in located or given], context.progress)
         context = with_firefox_version(context, next(iter(versions), None))
         browsers = browsers_with(versions[1:], firefox_version or ())
         if "firefox" in settings.families:

@@ -177,9 +177,10 @@ def test_a_terminal_gets_a_bar_and_stdout_stays_clean(verify, tmp_path):
     assert (tmp_path / "out.json").read_text().startswith('{\n  "schema"')
 
 
-@pytest.mark.parametrize("page", ["ci.md", "releasing.md"])
-def test_the_documented_workflows_pass_actionlint_with_the_action(page, tmp_path):
-    [workflow] = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
+@pytest.mark.parametrize("page", ["docs/ci.md", "docs/releasing.md", ".github/workflows/test.yml"])
+def test_the_workflows_pass_actionlint_with_the_action(page, tmp_path):
+    text = (ROOT / page).read_text("utf-8")
+    [workflow] = re.findall(r"(?s)```yaml\n(.*?)```", text) if page.endswith(".md") else [text]
     # As a local action, whose own file and inputs are then checked too.
     (tmp_path / ".git").mkdir()
     (tmp_path / "action.yml").write_bytes((ROOT / "action.yml").read_bytes())

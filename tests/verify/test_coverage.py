@@ -1,5 +1,9 @@
 """Which functions ran, in every realm of both browsers."""
 
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from tests.support import ENGINES, ROOT, run, write_extension
@@ -76,3 +80,28 @@ def test_a_bundle_counts_as_its_sources_without_its_packages(judged):
     assert chromium == firefox
     assert list(chromium["files"]) == ["src/App.tsx", "src/pages.ts"]
     assert 0 < chromium["functions"]["ran"] < chromium["functions"]["total"]
+
+
+COUNTS_FOR_EVER = """
+from engines.coverage import RanFunctions
+from orchestrator.frontends.loop import run_until_signalled
+from orchestrator.harness import coverage
+
+def for_ever(*_):
+    print("counting", flush=True)
+    while True:
+        pass
+
+coverage._counted = for_ever
+run_until_signalled(coverage.coverage_of(None, RanFunctions()), 0)
+"""
+
+
+def test_a_signal_ends_the_process_while_functions_are_counted():
+    with subprocess.Popen([sys.executable, "-P", "-c", COUNTS_FOR_EVER], stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout.readline() == b"counting\n"
+            process.terminate()
+            assert process.wait(60) == 128 + signal.SIGTERM
+        finally:
+            process.kill()

@@ -48,7 +48,8 @@ function browserHelpers() {
     forgetErrors: (extensionId) => chrome.developerPrivate.deleteExtensionErrors({ extensionId }),
     forgetRuntimeErrors: (extensionId) =>
       chrome.developerPrivate.deleteExtensionErrors({ extensionId, type: "RUNTIME" }),
-    shortcuts: async (id) => Object.fromEntries((await info(id)).commands.map((one) => [one.name, one.keybinding])),
+    commandsWithShortcuts: async (id) =>
+      (await info(id)).commands.filter((one) => one.isActive && one.keybinding).map((one) => one.name),
     setShortcut: (extensionId, commandName, keybinding) =>
       chrome.developerPrivate.updateExtensionCommand({ extensionId, commandName, keybinding }),
     awaitPaste() {
