@@ -125,6 +125,8 @@ class Journal:
         """By the background."""
         self.late_replies: list[tuple[float, Place]] = []
         """For each reply on a channel that had closed: when the listener was called, and where it was added."""
+        self.changes_when_quiet: dict[str, int] | None = None
+        """Each realm's count at the end of the latest settling, if that ended in quiet."""
         self.timers: list[Wait] = []
         """The timers, frames and animations that were pending at a settler's latest poll."""
         self.dropped: Counter[ProblemKind] = Counter()

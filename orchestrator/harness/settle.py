@@ -48,19 +48,24 @@ class Settler:
     def unsettled(self) -> str | None:
         return next(iter(self._left_over.values()), None)
 
-    async def settle(self) -> None:
-        """Each poll is a round trip through every realm, so what was on its way at one shows at the next."""
+    async def settle(self, *, nothing_happened: bool = False) -> None:
+        """Each poll is a round trip through every realm, so what was on its way at one shows at the next.
+
+        `nothing_happened` since the last settling: its last poll counts as the first of the two.
+        """
+        journal = self._engine.journal
         spent, last_moment = 0.0, time.monotonic() + self._limit * _MOST_STRETCH
-        before: dict[str, int] | None = None
-        was_quiet, quiet_polls = False, 0
+        before, journal.changes_when_quiet = journal.changes_when_quiet if nothing_happened else None, None
+        was_quiet, quiet_polls = before is not None, 0
         while True:
             asked = time.monotonic()
             realms = self.realms = await self._engine.activity()
-            self._engine.journal.timers = [wait for realm in realms for wait in realm.waits if wait.due_in is not None]
+            journal.timers = [wait for realm in realms for wait in realm.waits if wait.due_in is not None]
             spent += min(time.monotonic() - asked, _LONGEST_POLL_COUNTED)
             awaited = [(realm, wait) for realm in realms for wait in realm.waits if self._awaits(realm, wait, spent)]
             changes = {one.context: one.changes for one in realms if one.context not in self._memory.never_quiet}
             if not awaited and was_quiet and changes == before:
+                journal.changes_when_quiet = changes
                 break
             if spent >= self._limit or time.monotonic() >= last_moment:
                 self._give_up(awaited, changes, before if quiet_polls > 3 else None)

@@ -1,7 +1,7 @@
 // Reports each `sendResponse` that comes after Chromium has closed the message's channel.
 // biome-ignore lint/correctness/noUnusedVariables: the prelude calls it.
 function watchLateReplies({ wrapListeners }, report, now) {
-  // Chromium turns on both together, and neither for an extension that has a DevTools page.
+  // Chromium began to honour a listener's promise when it added the `browser` namespace.
   const honoursPromises = Boolean(globalThis.browser?.runtime);
   // A realm's listeners share one channel, and are given the same sender.
   const keptOpen = new WeakSet();

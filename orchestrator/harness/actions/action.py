@@ -94,7 +94,7 @@ def check_timeout(seconds: float) -> None:
 
 
 @asynccontextmanager
-async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[None]:
+async def as_user(harness: "Harness", accept: bool = False, *, settles: bool = True) -> AsyncIterator[None]:
     """Wait for what the action causes, and refuse if it opened a dialog that nobody meant to answer."""
     engine, chosen = harness.engine, harness.evidence.dialog_answer
     accept = accept or bool(chosen)
@@ -104,7 +104,8 @@ async def as_user(harness: "Harness", accept: bool = False) -> AsyncIterator[Non
         await engine.answer_dialogs(True)
     try:
         yield
-        await harness.settler().settle()
+        if settles:
+            await harness.settler().settle()
     finally:
         if accept and engine.alive:
             await engine.answer_dialogs(False)

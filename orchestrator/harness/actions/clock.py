@@ -41,7 +41,7 @@ class PassTime(Action[Done]):
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         harness.require_running()
-        async with as_user(harness):
+        async with as_user(harness, settles=False):
             passed, unfinished = await self._move_clock(harness, settings)
         sentence = f"{passed:.10g} s passed for the extension."
         if unfinished:
@@ -55,13 +55,15 @@ class PassTime(Action[Done]):
         memory = harness.evidence.settling.setdefault(settings.settle, SettlerMemory())
         settler, stops = Settler(harness.engine, settings.settle, memory, ignore_timers=True), Stops(self.seconds)
         wanted, passed = round(self.seconds * 1000), 0
+        await settler.settle(nothing_happened=True)
         while passed < wanted:
-            await settler.settle()
             if work := next((wait for realm in settler.realms for wait in realm.waits if wait.due_in is None), None):
                 return passed / 1000, work.what
             timer = stops.take_next(settler.realms, (wanted - passed) / 1000)
             step = min(max(math.ceil((timer.due_in or 0) * 1000), 0), wanted - passed) if timer else wanted - passed
+            brings_nothing = all((wait.due_in or 0) * 1000 > step for wait in harness.engine.journal.timers)
             await harness.engine.move_clock(step, timer.due_at if timer else None)
+            await settler.settle(nothing_happened=brings_nothing)
             passed += step
         return passed / 1000, None
 
