@@ -1,8 +1,8 @@
 """Moves the extension's clock in Chromium, and lets each later realm know of it before its first line.
 
 The extension's pages read the prelude from the disk. Chromium keeps its own copy for the worker and for content
-scripts, so those get a DevTools binding, whose name holds the offset. A realm that starts before we reach its target
-catches up at the next poll.
+scripts, so those get a DevTools binding, whose name holds the offset. After a restart the worker starts before we
+can give it one, and reads the offset in the manifest. Any other realm that starts so early catches up at the next poll.
 """
 
 import asyncio

@@ -10,7 +10,7 @@ from engines.base import Install, Launch, Package, Patch, Presence
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.clock import Clock
 from engines.chromium.helpers import HelperPage, OwnPage
-from engines.chromium.instrument import instrument, write_prelude
+from engines.chromium.instrument import instrument, write_manifest, write_prelude
 from engines.chromium.load_check import LoadCheck
 from engines.chromium.loading import (
     INSTALLS_IN_A_PROFILE,
@@ -112,6 +112,8 @@ class Installer:
         if not await self._manager.call("isInstalled", self.installed.observer.extension_id) and not self._is_theme:
             raise SurfaceNotOpen("No extension is installed in Chromium.")
         await self._load_check.remove_copy()
+        if self.clock.offset:
+            write_manifest(self.installed.observer.package, self._folder, self.clock.offset)
 
     def take_over(self, before: "Installer") -> None:
         """Go on from the installer of the same profile's last run."""

@@ -49,7 +49,7 @@ def _prelude(launch: Launch, clock_offset: int) -> str:
             *(script("engines.chromium", f"{name}.js") for name in _PRELUDE_PARTS),
             "const natives = {setTimeout, clearTimeout, Promise};",
             "const activity = watchActivity();",
-            f"activity?.clock.catchUp(Math.max(takeClockOffset(), {clock_offset}));",
+            f"activity?.clock.catchUp(Math.max(takeClockOffset(), offsetInManifest(activity), {clock_offset}));",
             f"const names = {json.dumps(names)};",
             "const parts = {limitConsole, watchStandIns, wrapping, standForUser, watchWaking, watchLateReplies};",
             "const prelude = {run, natives, ...parts, ...names};",
@@ -72,18 +72,29 @@ def instrument(
     if not package.manifest:
         return {}
     write_prelude(folder, launch, clock_offset)
+    write_manifest(package, folder, clock_offset)
+    for page in [folder / name for name in patch.written] if patch else folder.rglob("*"):
+        if page.suffix.lower() in (".html", ".htm") and page.is_file():
+            page.write_bytes(_page_with_prelude(page.read_bytes()))
+    return _instrument_worker(package, folder)
+
+
+def write_manifest(package: Package, folder: Path, clock_offset: int) -> None:
     manifest = dict(package.manifest)
     if scripts := manifest.get("content_scripts"):
         manifest["content_scripts"] = [_with_prelude(entry) for entry in scripts]
     if _needs_gestures(manifest):
         gesture = {"description": "beside" if "commands" in manifest else "alone"}
         manifest["commands"] = {**manifest.get("commands", {}), GESTURE_COMMAND: gesture}
+    if clock_offset:
+        # Chromium ignores this key with no warning. `js/clock-offset.js` reads it, and puts back what it held.
+        ignored = "browser_specific_settings"
+        manifest[ignored] = {
+            "orchestratorClock": clock_offset,
+            "own": [manifest[ignored]] if ignored in manifest else [],
+        }
     if manifest != package.manifest:
         (folder / "manifest.json").write_text(json.dumps(manifest))
-    for page in [folder / name for name in patch.written] if patch else folder.rglob("*"):
-        if page.suffix.lower() in (".html", ".htm") and page.is_file():
-            page.write_bytes(_page_with_prelude(page.read_bytes()))
-    return _instrument_worker(package, folder)
 
 
 def _needs_gestures(manifest: dict[str, Any]) -> bool:

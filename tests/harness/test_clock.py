@@ -146,6 +146,7 @@ def test_later_realms_start_ahead_until_a_new_installation(user):
         user.do(line)
         user.do("preview-open popup")
         assert days_ahead(*every) == [days] * 4, line
+        assert user.run("background", "JSON.stringify(chrome.runtime.getManifest()).includes('Clock')") is False
 
 
 def stops_in(seconds, waits):
