@@ -64,11 +64,12 @@ def with_commands(
 
 def _program(context: CommandContext) -> str:
     """Paths start from the workspace, which in a shell need not be the current folder."""
-    here, workspace = Path.cwd().resolve(), context.workspace
-    if not context.owns_screen or workspace == here:
+    if not context.owns_screen:
         return "orchestrator"
+    here, workspace = Path.cwd().resolve(), context.workspace
     folder = workspace.relative_to(here) if workspace.is_relative_to(here) else workspace
-    return f"orchestrator -C {shlex.quote(str(folder))}"
+    program = context.env.get("ORCHESTRATOR_STARTED_AS") or "orchestrator"
+    return shlex.join([program] if workspace == here else [program, "-C", str(folder)])
 
 
 def _only_in(run: Run, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -99,7 +99,9 @@ def _row(cause: Cause) -> Row:
     browsers = tuple(dict.fromkeys(one.browser for one in seen if one.kind == lead.kind))
     others = [one.note for one in best_first if one not in quoted]
     also = _other_requests(lead.note, others) if cause.is_network else _other_pages(lead.note, others)
-    return Row(lead.kind, note, browsers, tuple(also), tuple(seen))
+    # With no file to name, what else the browser said may be the only hint at the cause.
+    hints = () if cause.file or cause.is_network else _other_words(quoted, others)
+    return Row(lead.kind, note, browsers, (*hints, *also), tuple(seen))
 
 
 def _rank(one: Sighting, cause: Cause) -> tuple[int, bool, bool, bool, bool]:
@@ -126,6 +128,11 @@ def _message(cause: Cause, lead: Sighting, quoted: Sequence[Sighting]) -> str:
     if cause.file and not (do_agree and cause.file in lead.note.message):
         return "\n".join([f"{cause.file} did not load.", *words])
     return lead.note.message if do_agree else "\n".join(words)
+
+
+def _other_words(quoted: Sequence[Sighting], others: Sequence[Note]) -> Iterable[str]:
+    said = {plain_words(one.note) for one in quoted}
+    return dict.fromkeys(f"Also reported: {_first_line(note)}" for note in others if plain_words(note) not in said)
 
 
 def _other_pages(lead: Note, others: Sequence[Note]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`--step`, and the commands that a report prints, run through a shell as they are printed."""
 
+import asyncio
 import re
 import shlex
 import subprocess
@@ -9,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.agent.verdict import overruled
 from orchestrator.commands.again import with_commands
 from orchestrator.commands.scenario_file import given_scenarios, read_scenario
 from orchestrator.commands.verdicts import verify
 from orchestrator.errors import UsageError
 from orchestrator.notes import Note
+from orchestrator.reply import Reply
 from orchestrator.reports.verdict_text import verdicts_text
 from tests.in_process import context_for
 from tests.reports.made_up import made_result, page_of
@@ -61,6 +64,14 @@ def test_steps_are_read_and_refused_as_a_files_lines_are(tmp_path, lines):
     assert outcome(lambda: given_scenarios(context, lines)[0]) == outcome(lambda: read_scenario(context, "--step"))
 
 
+def test_the_agents_pass_with_steps_counts_only_once_a_plain_verify_agrees(tmp_path):
+    (tmp_path / "manifest.json").write_text("{")
+    passed, context = Reply("PASS", {"verdict": "PASS"}), context_for(tmp_path)
+    assert asyncio.run(overruled(verify, {}, passed, context)) is None
+    *_, fresh = asyncio.run(overruled(verify, {"step": [OPEN]}, passed, context))
+    assert fresh.data["verdict"] == "FAIL"
+
+
 def test_each_finding_has_a_command_with_its_own_steps(tmp_path):
     shared, own = Note("a", steps=(OPEN,)), Note("b", steps=(OPEN, """preview-type #a "it's $HOME\""""))
     result = made_result([shared], [shared, own])
@@ -82,6 +93,13 @@ def test_each_finding_has_a_command_with_its_own_steps(tmp_path):
 def test_where_steps_cannot_serve_the_command_is_the_one_that_was_given(tmp_path, step, given, flags):
     commands = printed(tmp_path, made_result([Note("a", steps=(step,))]), **given, **EXPLORING)
     assert commands == [f"orchestrator verify --engine chromium --explore --budget 5.0 {flags}"]
+
+
+def test_a_command_starts_as_the_one_that_was_typed_did(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    context = context_for(tmp_path / "a b", {"ORCHESTRATOR_STARTED_AS": "tools/run"}, owns_screen=True)
+    [failed, _] = with_commands(made_result([Note("a")]), verify, {}, context).runs
+    assert failed.command == "tools/run -C 'a b' verify --engine chromium"
 
 
 def test_a_difference_is_repeated_in_both_browsers(tmp_path):

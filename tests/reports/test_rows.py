@@ -12,6 +12,7 @@ from orchestrator.reports.places import Repository
 from orchestrator.reports.rows import rows_of
 from orchestrator.reports.verdict_json import extension_json
 from orchestrator.reports.verdict_text import verdicts_text
+from orchestrator.verify.result import StepSeen
 from orchestrator.web.cards import diagnostics_json
 from orchestrator.web.findings import findings_json
 from tests.reports.made_up import cards_of, made_result, page_of
@@ -82,6 +83,21 @@ def test_a_browser_in_which_the_error_is_in_doubt_is_not_said_to_fail():
 def test_a_script_that_several_pages_share_is_one_row_that_names_them():
     [row] = rows_of(made_result([on(name, V8, "shared.js", 2) for name in ("popup", "options")]).runs)
     assert row.text == f"[popup] shared.js:2: {V8}\nAlso in [options] shared.js:2."
+
+
+def test_a_worker_that_fails_with_no_file_named_keeps_the_browsers_hint():
+    failed = Note("Service worker registration failed. Status code: 3", realm="background", file="bg.js")
+    hint = Note("An unknown error occurred when fetching the script.", realm="background")
+    [row] = rows_of(made_result([failed], warnings=([hint], [])).runs)
+    assert row.text == f"{failed.text}\nAlso reported: {hint.message}"
+
+
+def test_a_finding_is_shown_step_by_step_once():
+    short, long = ("preview-open popup",), ("preview-suspend", "preview-open popup")
+    traces = {lines: tuple(map(StepSeen, lines)) for lines in (long, short)}
+    errors = [on("popup", V8, "p.js", 2, steps=long)], [on("popup", SPIDERMONKEY, "p.js", 2, steps=short)]
+    [timeline] = page_of(made_result(*errors, finding_traces=traces)).find_class("timeline")
+    assert [label.text_content().strip() for label in timeline.iter("label")] == list(short)
 
 
 def test_an_error_after_a_blocked_request_keeps_its_words_in_the_row_of_the_requests():

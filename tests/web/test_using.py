@@ -3,6 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from orchestrator.notes import Note
+from orchestrator.verify.result import Explored, NotReached
+from orchestrator.web.findings import findings_json
+from tests.reports.made_up import cards_of, made_result
 from tests.support import Workspace, eventually, page, run, write_extension
 
 pytestmark = pytest.mark.browser
@@ -102,7 +106,8 @@ def test_a_recording_is_a_scenario_that_passes_and_holds_no_password(tab, folder
 def test_a_finding_is_listed_and_replayed_and_functions_that_never_ran_are_marked(tab):
     tab.expect_verdicts("PASS")
     tab.button("Explore").click()
-    finding = tab.find("#explored .problem", has_text="missing is not defined").first
+    finding = tab.find("#explored .problem", has_text="missing is not defined")
+    expect(finding.locator(".place span")).to_have_text("Chromium and Firefox")
     expect(finding.locator("ol code")).to_have_text(["preview-open popup", "preview-click #crash"])
     tab.expect_verdicts("FAIL")
     finding.get_by_role("button", name="Replay").click()
@@ -124,3 +129,19 @@ def test_the_verdict_is_that_of_a_new_installation_with_its_differences(tab, fol
     )
     expect(tab.find("#chromium .problem.error").first).to_contain_text("firstRun is not defined")
     tab.expect_verdicts("FAIL")
+
+
+def test_a_main_feature_that_was_not_reached_and_what_a_pass_left_are_shown(tab):
+    main = NotReached("its video controls", "Give a page with a video.", is_main=True)
+    result = made_result(warnings=([Note("careful")], []), explored=Explored(9, False, (main,), left=28, made=12))
+    previews = {"cards": [card.as_json() for card in cards_of(result)], "surfaces": ["popup"], "adapted": True}
+    draw = """async ([previews, found]) => {
+      const load = (name) => import(new URL(name, document.querySelector("script[type=module]").src));
+      (await load("previews.js")).drawPreviews(previews, "done");
+      (await load("steps.js")).drawExplored(found);
+      const texts = (selector) => document.querySelector(selector).textContent;
+      return ["#chromium header", "#chromium .findings > *", "#explored .problem"].map(texts);
+    }"""
+    header, first_on_card, first_found = tab.page.evaluate(draw, [previews, findings_json(result)])
+    assert "PASSincomplete: 28 of 40 things left to try" in header
+    assert main.why in first_on_card and main.why in first_found

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from orchestrator.reports.rows import rows_of
 from orchestrator.verify.result import ExtensionResult, ScenarioRun, StepSeen
 
 
@@ -37,10 +38,16 @@ def timelines_of(result: ExtensionResult) -> Iterator[Timeline]:
     for played in zip(*(run.scenarios for run in result.runs), strict=True):
         if rows := _rows([one.run.trace for one in played]):
             yield Timeline(None, rows, played)
-    messages = {note.steps: note.message for run in result.runs for note in (*run.warnings, *run.errors)}
-    for lines in dict.fromkeys(lines for run in result.runs for lines in run.finding_traces):
-        if lines in messages and (rows := _rows([run.finding_traces.get(lines, ()) for run in result.runs])):
-            yield Timeline(messages[lines], rows)
+    # A finding is shown once, though each browser may have reached it by steps of its own.
+    traced = {lines for run in result.runs for lines in run.finding_traces}
+    messages: dict[tuple[str, ...], str] = {}
+    for finding in rows_of(result.runs):
+        ways = (finding.note.steps, *(one.note.steps for one in finding.sightings))
+        if lines := next((lines for lines in ways if lines in traced), None):
+            messages.setdefault(lines, finding.note.message.partition("\n")[0])
+    for lines, message in messages.items():
+        if rows := _rows([run.finding_traces.get(lines, ()) for run in result.runs]):
+            yield Timeline(message, rows)
 
 
 def _rows(traces: Sequence[Sequence[StepSeen]]) -> list[Row]:
