@@ -6,10 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.errors import BuildError, Refusal
+from orchestrator.workspace.kept.copies import GIVEN_FILES
+from orchestrator.workspace.kept.folder import kept_folder
+from orchestrator.workspace.kept.spare import update_spare
 from orchestrator.workspace.package_patterns import project_folders
-from orchestrator.workspace.state import make_state_folder, state_folder, write_private
+from orchestrator.workspace.state import write_private
 
-_FILE = "given-files.json"
 _FORMAT = 1
 
 
@@ -22,10 +24,11 @@ def record_given_file(workspace: Path, file: Path) -> None:
         return
     # A workspace that cannot be written gets no zip either.
     with suppress(OSError):
-        folder = make_state_folder(top)
-        with FileLock(folder / f"{_FILE}.lock"):
+        folder = kept_folder(top, create=True)
+        with FileLock(folder / f"{GIVEN_FILES}.lock"):
             kept = [known for known in _read(top) if os.path.lexists(top / known)]
-            write_private(folder / _FILE, {"format": _FORMAT, "files": sorted({*kept, name})})
+            write_private(folder / GIVEN_FILES, {"format": _FORMAT, "files": sorted({*kept, name})})
+            update_spare(top, folder, [GIVEN_FILES])
 
 
 def given_files(folder: Path) -> frozenset[str]:
@@ -36,9 +39,9 @@ def given_files(folder: Path) -> frozenset[str]:
 
 def _read(workspace: Path) -> list[str]:
     try:
-        stored = json.loads((state_folder(workspace) / _FILE).read_bytes())
+        stored = json.loads((path := kept_folder(workspace) / GIVEN_FILES).read_bytes())
         if stored["format"] <= _FORMAT:
             return [str(name) for name in stored["files"]]
     except (Refusal, OSError, ValueError, KeyError, TypeError):
         return []
-    raise BuildError("newer-format", f"A newer orchestrator wrote .orchestrator/{_FILE}: upgrade.")
+    raise BuildError("newer-format", f"A newer orchestrator wrote {path}: upgrade.")

@@ -15,6 +15,7 @@ from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.history.api import History
 from orchestrator.publish.journal import Attempt, Journal
 from orchestrator.share.store import make_share_folder, share_folders
+from orchestrator.workspace.given_files import given_files, record_given_file
 from orchestrator.workspace.kept.folder import kept_folder
 from tests.history.support import prompts, put
 from tests.in_process import run_in_process
@@ -55,6 +56,7 @@ def fill(workspace):
     History(put(workspace, {"a.js": "mine"})).checkpoint("first")
     Journal(workspace, "store").note(UPLOAD)
     Recall(workspace, {}).store_string("verify")
+    record_given_file(workspace, workspace / "page.html")
     shares = make_share_folder(workspace, ip_address("127.0.0.1"))
     with shares.changing():
         shares.add({"index.html": b"report"}, "abc", "PASS")
@@ -68,6 +70,7 @@ def assert_whole(workspace):
     assert (messages(workspace), History(workspace).read(1, "a.js")) == (["first"], b"mine")
     assert Journal(workspace, "store").last("abc") == UPLOAD
     assert list(Recall(workspace, {}).load_history_strings()) == ["verify"]
+    assert "page.html" in given_files(workspace)
     [shares] = share_folders(workspace)
     assert [shares.file(one, "index.html").read_bytes() for one in shares.shares()] == [b"report"]
 

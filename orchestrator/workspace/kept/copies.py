@@ -10,7 +10,8 @@ HISTORY, HISTORY_LOCK, TURN_LOCK = "history.db", "history.lock", "turn.lock"
 PUBLISH, PUBLISH_LOCK = "publish.json", "publish.lock"
 SHARES, SERVER_LOCK = "shares", "server.lock"
 TERMINAL = "terminal-history.json"
-STORES = (HISTORY, PUBLISH, SHARES, TERMINAL)
+GIVEN_FILES = "given-files.json"
+STORES = (HISTORY, PUBLISH, SHARES, TERMINAL, GIVEN_FILES)
 
 
 def stores_in(folder: Path) -> list[str]:
