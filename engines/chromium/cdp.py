@@ -1,19 +1,16 @@
-"""DevTools sessions for every target, carried by Playwright's browser session.
+"""The DevTools client, with a session for every target.
 
 Playwright has no page for a toolbar popup, a side panel or an offscreen document, and no session for a worker.
 """
 
 import asyncio
-import itertools
-import json
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from playwright.async_api import CDPSession, Error
-
-from engines.base import POSITION
+from engines.base import POSITION, Launch
+from engines.chromium.pipe import Pipe
 from engines.errors import BrowserDied, EngineError, ScriptFailed, SurfaceNotOpen
 from engines.log import Log
 
@@ -23,7 +20,10 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 _RUNS_SCRIPTS = {"page", "iframe", "other", "background_page", "service_worker", "worker", "shared_worker"}
-_HEARTBEAT_SECONDS = 1.0
+_HELD_AT_START = [{"type": "page"}, {"type": "service_worker"}]
+_NO_SUCH_SESSION = -32001
+# A tab looks the same whatever the desktop's settings.
+_MEDIA = {"prefers-reduced-motion": "no-preference", "prefers-contrast": "no-preference", "forced-colors": "none"}
 
 
 class ProtocolError(EngineError):
@@ -45,9 +45,10 @@ class Target:
         self.ran_before_counting: list[Json] = []
         self._connection = connection
         self._session_id = ""
-        self._replies: dict[int, asyncio.Future[Json]] = {}
-        self._ids = itertools.count(1)
+        self._replies: set[asyncio.Future[Json]] = set()
         self._attached = asyncio.Event()
+        self.may_start = asyncio.Event()
+        """The commands that watch it have been sent."""
 
     @property
     def id(self) -> str:
@@ -67,7 +68,7 @@ class Target:
 
     async def attach(self, sessions: dict[str, "Target"]) -> None:
         try:
-            reply = await self._connection.send("Target.attachToTarget", targetId=self.id, flatten=False)
+            reply = await self._connection.send("Target.attachToTarget", targetId=self.id, flatten=True)
         except EngineError:
             self.close()
             return
@@ -81,8 +82,14 @@ class Target:
             enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
         if not self.is_worker:
             enabling.append(self.send("Emulation.setGeolocationOverride", **POSITION))
-        if self._connection.locale and not self.is_worker:
-            enabling.append(self.send("Emulation.setLocaleOverride", locale=self._connection.locale))
+        launch = self._connection.launch
+        if launch.locale and not self.is_worker:
+            enabling.append(self.send("Emulation.setLocaleOverride", locale=launch.locale))
+        if self.info["type"] == "page" and not self.url.startswith("devtools:"):
+            media = {**_MEDIA, "prefers-color-scheme": "dark" if launch.color_scheme == "dark" else "light"}
+            features = [{"name": name, "value": value} for name, value in media.items()]
+            enabling.append(self.send("Emulation.setEmulatedMedia", features=features))
+            enabling.append(self.send("Emulation.setFocusEmulationEnabled", enabled=True))
         if self.is_web_worker or not (self.is_worker or self.url.startswith(("devtools:", "chrome:", "http"))):
             # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
             workers = {"autoAttach": True, "waitForDebuggerOnStart": True, "filter": [{"type": "worker"}]}
@@ -92,7 +99,10 @@ class Target:
             not self.is_worker and self.url.startswith(("about:blank", "http"))
         ):
             enabling.insert(0, self.start_counting())
-        await asyncio.gather(*enabling, return_exceptions=True)
+        enabled = asyncio.gather(*enabling, return_exceptions=True)
+        await asyncio.sleep(0)
+        self.may_start.set()
+        await enabled
         self.is_attached = True
 
     async def start_counting(self) -> None:
@@ -113,22 +123,16 @@ class Target:
 
     async def _send(self, method: str, params: Json) -> Json:
         await self._attached.wait()
-        number = next(self._ids)
-        reply = self._replies[number] = asyncio.get_running_loop().create_future()
-        try:
-            if not self.closed:
-                message = json.dumps({"id": number, "method": method, "params": params})
-                with suppress(ProtocolError):
-                    await self._connection.send_unlogged(
-                        "Target.sendMessageToTarget", sessionId=self._session_id, message=message
-                    )
-            answer = {} if self.closed and not reply.done() else await reply
-        finally:
-            del self._replies[number]
+        answer: Json = {}
+        if not self.closed:
+            reply = self._connection.pipe.request(method, params, self._session_id)
+            self._replies.add(reply)
+            reply.add_done_callback(self._replies.discard)
+            answer = await reply
         if "result" in answer:
             return dict(answer["result"])
         self._connection.check()
-        if "error" in answer:
+        if "error" in answer and answer["error"]["code"] != _NO_SUCH_SESSION:
             raise ProtocolError(answer["error"]["message"])
         raise SurfaceNotOpen("The page has closed.")
 
@@ -157,10 +161,6 @@ class Target:
         self.installed.clear()
 
     def receive(self, message: Json) -> None:
-        if "id" in message:
-            if (reply := self._replies.get(message["id"])) and not reply.done():
-                reply.set_result(message)
-            return
         params = message.get("params", {})
         match message["method"]:
             case "Runtime.executionContextCreated":
@@ -182,53 +182,48 @@ class Target:
     def close(self) -> None:
         self.closed = True
         self._attached.set()
+        self.may_start.set()
         self._abandon_replies()
 
     def _abandon_replies(self) -> None:
-        for reply in self._replies.values():
+        for reply in self._replies:
             if not reply.done():
                 reply.set_result({})
 
 
 class Connection:
-    def __init__(self, session: CDPSession, log: Log, locale: str | None = None) -> None:
-        self.locale = locale
+    def __init__(self, pipe: Pipe, log: Log, launch: Launch) -> None:
+        self.pipe = pipe
+        self.launch = launch
         self.log = log
         self.targets: dict[str, Target] = {}
         self.on_event: Callable[[Target, str, Json], None] = lambda *_: None
         self.seen_workers: deque[str] = deque(maxlen=1000)
         self.death: str | None = None
-        self._session = session
+        self._fault: Exception | None = None
         self._sessions: dict[str, Target] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        session.on("Target.targetCreated", self._on_target)
-        session.on("Target.targetInfoChanged", self._on_target)
-        session.on("Target.targetDestroyed", self._on_destroyed)
-        session.on("Target.detachedFromTarget", self._on_detached)
-        session.on("Target.targetCrashed", self._on_crashed)
-        session.on("Target.receivedMessageFromTarget", self._on_message)
-        self._heartbeat = asyncio.create_task(self._check_driver())
+        pipe.on_event = self._receive
+        pipe.on_close = lambda: self.die("Chromium has exited.")
 
-    async def _check_driver(self) -> None:
-        """No event tells that Playwright's driver has gone, and a page's missing reply would look like its hang."""
-        with suppress(EngineError):
-            while True:
-                await asyncio.sleep(_HEARTBEAT_SECONDS)
-                await self.send_unlogged("Browser.getVersion")
+    async def attach_to_all(self) -> None:
+        """Playwright's sessions are ended first, since each would have every event sent a second time."""
+        await self.send("Target.setAutoAttach", autoAttach=False, waitForDebuggerOnStart=False, flatten=True)
+        await self.send("Target.setDiscoverTargets", discover=True)
+        await self.send(
+            "Target.setAutoAttach", autoAttach=True, waitForDebuggerOnStart=True, flatten=True, filter=_HELD_AT_START
+        )
 
     async def send(self, method: str, **params: object) -> Json:
         with self.log.call(method, params):
-            return await self.send_unlogged(method, **params)
-
-    async def send_unlogged(self, method: str, **params: object) -> Json:
-        self.check()
-        try:
-            return dict(await self._session.send(method, params))
-        except Error as error:
-            if "Protocol error" not in error.message:
-                self.die("Chromium has exited.")
             self.check()
-            raise ProtocolError(error.message.partition(f"({method}): ")[2]) from error
+            answer = await self.pipe.request(method, params)
+            if "result" in answer:
+                return dict(answer["result"])
+            self.check()
+            if "error" not in answer:
+                raise BrowserDied("Chromium has exited.")
+            raise ProtocolError(answer["error"]["message"])
 
     async def create(self, url: str, **options: bool) -> Target:
         reply = await self.send("Target.createTarget", url=url, **options)
@@ -252,6 +247,9 @@ class Connection:
     def check(self) -> None:
         if self.death:
             raise BrowserDied(self.death)
+        fault, self._fault = self._fault, None
+        if fault:
+            raise fault
 
     def die(self, reason: str) -> None:
         self.death = self.death or reason
@@ -260,8 +258,32 @@ class Connection:
 
     async def close(self) -> None:
         self.die("Chromium was closed.")
-        self._heartbeat.cancel()
+        self.pipe.close()
         await asyncio.gather(*self._tasks)
+
+    def _receive(self, event: Json) -> None:
+        try:
+            self._handle(event)
+        except Exception as fault:  # An event that we could not read must not pass in silence.
+            self._fault = self._fault or fault
+
+    def _handle(self, event: Json) -> None:
+        if "sessionId" in event:
+            if target := self._sessions.get(event["sessionId"]):
+                target.receive(event)
+            return
+        params = event.get("params", {})
+        match event["method"]:
+            case "Target.targetCreated" | "Target.targetInfoChanged":
+                self._on_target(params)
+            case "Target.attachedToTarget":
+                self.spawn(self._let_start(params["targetInfo"]["targetId"], params["sessionId"]))
+            case "Target.targetDestroyed":
+                self._on_destroyed(params)
+            case "Target.detachedFromTarget":
+                self._on_detached(params)
+            case "Target.targetCrashed":
+                self._on_crashed(params)
 
     def _on_target(self, params: Json) -> None:
         info = params["targetInfo"]
@@ -272,6 +294,15 @@ class Connection:
             if target.is_worker:
                 self.seen_workers.append(target.id)
             self.spawn(target.attach(self._sessions))
+
+    async def _let_start(self, target_id: str, session: str) -> None:
+        """Chromium holds a new tab or service worker for a session of its own making, which has no other use."""
+        if target := self.targets.get(target_id):
+            await target.may_start.wait()
+        if session in self._sessions or (target and target.closed):
+            return
+        await self.pipe.request("Runtime.runIfWaitingForDebugger", {}, session)
+        await self.send("Target.detachFromTarget", sessionId=session)
 
     def _on_destroyed(self, params: Json) -> None:
         if target := self.targets.pop(params["targetId"], None):
@@ -285,10 +316,6 @@ class Connection:
         target = self.targets.get(params["targetId"])
         if target and not target.is_worker:
             self.die(f"A process of Chromium ended ({params['status']}) while showing {target.url}.")
-
-    def _on_message(self, params: Json) -> None:
-        if target := self._sessions.get(params["sessionId"]):
-            target.receive(json.loads(params["message"]))
 
 
 def value_of(reply: Json) -> Any:

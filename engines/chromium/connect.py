@@ -10,7 +10,7 @@ from playwright.async_api import BrowserContext, Error
 from engines.base import BrowserInfo, Launch
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage, extensions_manager
-from engines.chromium.launch import LAUNCH_SECONDS
+from engines.chromium.launch import LAUNCH_SECONDS, Launched
 from engines.deadline import deadline
 from engines.errors import BrowserDied, LaunchFailed, NotResponding
 from engines.log import Log
@@ -39,28 +39,25 @@ class Connected:
     async def quit(self) -> None:
         """In good order, so that the profile is written."""
         self.connection.on_event = lambda *_: None
-        await self.connection.close()
+        self.connection.die("Chromium was closed.")
         try:
             await self.context.close()
         except Error as error:
             raise BrowserDied("Chromium has exited.") from error
+        finally:
+            await self.connection.close()
 
 
-async def connect(program: Path, context: BrowserContext, launch: Launch, log: Log) -> Connected:
-    assert context.browser is not None
-    # With no listener Playwright would answer dialogs before we had seen them.
-    context.on("dialog", lambda _: None)
-    try:
-        session = await context.browser.new_browser_cdp_session()
-    except Error as error:
-        raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
-    connection = Connection(session, log, launch.locale)
-    context.on("close", lambda _: connection.die("Chromium has exited."))
+async def connect(launched: Launched, launch: Launch, log: Log) -> Connected:
+    program, context, pipe = launched
+    connection = Connection(pipe, log, launch)
     try:
         async with deadline(LAUNCH_SECONDS, "Chromium"):
             return await _set_up(program, context, connection)
     except BaseException as error:
         await connection.close()
+        if isinstance(error, BrowserDied):
+            raise LaunchFailed(f"Chromium ({program}) exited as soon as it had started.") from error
         if isinstance(error, NotResponding | ProtocolError):
             raise LaunchFailed(f"Chromium ({program}) started but cannot be driven: {error}") from error
         raise
@@ -77,7 +74,7 @@ async def _set_up(program: Path, context: BrowserContext, connection: Connection
     # Playwright's own handling gives each download a random name.
     await connection.send("Browser.setDownloadBehavior", behavior="default")
     await connection.send("Browser.setPermission", permission={"name": "geolocation"}, setting="granted")
-    await connection.send("Target.setDiscoverTargets", discover=True)
+    await connection.attach_to_all()
     # An extension that has just started may have opened tabs, or taken ours.
     blank = (one for one in connection.targets.values() if one.info["type"] == "page" and one.url in ("", _BLANK))
     host = next(blank, None) or await connection.create(_BLANK)

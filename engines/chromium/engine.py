@@ -114,8 +114,8 @@ class ChromiumEngine:
     async def _run(self, launch: Callable[[Launcher], Awaitable[Launched]]) -> None:
         assert self._playwright is not None
         with self._scratch.launching_through(self._driver_pid) as groups:
-            program, context = await launch(Launcher(self._playwright, self._launch, self._scratch.folder, groups))
-            self._connected = browser = await connect(program, context, self._launch, self._log)
+            launched = await launch(Launcher(self._playwright, self._launch, self._scratch.folder, groups))
+            self._connected = browser = await connect(launched, self._launch, self._log)
             self._group = posix.separate_group_of(browser.pid)
             if self._group:
                 self._scratch.adopt(self._group)

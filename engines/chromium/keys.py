@@ -1,8 +1,10 @@
 """Trusted key presses."""
 
+import asyncio
 import sys
+from itertools import groupby
 
-from engines.chromium.cdp import Target
+from engines.chromium.cdp import Json, Target
 from engines.chromium.mac_keys import mac_fields
 from engines.keyboard import Key, parse_key
 
@@ -12,14 +14,13 @@ _MODIFIER_CODES = {"Alt": 18, "Control": 17, "Meta": 91, "Shift": 16}
 
 async def type_text(target: Target, text: str) -> None:
     if not text:
-        await _tap(target, parse_key("Backspace"))
-    for letter in text:
-        if letter == "\n":
-            await _tap(target, parse_key("Enter"))
-        elif letter.isascii() and letter.isprintable():
-            await _tap(target, parse_key(letter))
+        await _send(target, _tap(parse_key("Backspace")))
+    for has_keys, letters in groupby(text, lambda letter: letter == "\n" or (letter.isascii() and letter.isprintable())):
+        if has_keys:
+            await _send(target, [event for one in letters for event in _tap(parse_key(one.replace("\n", "Enter")))])
         else:
-            await target.send("Input.insertText", text=letter)
+            for letter in letters:
+                await target.send("Input.insertText", text=letter)
 
 
 async def press(target: Target, key: Key) -> None:
@@ -32,20 +33,24 @@ async def press(target: Target, key: Key) -> None:
             "Input.dispatchKeyEvent", type="rawKeyDown", modifiers=_bits(key.modifiers[:count]), **modifier
         )
     # Only a key with a native code reaches the browser's shortcuts. Linux never reads the code's value.
-    await _tap(target, key, **(mac_fields(key) if sys.platform == "darwin" else {"nativeVirtualKeyCode": key.key_code}))
+    for event in _tap(key, **(mac_fields(key) if sys.platform == "darwin" else {"nativeVirtualKeyCode": key.key_code})):
+        await _send(target, [event])
     for count, modifier in reversed(list(enumerate(held))):
         await target.send("Input.dispatchKeyEvent", type="keyUp", modifiers=_bits(key.modifiers[:count]), **modifier)
 
 
-async def _tap(target: Target, key: Key, **extra: object) -> None:
+async def _send(target: Target, events: list[Json]) -> None:
+    """All at once, as Firefox gets them, so that the page is not drawn again after each."""
+    await asyncio.gather(*(target.send("Input.dispatchKeyEvent", **event) for event in events))
+
+
+def _tap(key: Key, **extra: object) -> list[Json]:
     event = {"key": key.key, "code": key.code, "windowsVirtualKeyCode": key.key_code, "modifiers": _bits(key.modifiers)}
     text = "\r" if key.key == "Enter" else key.key
-    if len(text) == 1 and set(key.modifiers) <= {"Shift"}:
-        await target.send("Input.dispatchKeyEvent", type="keyDown", text=text, **event, **extra)
-    else:
-        await target.send("Input.dispatchKeyEvent", type="rawKeyDown", **event, **extra)
-    extra.pop("commands", None)
-    await target.send("Input.dispatchKeyEvent", type="keyUp", **event, **extra)
+    types_text = len(text) == 1 and set(key.modifiers) <= {"Shift"}
+    down = {"type": "keyDown", "text": text} if types_text else {"type": "rawKeyDown"}
+    released = {name: value for name, value in extra.items() if name != "commands"}
+    return [{**down, **event, **extra}, {"type": "keyUp", **event, **released}]
 
 
 def _bits(modifiers: tuple[str, ...]) -> int:

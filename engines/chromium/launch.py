@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +15,14 @@ from playwright.async_api import BrowserContext, Error, Playwright, async_playwr
 
 from engines import discover, posix
 from engines.base import WINDOW_SIZE, Launch
+from engines.channel import listening, temporary_folder
 from engines.chromium.loading import preset_settings
+from engines.chromium.pipe import Pipe
 from engines.errors import LaunchFailed
 
 DOWNLOADS = "downloads"
 PROFILE = "profile"
 LAUNCH_SECONDS = 60
-_LONGEST_TMPDIR = 55
 _START_SCRIPT = Path(__file__).with_name("start.sh")
 _SANDBOX_DENIED = re.compile("No usable sandbox|SUID sandbox helper binary|Failed to move to new namespace")
 _SANDBOX_REMEDY = (
@@ -57,7 +59,7 @@ _FEATURES_OFF = (
 )
 
 
-Launched = tuple[Path, BrowserContext]
+Launched = tuple[Path, BrowserContext, Pipe]
 
 
 class NoSandbox(LaunchFailed):
@@ -137,9 +139,23 @@ async def launch_first_working(launcher: Launcher, keyed_id: str | None) -> Laun
 
 
 async def launch_on_profile(launcher: Launcher, program: Path) -> Launched:
+    pipe = Pipe()
+    with listening(launcher.scratch) as server:
+        opening = asyncio.create_task(pipe.open_with_driver(server))
+        try:
+            return program, await _start_through_playwright(launcher, program, server.getsockname()), pipe
+        except BaseException:
+            pipe.close()
+            raise
+        finally:
+            opening.cancel()
+            await asyncio.wait([opening])
+
+
+async def _start_through_playwright(launcher: Launcher, program: Path, socket_path: str) -> BrowserContext:
     launch, scratch = launcher.launch, launcher.scratch
     try:
-        return program, await launcher.playwright.chromium.launch_persistent_context(
+        return await launcher.playwright.chromium.launch_persistent_context(
             scratch / PROFILE,
             executable_path=_START_SCRIPT,
             headless=not launch.headed,
@@ -162,14 +178,14 @@ async def launch_on_profile(launcher: Launcher, program: Path) -> Launched:
                 **({"LANGUAGE": "en_US"} if launch.locale else {}),
                 "ORCHESTRATOR_GROUPS": str(launcher.groups),
                 "ORCHESTRATOR_PROGRAM": str(program),
+                "ORCHESTRATOR_PYTHON": sys.executable,
+                "ORCHESTRATOR_SOCKET": socket_path,
                 "TMPDIR": temporary_folder(scratch),
                 "PATH": _path_without_desktop_tools(launch, scratch),
             },
             downloads_path=scratch / DOWNLOADS,
             artifacts_dir=scratch / "artifacts",
             no_viewport=True,
-            color_scheme="dark" if launch.color_scheme == "dark" else "light",
-            locale=launch.locale,
             handle_sigint=False,
             timeout=LAUNCH_SECONDS * 1000,
         )
@@ -198,11 +214,6 @@ def proxy_flags(launch: Launch) -> list[str]:
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--disable-quic",
     ]
-
-
-def temporary_folder(scratch: Path) -> str:
-    """Chromium puts a socket there, and will not start when its path is too long for one."""
-    return str(scratch) if len(bytes(scratch)) <= _LONGEST_TMPDIR else "/tmp"
 
 
 def _path_without_desktop_tools(launch: Launch, scratch: Path) -> str:

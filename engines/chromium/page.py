@@ -92,11 +92,14 @@ class ChromiumPage(Page):
                 return
             x, y = await self._point_in(element)
             mouse = partial(element.target.send, "Input.dispatchMouseEvent", x=x, y=y)
-            await mouse(type="mouseMoved")
+            presses = [
+                mouse(type=kind, button="right" if gesture == "right" else "left", clickCount=count + 1)
+                for count in range({"hover": 0, "double": 2}.get(gesture, 1))
+                for kind in ("mousePressed", "mouseReleased")
+            ]
+            # Sent together, since a move alone is answered only with the next frame.
             with suppress(SurfaceNotOpen):
-                for count in range({"hover": 0, "double": 2}.get(gesture, 1)):
-                    for kind in ("mousePressed", "mouseReleased"):
-                        await mouse(type=kind, button="right" if gesture == "right" else "left", clickCount=count + 1)
+                await asyncio.gather(mouse(type="mouseMoved"), *presses)
 
     async def _point_in(self, element: _Element) -> tuple[float, float]:
         aim = await self._click_point(element)
