@@ -1,4 +1,4 @@
-"""A private socket to a browser, with messages that each end in a zero byte. No other user can reach it."""
+"""A private socket to a browser, which no other user can reach."""
 
 import asyncio
 import socket
@@ -29,7 +29,9 @@ def listening(scratch: Path) -> Iterator[socket.socket]:
 
 
 class Channel(asyncio.Protocol):
-    def __init__(self, on_message: Callable[[bytes], None], on_close: Callable[[], None]) -> None:
+    def __init__(self, on_message: Callable[[bytes], None], on_close: Callable[[], None], end: bytes = b"\0") -> None:
+        """`end` is the byte that follows each message."""
+        self._end = end
         self._on_message = on_message
         self._on_close = on_close
         self._unfinished: list[bytes] = []
@@ -40,7 +42,7 @@ class Channel(asyncio.Protocol):
 
     def write(self, message: bytes) -> None:
         if self._transport and not self._transport.is_closing():
-            self._transport.write(message + b"\0")
+            self._transport.write(message + self._end)
 
     def close(self) -> None:
         if self._transport:
@@ -51,7 +53,7 @@ class Channel(asyncio.Protocol):
         self._transport = transport
 
     def data_received(self, data: bytes) -> None:
-        *ends, rest = data.split(b"\0")
+        *ends, rest = data.split(self._end)
         for end in ends:
             message, self._unfinished = b"".join([*self._unfinished, end]), []
             self._on_message(message)

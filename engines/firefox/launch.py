@@ -144,7 +144,7 @@ async def _run_in(scratch: Scratch, program: Path, geckodriver: Path, launch: La
             *([] if launch.headed else ["--headless"]),
         ]
         firefox = _spawn(scratch, [program, *flags, "--profile", profile], env, log)
-        marionette = Marionette(firefox)
+        marionette = Marionette(firefox, scratch.folder)
         port = await _await_port(firefox, program, log, lambda: (profile / _PORT_FILE).read_text())
 
         log = scratch.folder / _DRIVER_LOG
@@ -153,7 +153,7 @@ async def _run_in(scratch: Scratch, program: Path, geckodriver: Path, launch: La
         driver = _spawn(scratch, [geckodriver, *flags], env, log)
         listening = await _await_port(driver, geckodriver, log, lambda: _listening_port(log))
         try:
-            await marionette.connect(int(listening), LAUNCH_SECONDS)
+            await marionette.connect(driver, int(listening), LAUNCH_SECONDS)
         except EngineError as error:
             raise LaunchFailed(f"Firefox ({program}) started but cannot be driven: {error}") from error
         return Running(scratch, firefox, marionette, driver, shared_log, (program, geckodriver), launch)

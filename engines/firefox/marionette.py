@@ -1,10 +1,11 @@
-"""Selenium on a thread of its own, running privileged scripts that each race their own deadline."""
+"""Selenium on a thread of its own, running the privileged scripts that set Firefox up."""
 
 import asyncio
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from engines.base import script
@@ -16,13 +17,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # Scripts answer by their own deadline, so silence for this much longer means that Firefox itself is stuck.
-_GRACE_SECONDS = 15
-WINDOW_CLOSED = "Firefox's window was closed."
+GRACE_SECONDS = 15
 
 
 class Marionette:
-    def __init__(self, firefox: subprocess.Popen[bytes]) -> None:
+    def __init__(self, firefox: subprocess.Popen[bytes], scratch: Path) -> None:
+        self.scratch = scratch
+        self.on_death: Callable[[], None] = lambda: None
         self._firefox = firefox
+        self._driver: subprocess.Popen[bytes] | None = None
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="selenium")
         self._turn = asyncio.Lock()
         self._death: str | None = None
@@ -38,7 +41,9 @@ class Marionette:
     def capabilities(self) -> dict[str, Any]:
         return self._session.capabilities
 
-    async def connect(self, port: int, seconds: float) -> None:
+    async def connect(self, driver: subprocess.Popen[bytes], port: int, seconds: float) -> None:
+        self._driver = driver
+
         def attach() -> "Session":
             from engines.firefox.webdriver import Session
 
@@ -48,10 +53,21 @@ class Marionette:
 
     async def run(self, name: str, *args: object, seconds: float) -> Any:
         source = f"{script('engines.firefox', name)}return main(...arguments);"
-        return await self._on_thread(lambda: self._session.run(source, *args), seconds + _GRACE_SECONDS)
+        return await self._on_thread(lambda: self._session.run(source, *args), seconds + GRACE_SECONDS)
+
+    def check(self) -> None:
+        # Firefox accepts the proxy's certificate only for as long as geckodriver's session lasts.
+        if self._driver and self._driver.poll() is not None:
+            self.die("geckodriver has exited.")
+        if self._death:
+            raise BrowserDied(self._death)
+
+    def stalled(self) -> Stalled:
+        return Stalled(str(self.die("Firefox has stopped answering.")))
 
     def die(self, reason: str) -> BrowserDied:
         self._death = self._death or reason
+        self.on_death()
         return BrowserDied(self._death)
 
     def close(self) -> None:
@@ -60,12 +76,10 @@ class Marionette:
 
     async def _on_thread(self, work: Callable[[], T], seconds: float) -> T:
         async with self._turn:
-            if self._death:
-                raise BrowserDied(self._death)
+            self.check()
             try:
                 return await asyncio.wait_for(asyncio.wrap_future(self._thread.submit(work)), seconds)
             except TimeoutError:
-                self.die("Firefox has stopped answering.")
-                raise Stalled("Firefox has stopped answering.") from None
+                raise self.stalled() from None
             except BrowserDied as error:
                 raise self.die(str(error)) from error

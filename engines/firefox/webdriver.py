@@ -16,7 +16,6 @@ from selenium.webdriver.remote.errorhandler import ErrorHandler
 from urllib3.exceptions import HTTPError
 
 from engines.errors import BrowserDied, EngineError
-from engines.firefox.marionette import WINDOW_CLOSED
 
 _CAPABILITIES = {
     "browserName": "firefox",
@@ -58,7 +57,7 @@ def _our_errors() -> Iterator[None]:
     except JavascriptException as error:
         raise EngineError(f"Firefox refused our script: {error.msg}") from error
     except NoSuchWindowException as error:
-        raise BrowserDied(WINDOW_CLOSED) from error
+        raise BrowserDied("Firefox's window was closed.") from error
     except WebDriverException as error:
         raise BrowserDied(f"Firefox has exited ({error.msg}).") from error
     except (HTTPError, OSError) as error:

@@ -1,6 +1,6 @@
-// The one script that Selenium sends. Everything else is loaded from the profile as modules.
+// Selenium sends this once, to connect Firefox to the engine. Everything else is loaded from the profile as modules.
 // biome-ignore lint/correctness/noUnusedVariables: the engine appends its own call.
-function main(request) {
+function main(socketPath) {
   const resources = Services.io.getProtocolHandler("resource").QueryInterface(Ci.nsIResProtocolHandler);
   if (!resources.hasSubstitution("orchestrator")) {
     const folder = Services.dirsvc.get("ProfD", Ci.nsIFile);
@@ -8,5 +8,5 @@ function main(request) {
     folder.append("orchestrator");
     resources.setSubstitution("orchestrator", Services.io.newFileURI(folder));
   }
-  return ChromeUtils.importESModule("resource://orchestrator/parent.js").answer(request);
+  return ChromeUtils.importESModule("resource://orchestrator/channel.js").serve(socketPath);
 }
