@@ -15,7 +15,9 @@ _MODIFIER_CODES = {"Alt": 18, "Control": 17, "Meta": 91, "Shift": 16}
 async def type_text(target: Target, text: str) -> None:
     if not text:
         await _send(target, _tap(parse_key("Backspace")))
-    for has_keys, letters in groupby(text, lambda letter: letter == "\n" or (letter.isascii() and letter.isprintable())):
+    for has_keys, letters in groupby(
+        text, lambda letter: letter == "\n" or (letter.isascii() and letter.isprintable())
+    ):
         if has_keys:
             await _send(target, [event for one in letters for event in _tap(parse_key(one.replace("\n", "Enter")))])
         else:

@@ -64,7 +64,9 @@ async def show_window(launch: Launch, folder: Path, on_open: Callable[[], None])
             await chromium.wait()
 
 
-async def _spawn(program: Path, launch: Launch, scratch: Scratch, log: Path, pipe: socket.socket) -> asyncio.subprocess.Process:
+async def _spawn(
+    program: Path, launch: Launch, scratch: Scratch, log: Path, pipe: socket.socket
+) -> asyncio.subprocess.Process:
     flags = [
         f"--user-data-dir={make_profile(scratch.folder, {})}",
         "--remote-debugging-pipe",
@@ -85,7 +87,7 @@ async def _spawn(program: Path, launch: Launch, scratch: Scratch, log: Path, pip
             *flags,
             "about:blank",
             env={**launch.env, "TMPDIR": temporary_folder(scratch.folder)},
-            stdin=pipe,
+            stdin=pipe.fileno(),
             stdout=output,
             stderr=output,
             **posix.OWN_GROUP,

@@ -1,4 +1,7 @@
-"""Prints a Markdown table. Arguments name the parts to run; the default is all."""
+"""Prints a Markdown table. Arguments name the parts to run; the default is all.
+
+`phases` and `pace` take real extensions, and run alone.
+"""
 
 import os
 import platform
@@ -8,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark import baselines, code_tab
+from benchmark import baselines, code_tab, pace, phases
 from benchmark.project import Project
 from benchmark.timing import medians
 from engines.families import FAMILIES
@@ -133,16 +136,38 @@ PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
 }
 
 
-def main(names: list[str]) -> None:
-    if not set(names) <= PARTS.keys():
-        sys.exit(f"The parts are {', '.join(PARTS)}.")
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-    print("| Work | Median | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |")
-    for name in names or PARTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            os.environ["ORCHESTRATOR_DATA"] = str(Path(scratch, "data"))
-            for row in PARTS[name](Path(scratch)):
-                print(row, flush=True)
+def _table_of(names: list[str], scratch: Path) -> Iterator[object]:
+    yield "| Work | Median | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |"
+    for name in names:
+        with tempfile.TemporaryDirectory(dir=scratch) as own:
+            os.environ["ORCHESTRATOR_DATA"] = str(Path(own, "data"))
+            yield from PARTS[name](Path(own))
+
+
+def _folder(name: str) -> Path:
+    if not Path(name).is_dir():
+        sys.exit(f"{name} is not a folder.")
+    return Path(name).resolve()
+
+
+def _chosen(arguments: list[str], scratch: Path) -> Iterator[object]:
+    match arguments:
+        case ["phases", extension]:
+            return phases.table(_folder(extension))
+        case ["pace", checkout, *extensions] if extensions:
+            return pace.table(_folder(checkout), list(map(_folder, extensions)))
+        case names if set(names) <= PARTS.keys():
+            return _table_of(names or list(PARTS), scratch)
+    sys.exit(f"The parts are {', '.join(PARTS)}; or else `phases EXTENSION`, or `pace CHECKOUT EXTENSION...`.")
+
+
+def main(arguments: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ORCHESTRATOR_DATA"] = str(Path(scratch, "data"))
+        lines = _chosen(arguments, Path(scratch))
+        print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+        for line in lines:
+            print(line, flush=True)
 
 
 if __name__ == "__main__":
