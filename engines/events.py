@@ -2,12 +2,13 @@
 
 import re
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from engines.coverage import RanFunctions
+from engines.recent import Recent
 
 if TYPE_CHECKING:
     from engines.base import Wait
@@ -114,9 +115,9 @@ class Journal:
     def clear(self) -> None:
         self.began = time.time()
         self.clear_logs()
-        self.calls: deque[Call] = deque(maxlen=TRACE_ROWS_KEPT)
+        self.calls: Recent[Call] = Recent(maxlen=TRACE_ROWS_KEPT)
         self.call_counts: Counter[str] = Counter()
-        self.dialogs: deque[Dialog] = deque(maxlen=10)
+        self.dialogs: Recent[Dialog] = Recent(maxlen=10)
         self.used_randomness = False
         self.ran = RanFunctions()
         self.late_listeners: dict[str, Place] = {}
@@ -134,8 +135,8 @@ class Journal:
         self._kept: Counter[ProblemKind] = Counter()
 
     def clear_logs(self) -> None:
-        self.logs: deque[LogRow] = deque(maxlen=LOG_ROWS_KEPT)
-        self.host_logs: deque[LogRow] = deque(maxlen=LOG_ROWS_KEPT)
+        self.logs: Recent[LogRow] = Recent(maxlen=LOG_ROWS_KEPT)
+        self.host_logs: Recent[LogRow] = Recent(maxlen=LOG_ROWS_KEPT)
         self.logs_seen = 0
 
     @property

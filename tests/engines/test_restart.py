@@ -164,7 +164,7 @@ def test_what_was_seen_before_outlasts_a_restart_and_start_up_is_watched(browser
     assert [(row.place.file, row.place.line) for row in browser.journal.problems] == [("bg.js", 1), ("bg.js", 2)]
     assert browser.stored() == {"id": browser.value("background", "chrome.runtime.id")}
     assert browser.wait(browser.engine.presence()).reloads == 0
-    ran = coverage_of(Builder(folder, {}).build(browser.name, False), browser.journal.ran)
+    ran = browser.wait(coverage_of(Builder(folder, {}).build(browser.name, False), browser.journal.ran))
     assert {function.name for function in ran.ran} == {"installed", "begun"}
 
     assert browser.install(folder, adapting=False).reads_files is False
