@@ -32,14 +32,17 @@ const isError = (value) => Object(value) === value && /Error$/.test(ChromeUtils.
 
 function onConsole(row) {
   const realm = realmOf(row.innerID, row.filename);
-  const place = realm && placeIn(realm, { source: row.filename, line: row.lineNumber, column: row.columnNumber });
+  const errors = Array.from(row.arguments).filter(isError);
+  const caller = { source: row.filename, line: row.lineNumber, column: row.columnNumber };
+  // In `.catch(console.error)` no script makes the call, so only the error tells whose it is.
+  const place = realm && (row.filename ? placeIn(realm, caller) : placeOfError(realm, errors[0]));
   const isExtensions = realm && (place || realm.view !== "guest");
   if (!isExtensions && !row.filename?.startsWith("http")) return;
   const level = { warn: "warn", error: "error", assert: "error", info: "info", debug: "debug" }[row.level] ?? "log";
   const text = Array.from(row.arguments, shown).join(" ").slice(0, 4000);
   report(isExtensions ? realm : { view: "host" }, { type: "log", time: row.timeStamp, level, text, ...place });
   if (!isExtensions || level !== "error") return;
-  for (const error of Array.from(row.arguments).filter(isError)) {
+  for (const error of errors) {
     report(realm, { type: "logged-error", time: row.timeStamp, text: shown(error), ...placeOfError(realm, error) });
   }
 }
