@@ -126,11 +126,14 @@ class Activity:
     changes: int = 0
     waits: tuple[Wait, ...] = ()
     used_randomness: bool = False
+    files_asked: tuple[str, ...] = ()
+    """A worker's requests for the extension's own files."""
 
     @classmethod
     def from_json(cls, context: str, state: Mapping[str, Any]) -> "Activity":
         waits = tuple(Wait(**wait) for wait in state["waits"])
-        return cls(context, state["changes"], waits, state.get("usedRandomness", False))
+        files = tuple(map(file_of, state.get("filesAsked", ())))
+        return cls(context, state["changes"], waits, state.get("usedRandomness", False), files)
 
 
 @dataclass(frozen=True)

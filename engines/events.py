@@ -3,7 +3,7 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -23,6 +23,7 @@ WEB_STORAGE_AREAS = ("localstorage", "indexeddb")
 
 LOG_ROWS_KEPT = 1000
 TRACE_ROWS_KEPT = 500
+FILES_KEPT = 30_000
 LATE_REPLIES_KEPT = 200
 # Far more than are shown, since most of a flood may be caught later, or be hidden by `ignore_errors`.
 PROBLEMS_KEPT = 10_000
@@ -130,6 +131,8 @@ class Journal:
         """Each realm's count at the end of the latest settling, if that ended in quiet."""
         self.timers: list[Wait] = []
         """The timers, frames and animations that were pending at a settler's latest poll."""
+        self.files_asked: dict[str, Place | None] = {}
+        """The extension's own files that were requested, whether or not they exist."""
         self.dropped: Counter[ProblemKind] = Counter()
         self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()
@@ -157,6 +160,11 @@ class Journal:
         """`row` has the text and the place of an error object that was given to the console."""
         if row.level == "error" and row.place.file and _RAISED_BY_THE_ENGINE.match(row.text):
             self.add_problem(Problem(row.time, row.place, "logged", row.text))
+
+    def add_files_asked(self, files: Iterable[str], place: Place | None = None) -> None:
+        for file in files:
+            if len(self.files_asked) < FILES_KEPT:
+                self.files_asked.setdefault(file, place)
 
     def add_call(self, call: Call) -> None:
         self.calls.append(call)

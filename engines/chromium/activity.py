@@ -53,6 +53,7 @@ class Activities:
         answers = [answer for group in await asyncio.gather(workers, others) for answer in group]
         while self._workers.ran:
             record_script(observer, self._workers.ran.pop())
+        observer.journal.add_files_asked(file for answer in answers if answer for file in answer.files_asked)
         # Read last: the realms' answers have brought the news of their loads.
         return [*filter(None, answers), *map(self._loads_of, self.targets_of(observer))]
 

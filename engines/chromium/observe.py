@@ -96,6 +96,10 @@ class Observer:
                 if problem := self._rejections.pop((target.id, params["exceptionId"]), None):
                     self.journal.retract_rejection(problem.place.source, problem.message)
                     self._retracted.append(problem.message)
+            case "Network.requestWillBeSent" if self.owns(url := params["request"]["url"]):
+                self.journal.add_files_asked(
+                    [file_of(url)], self._place(target, self.source_of(target, None) or GUEST, [])
+                )
             case "Log.entryAdded":
                 self._on_log_entry(target, params["entry"])
 
@@ -207,6 +211,7 @@ class Observer:
             if not self.owns(url) or url.endswith("/favicon.ico"):
                 return
             text, frames = f"{text} ({file_of(url)})", []
+            self.journal.add_files_asked([file_of(url)], self._place(target, source or GUEST, []))
         if kind == "last-error":
             frames = []
         self._add(entry["timestamp"] / 1000, self._place(target, source or GUEST, frames), kind, _headline(text))

@@ -134,6 +134,7 @@ class FirefoxEngine:
         answers = await self._ask("activity", subject="The extension")
         realms = [Activity.from_json(realm["context"], realm["state"]) for realm in answers]
         self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
+        self.journal.add_files_asked(file for realm in realms for file in realm.files_asked)
         return realms
 
     async def move_clock(self, milliseconds: int, due_at: float | None = None) -> None:

@@ -62,6 +62,8 @@ class Observer:
                 name, seconds = f"chrome.{event['name']}", event["took"] / 1000
                 call = Call(when, self._place(event), name, seconds, event.get("error"), event["emulated"])
                 self._journal.add_call(call)
+            case "asked":
+                self._journal.add_files_asked([file_of(event["file"])], self._place(event))
             case "injected":
                 self._journal.ran.expect_injection(event["text"])
             case "late-listener":

@@ -7,7 +7,7 @@ function watchActivity() {
 
   // In a Firefox content script `window` is not the global object, yet it holds the web APIs.
   const scope = /** @type {Untyped} */ (globalThis.window ?? globalThis);
-  const { MessageChannel, JSON, Promise } = globalThis;
+  const { MessageChannel, JSON, Promise, Request, URL } = globalThis;
   const post = scope.MessagePort?.prototype.postMessage;
   const waits = new Set();
   const sources = [];
@@ -74,6 +74,24 @@ function watchActivity() {
     });
   }
 
+  // Neither browser reports all of a worker's requests for the extension's own files.
+  const filesAsked = new Set();
+  function noteFiles(owner, name, pick) {
+    activity.intercept(owner, name, (call, self, args) => {
+      for (const one of pick(args)) {
+        const written = one instanceof Request ? one.url : typeof one === "string" || one instanceof URL ? one : null;
+        const url = written ? URL.parse(written, scope.location.href) : null;
+        if (url?.protocol.endsWith("-extension:") && filesAsked.size < 1000) filesAsked.add(url.href);
+      }
+      return Reflect.apply(call, self, args);
+    });
+  }
+  if (!globalThis.window) {
+    noteFiles(scope, "fetch", (args) => args.slice(0, 1));
+    noteFiles(scope, "importScripts", (args) => args);
+    noteFiles(scope.XMLHttpRequest?.prototype, "open", (args) => args.slice(1, 2));
+  }
+
   const queuedTasks = () => new Promise(inNewTask);
 
   // Nothing runs until the next poll, when every realm has moved. A timer's message would else arrive in the past.
@@ -99,7 +117,8 @@ function watchActivity() {
     rows.sort((a, b) => (a.due_in ?? 0) - (b.due_in ?? 0) || b.id - a.id);
     const [repeating, single] = [true, false].map((wanted) => rows.filter((row) => "age" in row === wanted));
     repeating.sort((a, b) => a.age - b.age);
-    return JSON.stringify({ changes, usedRandomness, waits: [...single.slice(0, 50), ...repeating.slice(0, 20)] });
+    const shown = [...single.slice(0, 50), ...repeating.slice(0, 20)];
+    return JSON.stringify({ changes, usedRandomness, filesAsked: [...filesAsked], waits: shown });
   }
 
   let isQueueEmpty = false;

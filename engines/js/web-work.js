@@ -111,7 +111,9 @@ function watchWebWork({ scope, begin, changed, intercept, addSource, onMove }) {
   }
 
   // Only a global that holds none but the extension's code can have its constructors replaced.
-  const isOwnGlobal = scope === globalThis && /-extension:/.test(scope.location.href.split("/")[0]);
+  // A Firefox worker's `location` would stay empty for good if it were read now, before the worker's script has loaded.
+  const isOwnGlobal =
+    scope === globalThis && (!scope.document || /-extension:/.test(scope.location.href.split("/")[0]));
   function onConstruction(name, watch) {
     if (!isOwnGlobal || !scope[name]) return;
     scope[name] = new Proxy(scope[name], {

@@ -13,6 +13,7 @@ import {
 } from "./realms.js";
 import { countIn } from "./coverage.js";
 import { watchLateReplies } from "./late-replies.js";
+import { watchOwnFiles } from "./own-files.js";
 import { gecko } from "./support.js";
 import { traceCalls, traceStandIns } from "./trace.js";
 import { watchWorkers } from "./workers.js";
@@ -156,6 +157,7 @@ export function observe() {
   watchLateReplies();
   watchLoggedErrors();
   watchWorkers((id, url) => realms.has(id) && (realms.get(id).view !== "guest" || url.includes(realms.get(id).base)));
+  watchOwnFiles();
   traceCalls();
   watchConsole();
 }
