@@ -2,13 +2,18 @@
 
 import asyncio
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from engines.base import script
 from engines.chromium.cdp import Connection, ProtocolError, Target
+from engines.chromium.installed import Library, installed_in
 from engines.chromium.page import POLL_SECONDS
+
+_HELPERS = Library(script("engines.chromium", "helper.js"), "browserHelpers()")
+_NEVER_RAN = re.compile("Cannot find context|Could not find object")
 
 
 @dataclass(frozen=True)
@@ -16,10 +21,14 @@ class HelperPage:
     target: Target
 
     async def call(self, helper: str, *args: object) -> Any:
-        call = f"return browserHelpers().{helper}(...{json.dumps(args)});"
-        return await self.target.evaluate(
-            f"(() => {{{script('engines.chromium', 'helper.js')}{call}}})()", gesture=True
-        )
+        helpers = await installed_in(self.target, None, _HELPERS)
+        try:
+            return await helpers.call(helper, *args, gesture=True)
+        except ProtocolError as error:
+            if not _NEVER_RAN.match(str(error)):
+                raise
+        # The document was replaced since the last call.
+        return await (await installed_in(self.target, None, _HELPERS)).call(helper, *args, gesture=True)
 
     async def loaded(self) -> None:
         while True:

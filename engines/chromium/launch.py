@@ -54,6 +54,8 @@ _FEATURES_OFF = (
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
+    # Each visit to the same site would set up a new frame, and all that draws it.
+    "RenderDocument",
     # A process that is started ahead of each need: one in two is never used.
     "SpareRendererForSitePerProcess",
 )

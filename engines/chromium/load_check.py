@@ -1,6 +1,7 @@
 """Asks Chromium whether it takes a package as it ships, before it gets our instrumented copy."""
 
 import asyncio
+import hashlib
 import json
 import shutil
 from collections.abc import Mapping
@@ -21,9 +22,17 @@ class LoadCheck:
         self._scratch = scratch
         self.number = 0
         self._installed_id: str | None = None
+        self._last_accepted: bytes | None = None
 
     async def run(self, package: Package) -> None:
-        """Raises Chromium's refusal."""
+        """Raises Chromium's refusal. A replay installs the same files again and again, and they are checked once."""
+        digest = await asyncio.to_thread(_digest_of, package.folder)
+        if digest != self._last_accepted:
+            self._last_accepted = None
+            await self._load(package)
+            self._last_accepted = digest
+
+    async def _load(self, package: Package) -> None:
         if self.number >= INSTALLS_IN_A_PROFILE:
             self._connection.die("Chromium's profile is used up, and it must start again.")
             self._connection.check()
@@ -54,6 +63,14 @@ class LoadCheck:
         """On macOS Chromium discards the profile's settings."""
         listed = (await self._connection.send("Extensions.getExtensions"))["extensions"]
         return not any(row["id"] == extension_id and not row["enabled"] for row in listed)
+
+
+def _digest_of(folder: Path) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(folder.rglob("*")):
+        content = path.read_bytes() if path.is_file() else b""
+        digest.update(b"%b\0%d\0%b" % (bytes(path), len(content), content))
+    return digest.digest()
 
 
 def _is_affected_by_a_disabled_copy(manifest: Mapping[str, Any]) -> bool:

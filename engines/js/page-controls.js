@@ -1,11 +1,13 @@
 // Lists what a user could use in one document. page-selectors.js and page-cover.js are joined to this file.
 // `listenersOf(target)` asks the browser for its listeners there, and `identify(listener)` where one was written.
+// `pause()` lets other tasks run, so that a long page answers while it is listed and is not taken for one that hangs.
 // With `sought`, it lists only the element that is at a point of the top document, or has the focus.
 // biome-ignore-all lint/correctness/noUndeclaredVariables: the files are joined.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
-function pageControls(window, { listenersOf, identify, shadowOf }, sought) {
+async function pageControls(window, { listenersOf, identify, shadowOf, pause }, sought) {
   const { document } = window;
   const MOST_CONTROLS = 500;
+  const BETWEEN_PAUSES = 2000;
   const MOST_CHOICES = 30;
   const USERS_EVENTS =
     /^((dbl|aux)?click|contextmenu|(mouse|pointer|key|drag|focus|select)\w*|drop|blur|input|change|submit|scroll|wheel|copy|paste)$/;
@@ -51,8 +53,9 @@ function pageControls(window, { listenersOf, identify, shadowOf }, sought) {
   }
 
   function isShown(element) {
+    if (!element.checkVisibility({ visibilityProperty: true })) return false;
     const { width, height } = element.getBoundingClientRect();
-    return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true });
+    return width > 0 && height > 0;
   }
 
   function choicesOf(element, kind) {
@@ -132,39 +135,45 @@ function pageControls(window, { listenersOf, identify, shadowOf }, sought) {
     return listing([described({ element, shown: element, isOpen: true, kind, listeners, covered: false })], 0);
   }
 
+  let examined = 0;
+  const isTimeToPause = () => ++examined % BETWEEN_PAUSES === 0;
+
   const found = [];
   for (const [element, isOpen] of elements) {
+    if (isTimeToPause()) await pause();
     // A form's fields hide its own properties of the same names, and are listed themselves.
     if (whole.includes(element) || element.localName === "form") continue;
     // A styled box to tick, or a file input, is often hidden behind its label.
     const isBehindLabel =
+      element.localName === "input" &&
       /^(checkbox|radio|file)$/.test(element.type) &&
       (!isShown(element) || window.getComputedStyle(element).opacity === "0");
     const shown = (isBehindLabel && labels.get(element)) || element;
     if (!isShown(shown) || element.matches(":disabled") || element.readOnly) continue;
     const listeners = usersListeners(element);
     const kind = kindOf(element, listeners);
-    if (kind) found.push({ element, shown, isOpen, kind, listeners, covered: Boolean(coverOf(shown)) });
+    if (kind) found.push({ element, shown, isOpen, kind, listeners, covered: false });
   }
 
   // The limit leaves out those that are covered, and then those that look like an earlier one.
-  function withinLimit(controls) {
-    const shapes = new Set();
-    const ranked = controls.map((control) => {
-      const { element, kind, listeners, covered } = control;
-      const shape = [kind, covered, element.getAttribute("class"), ...typesOf(listeners)].join();
-      const rank = 2 * Number(covered) + Number(shapes.has(shape));
-      shapes.add(shape);
-      return { control, rank };
-    });
-    ranked.sort((one, other) => one.rank - other.rank);
-    const kept = new Set(ranked.slice(0, MOST_CONTROLS).map(({ control }) => control));
-    return controls.filter((control) => kept.has(control));
+  const shapes = new Set();
+  const { first = [], alike = [] } = Object.groupBy(found, ({ element, kind, listeners }) => {
+    const shape = [kind, element.getAttribute("class"), ...typesOf(listeners)].join();
+    return shapes.size < shapes.add(shape).size ? "first" : "alike";
+  });
+  const [free, covered] = [[], []];
+  for (const control of [...first, ...alike]) {
+    if (free.length === MOST_CONTROLS) break;
+    if (isTimeToPause()) await pause();
+    control.covered = Boolean(coverOf(control.shown));
+    (control.covered ? covered : free).push(control);
   }
-
-  const listed = found.length > MOST_CONTROLS ? withinLimit(found) : found;
+  const kept = new Set([...free, ...covered].slice(0, MOST_CONTROLS));
+  const listed = found.filter(
+    (control) => kept.has(control) && control.shown.isConnected && control.element.isConnected,
+  );
   const page = inFrame
     ? []
     : [{ selector: "body", tag: "body", kind: "other", ...heardBy(whole.flatMap(usersListeners)) }];
-  return listing([...page, ...listed.map(described)], found.length - listed.length);
+  return listing([...page, ...listed.map(described)], found.length - kept.size);
 }

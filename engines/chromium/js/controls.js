@@ -10,6 +10,8 @@ function controlLister() {
   const listenersOf = (target) =>
     Object.entries(recordOf(target)).flatMap(([type, all]) => all.map(({ listener }) => ({ type, listener })));
 
+  const pause = () => /** @type {Untyped} */ (globalThis).scheduler?.yield?.();
+
   function numberOf(listener) {
     if (!numbers.has(listener)) numbers.set(listener, listeners.push(new WeakRef(listener)) - 1);
     return numbers.get(listener);
@@ -20,7 +22,7 @@ function controlLister() {
       // A content script that an update has left behind has no id, and every API throws there.
       const dom = globalThis.chrome?.runtime?.id && chrome.dom;
       const shadowOf = (element) => element instanceof HTMLElement && dom?.openOrClosedShadowRoot(element);
-      return pageControls(window, { listenersOf, identify: numberOf, shadowOf }, sought);
+      return pageControls(window, { listenersOf, identify: numberOf, shadowOf, pause }, sought);
     },
 
     // DevTools tells in one call where all the listeners of a target were written.

@@ -6,7 +6,7 @@ import { pageControls } from "./page-controls.js";
 import { observe } from "./observe.js";
 import { activity, flush, moveClock } from "./realms.js";
 import { pageHelpers } from "./page.js";
-import { Refusal, gecko } from "./support.js";
+import { Refusal, gecko, sleep } from "./support.js";
 
 const input = () => ChromeUtils.importESModule("chrome://remote/content/shared/webdriver/Event.sys.mjs").event;
 
@@ -52,8 +52,13 @@ const inDocument = {
   evaluate: evaluateIn,
 
   controls(window, sought) {
+    const { document } = window;
+    async function pause() {
+      await sleep(0);
+      if (Cu.isDeadWrapper(document) || !document.defaultView) throw new Refusal("surface-not-open");
+    }
     const shadowOf = (element) => element.openOrClosedShadowRoot;
-    return pageControls(window, { listenersOf, identify, shadowOf }, sought);
+    return pageControls(window, { listenersOf, identify, shadowOf, pause }, sought);
   },
 
   evaluateInGuest(window, addonId, expression) {
