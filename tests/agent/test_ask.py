@@ -74,7 +74,7 @@ def test_a_turn_reads_firefoxs_errors_mends_them_and_passes(agent, model, folder
 
         blind = agent("Look", call("preview-screenshot"), fail(400, "No images here"), say("I cannot see."))
         assert (blind.code, agent.sent.images, len(model.requests[-2].images)) == (None, [], 1)
-        assert "Gecko" not in agent.sent.prompts[-2]
+        assert "Firefox refuse" not in agent.sent.prompts[-2]
 
         stale = agent(
             "Tidy",
