@@ -168,10 +168,20 @@ class ChromiumPage(Page):
             state = await self.state()
             if state.url.startswith("chrome-error:"):
                 raise NavigationFailed(f"{file_of(self._target.url) or self._target.url} did not load.")
+            if state.url == "about:blank" and await self._has_gone_to_blank():
+                return
             polls_left -= state.ready
             if state.ready and (state.visible or polls_left <= 0):
                 return
             await asyncio.sleep(POLL_SECONDS)
+
+    async def _has_gone_to_blank(self) -> bool:
+        """Every page starts out with that address, but only a visit to it stands in the history as a link."""
+        with suppress(ProtocolError):  # A frame has no history of its own.
+            history = await self._target.send("Page.getNavigationHistory")
+            current = history["entries"][history["currentIndex"] :][:1]
+            return any((entry["url"], entry["transitionType"]) == ("about:blank", "link") for entry in current)
+        return False
 
     @asynccontextmanager
     async def _answering(self, seconds: float | None = None) -> AsyncIterator[None]:

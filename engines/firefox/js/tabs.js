@@ -232,6 +232,14 @@ export async function visit(url) {
     await until(() => uri.equals(browser.currentURI));
     return handleFor(browser);
   }
+  if (url === "about:blank") {
+    // Firefox also shows this address between two processes, so only the new document tells that it has loaded.
+    const documentId = () => browser.browsingContext?.currentWindowGlobal?.innerWindowId;
+    const before = documentId();
+    browser.loadURI(uri, system);
+    await until(() => !tab.isConnected || (documentId() !== before && !browser.webProgress.isLoadingDocument));
+    return handleFor(browser);
+  }
   const { STATE_START, STATE_STOP, STATE_IS_WINDOW } = Ci.nsIWebProgressListener;
   let started = false;
   let status = null;

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 
+BLANK = "about:blank"
 _PAGE = re.compile(r"[^:?#]+\.x?html?([?#].*)?", re.IGNORECASE)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)=([ -~]*)", re.ASCII)
 _LONGEST_DELAY = 600
@@ -78,10 +79,10 @@ class Navigate(Action[Done]):
     fixture: Annotated[
         str | None,
         Param(
-            "A fixture's name, a URL, or `list`.",
+            "A fixture's name, a URL, `about:blank`, or `list`.",
             positional=True,
             metavar="[FIXTURE|URL|list]",
-            offers=lambda _: dict.fromkeys([*fixture_pages(), "list"], ""),
+            offers=lambda _: dict.fromkeys([*fixture_pages(), BLANK, "list"], ""),
         ),
     ] = None
     network: NetworkOptions = NO_NETWORK_OPTIONS
@@ -91,7 +92,7 @@ class Navigate(Action[Done]):
         self._normalise(fixture=GENERIC if self.fixture == "default" else self.fixture)
 
     def answer_without_browser(self) -> Done | None:
-        if self.fixture is None or "://" in self.fixture or self.fixture in fixture_pages():
+        if self.fixture is None or _is_address(self.fixture) or self.fixture in fixture_pages():
             return None
         summaries = fixture_summaries()
         listing = f"Fixtures:\n{indent(columns(list(summaries.items())))}"
@@ -113,13 +114,13 @@ class Navigate(Action[Done]):
 
         if self.fixture is None:
             url = harness.chosen_url or plan_visits(harness.build.manifest).main
-        elif "://" in self.fixture:
+        elif _is_address(self.fixture):
             url, harness.site.fixture = _permitted(harness, self.fixture), GENERIC
         else:
             url, harness.site.fixture = _address_of(harness, self.fixture), self.fixture
         harness.chosen_url = url
         state = await (await harness.visit(url)).page.state()
-        name = harness.site.fixture_at(url)
+        name = None if url == BLANK else harness.site.fixture_at(url)
         summary = [f"Fixture {name}: {fixture_summaries()[name]}"] if name else []
         text = "\n".join([f"The host page is {state.url}, titled {state.title!r}.", *summary])
         return Done(text, {"url": state.url, "title": state.title, "fixture": name})
@@ -166,7 +167,7 @@ class UseTabs(Action[Done]):
             raise UsageError(
                 "bad-arguments", "Give `list`, `new` and perhaps a fixture or URL, a number, a tab's URL, or `close`."
             )
-        if self.page is not None and "://" not in self.page and self.page not in fixture_pages():
+        if self.page is not None and not _is_address(self.page) and self.page not in fixture_pages():
             raise UsageError("bad-arguments", f"Give a URL, or one of the fixtures: {', '.join(fixture_pages())}.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
@@ -275,6 +276,10 @@ class AddRoute(Action[Done]):
         return Done(f"{route.pattern} now gets {'no answer' if self.abort else self.status}.", {"route": route.pattern})
 
 
+def _is_address(written: str) -> bool:
+    return "://" in written or written == BLANK
+
+
 def _address_of(harness: "Harness", fixture: str) -> str:
     """Its own address, unless the content scripts run only on another site. Then it is shown at that site's."""
     from orchestrator.harness.visits import has_content_script_for, plan_visits
@@ -288,6 +293,8 @@ def _address_of(harness: "Harness", fixture: str) -> str:
 def _permitted(harness: "Harness", written: str) -> str:
     from orchestrator.harness.visits import is_meant_for
 
+    if written == BLANK:
+        return written
     try:
         parts = urlsplit(written)
         host, _ = parts.hostname or "", parts.port

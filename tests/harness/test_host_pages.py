@@ -1,0 +1,35 @@
+"""Host pages that are not HTML."""
+
+import pytest
+
+from orchestrator.browsers import BROWSERS
+from tests.harness.installed import installed
+from tests.harness.user import User
+from tests.support import write_extension
+
+pytestmark = pytest.mark.browser
+
+CONTENT = "chrome.storage.local.set({[location.pathname]: document.contentType});"
+POPUP = """chrome.tabs.query({active: true, currentWindow: true}).then(async ([{id, url}]) => {
+  const injected = chrome.scripting.executeScript({target: {tabId: id}, func: () => 0});
+  out.textContent = `${url} ${await injected.then(() => "ran", () => "refused")}`;
+});"""
+
+
+@pytest.fixture(scope="module", params=BROWSERS, ids=lambda browser: browser.id)
+def user(request, tmp_path_factory):
+    permissions = ["storage", "activeTab", "scripting", "tabs"]
+    folder = write_extension(tmp_path_factory.mktemp("pages"), None, CONTENT, POPUP, permissions=permissions)
+    with installed(request.param, folder) as (wait, harness):
+        yield User(wait, harness)
+
+
+def test_a_popup_opens_over_a_blank_tab(user):
+    harness = user.harness
+    assert user.do("preview-navigate about:blank").facts == {"url": "about:blank", "title": "", "fixture": None}
+    assert user.wait(harness.observe(user.wait(harness.visit("about:blank")))).blank
+    assert user.wait(harness.engine.host_url()) == "about:blank"
+    assert [tab["url"] for tab in user.do("preview-tab list").facts["tabs"]] == ["about:blank"]
+    user.do("preview-open popup")
+    user.do(f"expect-text #out 'about:blank {'ran' if harness.browser.family == 'firefox' else 'refused'}'")
+    assert user.do("preview-navigate generic").facts["title"] == "Example Domain"
