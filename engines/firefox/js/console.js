@@ -72,8 +72,27 @@ function wasSilenced(row) {
   return index >= 0 && rejections.splice(0, index + 1).at(-1).silenced;
 }
 
+// The reasons of the rejections that Firefox has found uncaught.
+const uncaughtObjects = new WeakSet();
+const uncaughtValues = new Set();
+
+function noteUncaught(reason) {
+  if (Object(reason) === reason) uncaughtObjects.add(reason);
+  else if (uncaughtValues.size < EventQueue.ERRORS_KEPT) uncaughtValues.add(reason);
+}
+
+// Firefox 157 also logs a rejection that was caught a task or two later, and then tells no observer of it.
+function wasCaughtInTime(row) {
+  // The objects of a page that has closed cannot be told apart.
+  const isOpen = () => WindowGlobalChild.getByInnerWindowId(row.innerWindowID)?.isCurrentGlobal;
+  if (!row.isPromiseRejection || !row.hasException || !isOpen()) return false;
+  const reason = row.exception;
+  if (Object(reason) === reason) return !Cu.isDeadWrapper(reason) && !uncaughtObjects.has(reason);
+  return uncaughtValues.size < EventQueue.ERRORS_KEPT && !uncaughtValues.has(reason);
+}
+
 function onMessage(row) {
-  if (!(row instanceof Ci.nsIScriptError) || wasSilenced(row)) return;
+  if (!(row instanceof Ci.nsIScriptError) || wasCaughtInTime(row) || wasSilenced(row)) return;
   const { errorMessage: message, sourceName: source, category, stack } = row;
   const realm = realmOf(row.innerWindowID, `${source} ${stack?.source} ${message}`);
   if (!realm) return;
@@ -90,6 +109,7 @@ function watchLateHandlers() {
   const unhandled = new WeakMap();
   PromiseDebugging.addUncaughtRejectionObserver({
     onLeftUncaught(promise) {
+      noteUncaught(PromiseDebugging.getState(promise).reason);
       const global = Cu.getGlobalForObject(promise);
       const owns = ({ globals }) => [...globals].some((known) => !Cu.isDeadWrapper(known) && known === global);
       const realm = [...realms.values()].findLast(owns);
