@@ -233,6 +233,10 @@ class Page(ABC):
             while not ((state := await self.state()).ready and state.began != before):
                 await asyncio.sleep(0.01)
 
+    async def wait_drawn(self) -> None:
+        """In Chromium, a frame with a process of its own has an empty accessibility tree until it is first drawn."""
+        await self._call("nextFrame")
+
     async def prepare_menu(self, locator: Locator, page_url: str, *, selects: bool) -> MenuSpot:
         """Find where to right-click the element. `selects`: select its text, or keep the body's selection."""
         found = await self._call_on(locator, "menuSpot", selects)

@@ -285,8 +285,11 @@ class ChromiumEngine:
         self._running.opened = surface
         seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
         async with deadline(seconds, f"The {surface}"):
-            await self._tabs.show_host()
-            shown = await (await self._opener()).open(surface, lambda: calls_finished(self))
+            # Bringing the host tab forward would close a popup that the extension has opened.
+            shown = await (await self._opener()).opened_by_extension(surface) if surface == "popup" else None
+            if not shown:
+                await self._tabs.show_host()
+                shown = await (await self._opener()).open(surface, lambda: calls_finished(self))
             return Opened(await self._loaded_surface(shown, seconds), surface, shown.forced)
 
     async def _opener(self) -> Opener:
@@ -300,7 +303,10 @@ class ChromiumEngine:
         self._tabs.shown = shown
         label = self._running.opened or "surface"
         with suppress(SurfaceNotOpen):  # It may close itself at once.
-            await ChromiumPage(self._connection, shown.target, label, seconds).wait_loaded()
+            page = ChromiumPage(self._connection, shown.target, label, seconds)
+            await page.wait_loaded()
+            if shown.is_panel:
+                await page.wait_drawn()
         return self._page(shown.target, label, shown.outer)
 
     async def press_button(self) -> Opened | None:

@@ -10,7 +10,7 @@ from engines.chromium.cdp import Connection, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
-from engines.errors import NotInteractable, SurfaceUnreachable
+from engines.errors import NotInteractable, SurfaceNotOpen, SurfaceUnreachable
 
 # A popup's target usually exists within milliseconds of the click, long before it has loaded anything.
 _CLICK_SECONDS = 1.0
@@ -20,12 +20,13 @@ _DISABLED = "The extension has disabled its toolbar button on this page."
 
 @dataclass(frozen=True)
 class Shown:
-    """`outer` is the page that holds `target` as a frame."""
+    """`outer` is the page that holds `target` as a frame. `is_panel`: that frame is on show."""
 
     target: Target
     close: Callable[[], Awaitable[None]]
     forced: bool = False
     outer: Target | None = None
+    is_panel: bool = False
 
 
 class Opener:
@@ -43,13 +44,11 @@ class Opener:
         if surface not in self._observer.package.surfaces:
             return await self._tab(f"{self._observer.origin}/{surface.lstrip('/')}")
         page = self._observer.package.surfaces[surface]
-        if surface in _CONTEXT_TYPES and (opened := await self._opened_by_extension(surface)):
-            return self._closable(opened)
         match surface:
             case "popup":
                 return await self._popup(page)
             case "side-panel":
-                return await self._side_panel(page)
+                return await self.opened_by_extension(surface) or await self._side_panel(page)
             case "devtools":
                 return await self._devtools(page, quiet)
             case "options":
@@ -57,12 +56,20 @@ class Opener:
             case _:
                 return await self._tab(f"chrome://{surface}/")
 
-    async def _opened_by_extension(self, surface: str) -> Target | None:
+    async def opened_by_extension(self, surface: str) -> Shown | None:
         """Asking for it again would open nothing, or close it."""
-        shown = [one for one in self._connection.targets.values() if one is not self._host and self._is_widget(one)]
-        may_be = [one for one in shown if self._observer.package.surface_at(one.url, surface) == surface]
+
+        def may_show_it(target: Target) -> bool:
+            is_its_page = not target.url or self._observer.package.surface_at(target.url, surface) == surface
+            return not target.closed and target is not self._host and self._is_widget(target) and is_its_page
+
+        may_be = list(filter(may_show_it, self._connection.targets.values()))
+        # Chromium lists a view only once its page has begun to load.
+        for target in may_be:
+            while may_show_it(target) and not (target.url and await _has_document(target)):
+                await asyncio.sleep(POLL_SECONDS)
         urls = await self._helper.call("viewUrls", _CONTEXT_TYPES[surface]) if may_be else []
-        return next((one for one in reversed(may_be) if one.url in urls), None)
+        return next((self._closable(one) for one in reversed(may_be) if may_show_it(one) and one.url in urls), None)
 
     async def press_button(self) -> None:
         tabs = await self._connection.send("Target.getTargets", filter=[{"type": "tab"}])
@@ -112,10 +119,11 @@ class Opener:
         )
         await quiet()
         self._before = set(self._connection.targets)
-        for _ in range(await HelperPage(toolbox).call("showPanels", self._observer.origin)):
-            shown = await self._new_target(lambda target: self._observer.owns(target.url))
+        panels = await HelperPage(toolbox).call("showPanels", self._observer.origin)
+        for _ in range(panels):
+            shown = await self._new_target(lambda one: one.info["type"] == "iframe" and self._observer.owns(one.url))
             self._before.add(shown.id)
-        return Shown(shown, lambda: self._connection.close_target(toolbox), outer=toolbox)
+        return Shown(shown, lambda: self._connection.close_target(toolbox), outer=toolbox, is_panel=panels > 0)
 
     async def button(self, quiet: Callable[[], Awaitable[None]]) -> Shown | None:
         opens = await self._helper.call("buttonOpens")
@@ -162,3 +170,9 @@ class Opener:
                 if target.id not in self._before and wanted(target):
                     return target
             await asyncio.sleep(POLL_SECONDS)
+
+
+async def _has_document(target: Target) -> bool:
+    with suppress(ProtocolError, SurfaceNotOpen):
+        return bool(await target.evaluate('document.URL.includes("://")'))
+    return False

@@ -134,6 +134,10 @@ function pageHelpers(window) {
     return hash;
   }
 
+  // A hidden page is given no frames.
+  const nextFrame = () =>
+    document.hidden || new Promise((resolve) => window.requestAnimationFrame(() => resolve(true)));
+
   function geometry() {
     const { scrollWidth = 0, scrollHeight = 0 } = document.documentElement ?? {};
     return {
@@ -427,6 +431,7 @@ function pageHelpers(window) {
   return {
     state,
     reload,
+    nextFrame,
     text,
     shownText,
     shownTexts,

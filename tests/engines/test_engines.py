@@ -11,7 +11,7 @@ from orchestrator.harness.network.site import HOME
 from tests.engines.listed_controls import TestListedControls, pages  # noqa: F401 (collected here, to share the browsers)
 from tests.engines.stand_in_limits import TestStandInLimits  # noqa: F401 (collected here, to share the browsers)
 from tests.engines.stand_ins import TestStandIns  # noqa: F401 (collected here, to share the browsers)
-from tests.support import CASES, eventually, write_extension
+from tests.support import CASES, write_extension
 
 pytestmark = pytest.mark.browser
 
@@ -130,8 +130,7 @@ def test_logs_come_from_every_realm_with_their_lines(sampled):
 def test_each_surface_can_be_read_clicked_typed_into_and_captured(sampled, surface, name):
     page = sampled.open(surface)
     assert sampled.text(page) == f"{name} page"
-    # Just after it opens, a DevTools panel's tree may have no button.
-    buttons = eventually(lambda: [row.ref for row in sampled.rows(page) if row.role == "button"])
+    buttons = [row.ref for row in sampled.rows(page) if row.role == "button"]
     sampled.click(page, ref=buttons[0])
     sampled.type(page, "input", "abc")
     assert (sampled.text(page), sampled.text(page, "input")) == ("pressed", "abc")

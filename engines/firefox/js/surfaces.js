@@ -48,6 +48,15 @@ function toolbarButton(running) {
   return inToolbar ? browserUi().browserActionFor(running) : browserUi().pageActionFor(running);
 }
 
+// A press would close it. Firefox knows of it from the start, though its panel stays closed until its page is ready.
+async function popupOpenedByExtension(running, window) {
+  const { BasePopup } = ChromeUtils.importESModule("resource:///modules/ExtensionPopups.sys.mjs");
+  const popup = BasePopup.for(running, window);
+  if (!popup) return null;
+  await until(() => popup.destroyed || popup.browser?.closest("panel")?.state === "open");
+  return popup.destroyed ? null : popup.browser;
+}
+
 const openers = {
   async popup(running, tab, page) {
     const button = toolbarButton(running);
@@ -58,10 +67,8 @@ const openers = {
     }
     // The page loads in a hidden panel first, and moves to a second <browser> as the real one opens.
     const shown = (candidate) => !candidate.isConnected || candidate.closest("panel").state === "open";
-    // The extension may have opened it, and a press would then close it.
-    const opened = viewOf(running, "popup");
-    const isOpen = ["open", "showing"].includes(opened?.closest("panel")?.state);
-    const browser = isOpen ? opened : await inserted("popup", () => button.triggerAction(windowOf(tab)), shown);
+    const opened = await popupOpenedByExtension(running, windowOf(tab));
+    const browser = opened ?? (await inserted("popup", () => button.triggerAction(windowOf(tab)), shown));
     const close = async () => {
       browser.closest("panel")?.hidePopup();
       await until(() => !browser.isConnected);

@@ -1,0 +1,58 @@
+"""Races that a busy machine meets now and then, each forced here."""
+
+import asyncio
+import os
+import signal
+
+import pytest
+
+from engines.chromium.helpers import HelperPage
+from tests.engines.conftest import started
+from tests.support import environment, write_extension
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_popup_that_the_extension_is_still_opening_is_the_one_to_use(browser, tmp_path):
+    # A popup is shown only once its process has answered, and the background keeps that process busy.
+    opens = """chrome.commands.onCommand.addListener(() => {
+      chrome.action.openPopup();
+      setTimeout(() => { for (const end = Date.now() + 3000; Date.now() < end; ); });
+    });"""
+    counts = "localStorage.loads = Number(localStorage.loads ?? 0) + 1;"
+    browser.load(write_extension(tmp_path / "opens", opens, popup=counts, commands={"open": {"description": "Open"}}))
+    browser.wait(browser.engine.controls.press_shortcut("open"))
+    browser.wait(asyncio.sleep(1))
+    popup = browser.open("popup")
+    assert (browser.text(popup), browser.value(popup, "localStorage.loads")) == ("ready", "1")
+
+
+def test_a_catch_that_comes_before_the_report_of_its_rejection_takes_it_back(browser, tmp_path):
+    # The timer is due when the script ends, so it runs before the reports reach the console. One is left uncaught.
+    late = """const jobs = Array.from({length: 300}, (_, n) => Promise.reject(new Error(`job ${n}`)));
+    setTimeout(() => Promise.allSettled(jobs.slice(1)), 50);
+    for (const end = Date.now() + 200; Date.now() < end; );"""
+    browser.load(write_extension(tmp_path / "late", popup=f"function run() {{ {late} }}"))
+    browser.value(browser.open("popup"), "setTimeout(run)")
+    browser.settle()
+    assert [problem.message.rpartition(": ")[2] for problem in browser.journal.problems] == ["job 0"]
+
+
+def test_a_panel_that_chromium_is_slow_to_draw_has_its_tree_when_it_opens(sampler, monkeypatch):
+    call = HelperPage.call
+
+    async def with_drawing_held_up(self, helper, *args):
+        if helper == "showPanels":
+            os.kill(gpu, signal.SIGSTOP)
+            asyncio.get_running_loop().call_later(4, os.kill, gpu, signal.SIGCONT)
+        return await call(self, helper, *args)
+
+    with started("chromium", environment()) as browser:
+        browser.load(sampler)
+        processes = browser.wait(browser.engine.controls.connection.send("SystemInfo.getProcessInfo"))["processInfo"]
+        gpu = next(row["id"] for row in processes if row["type"] == "GPU")
+        monkeypatch.setattr(HelperPage, "call", with_drawing_held_up)
+        try:
+            assert "button" in [row.role for row in browser.rows(browser.wait(browser.engine.open("devtools")).page)]
+        finally:
+            os.kill(gpu, signal.SIGCONT)
