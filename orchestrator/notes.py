@@ -42,6 +42,8 @@ class Note:
     """Its line and those around it, each with its number."""
     command: str | None = field(default=None, compare=False)
     """What to type to play its steps."""
+    follows_blocked_request: bool = field(default=False, compare=False)
+    """That is its doubt, which a replay can test."""
 
     @property
     def advice(self) -> str | None:
@@ -85,6 +87,7 @@ def source_label(source: str) -> str:
 
 def note_json(note: Note) -> dict[str, Any]:
     fields = asdict(note)
+    del fields["follows_blocked_request"]
     source = [{"line": number, "text": code} for number, code in fields.pop("source")]
     if_any = {"steps": list(fields.pop("steps")), "source": source, "advice": note.advice}
     if_any["command"] = fields.pop("command")

@@ -83,7 +83,7 @@ def parse_line(text: str, number: int, context: CommandContext) -> Line:
     engine = meaning.arguments["engine"]
     action = action_from(kind, meaning.arguments)
     action.check_files(context.workspace)
-    return Line(number, action, context.settings(engine=engine), engine or "both")
+    return Line(number, action, engine or "both")
 
 
 def _check_size(name: str, size: int) -> None:

@@ -1,14 +1,17 @@
 """Whether an error may come from our set-up and not from the extension, and what would show which."""
 
 import re
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from engines.events import BACKGROUND, GUEST, Journal, Problem, remote_script_notice
+from engines.events import GUEST, Journal, Problem, remote_script_notice
+from manifest_adapters.code import Code
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
 from orchestrator.harness.lacks import lack_behind
+from orchestrator.harness.network.site import Site
 from orchestrator.harness.network.traffic import Request, Traffic
 from orchestrator.harness.process import BrowserProcess
 
@@ -21,7 +24,6 @@ _OWN_FAULT = re.compile(
     r"|Type error for parameter|Error in invocation of|Permission denied to access property"
 )
 _LACKS_DATA = re.compile(r"undefined|null|JSON|iterable|fetch|network|offline|\bhttp|status|time(d ?)?out", re.I)
-_BRINGS_DATA = re.compile(r"\.(storage\.\w+\.get|onChanged\.addListener|sendMessage|connect|onMessage\.addListener)$")
 _NEEDS_A_USER = re.compile(r"user (gesture|input|activation)|activeTab|must request permission|not been invoked", re.I)
 # Browsers round their clocks down.
 CLOCK_SLACK = 0.005
@@ -29,33 +31,62 @@ _OTHERS_NAMED = 2
 _EARLIER_ERRORS_READ = 5
 
 
-def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidence: "Evidence") -> str | None:
-    if scripts := _scripts_missing_for(problem, process.proxy.traffic, process.engine.journal):
-        return _about_requests(scripts)
+@dataclass(frozen=True)
+class Doubt:
+    sentence: str
+    is_about_requests: bool = False
+    """A replay with the blocked requests answered, or left waiting, can settle it."""
+
+
+def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidence: "Evidence") -> Doubt | None:
+    traffic = process.proxy.traffic
+    if scripts := _scripts_missing_for(problem, traffic, process.engine.journal):
+        return Doubt(_about_requests(scripts))
     if problem.kind in ("csp", "load", "hang", "notice") or _is_own_fault(problem, build):
         return None
-    page, proxy = problem.place.page, process.proxy
-    if problem.place.source == GUEST and page and proxy.site.shows_placeholder(page):
-        return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
-    if problem.place.source == GUEST and page and not problem.place.file and not proxy.site.shows_fixture(page):
-        return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
-    if lack := lack_behind(problem, build, process.engine.journal):
-        return f"{lack} Try that part by hand, or name the error in ignore_errors."
-    if lack := _lack_before(problem, build, process.engine.journal):
-        return f"{lack} That threw earlier in this page, and may have left it half made. Try this by hand."
-    step_began = max((moment for moment in evidence.step_times if moment <= problem.time), default=0.0)
+    step_began = evidence.start_of_step_at(problem.time)
+    if sentence := _about_the_page(problem, process.proxy.site) or _about_a_lack(
+        problem, build, process.engine.journal
+    ):
+        return Doubt(sentence)
     if step_began in evidence.simulations and _NEEDS_A_USER.search(problem.message):
-        return f"It follows an action that was simulated: {evidence.simulations[step_began]}. Try that by hand."
-    if causes := _unanswered_before(problem, step_began, proxy.traffic, process.engine.journal, build):
-        return _about_requests(sorted(causes, key=lambda one: _likelihood(one, problem, build), reverse=True))
-    if problem.place.source in evidence.forced_open:
-        return f"The extension switches its {problem.place.source} off on this page. Give a fitting one with --page."
+        return Doubt(f"It follows an action that was simulated: {evidence.simulations[step_began]}. Try that by hand.")
+    if causes := _unanswered_before(problem, step_began, traffic):
+        likeliest_first = sorted(causes, key=lambda one: _likelihood(one, problem, build), reverse=True)
+        return Doubt(_about_requests(likeliest_first), is_about_requests=True)
+    if (surface := problem.place.source) in evidence.forced_open:
+        return Doubt(f"The extension switches its {surface} off on this page. Give a fitting one with --page.")
+    return None
+
+
+def only_misses_html(problem: Problem, site: Site, build: Build) -> bool:
+    """A content script that finds no element in a JSON, XML or text document had nothing to do there anyway."""
+    page = problem.place.page if problem.place.source == GUEST else None
+    if not (page and site.fixture_at(page) in ("json", "xml", "text") and re.search("null|undefined", problem.message)):
+        return False
+    return not Code.of(build.files).has(r"""\.contentType\b|["'`]([\w >]+[ >])?(pre|PRE)["'`]""")
+
+
+def _about_the_page(problem: Problem, site: Site) -> str | None:
+    page = problem.place.page if problem.place.source == GUEST else None
+    if page and site.shows_placeholder(page):
+        return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
+    if page and not problem.place.file and not site.shows_fixture(page):
+        return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
+    return None
+
+
+def _about_a_lack(problem: Problem, build: Build, journal: Journal) -> str | None:
+    if lack := lack_behind(problem, build, journal):
+        return f"{lack} Try that part by hand, or name the error in ignore_errors."
+    if lack := _lack_before(problem, build, journal):
+        return f"{lack} That threw earlier in this page, and may have left it half made. Try this by hand."
     return None
 
 
 def _scripts_missing_for(problem: Problem, traffic: Traffic, journal: Journal) -> list[Request]:
-    """The remote scripts that the same page asked for in vain, and that may define the name which it lacks."""
-    if "ReferenceError" not in problem.message or not traffic.unanswered:
+    """The remote scripts that the same page asked for in vain, and that may define what it lacks."""
+    if not (traffic.unanswered and re.search("ReferenceError|TypeError", problem.message)):
         return []
     notices = {one.message for one in journal.problems if one.place.source == problem.place.source}
     return [request for url, request in traffic.unanswered.items() if remote_script_notice(url) in notices]
@@ -71,22 +102,11 @@ def _lack_before(problem: Problem, build: Build, journal: Journal) -> str | None
     return next(filter(None, lacks), None)
 
 
-def _unanswered_before(
-    problem: Problem, step_began: float, traffic: Traffic, journal: Journal, build: Build
-) -> list[Request]:
-    """Those of the same step. An older one counts when the error is of missing data, and its realm depends on it."""
+def _unanswered_before(problem: Problem, step_began: float, traffic: Traffic) -> list[Request]:
+    """Those of the same step. An older one counts when the error is of missing data."""
     made = [one for one in (*traffic.unanswered.values(), *traffic.requests) if one.url in traffic.unanswered]
     earlier = {one.url: one for one in made if one.time <= problem.time + CLOCK_SLACK}.values()
-    source = problem.place.source
-    is_given_data = source == BACKGROUND or any(
-        call.place.source == source and _BRINGS_DATA.search(call.name) for call in journal.calls
-    )
-    lacks_data = _LACKS_DATA.search(problem.message) is not None
-    return [
-        one
-        for one in earlier
-        if one.time >= step_began or (lacks_data and (is_given_data or any(_likelihood(one, problem, build)[:2])))
-    ]
+    return [one for one in earlier if one.time >= step_began or _LACKS_DATA.search(problem.message)]
 
 
 def _likelihood(request: Request, problem: Problem, build: Build) -> tuple[bool, bool, float]:

@@ -145,30 +145,27 @@ class Harness:
 
     async def install_anew(self, settings: Settings, restart_in: Surroundings | None = None) -> None:
         """With nothing stored. The errors so far are kept, since they have happened."""
-        build, before = self.build, self.evidence
+        before = self.evidence
         await self.engine.activity()
         await self.engine.collect_coverage()
         problems, ran = self.engine.journal.problems, self.engine.journal.ran
-        await (self.process.start_again(restart_in) if restart_in else self.engine.reset())
-        await self.forget_outputs()
-        await self.load(build)
-        self.evidence.expected_errors = before.expected_errors
-        self.evidence.dialog_answer = before.dialog_answer
+        await self._reinstall(settings, restart_in)
+        self.evidence.expected_errors, self.evidence.dialog_answer = before.expected_errors, before.dialog_answer
         self.engine.journal.ran.update(ran)
         for problem in problems:
             self.engine.journal.add_problem(problem)
-        await self._start_up(settings)
 
     async def start_over(self, settings: Settings) -> None:
-        """As a scenario starts: a new installation on its main page, with no error and no choice kept."""
-        build, self.chosen_url, self.site.fixture = self.build, None, GENERIC
+        """As a scenario starts: on the main page, with no error and no choice kept."""
+        self.chosen_url, self.site.fixture = None, GENERIC
         self.site.added_routes.clear()
-        await self.engine.reset()
+        await self._reinstall(settings)
+
+    async def _reinstall(self, settings: Settings, restart_in: Surroundings | None = None) -> None:
+        build = self.build
+        await (self.process.start_again(restart_in) if restart_in else self.engine.reset())
         await self.forget_outputs()
         await self.load(build)
-        await self._start_up(settings)
-
-    async def _start_up(self, settings: Settings) -> None:
         await self.background()
         await self.settler(settings.settle).settle()
         await self.show_main_page(settings)
@@ -228,7 +225,7 @@ class Harness:
             "stale-uid", f"{locator.uid} is from a page that is no longer shown. Run `preview-describe` again."
         )
 
-    async def do(self, action: Action[T], settings: Settings) -> T:
+    async def do(self, action: Action[T], settings: Settings, *, waits_for_target: bool = True) -> T:
         """Raises a `Refusal` or an `EngineError` when the action cannot be done, or an expectation is not met."""
         if answer := action.answer_without_browser():
             return answer
@@ -243,7 +240,7 @@ class Harness:
                 return await action.perform(self, settings)
             except (NoMatch, NotInteractable):
                 # An earlier action's timer may be about to bring the target.
-                realms = await self.engine.activity()
+                realms = await self.engine.activity() if waits_for_target else []
                 if not any(wait.age is None for realm in realms for wait in realm.waits):
                     raise
                 await self.settler(settings.settle).settle()
@@ -280,10 +277,11 @@ class Harness:
         await self.note_open_pages()
         return self.known_problems(settings)
 
-    async def coverage(self) -> Coverage:
+    async def coverage(self, *, ask: bool = True) -> Coverage:
         """Since the last load. A browser that has hung or ended gives what it had given before."""
         with suppress(EngineError):
-            await self.engine.collect_coverage()
+            if ask:
+                await self.engine.collect_coverage()
         return await coverage_of(self.build, self.engine.journal.ran)
 
     def known_problems(self, settings: Settings) -> Problems:

@@ -27,8 +27,7 @@ _LACKS = (
     ),
     _Lack(
         "Nobody is signed in to this browser.",
-        r"not signed in|turned off browser signin|OAuth2|Authorization page|did not approve access"
-        r"|[Uu]ser (interaction|cancelled or denied)",
+        r"not signed in|turned off browser signin|did not approve access|[Uu]ser (interaction|cancelled or denied)",
         r"getAuthToken|launchWebAuthFlow",
     ),
     _Lack(
@@ -46,15 +45,18 @@ _LACKS = (
 
 
 def lack_behind(problem: Problem, build: Build, journal: Journal) -> str | None:
-    """The sentence for what is lacking, if that may have caused the error."""
-    calls = " ".join(call.name for call in journal.calls if call.place.source == problem.place.source)
-    nearby = _code_before(problem, build)
+    """The sentence for what is lacking, if the extension uses that and it may have caused the error."""
+    calls, nearby = list(journal.calls), _code_before(problem, build)
     for lack in _LACKS:
-        is_near = (
-            re.search(lack.used, nearby) if nearby else _is_bare_object(problem) and Code.of(build.files).has(lack.used)
+        own = [call for call in calls if re.search(lack.used, call.name)]
+        is_its_refusal = any(call.error and call.error in problem.message for call in own)
+        has_lost_port = _OF_A_PORT.search(problem.message) and any(
+            "connectNative" in call.name and call.place.source == problem.place.source for call in own
         )
-        has_lost_port = "connectNative" in lack.used and "connectNative" in calls and _OF_A_PORT.search(problem.message)
-        if is_near or has_lost_port or re.search(lack.said, problem.message):
+        may_be_so = re.search(lack.said, problem.message) or (not nearby and _is_bare_object(problem))
+        if is_its_refusal or has_lost_port or re.search(lack.used, nearby):
+            return lack.sentence
+        if may_be_so and Code.of(build.files).has(lack.used):
             return lack.sentence
     return None
 

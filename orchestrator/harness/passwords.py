@@ -3,6 +3,8 @@
 from typing import Any
 
 BULLET = "•"
+# What exploring types. It is nobody's secret, and its steps need it.
+MADE_UP_PASSWORD = "correct-horse-9"
 
 # Anything shorter is in every other word, and its field shows bullets anyway.
 _SHORTEST = 4
@@ -15,7 +17,7 @@ class Passwords:
         self._typed: set[str] = set()
 
     def add(self, password: str) -> None:
-        if len(password := password.strip()) >= _SHORTEST:
+        if len(password := password.strip()) >= _SHORTEST and password != MADE_UP_PASSWORD:
             self._typed.add(password)
 
     def hide(self, value: Any) -> Any:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
 from engines.base import Install, Presence, file_of, is_own_address
-from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Problem
+from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem
 from orchestrator.build.package import Build
-from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about
+from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about, only_misses_html
 from orchestrator.harness.network.proxy import Proxy
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.harness.settle import SettlerMemory
@@ -22,6 +22,7 @@ from orchestrator.workspace.settings import Settings
 # One reload is a common way to apply a setting.
 _RELOADS_IN_A_LOOP = 3
 _MISSING_PARTS_NAMED = 10
+_LACKS_A_REPLY = re.compile(r"undefined|message (port|channel) closed")
 _ADD_IT_FIRST = "Add it at the top level of the script, before any await or callback, and wait inside it."
 _RELATIVE_URL = (
     "In a content script's style sheet or markup, Chromium takes a relative URL from the page. "
@@ -56,6 +57,9 @@ class Evidence:
     def begin_step(self) -> None:
         self.step_times.append(time.time() - CLOCK_SLACK)
 
+    def start_of_step_at(self, moment: float) -> float:
+        return max((began for began in self.step_times if began <= moment), default=0.0)
+
 
 @dataclass(frozen=True)
 class Problems:
@@ -70,21 +74,28 @@ def judge_problems(
     journal = process.engine.journal
     found: dict[bool, list[Note]] = {True: [], False: []}
     ignored, left_out = set(), Counter[bool]()
+    late: dict[Place, list[Note]] = {}
     for problem in _without_repeats(journal.problems):
         note = _note(problem, build)
         if note.message in evidence.expected_errors:
             continue
-        is_error = problem.kind != "notice" and (problem.kind != "console" or settings.strict)
+        is_harmless = problem.kind == "notice" or only_misses_html(problem, process.proxy.site, build)
+        is_error = not is_harmless and (problem.kind != "console" or settings.strict)
         if _is_ignored(note, settings.ignore_errors):
             ignored.add((note.location, note.message))
+        elif is_error and (listener := _listener_that_replied_late(problem, journal, evidence)):
+            late.setdefault(listener, []).append(note)
         elif len(found[is_error]) >= PROBLEMS_KEPT_WHOLE:
             left_out[is_error] += 1
         elif explanation := _ADD_IT_FIRST if problem.kind == "missed-event" else explain(problem, build):
             found[is_error].append(replace(note, explanation=explanation))
+        elif is_error and (doubted := doubt_about(problem, process, build, evidence)):
+            found[True].append(replace(note, doubt=doubted.sentence, follows_blocked_request=doubted.is_about_requests))
         else:
-            doubt = doubt_about(problem, process, build, evidence) if is_error else None
-            found[is_error].append(replace(note, doubt=doubt))
-    errors, dropped = found[True], journal.dropped
+            found[is_error].append(note)
+    at_listeners = (_late_reply(listener, senders, build) for listener, senders in late.items())
+    errors = [*found[True], *(note for note in at_listeners if note.message not in evidence.expected_errors)]
+    dropped = journal.dropped
     unread = left_out[True] + dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])
     if unread:
         # These have not been looked at, so by themselves they prove nothing.
@@ -107,6 +118,24 @@ def _without_repeats(problems: list[Problem]) -> list[Problem]:
         for one in problems
         if one.kind not in ("logged", "console") or (one.kind == "logged") == (one.message in only_logged)
     ]
+
+
+def _listener_that_replied_late(problem: Problem, journal: Journal, evidence: Evidence) -> Place | None:
+    """In the same step, before the message's sender failed for want of the reply."""
+    if not (journal.late_replies and _LACKS_A_REPLY.search(problem.message)):
+        return None
+    began = evidence.start_of_step_at(problem.time)
+    in_step = (place for called, place in journal.late_replies if began <= called <= problem.time + CLOCK_SLACK)
+    return next((place for place in in_step if place.source != problem.place.source), None)
+
+
+def _late_reply(listener: Place, senders: list[Note], build: Build) -> Note:
+    message = "This onMessage listener calls sendResponse too late, so the sender gets no reply."
+    failures = dict.fromkeys(f"{one.location}: {one.message}".lstrip(": ") for one in senders)
+    explanation = (
+        f"Return true from it, so that the channel stays open. Its senders fail at {'; '.join(list(failures)[:3])}"
+    )
+    return replace(_note(Problem(0, listener, "uncaught", message), build), explanation=explanation)
 
 
 def why_gone(presence: Presence) -> list[Note]:

@@ -5,7 +5,7 @@ from manifest_adapters.surfaces import permissions
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.site import Site
+from orchestrator.harness.network.site import BlockedRequests, Site
 from orchestrator.harness.process import BrowserProcess, Surroundings
 from orchestrator.harness.self_check import start_checked
 
@@ -35,11 +35,18 @@ class ReusedBrowser:
         self.reusable = False
         self._cannot_start: BrowserUnavailable | None = None
 
-    async def install(self, build: Build, surroundings: Surroundings, *, slow_machine: bool = False) -> Harness:
+    async def install(
+        self,
+        build: Build,
+        surroundings: Surroundings,
+        *,
+        slow_machine: bool = False,
+        blocked_requests: BlockedRequests = "fail",
+    ) -> Harness:
         """A new installation, with nothing stored. The harness holds the browser's answer, which may be a refusal."""
         if self._cannot_start:
             raise self._cannot_start
-        self.process.proxy.site = Site(surroundings.network)
+        self.process.proxy.site = Site(surroundings.network, blocked_requests=blocked_requests)
         before = self.process.started_in
         self.reusable &= before is not None and before.launch_choices == surroundings.launch_choices
         if not await self._reset_for(build):

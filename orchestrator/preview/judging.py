@@ -6,9 +6,9 @@ from orchestrator.browsers import Browser
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.harness.harness import Harness
 from orchestrator.preview.live import Preview
+from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
-from orchestrator.verify.rungs.run import run_rungs
-from orchestrator.verify.rungs.step import Plan
+from orchestrator.verify.usual_run import judge_as_it_runs
 from orchestrator.workspace.settings import Settings
 
 
@@ -21,10 +21,10 @@ async def judge_live(preview: Preview, settings: Settings, env: Mapping[str, str
 
     async def judge(harness: Harness) -> Run:
         if harness.install.refusal:
-            return await run_rungs(harness, plan)
+            return await judge_as_it_runs(harness, plan)
         surface, host = harness.surface.name if harness.surface else None, harness.host
         await harness.close_surface()
-        run = await run_rungs(harness, plan)
+        run = await judge_as_it_runs(harness, plan)
         if run.hung:
             await harness.recover(None)
         if harness.engine.alive:

@@ -14,10 +14,9 @@ from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.baseline.retrying import ReadSteps, gone_when_retried
-from orchestrator.verify.differences import may_differ, with_differences
-from orchestrator.verify.judge import Judge
+from orchestrator.verify.judge import Judge, may_differ, with_differences
+from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
-from orchestrator.verify.rungs.step import Plan
 from orchestrator.verify.scenario import Scenario
 from orchestrator.verify.scenario_runs import combined
 from orchestrator.verify.source_lines import with_source_lines
@@ -57,7 +56,7 @@ async def verify_all(
     judges = kept_judges or {browser: Judge(browser, surroundings) for browser in settings.browsers}
     builder_for = partial(Builder, env=surroundings.env, progress=progress, disabled_rules=settings.disable_rules)
     plans = [
-        Plan(settings, builder_for(path, outputs=lambda: settings.built), None, screenshots, None, on_stage, baseline)
+        Plan(settings, builder_for(path, outputs=lambda: settings.built), None, screenshots, on_stage, baseline)
         for _, path in paths
     ]
     # Each scenario is judged as if it were the only one.

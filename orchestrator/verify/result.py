@@ -14,10 +14,7 @@ from orchestrator.harness.pages import View
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.notes import RUNGS, Note, Rung, Verdict, build_errors, worst
 from orchestrator.verify.baseline.entries import Entry
-
-SecondVisit = Literal["awake", "stopped"]
-Observed = Mapping[str, Any]
-"""What a run stored and showed, as JSON that can be compared."""
+from orchestrator.verify.record.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -141,12 +138,8 @@ class Run:
     """The output folder, or the manifest, that was judged, when the path that was given is not that."""
     seconds: float = 0.0
     rung_seconds: Mapping[Rung, float] = field(default_factory=dict)
-    observed: Observed = field(default_factory=dict)
-    revisited: Observed | None = None
-    """What a second visit found, if there was one."""
-    restarted: Observed = field(default_factory=dict)
-    """The same, after the background was then stopped and started once more."""
-    uses_randomness: bool = False
+    recorded: Trace | None = None
+    """The usual steps, which later checks compare and run again."""
     coverage: Coverage | None = None
     """None when nothing was installed."""
     explored: Explored | None = None

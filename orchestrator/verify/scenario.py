@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from orchestrator.browsers import Browser, EngineChoice
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
-from orchestrator.workspace.settings import Settings
 
 
 @dataclass(frozen=True)
 class Line:
-    """`settings` are those that it would have as a command. `engine` is its own `--engine`."""
+    """`engine` is its own `--engine`."""
 
     number: int
     action: Action[Outcome]
-    settings: Settings
     engine: EngineChoice = "both"
 
 

@@ -99,7 +99,7 @@ class Using:
         """A line of a finding's."""
         parsed = parse_line(line, 1, self._context())
         async with self._turn():
-            return await self._run(parsed.action, parsed.settings)
+            return await self._run(parsed.action, self._context().settings(engine=parsed.engine))
 
     async def reset(self, surface: str | None) -> Answer:
         """With nothing stored, and then this surface open. A recording starts anew too."""

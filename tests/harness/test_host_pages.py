@@ -33,3 +33,17 @@ def test_a_popup_opens_over_a_blank_tab(user):
     user.do("preview-open popup")
     user.do(f"expect-text #out 'about:blank {'ran' if harness.browser.family == 'firefox' else 'refused'}'")
     assert user.do("preview-navigate generic").facts["title"] == "Example Domain"
+
+
+def test_other_documents_have_their_own_types(user):
+    for name in ("json", "xml", "text"):
+        assert user.do(f"preview-navigate {name}").facts["fixture"] == name
+        page = user.harness.shown().page
+        assert "kettle" in user.wait(page.view()).text
+        assert user.wait(page.controls())
+        assert user.do("preview-navigate list").facts["fixtures"][name]
+    types = user.do("preview-storage local").areas["local"]
+    assert (types["/text"], types["/xml"].partition("/")[2]) == ("text/plain", "xml")
+    # Firefox's JSON viewer lets no content script in.
+    assert types.get("/json") == {"chromium": "application/json", "firefox": None}[user.harness.browser.family]
+    assert not user.errors()

@@ -267,7 +267,7 @@ def test_exploring_goes_where_an_item_and_its_parent_are_offered_or_says_why_not
         ],
         "firefox",
     )
-    assert [move.name for move in menu_moves(menu, [menu]) if "suspend" not in move.name] == [
+    assert [move.name for move in menu_moves(menu) if "suspend" not in move.name] == [
         "preview-navigate https://a.test/; preview-menu picture --context image",
         "preview-navigate https://a.test/; preview-menu picture --context frame",
     ]

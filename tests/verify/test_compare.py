@@ -1,6 +1,5 @@
 """The comparison itself, on values such as runs give."""
 
-import asyncio
 import random
 
 import pytest
@@ -9,8 +8,7 @@ from hypothesis import strategies as st
 
 from orchestrator.json_values import ABSENT
 from orchestrator.verify.compare.alignment import changes
-from orchestrator.verify.compare.confirm import confirmed
-from orchestrator.verify.compare.observed import observed
+from orchestrator.verify.compare.observed import comparable_mismatches, portable
 from orchestrator.verify.compare.texts import differing_lines
 from orchestrator.verify.compare.values import mismatches
 
@@ -75,11 +73,11 @@ def test_values_differ_only_in_parts_that_each_side_repeats(left, right, wanted)
 
 def test_the_extensions_own_names_are_alike_in_both_engines():
     def stored(address, own_id, window):
-        return {"local": {"home": f"{address}/a.html", own_id: 1, "from": {"windowId": window}}}
+        return {"storage": {"local": {"home": f"{address}/a.html", own_id: 1, "from": {"windowId": window}}}}
 
     gecko = {"browser_specific_settings": {"gecko": {"id": "tabs@example.test"}}}
-    chromium = observed({}, stored(f"chrome-extension://{'abcd' * 8}", "abcd" * 8, 7), {}, {})
-    firefox = observed(gecko, stored("moz-extension://0f3b2c9e-1111-4222", "tabs@example.test", 1), {}, {})
+    chromium = portable({}, stored(f"chrome-extension://{'abcd' * 8}", "abcd" * 8, 7))
+    firefox = portable(gecko, stored("moz-extension://0f3b2c9e-1111-4222", "tabs@example.test", 1))
     assert chromium == firefox
     assert "a.html" in chromium["storage"]["local"]["home"]
 
@@ -93,7 +91,7 @@ def test_sides_that_once_gave_the_same_value_never_differ(left, right, shared):
 
 @pytest.mark.parametrize("gecko", [None, "an id", ["an id"], {"id": 7}])
 def test_gecko_settings_may_be_anything_that_chromium_ignores(gecko):
-    seen = observed({"browser_specific_settings": {"gecko": gecko}}, {"local": {"a": "an id"}}, {}, {})
+    seen = portable({"browser_specific_settings": {"gecko": gecko}}, {"storage": {"local": {"a": "an id"}}})
     assert seen["storage"] == {"local": {"a": "an id"}}
 
 
@@ -106,13 +104,20 @@ def test_random_numbers_and_shuffles_are_no_difference_and_hide_none(beside):
         answers = "\n".join(chance.sample(["Paris", "Rome", "Oslo", "Bern", "Riga", "Lima"], 6))
         return {"storage": {"local": {"dice": f"Due {word} then {dice} done", "quiz": f"Pick\n{answers}\nNext"}}}
 
-    async def again():
-        return run(beside[0]), run(beside[1])
+    def lasting():
+        """As the replayer does: it stops at the first run that rules a mismatch out."""
+        left, right = ([run(word) for _ in range(6)] for word in beside)
+        each = [comparable_mismatches(left[:count], right[:count]) for count in range(1, 7)]
+        return tuple(one.where for one in each[-1]) if all(each) else ()
 
-    async def verdicts():
-        return {tuple(one.where for one in await confirmed(True, *await again(), again)) for _ in range(60)}
+    assert {lasting() for _ in range(60)} == {("storage.local.dice",) if beside[0] else ()}
 
-    assert asyncio.run(verdicts()) == {("storage.local.dice",) if beside[0] else ()}
+
+def test_keys_that_are_named_for_a_tab_are_no_difference_from_the_first_run():
+    assert found([{"tab-1843201993": 1, "todo-1": 1}], [{"tab-3": 1, "todo-2": 1}]) == [
+        ("todo-1", 1, ABSENT),
+        ("todo-2", ABSENT, 1),
+    ]
 
 
 def test_a_large_page_is_compared_word_by_word():

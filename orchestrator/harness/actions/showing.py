@@ -18,7 +18,7 @@ from orchestrator.harness.network.rules import (
     matches_url,
     url_pattern,
 )
-from orchestrator.harness.network.site import GENERIC, HOME, Elsewhere, fixture_pages, fixture_summaries
+from orchestrator.harness.network.site import BLANK, GENERIC, HOME, Elsewhere, fixture_pages, fixture_summaries
 from orchestrator.harness.pages import Shown
 from orchestrator.loopback import is_loopback
 from orchestrator.parameters import Param, offering
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 
-BLANK = "about:blank"
 _PAGE = re.compile(r"[^:?#]+\.x?html?([?#].*)?", re.IGNORECASE)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)=([ -~]*)", re.ASCII)
 _LONGEST_DELAY = 600
@@ -120,7 +119,7 @@ class Navigate(Action[Done]):
             url, harness.site.fixture = _address_of(harness, self.fixture), self.fixture
         harness.chosen_url = url
         state = await (await harness.visit(url)).page.state()
-        name = None if url == BLANK else harness.site.fixture_at(url)
+        name = harness.site.fixture_at(url)
         summary = [f"Fixture {name}: {fixture_summaries()[name]}"] if name else []
         text = "\n".join([f"The host page is {state.url}, titled {state.title!r}.", *summary])
         return Done(text, {"url": state.url, "title": state.title, "fixture": name})

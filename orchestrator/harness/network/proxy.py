@@ -14,7 +14,7 @@ from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.forward import forward
 from orchestrator.harness.network.rules import Route
 from orchestrator.harness.network.site import Answer, Elsewhere, Site, is_fixture_host
-from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own, purpose_of
+from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own, is_from_a_script, purpose_of
 
 _CHUNK = 65536
 _BODY_KEPT = 65536
@@ -141,6 +141,7 @@ class Proxy:
             head = await client.head()
         headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
         request = Request(time.time(), head.method.decode(), origin + head.target.decode())
+        request = replace(request, is_from_a_script=is_from_a_script(request.method, headers))
         # A download has no Accept header either, and the browsers themselves never call the fixtures' host.
         if is_browsers_own(request.url, headers) and not is_fixture_host(request.url):
             return
@@ -154,6 +155,8 @@ class Proxy:
         # A preflight asks on behalf of the request that is to follow.
         asked_for = headers.get("access-control-request-method") if request.method == "OPTIONS" else None
         answer = self.site.answer_for(request.url, asked_for or request.method, purpose_of(headers))
+        if answer is Elsewhere.BLOCK and "upgrade" not in headers:
+            answer = self.site.in_place_of_failing(purpose_of(headers))
         if asked_for and isinstance(answer, Route):
             await client.send(request.method, 204, _for_any_origin(headers))
             return

@@ -4,6 +4,7 @@ import mimetypes
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from orchestrator.fixtures import FIXTURES
@@ -14,6 +15,14 @@ FIXTURE_HOST = "example.com"
 HOME = f"https://{FIXTURE_HOST}/"
 PAGES = FIXTURES / "pages"
 GENERIC = "generic"
+BLANK = "about:blank"
+
+# An HTML fixture has its summary in its own description.
+_OTHER_DOCUMENTS = {
+    "json.json": "A JSON document, which Firefox shows in its own viewer.",
+    "text.txt": "A plain text document.",
+    "xml.xml": "An XML document with no style sheet.",
+}
 
 # What a saved page loads from beside itself. The other files in its folder are not served.
 _PAGE_ASSETS = (
@@ -26,6 +35,11 @@ _PAGE_ASSETS = (
     "video/",
     "text/vtt",
 )
+
+
+BlockedRequests = Literal["fail", "answer", "wait"]
+"""What a script's request to a host that we do not reach gets. The last two test whether failing caused an error."""
+_NEVER = 600
 
 
 class Elsewhere(Enum):
@@ -45,14 +59,18 @@ class Answer:
 
 
 def fixture_pages() -> dict[str, Path]:
-    return {page.stem: page for page in sorted(PAGES.glob("*.html"))}
+    return {page.stem: page for page in sorted([*PAGES.glob("*.html"), *map(PAGES.joinpath, _OTHER_DOCUMENTS)])}
 
 
 def fixture_summaries() -> dict[str, str]:
+    return {name: _OTHER_DOCUMENTS.get(page.name) or _description_of(page) for name, page in fixture_pages().items()}
+
+
+def _description_of(page: Path) -> str:
     from lxml import html
 
-    found = {name: html.parse(str(page)).find(".//meta[@name='description']") for name, page in fixture_pages().items()}
-    return {name: "" if meta is None else meta.get("content", "") for name, meta in found.items()}
+    meta = html.parse(str(page)).find(".//meta[@name='description']")
+    return "" if meta is None else meta.get("content", "")
 
 
 @dataclass
@@ -65,8 +83,11 @@ class Site:
     own_apps: set[str] = field(default_factory=set)
     added_routes: list[Route] = field(default_factory=list)
     """Those that actions have added, the latest first."""
+    blocked_requests: BlockedRequests = "fail"
 
     def answer(self, url: str, method: str = "GET") -> Answer | Route | Elsewhere:
+        if url == BLANK:
+            return Elsewhere.BLOCK
         if route := next((one for one in (*self.added_routes, *self.network.routes) if one.matches(url, method)), None):
             return route
         if self.network.page and url in self.placeholder_urls:
@@ -88,6 +109,14 @@ class Site:
             return self.answer(url)
         is_page = isinstance(answer, Answer) and answer.file.suffix in (".html", ".htm")
         return Elsewhere.NOT_FOUND if is_page and purpose == "part" else answer
+
+    def in_place_of_failing(self, purpose: Purpose) -> Route | Elsewhere:
+        """A script or a style gets an empty file either way, since its page would wait for it."""
+        if self.blocked_requests == "fail":
+            return Elsewhere.BLOCK
+        if purpose != "data":
+            return Route("*", None, headers=(("Content-Type", "text/javascript"),))
+        return Route("*", None, body="{}", delay=_NEVER if self.blocked_requests == "wait" else 0)
 
     def _page_at(self, url: str, path: str) -> Answer | Elsewhere:
         asset = _inside(self.network.page.parent, path) if self.network.page else None

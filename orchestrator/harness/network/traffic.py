@@ -29,6 +29,7 @@ class Request:
     blocked: bool = False
     body: str = ""
     """Its start. That of a request which is passed on to a real host is not read."""
+    is_from_a_script: bool = False
 
 
 class Traffic:
@@ -65,6 +66,12 @@ def purpose_of(headers: Mapping[str, str]) -> Purpose:
     if "upgrade-insecure-requests" in headers:
         return "tab"
     return "data" if _is_for_script(headers) or headers.get("accept", "").startswith("text/html") else "part"
+
+
+def is_from_a_script(method: str, headers: Mapping[str, str]) -> bool:
+    """Not a page, one of its parts, a preflight, or an icon or a web manifest that a browser fetches by itself."""
+    is_data = purpose_of(headers) == "data" and headers.get("sec-fetch-dest") != "manifest"
+    return is_data and method != "OPTIONS"
 
 
 def is_browsers_own(url: str, headers: Mapping[str, str]) -> bool:

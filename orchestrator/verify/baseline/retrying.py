@@ -9,8 +9,8 @@ from orchestrator.notes import RUNGS
 from orchestrator.verify.baseline.entries import UPDATE, Entry, Origin
 from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.judge import Judge
+from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
-from orchestrator.verify.rungs.step import Plan
 from orchestrator.verify.scenario import Scenario
 
 ReadSteps = Callable[[Sequence[str]], Scenario | None]
@@ -34,7 +34,7 @@ async def gone_when_retried(
         for entry, origin in undecided[browser].items():
             if origin.steps and can_be_retried(entry, origin) and (scenario := read(origin.steps)):
                 if origin.steps not in runs:
-                    runs[origin.steps] = await judges[browser].run(replace(plan, scenario=scenario, baseline=None))
+                    runs[origin.steps] = await judges[browser].verify(replace(plan, scenario=scenario, baseline=None))
                 has_gone[entry] = _shows_it_gone(runs[origin.steps], entry)
         return has_gone
 

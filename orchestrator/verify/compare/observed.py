@@ -1,13 +1,18 @@
-"""What a run stored and showed, in a form that is the same wherever the extension is installed."""
+"""What a step has left behind, in a form that is the same wherever the extension is installed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_object
-from orchestrator.harness.pages import View
-from orchestrator.verify.result import Observed
+from orchestrator.json_values import ABSENT
+from orchestrator.verify.compare.values import Mismatch, mismatches
+
+Observed = Mapping[str, Any]
+"""JSON, with such keys as `storage` and `surfaces`."""
+
+LISTS = ("tabs", "requests", "downloads", "notifications")
 
 _OWN_ADDRESS = re.compile(r"(?:chrome|moz)-extension(:|%3A)(//|%2F%2F)[\w-]+")
 _OWN_ID = r"\b[a-p]{32}\b|\b[0-9a-f]{40}@temporary-addon"
@@ -16,16 +21,28 @@ _NUMBERED_BY_THE_BROWSER = {"tabId", "windowId", "frameId", "groupId", "openerTa
 _DEEPEST = 64
 
 
-def observed(
-    manifest: Manifest, storage: Mapping[str, Any], views: Mapping[str, View], readings: Mapping[str, Any]
-) -> Observed:
-    """`readings` are what a scenario's lines read."""
-    surfaces = {
-        name: {"text": view.text, **({"url": view.url, "markup": view.markup} if name == "content" else {})}
-        for name, view in views.items()
-        if not view.closed
-    }
-    return portable(manifest, {"storage": dict(storage), "surfaces": surfaces, "scenario": dict(readings)})
+def joined(parts: Iterable[Observed]) -> Observed:
+    whole: dict[str, dict[str, Any]] = {}
+    for part in parts:
+        for name, values in part.items():
+            whole.setdefault(name, {}).update(values)
+    return whole
+
+
+def as_rows(rows: Iterable[str]) -> str:
+    # The browsers number a second file of one name in different ways.
+    return "\n".join(sorted({re.sub(r" ?\(\d+\)(?=(\.\w+)?$)", "", row) for row in rows}))
+
+
+def comparable_mismatches(left: Sequence[Observed], right: Sequence[Observed]) -> list[Mismatch]:
+    found = [
+        one
+        for one in mismatches(left, right)
+        # A surface that only one side opens is reported elsewhere, and so is a line that only one side runs.
+        if one.where.startswith("storage.") or ABSENT not in (one.left, one.right)
+    ]
+    text_differs = any(one.where == "surfaces.content.text" for one in found)
+    return [one for one in found if not (text_differs and one.where == "surfaces.content.markup")]
 
 
 def portable(manifest: Manifest, values: dict[str, Any]) -> Observed:

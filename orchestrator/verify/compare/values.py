@@ -25,7 +25,9 @@ def mismatches(left: Sequence[Any], right: Sequence[Any], where: str = "") -> It
     elif shapes[0] != shapes[1]:
         yield Mismatch(where, _steady(left), _steady(right))
     elif isinstance(first, dict):
-        numbered = _patterns_of_varying_keys(left) | _patterns_of_varying_keys(right)
+        numbered = (
+            _patterns_of_varying_keys(left) | _patterns_of_varying_keys(right) | _patterns_of_ids(first, right[0])
+        )
         for key in sorted(key for key in first.keys() | right[0].keys() if _pattern(key) not in numbered):
             yield from mismatches(_under(left, key), _under(right, key), f"{where}.{key}" if where else key)
     elif isinstance(first, list):
@@ -46,6 +48,11 @@ def _patterns_of_varying_keys(runs: Sequence[dict[str, Any]]) -> set[str]:
     """Keys such as `tab-17`, whose number changes from run to run. Firefox gives a tab the same id each time."""
     unsteady = {key for run in runs for key in run if any(key not in other for other in runs)}
     return {_pattern(key) for key in unsteady if _pattern(key) != key}
+
+
+def _patterns_of_ids(left: dict[str, Any], right: dict[str, Any]) -> set[str]:
+    """Keys that only one side has, with a number as long as Chromium's for a tab, which no run would repeat."""
+    return {_pattern(key) for key in left.keys() ^ right.keys() if re.search(r"\d{6}", key)}
 
 
 def _kind(value: Any) -> type:

@@ -1,25 +1,32 @@
 """The moves that are still to be made, and which comes next."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
-from orchestrator.verify.explore.moves import Move
-from orchestrator.verify.explore.page_moves import shape_of, with_target
+from orchestrator.verify.explore.moves import AGAIN, Move
+from orchestrator.verify.explore.page_moves import is_field, with_target
+from orchestrator.verify.record.offers import without_numbers
 
-# A page's further controls wait until the other pages and the events have had their turn.
-_MOVES_IN_A_ROUND = 16
-# A list that grows, or whose names change at random, is one kind of control. So the agenda comes to an end.
-_FIRST_ALIKE, _MOST_ALIKE, _MOST_IN_ONE_SHAPE = 2, 4, 40
+# The costs that order the moves, in actions.
+_A_ROUND, _GOING_ELSEWHERE = 10, 8
+_SHARE_WHEN_NEW_CODE_RAN = 0.25
+# Controls are alike when they share their listeners and their place in the page, as a list's rows do. Of those that a
+# move has added only a few are used, or a list that grows would never let the agenda end.
+_FIRST_ALIKE, _MOST_ADDED_ALIKE, _MOST_ALIKE = 2, 4, 40
+_FIELDS_OF_A_FORM = 8
+_LONGEST_DELAY = 1.75
 
 
 class Agenda:
     def __init__(self, is_wanted: Callable[[Move], bool]) -> None:
-        self._is_wanted = is_wanted
         self.pending: list[Move] = []
+        self.left_out: dict[Hashable, list[Move]] = {}
+        """Those past the limit, by what they are like."""
+        self._is_wanted = is_wanted
         self._known: set[Hashable] = set()
         self._counts: Counter[Hashable] = Counter()
+        self._spent: dict[Hashable, float] = {}
 
     def add(self, moves: Iterable[Move], cause: Move | None = None) -> None:
         """What a move has just brought about comes first, while it is on show."""
@@ -27,34 +34,52 @@ class Agenda:
         new = list(filter(None, map(self._admitted, unknown)))
         self.pending = [*new, *self.pending] if cause else [*self.pending, *new]
 
+    def take(self, move: Move) -> None:
+        """It may come from another browser's agenda."""
+        self._known.add(move.key)
+        self.pending = [one for one in self.pending if one.key != move.key]
+
+    def charge(self, move: Move, actions: int, *, has_run_new_code: bool) -> None:
+        """A way in that runs new code gets more turns."""
+        cost = actions * (_SHARE_WHEN_NEW_CODE_RAN if has_run_new_code else 1)
+        self._spent[move.way_in] = self._spent.get(move.way_in, 0) + cost
+
+    def next(self, is_at_hand: Callable[[Move], bool], *, is_time_short: bool = False) -> Move | None:
+        """From the way in that has had least. Repeats wait for all first moves, unless the time is short."""
+
+        def cost(move: Move) -> float:
+            return self._spent.get(move.way_in, 0) + _A_ROUND * move.round + _GOING_ELSEWHERE * (not is_at_hand(move))
+
+        earliest = min((move.round for move in self.pending), default=0)
+        limit = AGAIN if earliest < AGAIN else int(earliest - AGAIN) + AGAIN + 1
+        return min((move for move in self.pending if move.round < limit or is_time_short), key=cost, default=None)
+
     def _admitted(self, move: Move) -> Move | None:
         self._known.add(move.key)
         if not self._is_wanted(move):
             return None
-        if not isinstance(move.needs, tuple):
+        if not (move.needs and (move.control or move.needs[0] == "alarm")) or move.variation:
             return move
-        page, name = move.needs
-        alike = 0
-        if move.control:
-            (path, label), use = shape_of(move.control), (with_target(move.steps, move.control, "*"), move.round)
-            alike = self._count((page, path, label, use))
-            if self._count((page, path, use)) > _MOST_IN_ONE_SHAPE:
-                return None
-        elif page == "alarm":
-            alike = self._count((page, re.sub(r"[0-9a-f-]{8,}|\d+", "", name), len(move.steps)))
-        if alike > _MOST_ALIKE:
+        page, control = move.needs[0], move.control
+        if control:
+            use = with_target(move.actions, control, "*"), move.round
+            shape: Hashable = page, without_numbers(control.path), control.listeners, use
+            in_shape, alike = self._count(shape), self._count((shape, without_numbers(control.hint)))
+            # One that runs no listener of its own, or none that an earlier control lacked, is unlikely to run new code.
+            is_button = control.kind in ("button", "link", "other")
+            known = (
+                self._count((page, control.listeners, control.kind, use)) if control.listeners or not is_button else 0
+            )
+            delay = max(known - (_FIELDS_OF_A_FORM if is_field(control) else _FIRST_ALIKE), 0) / 4
+        else:
+            shape, delay = (page, without_numbers(str(move.needs[1])), len(move.actions)), 0
+            in_shape = alike = self._count(shape)
+        is_added = bool(move.cause and move.cause.needs) or not control
+        if in_shape > _MOST_ALIKE or (is_added and alike > _MOST_ADDED_ALIKE):
+            self.left_out.setdefault(shape, []).append(move)
             return None
-        delay = self._count(page) // _MOVES_IN_A_ROUND + (alike > _FIRST_ALIKE)
-        return replace(move, round=move.round + delay)
+        return replace(move, round=move.round + min(delay + (alike > _FIRST_ALIKE), _LONGEST_DELAY))
 
     def _count(self, kind: Hashable) -> int:
         self._counts[kind] += 1
         return self._counts[kind]
-
-    def next(self, is_at_hand: Callable[[Move], bool]) -> Move | None:
-        """The earliest round's, and one of the whole round before it if that saves going to another page."""
-        if not self.pending:
-            return None
-        earliest = min(move.round for move in self.pending)
-        near = [move for move in self.pending if move.round < int(earliest) + 1 and is_at_hand(move)]
-        return min(near or self.pending, key=lambda move: move.round)

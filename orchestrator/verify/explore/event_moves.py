@@ -1,5 +1,6 @@
 """The moves that cause the browser's events, chosen by what the extension listens for."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -22,7 +23,8 @@ from orchestrator.harness.actions.triggers import (
 )
 from orchestrator.harness.menu_rules import Menu, Way
 from orchestrator.harness.network.site import HOME
-from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, LAST, Move, Place, Steps
+from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, LAST, Location, Move, Variation
+from orchestrator.verify.record.trace import Actions
 
 _DATA: dict[str, BrowserData] = {
     "bookmarks": "bookmark",
@@ -42,28 +44,36 @@ _CONTEXTS = {
     "password": ("login", "input[type=password]"),
 }
 _MENU_ITEMS_AT_ONCE = 8
+_ENDED_BY_A_RESTART = re.compile(r"[sS]ession|\.alarms\.create|\.register|[mM]enus\.create|\.updateDynamicRules")
 
 
-def event_moves(manifest: Manifest, listened: Collection[str], sites: Collection[Navigate]) -> Iterator[Move]:
-    """`sites` are those that the extension names, where it may act otherwise than on any page."""
+def event_moves(
+    manifest: Manifest, listened: Collection[str], sites: Collection[Navigate], main: str
+) -> Iterator[Move]:
+    """`main` is the first host page. `sites` are those that the extension names, where it may act in another way."""
     granted = permissions(manifest)
     # So that a page which lists them has some.
     for name, data in _DATA.items():
         if name in granted:
             yield from _changes(data, is_heard=any(event.startswith(f"{name}.") for event in listened))
-    pressed: list[Steps] = [(PressButton(),)] * bool({"action.onClicked", "pageAction.onClicked"} & {*listened})
+    pressed: list[Actions] = [(PressButton(),)] * bool({"action.onClicked", "pageAction.onClicked"} & {*listened})
     if "commands.onCommand" in listened:
         pressed += [(FireCommand(name),) for name in as_object(manifest.get("commands")) if not name.startswith("_")]
-    for steps in pressed:
-        yield from _awake_and_stopped(Move(steps, steps, twice=True))
-        yield from (Move((site, steps), steps, Place(site), AFTER_THE_OTHERS, twice=True) for site in sites)
+    for actions in pressed:
+        yield from _awake_and_stopped(Move(actions, actions, times=2))
+        yield from (Move((site, actions), actions, Location(site), AFTER_THE_OTHERS, times=2) for site in sites)
     if "omnibox" in manifest:
         entered = (EnterInAddressBar("example"),)
-        yield from _awake_and_stopped(Move(entered, entered, twice=True))
+        yield from _awake_and_stopped(Move(entered, entered, times=2))
     if any(event.startswith(_WATCH_TABS) for event in listened):
-        yield from _browsing(listened, sites)
-    if manifest.get("background"):
-        yield Move("restart", (Restart(),), round=LAST)
+        yield from _browsing(listened, sites, main)
+
+
+def restart_moves(listened: Collection[str], calls: Collection[str]) -> Iterator[Move]:
+    """A restart costs a launch. It shows more than a stop of the background only with something that it ends."""
+    if "runtime.onStartup" in listened or any(_ENDED_BY_A_RESTART.search(call) for call in calls):
+        # Only a background that has stopped shows whether its listener is added in time.
+        yield Move("restart", (Suspend(), Restart()), round=LAST)
 
 
 def _changes(data: BrowserData, *, is_heard: bool) -> Iterator[Move]:
@@ -76,23 +86,24 @@ def _changes(data: BrowserData, *, is_heard: bool) -> Iterator[Move]:
     yield Move((data, "remove"), (*edits, ChangeData(data, "remove")), round=AGAIN)
 
 
-def _browsing(listened: Collection[str], sites: Collection[Navigate]) -> Iterator[Move]:
-    opened, closed = UseTabs("new", "article"), UseTabs("close")
-    yield Move("tabs", (opened, UseTabs("1"), UseTabs(HOME + "article"), Navigate("search"), closed))
+def _browsing(listened: Collection[str], sites: Collection[Navigate], main: str) -> Iterator[Move]:
+    """By their addresses, since a fixture that is only named may be shown on the extension's own site."""
+    article, closed = HOME + "article", UseTabs("close")
+    opened = UseTabs("new", article)
+    yield Move("tabs", (opened, UseTabs("1"), UseTabs(article), Navigate(HOME + "search"), closed))
     yield Move("tabs, stopped", (Suspend(), opened, Suspend(), closed), round=AGAIN)
-    yield from (Move(site, (), Place(site), AFTER_THE_OTHERS) for site in sites)
+    if main != HOME:
+        yield Move("tabs on its site", (UseTabs("new", main), closed), round=AFTER_THE_OTHERS)
+    yield from (Move(site, (), Location(site), AFTER_THE_OTHERS) for site in sites)
     if any(event.startswith("windows.") for event in listened):
-        yield from _awake_and_stopped(Move("windows", (UseTabs("new", "article", window=True), closed)))
+        yield from _awake_and_stopped(Move("windows", (UseTabs("new", article, window=True), closed)))
     if any(event.startswith("webNavigation.") for event in listened):
         yield Move("frames", (Navigate("frames"), Navigate("app"), Click("text=Sent")), round=AFTER_THE_OTHERS)
 
 
-def menu_moves(menu: Menu, in_each_browser: Collection[Menu]) -> Iterator[Move]:
-    # An item that names no context is for all of them in Firefox, and for pages in Chromium. Both can take the latter.
-    narrow = {item.id for one in in_each_browser for item in one.within_reach if "all" not in item.contexts}
+def menu_moves(menu: Menu) -> Iterator[Move]:
     for number, item in enumerate(menu.within_reach):
-        if not ("all" in item.contexts and item.id in narrow):
-            yield from _moves_of_item(menu, item, number)
+        yield from _moves_of_item(menu, item, number)
 
 
 def _moves_of_item(menu: Menu, item: MenuItem, number: int) -> Iterator[Move]:
@@ -104,9 +115,9 @@ def _moves_of_item(menu: Menu, item: MenuItem, number: int) -> Iterator[Move]:
         ways = [way for way in ways[:2] if way.context in ("page", "selection")] or ways[:1]
     for index, way in enumerate(ways):
         site, choice = _menu_choice(item, way, page)
-        steps, round_ = (choice,), FIRST + number // _MENU_ITEMS_AT_ONCE
-        move = Move(steps, steps, Place(Navigate(site) if site else None), round_, ("menu", item.id))
-        yield from _awake_and_stopped(replace(move, twice=True)) if index == 0 and number < 3 else [move]
+        actions, round_ = (choice,), FIRST + number // _MENU_ITEMS_AT_ONCE
+        move = Move(actions, actions, Location(Navigate(site) if site else None), round_, ("menu", item.id))
+        yield from _awake_and_stopped(replace(move, times=2)) if index == 0 and number < 3 else [move]
 
 
 def _menu_choice(item: MenuItem, way: Way, page: str | None) -> tuple[str | None, ChooseMenuItem]:
@@ -120,8 +131,8 @@ def _menu_choice(item: MenuItem, way: Way, page: str | None) -> tuple[str | None
 
 
 def alarm_moves(name: str) -> Iterator[Move]:
-    steps = (FireAlarm(name),)
-    return _awake_and_stopped(Move(steps, steps, needs=("alarm", name), twice=True))
+    actions = (FireAlarm(name),)
+    return _awake_and_stopped(Move(actions, actions, needs=("alarm", name), times=2))
 
 
 def notification_moves(shown: Notification) -> Iterator[Move]:
@@ -142,5 +153,9 @@ def _awake_and_stopped(move: Move) -> Iterator[Move]:
 
 def _when_stopped(move: Move) -> Move:
     return replace(
-        move, key=("stopped", move.key), steps=(Suspend(), *move.steps), round=move.round + AGAIN, twice=False
+        move,
+        key=(Variation.BACKGROUND_STOPPED, move.key),
+        actions=(Suspend(), *move.actions),
+        round=move.round + AGAIN,
+        times=1,
     )

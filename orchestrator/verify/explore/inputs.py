@@ -6,12 +6,13 @@ from contextlib import suppress
 from engines.keyboard import parse_key
 from engines.page_controls import PageControl
 from manifest_adapters.code import Code
+from orchestrator.harness.passwords import MADE_UP_PASSWORD
 
 _BY_KIND = {
     "email": "reader@example.com",
     "url": "https://example.com/",
     "tel": "5550100",
-    "password": "correct-horse-9",
+    "password": MADE_UP_PASSWORD,
     "date": "2030-01-15",
     "time": "10:30",
     "datetime-local": "2030-01-15T10:30",

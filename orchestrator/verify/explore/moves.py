@@ -2,20 +2,30 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from engines.page_controls import PageControl
 from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate
+from orchestrator.verify.record.trace import Actions
 
-Steps = tuple[Action[Outcome], ...]
-
-# Moves are made in the order of their rounds. A page with many controls puts some of them off to later rounds.
+# A move of a later round waits for those of earlier ones. From `AGAIN` on, it repeats an earlier move in another state.
 FIRST, AFTER_THE_OTHERS, AGAIN, LAST = 0.0, 0.5, 2.5, 3.5
 
 
+class Variation(Enum):
+    """The first part of the key of a move that varies another."""
+
+    DIALOG_ACCEPTED = auto()
+    BACKGROUND_STOPPED = auto()
+    REPEATED = auto()
+    RETRIED = auto()
+
+
 @dataclass(frozen=True)
-class Place:
+class Location:
     """`site` shows the host page: None is the one that a scenario starts on. `page` then opens or chooses a page."""
 
     site: Navigate | None = None
@@ -27,21 +37,33 @@ class Move:
     """No two moves with one `key` are made."""
 
     key: Hashable
-    steps: Steps
-    place: Place = Place()
+    actions: Actions
+    location: Location = Location()
     round: float = FIRST
-    needs: Hashable = None
-    """The control, menu item, alarm or notification that must be on offer."""
-    twice: bool = False
-    """The last step is repeated, if it can be."""
+    needs: tuple[str, Hashable] | None = None
+    """The control, tab, menu item, alarm or notification that must be on offer."""
+    times: int = 1
+    """How often the last action is done, while it can be."""
     control: PageControl | None = None
-    """As it was when the steps were written."""
+    """As it was when the actions were written."""
     writes_seen: int | None = None
-    """For a repeat: it is made only if another place has stored something, beyond this many writes."""
+    """For a repeat: it is made only if another location has stored something, beyond this many writes."""
     cause: "Move | None" = None
     """The move after which it was first on offer."""
 
     @property
     def name(self) -> str:
-        lines = [step.line for step in (self.place.site, self.place.page, *self.steps) if step]
-        return "; ".join(lines)
+        return "; ".join(action.line for action in (self.location.site, self.location.page, *self.actions) if action)
+
+    @property
+    def variation(self) -> Variation | None:
+        first = self.key[0] if isinstance(self.key, tuple) else None
+        return first if isinstance(first, Variation) else None
+
+    @property
+    def way_in(self) -> Hashable:
+        """A page, a site, the menu, or a kind of event. Exploring takes turns among these."""
+        if self.needs:
+            return self.needs[0]
+        kinds = (type(action) for action in self.actions if not isinstance(action, Suspend))
+        return next(kinds, None) or self.location.page or "host pages"

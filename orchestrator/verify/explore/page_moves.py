@@ -1,14 +1,16 @@
 """The moves that the controls of a page offer."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.harness.actions.interacting import Click, Drag, Hover, Press, Scroll, Select, Type
 from orchestrator.verify.explore.inputs import fitting_value
-from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Move, Place, Steps
+from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Location, Move
+from orchestrator.verify.record.offers import PageControls
+from orchestrator.verify.record.trace import Actions
 
 _NOT_TYPED_INTO = ("button", "link", "select", "other", "checkbox", "radio", "file")
 _PRESSES = {"click", "mousedown", "mouseup", "pointerdown", "pointerup"}
@@ -17,32 +19,18 @@ _KEYS = {"keydown", "keyup", "keypress"}
 _UNDOES = re.compile(
     r"\b(delete|remove|clear|reset|close|cancel|stop|disable|log ?out|uninstall|back|exit)|[\xd7\u2715]", re.I
 )
-_VARYING = re.compile(r"[0-9a-f-]{8,}|\d+")
 _CHOICES_AT_ONCE = 3
 _FIELDS_FILLED_AGAIN = 3
 
 
-@dataclass(frozen=True)
-class ShownPage:
-    """`name` is a packaged page's file, or a site. `is_own`: it is one of the extension's."""
+def is_field(control: PageControl) -> bool:
+    return control.kind not in _NOT_TYPED_INTO
 
-    name: str
-    is_own: bool
-    controls: tuple[PageControl, ...]
 
-    def offer(self, control: PageControl) -> Hashable:
-        # A page that changes its views may put another button in the same place.
-        label = _VARYING.sub("", control.label) if control.kind in ("button", "link") else ""
-        return self.name, (control.path, control.in_frame, label)
-
-    def steps_of(self, move: Move) -> Steps:
-        """With the target that its control has now."""
-        now = next((one for one in self.controls if self.offer(one) == move.needs), None)
-        return with_target(move.steps, move.control, target_of(now)) if now and move.control else move.steps
-
-    @property
-    def fields(self) -> list[PageControl]:
-        return [one for one in self.controls if one.kind not in _NOT_TYPED_INTO]
+def actions_now(move: Move, page: PageControls | None) -> Actions:
+    """With the target that its control has now."""
+    now = page.usable.get(move.needs) if page else None
+    return with_target(move.actions, move.control, target_of(now)) if now and move.control else move.actions
 
 
 def target_of(control: PageControl) -> str:
@@ -51,31 +39,25 @@ def target_of(control: PageControl) -> str:
     return f"text={control.label}" if control.kind in _NOT_TYPED_INTO else "role=textbox"
 
 
-def with_target(steps: Steps, control: PageControl, new: str) -> Steps:
+def with_target(actions: Actions, control: PageControl, new: str) -> Actions:
     old = target_of(control)
 
-    def changed(step: Any) -> Any:
-        return replace(step, **{name: new for name in ("target", "start") if getattr(step, name, None) == old})
+    def changed(action: Any) -> Any:
+        return replace(action, **{name: new for name in ("target", "start") if getattr(action, name, None) == old})
 
-    return tuple(map(changed, steps))
-
-
-def shape_of(control: PageControl) -> tuple[str, str]:
-    """Its path and its label, without what tells one row of a list from the next."""
-    return _VARYING.sub("", control.path), _VARYING.sub("", control.hint)
+    return tuple(map(changed, actions))
 
 
-def moves_in(page: ShownPage, place: Place, keys: Sequence[str]) -> Iterator[Move]:
+def moves_in(
+    page: PageControls, controls: Sequence[PageControl], location: Location, keys: Sequence[str]
+) -> Iterator[Move]:
     """Fields and choices come first, so that the buttons meet a form that has been filled."""
-    usable = [one for one in page.controls if one.selector or one.label or one.kind not in _NOT_TYPED_INTO]
-    for control in sorted(
-        usable, key=lambda one: (one.kind in ("button", "link", "other"), one.selector == WHOLE_PAGE)
-    ):
-        delay = AFTER_THE_OTHERS * undoes(control)
-        for steps, round_, twice in _uses_of(control, page, keys):
-            offer = page.offer(control)
-            key = offer, with_target(steps, control, "*")
-            yield Move(key, steps, place, round_ + delay, offer, twice, control)
+    named = [one for one in controls if one.selector or one.label or is_field(one)]
+    for control in sorted(named, key=lambda one: (one.kind in ("button", "link", "other"), one.selector == WHOLE_PAGE)):
+        delay, needs = AFTER_THE_OTHERS * undoes(control), page.key_of(control)
+        for actions, round_, twice in _uses_of(control, page, keys):
+            key = needs, with_target(actions, control, "*")
+            yield Move(key, actions, location, round_ + delay, needs, 2 if twice else 1, control)
 
 
 def undoes(control: PageControl) -> bool:
@@ -83,14 +65,18 @@ def undoes(control: PageControl) -> bool:
     return control.kind not in ("checkbox", "radio") and _UNDOES.search(control.hint) is not None
 
 
-def refilling(page: ShownPage) -> Steps:
+def refilling(page: PageControls) -> Actions:
     """For fields that an earlier button has emptied."""
-    empty = [one for one in page.fields if not one.value and one.selector]
+    empty = [one for one in page.usable.values() if is_field(one) and not one.value and one.selector]
     return tuple(map(_filling, empty)) if len(empty) <= _FIELDS_FILLED_AGAIN else ()
 
 
-def emptying(page: ShownPage) -> Steps:
-    filled = [one for one in page.fields if one.value and one.selector and one.kind not in ("range", "color")]
+def emptying(page: PageControls) -> Actions:
+    filled = [
+        one
+        for one in page.usable.values()
+        if is_field(one) and one.value and one.selector and one.kind not in ("range", "color")
+    ]
     return tuple(Type(one.selector, "") for one in filled[:_FIELDS_FILLED_AGAIN])
 
 
@@ -98,15 +84,15 @@ def _filling(field: PageControl) -> Type:
     return Type(target_of(field), fitting_value(field))
 
 
-def _uses_of(control: PageControl, page: ShownPage, keys: Sequence[str]) -> Iterator[tuple[Steps, float, bool]]:
+def _uses_of(control: PageControl, page: PageControls, keys: Sequence[str]) -> Iterator[tuple[Actions, float, bool]]:
     target, events = target_of(control), set(control.events)
     if control.selector == WHOLE_PAGE:
-        yield from ((steps, FIRST, False) for steps in _uses_of_whole_page(events, page, keys))
+        yield from ((actions, FIRST, False) for actions in _uses_of_whole_page(events, page, keys))
         return
     if control.kind == "select":
         for number, choice in enumerate(control.choices):
             yield (Type(target, choice),), FIRST + (number >= _CHOICES_AT_ONCE), False
-    elif control.kind not in _NOT_TYPED_INTO:
+    elif is_field(control):
         yield from _uses_of_field(control, keys)
     elif control.kind == "checkbox":
         yield (Click(target),), FIRST, False
@@ -120,13 +106,13 @@ def _uses_of(control: PageControl, page: ShownPage, keys: Sequence[str]) -> Iter
         yield (Hover(target),), FIRST, False
     if "scroll" in events:
         yield (Scroll(target, by=2000),), FIRST, False
-    if "dragstart" in events and (goal := next((one for one in page.controls if "drop" in one.events), None)):
+    if "dragstart" in events and (goal := next((one for one in page.usable.values() if "drop" in one.events), None)):
         yield (Drag(target, target_of(goal)),), FIRST, False
     if events & _KEYS and control.kind == "other":
         yield from (((Click(target), Press((key,))), AFTER_THE_OTHERS, False) for key in keys)
 
 
-def _uses_of_field(field: PageControl, keys: Sequence[str]) -> Iterator[tuple[Steps, float, bool]]:
+def _uses_of_field(field: PageControl, keys: Sequence[str]) -> Iterator[tuple[Actions, float, bool]]:
     filling, events = _filling(field), set(field.events)
     is_picker = field.kind in ("range", "color")
     leaves = not is_picker and events & {"change", "blur", "focusout"}
@@ -139,7 +125,7 @@ def _uses_of_field(field: PageControl, keys: Sequence[str]) -> Iterator[tuple[St
         yield (Type(filling.target, ""), Press(("Enter" if events & _KEYS else "Tab",))), AGAIN, False
 
 
-def _is_worth_a_click(control: PageControl, page: ShownPage) -> bool:
+def _is_worth_a_click(control: PageControl, page: PageControls) -> bool:
     has_listener = bool(_PRESSES.intersection(control.events))
     if control.kind == "link":
         # Any other scheme would ask for a program of the user's.
@@ -148,7 +134,7 @@ def _is_worth_a_click(control: PageControl, page: ShownPage) -> bool:
     return control.kind != "file" and (control.kind != "other" or has_listener)
 
 
-def _uses_of_whole_page(events: set[str], page: ShownPage, keys: Sequence[str]) -> Iterator[Steps]:
+def _uses_of_whole_page(events: set[str], page: PageControls, keys: Sequence[str]) -> Iterator[Actions]:
     text = WHOLE_PAGE if page.is_own else "h1"
     if events & _KEYS:
         yield from ((Press((key,)),) for key in keys)

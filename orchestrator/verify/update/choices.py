@@ -11,7 +11,7 @@ Stored = Mapping[str, Mapping[str, Any]]
 Path = tuple[str, ...]
 
 # The session's area does not outlast an update.
-_AREAS = ("local", "sync")
+_AREAS = ("local", "sync", "localstorage", "indexeddb")
 _MOMENT_OR_ID = re.compile(r"1\d{9}(\d{3})?(\.\d+)?|\d{4}-\d\d-\d\dT[\d:.Z+-]+|[0-9a-f-]{32,36}")
 _DEEPEST = 32
 

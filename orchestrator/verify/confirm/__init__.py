@@ -1,0 +1,1 @@
+"""Whether a finding comes again on a new installation, and with which fewest steps."""

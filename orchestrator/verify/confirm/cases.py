@@ -1,0 +1,105 @@
+"""Runs the checks over traces, and takes each new finding through the replayer for as long as there is time."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations
+
+from orchestrator.browsers import Browser
+from orchestrator.verify.checks import differences, errors
+from orchestrator.verify.checks.all import CHECKS
+from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, no_probes
+from orchestrator.verify.compare.values import Mismatch
+from orchestrator.verify.confirm.case import Case
+from orchestrator.verify.confirm.replayer import OutOfTime, Replayer
+from orchestrator.verify.record.trace import Conditions, Trace
+from orchestrator.verify.result import Difference, Run
+
+_MOST_AT_ONE_PLACE = 2
+_WITH_NO_PROBES = [check for check in CHECKS if check.probes is no_probes]
+
+
+class Cases:
+    def __init__(self, replayer: Replayer, settle: float) -> None:
+        self.all: list[Case] = []
+        self._replayer = replayer
+        self._settle = settle
+        self._is_certain: dict[Hashable, bool] = {}
+        self._replays_judged = 0
+
+    def know_what_was_found(self, runs: Sequence[Run], differing: Iterable[Difference] = ()) -> None:
+        """So that it is not reported again."""
+        for run in runs:
+            for note in run.all_errors:
+                self._know(errors.CHECK, [run.browser], [errors.cause_of(note)], is_certain=not note.doubt)
+            usual = Runs({run.browser: [run.recorded]} if run.recorded else {})
+            for check in _WITH_NO_PROBES:
+                for found in check.findings(usual):
+                    self._know(check, [run.browser], found.keys, is_certain=_is_certain(found))
+        for one in differing:
+            keys = differences.keys_of(Mismatch(one.where, *list(one.by_browser.values())[:2]))
+            for pair in combinations((run.browser for run in runs), 2):
+                self._know(differences.CHECK, pair, keys, is_certain=True)
+
+    def _know(self, check: Check, browsers: Iterable[Browser], keys: Iterable[Hashable], *, is_certain: bool) -> bool:
+        """Returns whether it is news. A certain finding is news after one in doubt with the same key."""
+        names = [(check.name, frozenset(browsers), key) for key in keys]
+        is_news = any(self._is_certain.get(name, -1) < is_certain for name in names)
+        self._is_certain |= {name: is_certain or self._is_certain.get(name, False) for name in names}
+        return is_news
+
+    async def judge(self, traces: Mapping[Browser, Trace], checks: Iterable[Check], *, merges: bool = True) -> None:
+        """`merges`: findings that share a key are one."""
+        for check in checks:
+            wanted = {browser: Probe(trace.tasks, trace.conditions) for browser, trace in traces.items()}
+            runs = Runs({browser: [trace] for browser, trace in traces.items()})
+            if any(any(check.probes(trace)) for trace in traces.values()):
+                runs = await self._replayer.runs_for(check, wanted)
+            for found in sorted(check.findings(runs), key=lambda one: merges and not _is_certain(one)):
+                browsers = [trace.browser for trace in found.traces]
+                if self._know(check, browsers, found.keys, is_certain=_is_certain(found)) or not merges:
+                    self.all.append(Case(check, found, self._replayer, self._settle))
+
+    async def confirm(self) -> None:
+        """Those of one browser come first, side by side. What a replay shows by the way is a finding too."""
+        with suppress(OutOfTime):
+            await self._for_each(lambda case: case.confirm(thoroughly=False))
+            await self._judge_replays()
+            await self._for_each(lambda case: case.confirm(thoroughly=False))
+            await self._for_each(Case.shorten)
+            left = [case for case in self.all if case.comes_again is None]
+            await self._for_each(lambda case: case.confirm(thoroughly=True), left)
+            await self._for_each(Case.shorten, left)
+        await self._judge_replays()
+
+    async def _judge_replays(self) -> None:
+        replays, self._replays_judged = self._replayer.replays[self._replays_judged :], len(self._replayer.replays)
+        for trace in replays:
+            if trace.conditions == Conditions(trace.conditions.is_old_version):
+                await self.judge({trace.browser: trace}, _WITH_NO_PROBES)
+
+    async def _for_each(self, work: Callable[[Case], Awaitable[None]], among: Sequence[Case] | None = None) -> None:
+        cases = list(self.all if among is None else among)
+
+        async def in_turn(own: Iterable[Case]) -> None:
+            for case in own:
+                if not self._is_needless(case):
+                    await work(case)
+
+        browsers = dict.fromkeys(case.browsers for case in cases if len(case.browsers) == 1)
+        turns = (in_turn([case for case in cases if case.browsers == one]) for one in browsers)
+        for outcome in await asyncio.gather(*turns, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+        await in_turn(case for case in cases if len(case.browsers) > 1)
+
+    def _is_needless(self, case: Case) -> bool:
+        confirmed = Counter(one.found.where for one in self.all if one.comes_again)
+        if case.comes_again is None and case.found.where and confirmed[case.found.where] >= _MOST_AT_ONE_PLACE:
+            case.comes_again = False
+        return case.comes_again is False
+
+
+def _is_certain(found: Finding) -> bool:
+    return not found.note.doubt and found.level is not Level.WARNING

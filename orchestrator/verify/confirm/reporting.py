@@ -1,0 +1,93 @@
+"""Adds the findings that stand to a verdict, each with its steps as a scenario's lines."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from orchestrator.harness.actions.interacting import AnswerDialogs
+from orchestrator.harness.actions.showing import Open
+from orchestrator.harness.actions.state import ListErrors
+from orchestrator.notes import Note, distinct
+from orchestrator.verify.checks.check import Finding, Level
+from orchestrator.verify.compare.differing import with_difference
+from orchestrator.verify.confirm.case import Case
+from orchestrator.verify.record.own_actions import OpenSurface, UpdateTo
+from orchestrator.verify.record.trace import Source
+from orchestrator.verify.result import ExtensionResult, Run
+
+_NO_TIME = "The time ran out before we could see whether it comes again. Give a longer --budget."
+
+
+def with_cases(result: ExtensionResult, cases: Sequence[Case], *, strict: bool, has_steps: bool) -> ExtensionResult:
+    for case, consequences in _by_cause(cases, merges=has_steps).items():
+        found, note = case.found, case.found.note
+        also = f"It also shows in {', '.join(consequences)}." if consequences else None
+        explanation = " ".join(filter(None, [note.explanation, also, case.remark])) or None
+        note = replace(note, explanation=explanation, steps=lines_of(case) if has_steps else ())
+        if found.where:
+            result = with_difference(result, found.where, found.values, strict, note.steps, explanation)
+            continue
+        found = replace(found, note=note if case.stands else replace(note, doubt=_NO_TIME))
+        runs = (with_findings(run, [found], strict) if run.browser in case.browsers else run for run in result.runs)
+        result = replace(result, runs=tuple(runs))
+    return result
+
+
+def with_findings(run: Run, findings: Iterable[Finding], strict: bool) -> Run:
+    notes: dict[bool, list[Note]] = {True: [], False: []}
+    for found in findings:
+        is_error = found.level is Level.ERROR or (found.level is Level.ERROR_IF_STRICT and strict)
+        notes[is_error].append(found.note if is_error else replace(found.note, doubt=None))
+    return replace(run, errors=distinct((*run.errors, *notes[True])), warnings=distinct((*run.warnings, *notes[False])))
+
+
+def is_left_open(case: Case) -> bool:
+    """Only we have seen it, and there was no time to see it again."""
+    return not case.stands and case.comes_again is None
+
+
+def _by_cause(cases: Sequence[Case], *, merges: bool) -> dict[Case, list[str]]:
+    """Each finding to report, with the other places at which the same fault shows."""
+    shown = [one for one in cases if one.stands or (is_left_open(one) and one.found.level is Level.ERROR)]
+    kept: dict[Case, list[str]] = {}
+    for case in sorted(shown, key=lambda one: bool(one.found.note.doubt)):
+        cause = next((one for one in kept if merges and _follows_from(case, one)), None)
+        if cause is None:
+            kept[case] = []
+        elif (where := case.found.where) and where not in (cause.found.where, *kept[cause]):
+            kept[cause].append(where)
+    return {case: kept[case] for case in shown if case in kept}
+
+
+def _follows_from(case: Case, cause: Case) -> bool:
+    if case.browsers != cause.browsers:
+        return False
+    if not (case.found.where and cause.found.where):
+        is_weaker = case.found.note.doubt or case.found.level is Level.WARNING
+        return bool(is_weaker and case.check is cause.check and case.found.keys & cause.found.keys)
+    rest = iter(case.tasks)
+    includes_its_steps = bool(cause.tasks) and all(task in rest for task in cause.tasks)
+    is_same = case.tasks == cause.tasks or bool(case.found.keys & cause.found.keys)
+    return is_same or (includes_its_steps and not cause.found.where.startswith(("surfaces.", "controls.")))
+
+
+def lines_of(case: Case) -> tuple[str, ...]:
+    return tuple(_lines(case)) or (ListErrors().line,)
+
+
+def _lines(case: Case) -> Iterator[str]:
+    trace = case.found.traces[0]
+    start = trace.exploring_starts_at
+    tasks = (*(step.task for step in trace.steps[:start] if step.is_done or step.ends_trace), *case.tasks)
+    unanswered = (step for step in trace.steps[start:] if not getattr(step.action, "accept", False))
+    needs_an_answer, is_updated = any(step.seen.has_opened_dialog for step in unanswered), False
+    for task in tasks:
+        is_updated |= isinstance(task.action, UpdateTo)
+        if task.source is Source.EXPLORING and needs_an_answer:
+            needs_an_answer = False
+            yield AnswerDialogs("dismiss").line
+        if task.source is not Source.VERDICT or isinstance(task.action, UpdateTo):
+            yield trace.passwords.hide(task.action.line)
+        elif isinstance(task.action, OpenSurface) and is_updated:
+            yield Open(task.action.surface).line
+    if case.found.last_line:
+        yield case.found.last_line.line

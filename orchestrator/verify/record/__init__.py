@@ -1,0 +1,1 @@
+"""Doing steps in one browser, and keeping what was seen after each."""

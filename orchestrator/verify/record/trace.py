@@ -1,0 +1,196 @@
+"""A trace: the steps done on one installation, and what was seen after each. It is a plain value."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, Flag, auto
+from typing import Any
+
+from engines.base import Wait
+from orchestrator.browsers import Browser
+from orchestrator.harness.actions.action import Action
+from orchestrator.harness.actions.interacting import Type
+from orchestrator.harness.actions.outcomes import Outcome
+from orchestrator.harness.coverage import Coverage
+from orchestrator.harness.network.site import BlockedRequests
+from orchestrator.harness.pages import View
+from orchestrator.harness.passwords import Passwords
+from orchestrator.harness.problems import Problems
+from orchestrator.harness.visits import Visits
+from orchestrator.json_values import ABSENT
+from orchestrator.notes import Note
+from orchestrator.verify.compare.observed import Observed
+from orchestrator.verify.record.offers import Offers
+from orchestrator.verify.record.packaged_pages import PackagedPage
+
+Actions = tuple[Action[Outcome], ...]
+
+
+class Source(Enum):
+    """Who asked for a step."""
+
+    VERDICT = auto()
+    SCENARIO = auto()
+    OLD_SCENARIO = auto()
+    """The scenario's line on the old version, which may lack what the line needs."""
+    EXPLORING = auto()
+    """Only these are dropped when a finding's steps are shortened."""
+
+
+class Look(Flag):
+    """What to read after a step. Each costs round trips to the browser."""
+
+    NOTHING = 0
+    VISITS = auto()
+    SURFACES = auto()
+    PAGE = auto()
+    STORAGE = auto()
+    WEB_STORAGE = auto()
+    EFFECTS = auto()
+    OFFERS = auto()
+    PRESENCE = auto()
+    PICTURE = auto()
+
+
+class StepOutcome(Enum):
+    DONE = auto()
+    REFUSED = auto()
+    """It could not be done. Any outcome below this one ends the trace."""
+    PAGE_LOST = auto()
+    RELOADED = auto()
+    """The extension has reloaded or removed itself."""
+    HUNG = auto()
+    """No answer came, and one of its scripts kept the CPU busy."""
+    STALLED = auto()
+    """No answer came, and nothing shows why."""
+    CRASHED = auto()
+    TOO_MANY_TABS = auto()
+
+
+@dataclass(frozen=True)
+class Task:
+    """An action to do, and what to read afterwards."""
+
+    action: Action[Outcome]
+    source: Source = Source.VERDICT
+    look: Look = Look.NOTHING
+    line_number: int | None = None
+    """In the scenario's file."""
+    move: int | None = field(default=None, compare=False)
+    """The number of exploring's move, which is the same in every browser."""
+    way_there: Actions = field(default=(), compare=False)
+    """What shows, on a new installation, the page that it is done on."""
+
+
+Tasks = tuple[Task, ...]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How an installation differs from the usual one."""
+
+    is_old_version: bool = False
+    blocked_requests: BlockedRequests = "fail"
+    is_over_blank_page: bool = False
+
+
+@dataclass(frozen=True)
+class Observation:
+    errors: tuple[Note, ...] = ()
+    """Those that are new. The extension may yet catch one, so `Trace.problems` has the last word."""
+    calls: frozenset[str] = frozenset()
+    """The APIs that this step made it call."""
+    host_url: str = ""
+    surface: str | None = None
+    timers: tuple[Wait, ...] = ()
+    has_work_left: bool = False
+    """A call or a request has outlasted the short wait that follows a user's action."""
+    late_listeners: frozenset[str] = frozenset()
+    has_opened_dialog: bool = False
+    has_used_randomness: bool = False
+    """At any time so far."""
+    placeholder_asked: str | None = None
+    """The host page's address, if it is a placeholder page and the extension has sent a tab a message or a script."""
+    opened_directly: PackagedPage | None = None
+    is_browsers_own_page: bool = False
+    """The host page is blank, or a document that each browser shows in a viewer of its own."""
+    # The rest is read only when the task's `look` names it.
+    visits: Visits | None = None
+    surfaces: tuple[str, ...] = ()
+    view: View | None = None
+    storage: Mapping[str, Any] | None = None
+    compared: Observed = field(default_factory=dict)
+    """The view, the storage or what a scenario's line read, in the form that is compared."""
+    effects: Observed = field(default_factory=dict)
+    offers: Offers | None = None
+    functions_run: int = 0
+    screenshot: bytes | None = None
+    tree: str = ""
+    """The page's, after a scenario's line has failed."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """`reason` says why it was not done, or else why it was simulated. `result` is what the action read."""
+
+    task: Task
+    outcome: StepOutcome = StepOutcome.DONE
+    seen: Observation = field(default_factory=Observation)
+    reason: str | None = None
+    result: Any = ABSENT
+    seconds: float = 0.0
+
+    @property
+    def action(self) -> Action[Outcome]:
+        return self.task.action
+
+    @property
+    def is_done(self) -> bool:
+        return self.outcome is StepOutcome.DONE
+
+    @property
+    def ends_trace(self) -> bool:
+        return self.outcome not in (StepOutcome.DONE, StepOutcome.REFUSED)
+
+    @property
+    def is_exploring(self) -> bool:
+        return self.task.source is Source.EXPLORING
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    browser: Browser
+    steps: tuple[Step, ...]
+    problems: Problems = field(default_factory=Problems)
+    conditions: Conditions = field(default_factory=Conditions)
+    scenario: str | None = None
+    """The name of its file."""
+    passwords: Passwords = field(default_factory=Passwords)
+    background: str | None = None
+    unsettled: str | None = None
+    coverage: Coverage | None = None
+    unanswered_urls: frozenset[str] = frozenset()
+    placeholder_urls: frozenset[str] = frozenset()
+    """Those of sites that the extension is meant for."""
+
+    @property
+    def tasks(self) -> Tasks:
+        return tuple(step.task for step in self.steps)
+
+    @property
+    def has_ended_early(self) -> bool:
+        return self.steps[-1].ends_trace
+
+    @property
+    def exploring_starts_at(self) -> int:
+        return next((index for index, step in enumerate(self.steps) if step.is_exploring), len(self.steps))
+
+    def line_of(self, step: Step) -> str:
+        """With the user's passwords hidden. A line that failed has not shown whether its field was a password's."""
+        if isinstance(step.action, Type) and not (step.is_done or step.is_exploring):
+            return replace(step.action, text="…").line
+        return str(self.passwords.hide(step.action.line))
+
+
+def identity_of(note: Note) -> Hashable:
+    """Equal for one error as it was seen after its step and at the trace's end."""
+    return note.surface or note.realm, note.location, note.message
