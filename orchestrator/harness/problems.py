@@ -12,6 +12,7 @@ from engines.base import Install, Presence, file_of, is_own_address
 from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem
 from orchestrator.build.package import Build
 from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about, only_misses_html
+from orchestrator.harness.left_out import left_out_errors
 from orchestrator.harness.network.proxy import Proxy
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.harness.settle import SettlerMemory
@@ -101,6 +102,8 @@ def judge_problems(
         # These have not been looked at, so by themselves they prove nothing.
         doubt = None if any(not error.doubt for error in errors) else "Mend or silence the others, and run it again."
         errors.append(Note(f"{unread} more errors came than are kept.", doubt=doubt, kind="unfinished"))
+    lacking = left_out_errors(journal, evidence.opened_files, build)
+    errors[:0] = [note for note in lacking if not _is_ignored(note, settings.ignore_errors)]
     errors += [
         *(why_gone(evidence.presence) or _dead_background(evidence.background, install, errors)),
         *_missing_pages(evidence, build),
@@ -159,7 +162,7 @@ def _dead_background(state: str | None, install: Install, errors: Iterable[Note]
 def _missing_pages(evidence: Evidence, build: Build) -> Iterator[Note]:
     for file in evidence.opened_files:
         # Names that begin with an underscore are the browser's own.
-        is_missing = file[:1] not in ("", "_") and file not in build.files
+        is_missing = file[:1] not in ("", "_") and file not in build.files and not build.source.left_out(file)
         if is_missing and not any(file in failure for failure in evidence.failures_to_open):
             yield Note(f"The extension opened {file}, which does not exist.", "eyes", "surface")
 
