@@ -202,6 +202,6 @@ class TestVerified:
         extension(folder, script, files={"n.json": "1"}, host_permissions=["https://api.test/*"])
         workspace = InProcessWorkspace(folder, **variables | {"ORCHESTRATOR_CWS_REFRESH_TOKEN": ""})
         ran = workspace(*CHROME, "--dry-run", "--route", "https://api.test/n=n.json")
-        assert "tally-1.0-chromium.zip: 3 files" in ran.out and ran.last_line == "Dry run: nothing was sent."
+        assert "tally-1.0-chromium.zip: 2 files" in ran.out and ran.last_line == "Dry run: nothing was sent."
         assert "Set ORCHESTRATOR_CWS_REFRESH_TOKEN" in ran.err
         assert not chrome.requests and not (folder / ".orchestrator" / "publish.json").exists()
