@@ -78,7 +78,8 @@ class Target:
         # Enabling late is safe: both domains replay what they have seen.
         domains = ["Runtime", "Log", "Inspector", *([] if self.is_worker else ["Page"])]
         enabling: list[Coroutine[Any, Any, object]] = [self.send(f"{domain}.enable") for domain in domains]
-        if not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions")):
+        is_watched_page = not self.is_worker and not self.url.startswith(("devtools:", "chrome://extensions"))
+        if is_watched_page:
             enabling.append(self.send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0))
         if not self.is_worker:
             enabling.append(self.send("Emulation.setGeolocationOverride", **POSITION))
@@ -90,7 +91,7 @@ class Target:
             features = [{"name": name, "value": value} for name, value in media.items()]
             enabling.append(self.send("Emulation.setEmulatedMedia", features=features))
             enabling.append(self.send("Emulation.setFocusEmulationEnabled", enabled=True))
-        if self.is_web_worker or not (self.is_worker or self.url.startswith(("devtools:", "chrome:", "http"))):
+        if self.is_web_worker or is_watched_page:
             # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
             workers = {"autoAttach": True, "waitForDebuggerOnStart": True, "filter": [{"type": "worker"}]}
             enabling.append(self.send("Target.setAutoAttach", **workers))
