@@ -2,7 +2,7 @@
 
 from engines.base import script
 
-_JOINED = {"page.js": ("page-cover.js",), "page-controls.js": ("page-cover.js", "page-selectors.js")}
+_JOINED = {"page.js": ("page-cover.js", "page-menus.js"), "page-controls.js": ("page-cover.js", "page-selectors.js")}
 
 
 def page_script(name: str) -> str:

@@ -11,7 +11,8 @@ declare function movableClock(scope: Untyped): Untyped;
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
 
-// From engines/js/page-cover.js and page-selectors.js.
+// From engines/js/page-cover.js, page-menus.js and page-selectors.js.
+declare function pageMenus(window: Untyped, helpers: Untyped): Untyped;
 declare function pageCover(window: Window): Untyped;
 declare function pageSelectors(window: Untyped, openRoots: Untyped[], isField: AnyFunction): Untyped;
 
