@@ -67,6 +67,7 @@ class Bridge:
                 raise self._marionette.stalled() from None
         if answer is None:
             raise self._marionette.die(_EXITED)
+        self._marionette.check()
         return answer
 
     async def _call(self, action: str, args: tuple[object, ...], seconds: float, subject: str) -> Any:

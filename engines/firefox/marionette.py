@@ -35,7 +35,12 @@ class Marionette:
 
     @property
     def alive(self) -> bool:
-        return not self._death and self._firefox.poll() is None
+        return not self._death and self._firefox.poll() is None and not self._has_lost_driver
+
+    @property
+    def _has_lost_driver(self) -> bool:
+        """Firefox accepts the proxy's certificate only for as long as geckodriver's session lasts."""
+        return self._driver is not None and self._driver.poll() is not None
 
     @property
     def capabilities(self) -> dict[str, Any]:
@@ -56,8 +61,7 @@ class Marionette:
         return await self._on_thread(lambda: self._session.run(source, *args), seconds + GRACE_SECONDS)
 
     def check(self) -> None:
-        # Firefox accepts the proxy's certificate only for as long as geckodriver's session lasts.
-        if self._driver and self._driver.poll() is not None:
+        if self._has_lost_driver:
             self.die("geckodriver has exited.")
         if self._death:
             raise BrowserDied(self._death)

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import psutil
 
-from engines.chromium.cdp import Connection
 from engines.chromium.engine import ChromiumEngine
+from engines.chromium.pipe import Pipe
 from engines.chromium.surfaces import Opener
 from engines.firefox.engine import FirefoxEngine
 from orchestrator.build.builder import Builder
@@ -106,16 +106,16 @@ class Injector:
         setattr(kind, name, wrapped)
 
     def wrap_navigation(self):
-        """Injects after the driver has forwarded the navigation, so the unanswered call is the page's own."""
-        call = Connection.send_unlogged
+        """Injects once the navigation has been sent, so the unanswered call is the page's own."""
+        request = Pipe.request
 
-        async def wrapped(connection, method, **params):
-            answer = await call(connection, method, **params)
-            if '"Page.navigate"' in params.get("message", ""):
+        def wrapped(pipe, method, *arguments):
+            reply = request(pipe, method, *arguments)
+            if method == "Page.navigate":
                 self.inject("chromium", "eyes", self.faults.get("chromium", ""))
-            return answer
+            return reply
 
-        Connection.send_unlogged = wrapped
+        Pipe.request = wrapped
 
     def wrap_button(self):
         """As on a busy machine, the press takes effect long after the call returned."""
