@@ -27,7 +27,6 @@ T = TypeVar("T")
 
 INSTALLS, VISITS, STEPS = 3, 3, 4
 _PATIENCE = 30
-_DRIVERS = ("node", "geckodriver")
 _HEADINGS = ("Engine", "Call", "Times", "Median ms", "Protocol calls", "Our CPU ms", "Driver's", "Browser's")
 
 
@@ -56,25 +55,24 @@ class Meter:
         return patch.object(Log, "call", counted)
 
     async def measure(self, name: str, work: Awaitable[T]) -> T:
-        driver, browser = _cpu_seconds()
+        before = _cpu_seconds()
         began, calls, own = time.perf_counter(), self._calls, time.process_time()
         result = await work
         took, calls, own = time.perf_counter() - began, self._calls - calls, time.process_time() - own
-        driver_after, browser_after = _cpu_seconds()
-        self.costs.setdefault(name, []).append(Cost(took, calls, own, driver_after - driver, browser_after - browser))
+        used = {process: seconds - before.get(process, 0) for process, seconds in _cpu_seconds().items()}
+        driver = sum(seconds for (_, is_driver), seconds in used.items() if is_driver)
+        self.costs.setdefault(name, []).append(Cost(took, calls, own, driver, sum(used.values()) - driver))
         return result
 
 
-def _cpu_seconds() -> tuple[float, float]:
-    """Of the drivers and of the browser. A process that has ended counts towards its parent."""
-    drivers = browser = 0.0
+def _cpu_seconds() -> dict[tuple[int, bool], float]:
+    """By each process's id, and whether it is a driver."""
+    found = {}
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if process.name() in _DRIVERS or "run-driver" in process.cmdline():
-                drivers += sum(process.cpu_times()[:2])
-            else:
-                browser += sum(process.cpu_times()[:4])
-    return drivers, browser
+            is_driver = process.name() == "geckodriver" or "run-driver" in process.cmdline()
+            found[process.pid, is_driver] = sum(process.cpu_times()[:2])
+    return found
 
 
 async def _use(process: BrowserProcess, page: Page, meter: Meter) -> None:
