@@ -1,4 +1,4 @@
-"""Races that a busy machine meets now and then, each forced here."""
+"""Races that a busy machine meets now and then, each forced here, or repeated where only the browser sets the order."""
 
 import asyncio
 import os
@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from engines.chromium.helpers import HelperPage
+from engines.keyboard import parse_key
 from tests.engines.conftest import started
 from tests.support import environment, write_extension
 
@@ -56,3 +57,38 @@ def test_a_panel_that_chromium_is_slow_to_draw_has_its_tree_when_it_opens(sample
             assert "button" in [row.role for row in browser.rows(browser.wait(browser.engine.open("devtools")).page)]
         finally:
             os.kill(gpu, signal.SIGCONT)
+
+
+def test_a_script_gets_into_a_busy_page_just_after_a_shortcut_has_granted_active_tab(tmp_path):
+    injects = """let withCallback = false;
+    self.inject = (tabId) => {
+      const injection = {target: {tabId}, func: () => 1}, say = (error) => console.log(error ? "refused" : "ran");
+      withCallback = !withCallback;
+      if (withCallback) chrome.scripting.executeScript(injection, () => say(chrome.runtime.lastError));
+      else chrome.scripting.executeScript(injection).then(() => say(), say);
+    };
+    chrome.commands.onCommand.addListener((_, tab) => inject(self.tabId = tab.id));"""
+    busy = """const spin = () => { for (const end = Date.now() + 40; Date.now() < end; ); };
+    onkeydown = ({key}) => {
+      document.body.append(key);
+      if (key === "Shift") for (const later of [requestAnimationFrame, setTimeout]) later(spin);
+    };"""
+    commands = {"go": {"description": "Go", "suggested_key": {"default": "Alt+Shift+Y"}}}
+    folder = write_extension(
+        tmp_path / "injects",
+        injects,
+        busy,
+        matches=["*://*.example.com/*"],
+        permissions=["activeTab", "scripting"],
+        commands=commands,
+    )
+    with started("chromium", environment()) as browser:
+        browser.start(folder)
+        # Going to another origin takes activeTab away.
+        for host in ["example.com", "www.example.com"] * 15:
+            browser.wait(browser.visit(f"https://{host}/article").press(parse_key("Alt+Shift+Y")))
+            browser.settle()
+        browser.visit("https://example.com/")
+        browser.value("background", "inject(tabId); inject(tabId)")
+        browser.settle()
+        assert [row.text for row in browser.journal.logs] == ["ran"] * 30 + ["refused"] * 2

@@ -14,7 +14,7 @@ class User:
     def do(self, text):
         line = parse_line(text, 1, context_for(self.harness.workspace))
         try:
-            return self.wait(self.harness.do(line.action, line.settings))
+            return self.wait(self.harness.do(line.action, Settings()))
         except EngineError as error:
             raise as_refusal(error) from error
 

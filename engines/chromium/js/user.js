@@ -82,6 +82,30 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
     request.call(self, {}, () => ("lastError" in runtime ? callback() : isHeld.then(callback)));
   });
 
+  // The page's process hears of activeTab by one queue and gets a script by another, so when it is busy the script can
+  // come first and be refused. Nothing has run then, and a script that has no right to the page is refused again.
+  function repeatInjectionsThatOvertakeActiveTab() {
+    let grantedTab = null;
+    for (const event of [commands?.onCommand, chrome.action?.onClicked, chrome.contextMenus?.onClicked]) {
+      wrapListeners(event, (listener) => (...args) => {
+        grantedTab = args.at(-1)?.id;
+        return listener(...args);
+      });
+    }
+    const isRefusal = (error) => /^Cannot access contents of/.test(error?.message);
+    for (const method of ["executeScript", "insertCSS"]) {
+      intercept(chrome.scripting, method, (call, self, args) => {
+        const [injection, callback] = args;
+        const inject = () => Reflect.apply(call, self, args);
+        if (!grantedTab || injection?.target?.tabId !== grantedTab) return inject();
+        if (typeof callback !== "function")
+          return inject().catch((error) => (isRefusal(error) ? inject() : Promise.reject(error)));
+        call.call(self, injection, (...results) => (isRefusal(runtime.lastError) ? inject() : callback(...results)));
+      });
+    }
+  }
+  if (manifest.permissions?.includes("activeTab")) repeatInjectionsThatOvertakeActiveTab();
+
   // Chromium lists only the ids of the notifications on show.
   const noted = (id, args) => {
     const { title, message, buttons } = args.find((given) => typeof given === "object") ?? {};
