@@ -8,6 +8,7 @@ from engines.base import Activity, Wait
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.clock import Clock
 from engines.chromium.coverage import record_script
+from engines.chromium.installed import OWN_WORLD
 from engines.chromium.observe import Observer
 from engines.chromium.web_workers import WebWorkers
 from engines.deadline import deadline
@@ -96,5 +97,5 @@ def _contexts_in(targets: list[Target]) -> list[tuple[Target, int]]:
         (target, context)
         for target in targets
         for context, about in target.contexts.items()
-        if not target.is_web_worker and about["name"] != "orchestrator" and "playwright" not in about["name"]
+        if not target.is_web_worker and about["name"] != OWN_WORLD
     ]

@@ -8,6 +8,8 @@ from typing import Any
 
 from engines.chromium.cdp import Json, ProtocolError, Target, value_of
 
+OWN_WORLD = "orchestrator"
+
 _groups = itertools.count(1)
 
 
@@ -71,7 +73,7 @@ async def installed_apart(target: Target, frame: str, library: Library) -> Insta
     """In a world of our own, where the frame's scripts cannot interfere."""
     if known := target.installed.get((frame, library.making)):
         return known
-    world = await target.send("Page.createIsolatedWorld", frameId=frame, worldName="orchestrator")
+    world = await target.send("Page.createIsolatedWorld", frameId=frame, worldName=OWN_WORLD)
     return await _install(target, world["executionContextId"], library, frame)
 
 

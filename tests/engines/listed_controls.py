@@ -53,6 +53,8 @@ FILES = {
     "file2.js": "file2.onclick = () => {};",
     "fields.html": f"<!doctype html>{FIELDS}<script src=fields.js></script>",
     "fields.js": "host.attachShadow({ mode: 'open' }).innerHTML = '<input id=shadowed>';",
+    "closed.html": "<p id=host></p><script src=closed.js></script>",
+    "closed.js": "host.attachShadow({ mode: 'closed' }).innerHTML = '<button>Inside</button>';",
     "long.html": "<!doctype html><body><script src=long.js></script>",
     "long.js": """document.body.innerHTML = `<ul>${"<li><button>a</button><button>b</button>".repeat(2500)}</ul><input>`;
         for (const button of document.querySelectorAll("button")) button.onclick = () => button.remove();""",
@@ -126,3 +128,9 @@ class TestListedControls:
         assert [shown.wait(page.shown_texts(one.selector)) for one in controls[300:302]] == [["a"], ["b"]]
         assert shown.wait(page.text(Locator(controls[0].selector))) == "a"
         assert not shown.journal.problems
+
+    def test_a_closed_shadow_root_is_listed_and_the_listing_is_no_call_of_the_extensions(self, shown):
+        page = shown.open("closed.html")
+        assert [(one.selector, one.label) for one in shown.wait(page.controls())[1:]] == [("", "Inside")]
+        shown.settle()
+        assert not shown.journal.call_counts

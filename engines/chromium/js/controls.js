@@ -20,8 +20,8 @@ function controlLister() {
   return {
     list(sought) {
       // A content script that an update has left behind has no id, and every API throws there.
-      const dom = globalThis.chrome?.runtime?.id && chrome.dom;
-      const shadowOf = (element) => element instanceof HTMLElement && dom?.openOrClosedShadowRoot(element);
+      const dom = globalThis.chrome?.runtime?.id && (globalThis[Symbol.for("orchestrator.dom")] ?? chrome.dom);
+      const shadowOf = (element) => element instanceof HTMLElement && dom?.openOrClosedShadowRoot?.(element);
       return pageControls(window, { listenersOf, identify: numberOf, shadowOf, pause }, sought);
     },
 

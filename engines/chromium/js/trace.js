@@ -196,5 +196,7 @@ function traceCalls(activity, prelude) {
     return Reflect.apply(call, self, args);
   });
 
+  // controls.js calls it for every element, and those calls are not the extension's.
+  Object.defineProperty(globalThis, Symbol.for("orchestrator.dom"), { value: { ...chrome.dom } });
   traceAll(chrome, "chrome", 0);
 }
