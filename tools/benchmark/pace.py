@@ -34,13 +34,15 @@ def _verify(program: Path, folder: Path, *options: str) -> tuple[Any, float]:
     return json.loads(done.stdout or "{}"), time.perf_counter() - began
 
 
-def _pace(program: Path, folder: Path, engine: str) -> Pace:
+def _paces(program: Path, folder: Path) -> dict[str, Pace]:
     """Exploring's time is what it adds to a plain `verify`, so it includes the replays of what it finds."""
-    _, plain = _verify(program, folder, "--engine", engine)
-    result, whole = _verify(program, folder, "--engine", engine, "--explore")
-    if not (actions := result.get("explored", {}).get("actions")) or whole <= plain:
-        sys.exit(f"{program} did not explore {folder} with --engine {engine}. Run its `verify --explore` to see why.")
-    return Pace(actions, whole - plain)
+    _, plain = _verify(program, folder)
+    result, whole = _verify(program, folder, "--explore")
+    runs = result["extensions"][0]["engines"] if "extensions" in result else {}
+    actions = {engine: runs.get(engine, {}).get("explored", {}).get("actions", 0) for engine in FAMILIES}
+    if not all(actions.values()) or whole <= plain:
+        sys.exit(f"{program} did not explore {folder} in both engines. Run its `verify --explore` to see why.")
+    return {engine: Pace(count, whole - plain) for engine, count in actions.items()}
 
 
 def table(checkout: Path, folders: list[Path]) -> Iterator[str]:
@@ -52,6 +54,7 @@ def table(checkout: Path, folders: list[Path]) -> Iterator[str]:
         _verify(program, folders[0])
     yield "| Extension | Engine | Actions a second | The other checkout | Ratio |\n| --- | --- | --- | --- | --- |"
     for folder in folders:
-        for engine in ("both", *FAMILIES):
-            ours, theirs = (_pace(program, folder, engine) for program in programs)
-            yield f"| {Path(*folder.parts[-2:])} | {engine} | {ours} | {theirs} | {ours.rate / theirs.rate:.2f} |"
+        own, other = (_paces(program, folder) for program in programs)
+        for engine in FAMILIES:
+            ours, theirs, name = own[engine], other[engine], Path(*folder.parts[-2:])
+            yield f"| {name} | {engine.title()} | {ours} | {theirs} | {ours.rate / theirs.rate:.2f} |"
