@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
-from orchestrator.commands.groups import heading_of
 from orchestrator.commands.registry import Command
 from orchestrator.commands.syntax.help import meaning, synopsis, written
 from orchestrator.frontends.catalog import commands, routes
@@ -42,7 +41,7 @@ def reference() -> str:
     shared = _shared_rows(commands().values())
     parts = [_HEAD, "## Shared options\n", _table(shared)]
     for group, members in groupby(commands().values(), key=lambda command: command.group):
-        parts += [f"## {heading_of(group)}\n", *(_command(command, shared) for command in members)]
+        parts += [f"## {group}\n", *(_command(command, shared) for command in members)]
     shared = _shared_rows(routes())
     parts += ["## HTTP routes\n", "The routes share these arguments.\n", _table(shared)]
     return "\n".join([*parts, *(_command(route, shared) for route in routes())])

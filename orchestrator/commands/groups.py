@@ -1,6 +1,6 @@
 """The headings of the help, in their order."""
 
-from orchestrator.harness.actions.action import BROWSER, EXPECTATIONS, EYES_AND_HANDS, STATE
+from orchestrator.harness.actions.action import BROWSER, EXPECTATIONS, PAGES, STATE
 
 VERDICTS = "Verdicts"
 PREVIEW = "The live preview"
@@ -14,7 +14,7 @@ GROUPS = (
     VERDICTS,
     PREVIEW,
     STATE,
-    EYES_AND_HANDS,
+    PAGES,
     BROWSER,
     EXPECTATIONS,
     WORKSPACE,
@@ -23,7 +23,3 @@ GROUPS = (
     TERMINAL,
     COMPUTER,
 )
-
-
-def heading_of(group: str) -> str:
-    return "Reading and using pages" if group == EYES_AND_HANDS else group

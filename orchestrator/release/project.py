@@ -19,6 +19,7 @@ from orchestrator.build.project.outputs import built_folders
 from orchestrator.build.source import Source, locate, read_source
 from orchestrator.errors import BuildError
 from orchestrator.text import shown
+from orchestrator.workspace import exclusions
 from orchestrator.workspace.given_files import given_files
 from orchestrator.workspace.package_patterns import EXCLUDED, PackagePatterns, read_package_patterns
 
@@ -74,7 +75,7 @@ def _doubts(root: Path, blobs: Mapping[str, Blob]) -> dict[str, str]:
     return {
         **{name: doubtful.ARCHIVE for name in blobs if _is_a_release(name)},
         **{name: GIVEN for name in blobs if name in given},
-        **{name: doubtful.PRIVATE for name in blobs if doubtful.is_private(name)},
+        **{name: doubtful.PRIVATE for name in blobs if exclusions.is_named_as_credentials(name)},
         **own_files(blobs),
     }
 

@@ -63,7 +63,8 @@ def _explored(parts: Sequence[Explored | None]) -> Explored | None:
     done = [part for part in parts if part]
     missed = _each_once(one for part in done for one in part.not_reached)
     is_complete = all(part and part.complete for part in parts)
-    return Explored(sum(part.actions for part in done), is_complete, missed) if done else None
+    left, made = sum(part.left for part in done), sum(part.made for part in done)
+    return Explored(sum(part.actions for part in done), is_complete, missed, left, made) if done else None
 
 
 def _each_once(values: Iterable[T]) -> tuple[T, ...]:

@@ -74,6 +74,9 @@ class Access:
         for name in self._names(written, real):
             if reason := _STATE if name == ".orchestrator" else _SECRET.get(exclusions.reason_for_name(name) or ""):
                 return reason
+        paths = (real, Path(os.path.normpath(self.workspace / written)))
+        if any(exclusions.is_named_as_credentials(os.path.relpath(path, self.workspace)) for path in paths):
+            return _SECRET[exclusions.SECRETS]
         if any(real.is_relative_to(folder) for folder in self._ours):
             return _STATE
         if any(exclusions.is_private_key(name, _start_of(real)) for name in (real.name, Path(written).name)):

@@ -28,12 +28,27 @@ _RULES = {
     for reason, patterns in _PATTERNS.items()
 }
 
+_DATA = r"(\.[\w-]+)*\.(json[c5]?|ya?ml|toml|ini|txt|cfg|conf|properties)"
+_CREDENTIALS = re.compile(
+    r"(^|/)(\.(aws|azure|gcloud|kube|docker|gnupg|auth|secrets?)/.*"
+    r"|[._]netrc|\.(dev\.vars(\..*)?|git-credentials|pypirc|pgpass|htpasswd|sentryclirc|secrets?)"
+    r"|\.?(secrets?|credentials|storage[_-]?state|client_secrets?[^/]*|service[_-]?account[^/]*|[^/]*-adminsdk-[^/]*)"
+    rf"{_DATA}"
+    r"|[^/]*\.tfstate(\.backup)?)$",
+    re.IGNORECASE,
+)
+_EXAMPLE_OR_TRANSLATION = re.compile(r"[._-](example|sample|template)\b|(^|/)(_?locales?|i18n|langs?|translations)/")
+
 KEY_SUFFIXES = (".pem", ".key")
 VIRTUAL_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 def reason_for_name(name: str) -> str | None:
     return next((reason for reason, rule in _RULES.items() if rule.match(name)), None)
+
+
+def is_named_as_credentials(path: str) -> bool:
+    return _CREDENTIALS.search(path) is not None and not _EXAMPLE_OR_TRANSLATION.search(path)
 
 
 def is_reason(text: str) -> bool:

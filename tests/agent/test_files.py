@@ -14,6 +14,10 @@ from tests.support import write_extension
 
 SECRET = "hunter2-secret"
 SECRETS = [
+    ".netrc",
+    ".aws/credentials",
+    ".dev.vars",
+    "client_secret_1.json",
     ".env",
     ".ENV",
     "sub/.env.local",

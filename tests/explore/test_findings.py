@@ -64,12 +64,18 @@ def found(result):
         ("needs-the-blocked-answer", [(1, True, "open popup; click #a")]),
         ("asks-a-service", [(1, True, "open popup; click #a")]),
         ("leaves", [(3, False, "open popup; click #c")]),
-        ("opens-without-end", [(2, False, "open popup; click #b")]),
         ("needs-what-was-stored", [(1, False, "open options; click #b; open popup; click #a")]),
     ],
 )
 def test_each_cause_is_one_finding_with_its_doubt_and_its_steps(explored, engine, name, wanted):
     assert found(explored[name][engine]) == wanted
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("engine", ENGINES)
+def test_tabs_without_end_hide_no_error(explored, engine):
+    certain = [one for one in found(explored["opens-without-end"][engine]) if not one[1]]
+    assert certain == [(2, False, "open popup; click #b")]
 
 
 @pytest.mark.browser

@@ -149,7 +149,7 @@ def _objections(
         if name in own:
             return _Objection(own[name], Reach.LOADED)
         is_ignored = not is_output and folder.is_ignored(name)
-        if doubtful.is_private(name):
+        if exclusions.is_named_as_credentials(name):
             return _Objection(IGNORED if is_ignored else doubtful.PRIVATE, Reach.NAMED)
         if is_included:
             return None

@@ -8,16 +8,6 @@ FOR_TESTS = "it is for tests"
 FOR_TOOLS = "it is for building or developing the extension"
 ARCHIVE = "it is an archive"
 
-_DATA = r"(\.[\w-]+)*\.(json[c5]?|ya?ml|toml|ini|txt|cfg|conf|properties)"
-_PRIVATE = re.compile(
-    r"(^|/)(\.(aws|azure|gcloud|kube|docker|gnupg|auth|secrets?)/.*"
-    r"|[._]netrc|\.(dev\.vars(\..*)?|git-credentials|pypirc|pgpass|htpasswd|sentryclirc|secrets?)"
-    r"|\.?(secrets?|credentials|storage[_-]?state|client_secrets?[^/]*|service[_-]?account[^/]*|[^/]*-adminsdk-[^/]*)"
-    rf"{_DATA}"
-    r"|[^/]*\.tfstate(\.backup)?)$",
-    re.IGNORECASE,
-)
-_EXAMPLE_OR_TRANSLATION = re.compile(r"[._-](example|sample|template)\b|(^|/)(_?locales?|i18n|langs?|translations)/")
 _MAY_BE_PRIVATE = re.compile(
     r"secret|credential|token|passw|cookie|session|private|auth|\bkeys?\b|\blocal\b|\.(log|bak|orig|sqlite3?|db)$",
     re.IGNORECASE,
@@ -40,10 +30,6 @@ _FOR_READERS_OR_SETTINGS = re.compile(
 )
 _HIDDEN = re.compile(r"(^|/)\.(?!\.|well-known/)")
 _ARCHIVES = (".zip", ".xpi", ".crx", ".tgz", ".tar", ".tar.gz", ".7z", ".rar")
-
-
-def is_private(name: str) -> bool:
-    return _PRIVATE.search(name) is not None and not _EXAMPLE_OR_TRANSLATION.search(name)
 
 
 def may_be_private(name: str) -> bool:

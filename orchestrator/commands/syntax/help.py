@@ -2,7 +2,6 @@
 
 from itertools import groupby
 
-from orchestrator.commands.groups import heading_of
 from orchestrator.commands.registry import Catalog, Command
 from orchestrator.commands.syntax.grammar import SHARED_FLAGS, choices_of, positionals, takes_value
 from orchestrator.parameters import Parameter
@@ -26,7 +25,7 @@ def program_help(purpose: str, commands: Catalog) -> str:
 
 def _groups(commands: Catalog) -> list[str]:
     return [
-        f"{heading_of(group)}\n{_table([(command.name, summary(command)) for command in members], 20)}"
+        f"{group}\n{_table([(command.name, summary(command)) for command in members], 20)}"
         for group, members in groupby(commands.values(), key=lambda command: command.group)
     ]
 

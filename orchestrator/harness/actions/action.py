@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 T_co = TypeVar("T_co", bound=Outcome, covariant=True)
 
-STATE, EYES_AND_HANDS, EXPECTATIONS = "State", "Eyes and hands", "Expectations"
+STATE, PAGES, EXPECTATIONS = "State", "Reading and using pages", "Expectations"
 BROWSER = "The browser"
 WHAT_A_TARGET_IS = 'A CSS selector, text=Add one, role=button[name="Add one"], or a uid from `preview-describe`.'
 _LONGEST_WAIT = 600
@@ -41,7 +41,7 @@ class Action(ABC, Generic[T_co]):
     """
 
     command: ClassVar[str]
-    group: ClassVar[str] = EYES_AND_HANDS
+    group: ClassVar[str] = PAGES
     runs_callers_code: ClassVar[bool] = False
     """A hang is then no fault of the extension's."""
     keeps_build: ClassVar[bool] = False

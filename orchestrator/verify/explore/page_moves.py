@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from engines.base import is_own_address
 from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.harness.actions.interacting import Click, Drag, Hover, Press, Scroll, Select, Type
 from orchestrator.verify.explore.inputs import fitting_value
@@ -56,7 +57,14 @@ def moves_in(
     for control in sorted(named, key=lambda one: (one.kind in ("button", "link", "other"), one.selector == WHOLE_PAGE)):
         delay, needs = AFTER_THE_OTHERS * undoes(control), page.key_of(control)
         for actions, round_, twice in _uses_of(control, page, keys):
-            key = needs, with_target(actions, control, "*")
+            # Each page of a set may have the same links to the others.
+            is_only_a_link = (
+                control.kind == "link"
+                and not control.events
+                and "#" not in control.href
+                and is_own_address(control.href)
+            )
+            key = control.href.split("/", 3)[-1] if is_only_a_link else needs, with_target(actions, control, "*")
             yield Move(key, actions, location, round_ + delay, needs, 2 if twice else 1, control)
 
 

@@ -23,10 +23,10 @@ from orchestrator.verify.explore.unreached import not_reached
 from orchestrator.verify.explore.walk import OUT_OF_TIME, Setup, Walk
 from orchestrator.verify.judge import COMPARING, OF_ONE_BROWSER, Judge, cut_short
 from orchestrator.verify.plan import Plan
-from orchestrator.verify.record.own_actions import BeginUse, OwnAction
+from orchestrator.verify.record.own_actions import OwnAction
 from orchestrator.verify.record.timeline import timeline_of
-from orchestrator.verify.record.trace import Source, Task, Trace
-from orchestrator.verify.record.usual_steps import START, scenario_tasks
+from orchestrator.verify.record.trace import Source, Trace
+from orchestrator.verify.record.usual_steps import QUICK_START, scenario_tasks
 from orchestrator.verify.result import Explored, ExtensionResult, NotReached, Run
 from orchestrator.workspace.settings import OPENABLE
 
@@ -39,7 +39,7 @@ async def explored(result: ExtensionResult, plan: Plan, judges: Mapping[Browser,
     usable = [run for run in result.runs if can_be_explored(run)]
     walks = []
     for run in usable:
-        setup = Setup((START, Task(BeginUse()), *scenario_tasks(plan, run.browser)))
+        setup = Setup((QUICK_START, *scenario_tasks(plan, run.browser)))
         walks.append(Walk(judges[run.browser].installer, plan, setup))
     return await walked(result, plan, judges, walks) if walks else result
 

@@ -28,6 +28,7 @@ from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.recorder import Recorder
 from orchestrator.verify.record.rule_trial import TryRule
 from orchestrator.verify.record.trace import (
+    SHORT_SECONDS,
     Actions,
     Conditions,
     Look,
@@ -38,6 +39,7 @@ from orchestrator.verify.record.trace import (
     Task,
     Tasks,
     Trace,
+    short_timers,
 )
 from orchestrator.verify.record.usual_steps import TraceEnded
 from orchestrator.verify.result import NotReached
@@ -47,7 +49,7 @@ _DISAPPEARED = "The control had disappeared."
 _MESSAGES = r"runtime\.(sendMessage|connect)$"
 _TABS_LEFT_OPEN = 5
 _LONGEST_WAY = 6
-_SHORT_WAIT, _LONGEST_WAIT = 1, 86_400
+_LONGEST_WAIT = 86_400
 # Enough to meet, nearly always, an error that comes one time in four.
 _PRESSES_OF_A_RANDOM_BUTTON = 16
 _SHARE_BEFORE_REPEATS = 0.75
@@ -56,7 +58,7 @@ _SHARE_BEFORE_REPEATS = 0.75
 def _length_of(timer: Wait) -> float:
     """What it was set for, which unlike what is left of it is the same in every run."""
     seconds = max(timer.delay or 0, timer.due_in or 0, 0.1)
-    return math.ceil(seconds) if seconds > _SHORT_WAIT else math.ceil(seconds * 10) / 10
+    return math.ceil(seconds) if seconds > SHORT_SECONDS else math.ceil(seconds * 10) / 10
 
 
 class _TimeIsUp(Exception):
@@ -150,19 +152,15 @@ class Walk:
         await self._record(PassTime(0), self.setup.look)
 
     def _after_the_end(self, last: Step) -> None:
-        """A move that ended the trace is tried once more, unless it asked for that."""
+        """A move that ended the trace is tried once more. Even a reload may end a page before its error reaches us."""
         move = self._move
         if move is None and sum(len(trace.steps) <= len(self.setup.tasks) + 1 for trace in self.traces):
             raise Refusal("not-explored", f"{self.browser.title} could not be used: {last.reason}")
         if move is None:
             return
-        is_chance = last.outcome in (
-            StepOutcome.CRASHED,
-            StepOutcome.STALLED,
-            StepOutcome.PAGE_LOST,
-            StepOutcome.TOO_MANY_TABS,
-        )
-        if (is_chance or move is not self._begun) and move.variation is not Variation.RETRIED:
+        if (
+            last.outcome is not StepOutcome.HUNG or move is not self._begun
+        ) and move.variation is not Variation.RETRIED:
             self.agenda.add([replace(move, key=(Variation.RETRIED, move.key))])
             return
         self.has_lost_moves |= last.outcome is not StepOutcome.RELOADED
@@ -215,8 +213,8 @@ class Walk:
             self.moves_made += 1
         elif self.finder and move.needs in self.finder.ever_offered:
             self.missed.append(NotReached(move.name, _DISAPPEARED))
-        has_work_left = any(step.seen.has_work_left for step in self._recorder.steps[steps:])
-        await (self._record(PassTime(_SHORT_WAIT), self.setup.look) if has_work_left else self._pass_short_timers())
+        if any(step.seen.has_work_left for step in self._recorder.steps[steps:]):
+            await self._record(PassTime(SHORT_SECONDS), self.setup.look)
         has_run_new_code = self._seen.functions_run > functions
         self.agenda.charge(move, max(len(self._recorder.steps) - steps, 1), has_run_new_code=has_run_new_code)
         if len(self._offers.tabs) > _TABS_LEFT_OPEN:
@@ -280,8 +278,6 @@ class Walk:
             for action in (*filled, *actions_now(cause, page)):
                 await self._do(action)
             if not is_offered():
-                await self._pass_short_timers()
-            if not is_offered():
                 await self._enter(move.location)
         if not is_offered():
             await self._pass_short_timers()
@@ -302,10 +298,8 @@ class Walk:
             await self._do(Open(file))
 
     async def _pass_short_timers(self) -> None:
-        """So that a move is observed once its debouncing and its animations are over."""
-        due = [_length_of(one) for one in self._seen.timers if one.age is None and _length_of(one) <= _SHORT_WAIT]
-        if due:
-            await self._record(PassTime(max(due)), self.setup.look)
+        if due := short_timers(self._seen.timers):
+            await self._record(PassTime(max(map(_length_of, due))), self.setup.look)
 
     async def _pass_long_timers(self) -> None:
         """Before a page is left. One that repeats gets a tick, once in each location."""
@@ -316,14 +310,17 @@ class Walk:
         lengths = (_length_of(one) for one in self._seen.timers if one.age is None or is_first)
         if due := [seconds for seconds in lengths if seconds <= _LONGEST_WAIT]:
             self._ticked_in.add(self._location)
-            await self._record(PassTime(max(*due, _SHORT_WAIT)), self.setup.look)
+            await self._record(PassTime(max(*due, SHORT_SECONDS)), self.setup.look)
 
     async def _do(self, action: Action[Outcome], *, is_last: bool = True) -> Step:
         """Only the last of several actions needs to be observed."""
         self._check_time()
         self._plan.on_stage(f"exploring, move {self.moves_made + 1}: {action.line}")
         self._has_timers_to_pass = True
-        return await self._record(action, self.setup.look if is_last else Look.NOTHING)
+        step = await self._record(action, self.setup.look | Look.UNLESS_DUE if is_last else Look.NOTHING)
+        if is_last:
+            await self._pass_short_timers()
+        return step
 
     async def _record(self, action: Action[Outcome], look: Look) -> Step:
         way = () if isinstance(action, Navigate | TryRule) else (self._location.site,)

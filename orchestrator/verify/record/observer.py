@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
-from engines.base import file_of, is_own_address
+from engines.base import Wait, file_of, is_own_address
 from engines.controls import finished_downloads
 from engines.errors import EngineError, SurfaceNotOpen
 from engines.page import PageView
@@ -30,7 +30,7 @@ from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import LISTS, Observed, as_rows, portable
 from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
-from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of
+from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
 from orchestrator.workspace.settings import OPENABLE, Settings
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ class Observer:
             calls,
             url,
             harness.surface.name if harness.surface else None,
-            tuple(one for one in journal.timers if one.due_at is not None),
+            self._timers,
             len(outlasting) > waits_before,
             frozenset(journal.late_listeners),
             bool(journal.dialogs),
@@ -103,7 +103,7 @@ class Observer:
             read["compared"] = self.portable({"storage": read["storage"]})
         if Look.WEB_STORAGE in look:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
-        if look & (Look.EFFECTS | Look.OFFERS):
+        if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):
             read |= await self._ask_about_use(look)
         return read
 
@@ -126,6 +126,11 @@ class Observer:
 
     def portable(self, values: dict[str, Any]) -> Observed:
         return portable(self._harness.build.manifest, values)
+
+    @property
+    def _timers(self) -> tuple[Wait, ...]:
+        """Those whose clock we can move."""
+        return tuple(one for one in self._harness.engine.journal.timers if one.due_at is not None)
 
     def _new_errors(self) -> tuple[Note, ...]:
         harness, journal = self._harness, self._harness.engine.journal

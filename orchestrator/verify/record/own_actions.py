@@ -1,6 +1,7 @@
 """The parts of a verdict that are no command of the user's."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -48,11 +49,30 @@ class Start(OwnAction):
 
 @dataclass(frozen=True)
 class BeginUse(OwnAction):
-    """Where a scenario and exploring start: on the main page, with nothing open."""
+    """Where a scenario starts: on the main page, with nothing open."""
 
     async def run(self, harness: Harness, settings: Settings, settler: Settler) -> None:
         await harness.forget_outputs()
         await harness.show_main_page(settings)
+
+
+@dataclass(frozen=True)
+class StartQuickly(OwnAction):
+    """`Start` and `BeginUse` for exploring, which installs again and again. It moves the clock where they wait."""
+
+    async def run(self, harness: Harness, settings: Settings, settler: Settler) -> None:
+        async def let_timers_run() -> None:
+            await Settler(harness.engine, settings.settle, ignore_timers=True).settle()
+            due = (one.due_in or 0 for one in harness.engine.journal.timers if one.age is None)
+            if soon := [seconds for seconds in due if seconds <= settings.settle]:
+                await PassTime(max(*soon, 0)).perform(harness, settings)
+
+        await harness.background()
+        await let_timers_run()
+        await harness.forget_outputs()
+        with suppress(NavigationFailed):
+            await harness.visit((await harness.visits()).main)
+        await let_timers_run()
 
 
 @dataclass(frozen=True)
@@ -86,7 +106,7 @@ class Visit(OwnAction):
 class OpenSurface(OwnAction):
     """Returns whether the extension had switched it off."""
 
-    doing = "opening surfaces"
+    doing = "opening its pages"
 
     surface: str
 

@@ -26,7 +26,7 @@ from orchestrator.harness.visits import is_meant_for
 from orchestrator.json_values import ABSENT
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.observer import Observer
-from orchestrator.verify.record.own_actions import BeginUse, OwnAction
+from orchestrator.verify.record.own_actions import OwnAction
 from orchestrator.verify.record.trace import Conditions, Look, Source, Step, StepOutcome, Task, Trace
 
 _OPENS_A_TAB = r"(tabs|windows)\.(create|duplicate)$"
@@ -119,8 +119,9 @@ class Recorder:
     async def _perform(self, task: Task) -> Outcome:
         harness, settings, action = self.harness, self._plan.settings, task.action
         harness.engine.journal.dialogs.clear()
-        if self._conditions.is_over_blank_page and isinstance(action, Navigate | BeginUse):
-            action = Navigate(BLANK)
+        if self._conditions.is_over_blank_page:
+            harness.chosen_url = BLANK
+            action = Navigate(BLANK) if isinstance(action, Navigate) else action
         if isinstance(action, OwnAction):
             if action.doing:
                 self._plan.on_stage(f"{harness.browser.title}: {action.doing}")

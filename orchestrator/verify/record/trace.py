@@ -1,6 +1,6 @@
 """A trace: the steps done on one installation, and what was seen after each. It is a plain value."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, Flag, auto
 from typing import Any
@@ -21,6 +21,8 @@ from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import Observed
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.packaged_pages import PackagedPage
+
+SHORT_SECONDS = 1
 
 Actions = tuple[Action[Outcome], ...]
 
@@ -49,6 +51,8 @@ class Look(Flag):
     OFFERS = auto()
     PRESENCE = auto()
     PICTURE = auto()
+    UNLESS_DUE = auto()
+    """The effects and the offers are left for the next step if a short timer is pending, which may change them."""
 
 
 class StepOutcome(Enum):
@@ -189,6 +193,11 @@ class Trace:
         if isinstance(step.action, Type) and not (step.is_done or step.is_exploring):
             return replace(step.action, text="…").line
         return str(self.passwords.hide(step.action.line))
+
+
+def short_timers(timers: Iterable[Wait]) -> list[Wait]:
+    """Those of debouncing and of animations."""
+    return [one for one in timers if one.age is None and max(one.delay or 0, one.due_in or 0) <= SHORT_SECONDS]
 
 
 def identity_of(note: Note) -> Hashable:

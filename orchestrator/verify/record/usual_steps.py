@@ -28,6 +28,7 @@ from orchestrator.verify.record.own_actions import (
     EndVisit,
     OpenSurface,
     Start,
+    StartQuickly,
     Visit,
     WaitForQuiet,
     WakeBackground,
@@ -37,6 +38,7 @@ from orchestrator.verify.record.trace import Look, Source, Step, Task, Tasks
 
 _MOST_PICTURES = 60
 START = Task(Start(), look=Look.PRESENCE | Look.VISITS | Look.SURFACES)
+QUICK_START = Task(StartQuickly(), look=Look.PRESENCE | Look.VISITS)
 
 
 class TraceEnded(Exception):

@@ -29,7 +29,14 @@ from orchestrator.verify.judge import Judge
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.own_actions import BeginUse, EndScenario, UpdateTo, WaitForQuiet, WakeBackground
 from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace
-from orchestrator.verify.record.usual_steps import START, TraceEnded, must_go_on, record_visit, scenario_tasks
+from orchestrator.verify.record.usual_steps import (
+    QUICK_START,
+    START,
+    TraceEnded,
+    must_go_on,
+    record_visit,
+    scenario_tasks,
+)
 from orchestrator.verify.result import ExtensionResult, Run
 
 _OLD = Conditions(is_old_version=True)
@@ -83,7 +90,7 @@ async def _judged(run: Run, path: str, plan: Plan, old_builder: Builder, judge: 
     # The scenario's expectations are of a new installation, so on the old data only its actions are done.
     again = tuple(action for action in played if not isinstance(action, Expectation))
     setup = Setup(
-        (START, Task(BeginUse()), *done, Task(WaitForQuiet()), Task(BeginUse()), updating),
+        (QUICK_START, *done, Task(WaitForQuiet()), Task(BeginUse()), updating),
         conditions=_OLD,
         is_wanted=(lambda _: True) if settings.explore else _needs_no_exploring,
         further_moves=(Move("scenario", again, round=AGAIN),) if again else (),
@@ -137,7 +144,7 @@ async def _explored_use(judge: Judge, plan: Plan) -> Actions:
     if not plan.settings.explore:
         return ()
     look = Look.OFFERS | _web_storage_of(plan)
-    walk = Walk(judge.installer, plan, Setup((START, Task(BeginUse())), look, _OLD, is_a_choice, repeats=False))
+    walk = Walk(judge.installer, plan, Setup((QUICK_START,), look, _OLD, is_a_choice, repeats=False))
     await walk.run(plan.settings.budget / 2)
     return storing_actions([step for step in walk.traces[-1].steps if step.is_exploring])
 
