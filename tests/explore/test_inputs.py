@@ -4,7 +4,7 @@ import pytest
 
 from engines.page_controls import PageControl
 from manifest_adapters.code import Code
-from orchestrator.verify.explore.inputs import fitting_value, keys_sought
+from orchestrator.verify.explore.inputs import fitting_value, keys_sought, shortcuts_in_tables
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,15 @@ def test_keys_come_from_the_code_and_leave_the_browsers_own_alone(code, keys):
 )
 def test_a_value_fits_its_field(field, value):
     assert fitting_value(PageControl("#field", "input", **field)) == value
+
+
+@pytest.mark.parametrize(
+    ("code", "shortcuts"),
+    [
+        ('keys = {"j": "down", "k": "up", "gg": "top", "G": "end", "/": "find"}', ("j", "k", "g g", "G", "/")),
+        ("keys = [{key: 83}, {key: 68}, {code: 'KeyZ'}, {key: 'x'}]", ("s", "d", "z", "x")),
+        ('names = {"de": "German", "en": "English", "fr": "French", "it": "Italian"}', ()),
+    ],
+)
+def test_a_table_of_shortcuts_gives_its_keys(code, shortcuts):
+    assert shortcuts_in_tables(Code.of({"keys.js": code.encode()})) == shortcuts

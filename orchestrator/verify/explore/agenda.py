@@ -10,7 +10,7 @@ from orchestrator.verify.record.offers import without_numbers
 
 # The costs that order the moves, in actions.
 _A_ROUND, _GOING_ELSEWHERE = 10, 8
-_SHARE_WHEN_NEW_CODE_RAN = 0.25
+_KEPT_AFTER_NEW_CODE = 0.6
 # Controls are alike when they share their listeners and their place in the page, as a list's rows do. Of those that a
 # move has added only a few are used, or a list that grows would never let the agenda end.
 _FIRST_ALIKE, _MOST_ADDED_ALIKE, _MOST_ALIKE = 2, 4, 40
@@ -40,9 +40,9 @@ class Agenda:
         self.pending = [one for one in self.pending if one.key != move.key]
 
     def charge(self, move: Move, actions: int, *, has_run_new_code: bool) -> None:
-        """A way in that runs new code gets more turns."""
-        cost = actions * (_SHARE_WHEN_NEW_CODE_RAN if has_run_new_code else 1)
-        self._spent[move.way_in] = self._spent.get(move.way_in, 0) + cost
+        """A way in keeps its turn while it runs new code."""
+        spent = self._spent.get(move.way_in, 0)
+        self._spent[move.way_in] = spent * _KEPT_AFTER_NEW_CODE + 1 if has_run_new_code else spent + actions
 
     def next(self, is_at_hand: Callable[[Move], bool], *, is_time_short: bool = False) -> Move | None:
         """From the way in that has had least. Repeats wait for all first moves, unless the time is short."""

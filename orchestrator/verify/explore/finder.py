@@ -9,9 +9,9 @@ from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.harness.harness import Harness
 from orchestrator.verify.explore import event_moves, places
-from orchestrator.verify.explore.inputs import keys_sought
+from orchestrator.verify.explore.inputs import keys_sought, shortcuts_in_tables
 from orchestrator.verify.explore.moves import FIRST, Location, Move
-from orchestrator.verify.explore.page_moves import moves_in
+from orchestrator.verify.explore.page_moves import moves_in, shortcut_moves
 from orchestrator.verify.explore.rule_moves import rule_moves
 from orchestrator.verify.record.offers import Offers, PageControls
 from orchestrator.verify.record.packaged_pages import packaged_pages
@@ -41,6 +41,7 @@ class MoveFinder:
         self.main_site = Navigate() if self._has_own_page else Navigate(self.visits.main)
         self._sites = [] if self._has_own_page else places.named_sites(build, self.visits)
         self._keys = keys_sought(Code.of(build.files))
+        self._shortcuts = shortcuts_in_tables(Code.of(build.files))
         self._packaged = packaged_pages(build)
         self._surface_files = {file_of(page) for page in declared_surfaces(build.manifest).values()}
         self._pages_seen: set[str] = set()
@@ -104,11 +105,12 @@ class MoveFinder:
             if control.covered:
                 what = f"{control.selector or control.label} in {page.name}"
                 self.passed_over[page.key_of(control)] = NotReached(what, "Another element covered it.")
-            elif control.kind in ("file", "password"):
+            elif page.is_own and control.kind in ("file", "password"):
                 needs = "a login" if control.kind == "password" else "a file of yours. Choose one in a scenario"
                 what = f"What follows the {control.kind} field in {page.name}"
                 self.passed_over[control.kind, page.name] = NotReached(what, f"It needs {needs}.")
         uses = {(key, one.events, one.choices): one for key, one in page.usable.items()}
         new = [control for use, control in uses.items() if use not in self._listed]
         self._listed.update(uses)
-        return moves_in(page, new, location, self._keys)
+        yield from shortcut_moves(page, location, self._shortcuts) if new else ()
+        yield from moves_in(page, new, location, self._keys)

@@ -41,6 +41,10 @@ _NUMBERED = {8: "Backspace", 9: "Tab", 13: "Enter", 27: "Escape", 32: "Space", 3
 _BROWSERS_OWN = re.compile(r"F\d+$|\+F\d+$|Ctrl\+(Shift\+)?([bhijnopqrstuw]|Tab|Delete)$|Alt\+(Left|Right|Home)$", re.I)
 _USUAL_KEYS = ("ArrowDown", "Enter", "Escape")
 _MOST_KEYS = 12
+# A row of a table of shortcuts: `"gg": "scrollToTop"`, or `key: 83`.
+_MAPPED_KEY = re.compile(r"""[{,\s]["']([a-zA-Z/?^<>\[\]]{1,2})["']\s*:\s*["'][a-zA-Z]""")
+_NAMED_KEY = re.compile(r"""\b(?:key|keyCode|code)["']?\s*:\s*(?:(\d\d)\b|["'](Key[A-Z]|[a-z])["'])""")
+_FEWEST_IN_A_TABLE, _MOST_SHORTCUTS = 4, 60
 
 
 def fitting_value(field: PageControl) -> str:
@@ -68,6 +72,18 @@ def keys_sought(code: Code) -> tuple[str, ...]:
             cases = _CASE.findall(text, switch.end(), switch.end() + 1500)
             found |= dict.fromkeys(_key_name(name or number, is_number=not name) for name, number in cases)
     return tuple(filter(_can_be_pressed, dict.fromkeys([*list(found)[:_MOST_KEYS], *_USUAL_KEYS])))
+
+
+def shortcuts_in_tables(code: Code) -> tuple[str, ...]:
+    """Each is one key, or two in a row."""
+    found: dict[str, None] = {}
+    for path in code.paths:
+        text = code.files[path].decode(errors="replace")
+        named = (_key_name(number or name, is_number=bool(number)) for number, name in _NAMED_KEY.findall(text))
+        for table in (dict.fromkeys(map(" ".join, _MAPPED_KEY.findall(text))), dict.fromkeys(filter(None, named))):
+            # A table of two letters each is one of languages or countries.
+            found |= table if sum(len(keys) == 1 for keys in table) >= _FEWEST_IN_A_TABLE else {}
+    return tuple(found)[:_MOST_SHORTCUTS]
 
 
 def _key_name(written: str, *, is_number: bool) -> str:

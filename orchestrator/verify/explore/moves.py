@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from engines.page_controls import PageControl
+from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.outcomes import Outcome
@@ -21,6 +21,7 @@ class Variation(Enum):
     DIALOG_ACCEPTED = auto()
     BACKGROUND_STOPPED = auto()
     REPEATED = auto()
+    CONTINUED = auto()
     RETRIED = auto()
 
 
@@ -63,6 +64,8 @@ class Move:
     @property
     def way_in(self) -> Hashable:
         """A page, a site, the menu, or a kind of event. Exploring takes turns among these."""
+        if self.control and self.control.selector == WHOLE_PAGE and not self.location.page:
+            return "host pages as a whole"
         if self.needs:
             return self.needs[0]
         kinds = (type(action) for action in self.actions if not isinstance(action, Suspend))

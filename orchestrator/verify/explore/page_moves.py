@@ -9,7 +9,7 @@ from engines.base import is_own_address
 from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.harness.actions.interacting import Click, Drag, Hover, Press, Scroll, Select, Type
 from orchestrator.verify.explore.inputs import fitting_value
-from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Location, Move
+from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Location, Move, Variation
 from orchestrator.verify.record.offers import PageControls
 from orchestrator.verify.record.trace import Actions
 
@@ -20,6 +20,7 @@ _KEYS = {"keydown", "keyup", "keypress"}
 _UNDOES = re.compile(
     r"\b(delete|remove|clear|reset|close|cancel|stop|disable|log ?out|uninstall|back|exit)|[\xd7\u2715]", re.I
 )
+_KEYS_IN_A_MODE = (("e", "ArrowDown", "Enter"), ("s", "w", "y"))
 _CHOICES_AT_ONCE = 3
 _FIELDS_FILLED_AGAIN = 3
 
@@ -55,7 +56,8 @@ def moves_in(
     """Fields and choices come first, so that the buttons meet a form that has been filled."""
     named = [one for one in controls if one.selector or one.label or is_field(one)]
     for control in sorted(named, key=lambda one: (one.kind in ("button", "link", "other"), one.selector == WHOLE_PAGE)):
-        delay, needs = AFTER_THE_OTHERS * undoes(control), page.key_of(control)
+        is_tried_elsewhere = control.selector == WHOLE_PAGE and not page.is_own and "/" in page.name
+        delay, needs = AFTER_THE_OTHERS * undoes(control) + is_tried_elsewhere, page.key_of(control)
         for actions, round_, twice in _uses_of(control, page, keys):
             # Each page of a set may have the same links to the others.
             is_only_a_link = (
@@ -66,6 +68,25 @@ def moves_in(
             )
             key = control.href.split("/", 3)[-1] if is_only_a_link else needs, with_target(actions, control, "*")
             yield Move(key, actions, location, round_ + delay, needs, 2 if twice else 1, control)
+
+
+def shortcut_moves(page: PageControls, location: Location, shortcuts: Sequence[str]) -> Iterator[Move]:
+    """For a web page with a listener for keys. Escape leaves whatever mode a shortcut has entered."""
+    whole = next((one for one in page.usable.values() if one.selector == WHOLE_PAGE), None)
+    if whole is None or page.is_own or not _KEYS.intersection(whole.events):
+        return
+    for keys in shortcuts:
+        actions = Press((keys,)), Press(("Escape",))
+        # On a page with a video they may do other things than on the first.
+        yield Move((keys, page.name.endswith("/media")), actions, location, FIRST, page.key_of(whole))
+
+
+def continued(move: Move) -> Iterator[Move]:
+    """A shortcut that ends with Escape, with more keys before that."""
+    if len(move.actions) == 2 and isinstance(move.actions[0], Press) and move.actions[1] == Press(("Escape",)):
+        for keys in _KEYS_IN_A_MODE:
+            actions = (move.actions[0], *(Press((key,)) for key in keys), move.actions[1])
+            yield replace(move, key=(Variation.CONTINUED, move.key, keys), actions=actions)
 
 
 def undoes(control: PageControl) -> bool:

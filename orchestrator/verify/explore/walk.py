@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from engines.base import Wait
+from engines.page_controls import WHOLE_PAGE
 from orchestrator.errors import Refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.clock import PassTime
@@ -20,7 +21,7 @@ from orchestrator.harness.network.site import BLANK
 from orchestrator.verify.explore.agenda import Agenda
 from orchestrator.verify.explore.finder import MoveFinder, own_tab
 from orchestrator.verify.explore.moves import AGAIN, Location, Move, Variation
-from orchestrator.verify.explore.page_moves import actions_now, emptying, refilling
+from orchestrator.verify.explore.page_moves import actions_now, continued, emptying, refilling
 from orchestrator.verify.installer import Installer
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.observer import WRITES
@@ -52,6 +53,8 @@ _LONGEST_WAY = 6
 _LONGEST_WAIT = 86_400
 # Enough to meet, nearly always, an error that comes one time in four.
 _PRESSES_OF_A_RANDOM_BUTTON = 16
+# A key that runs this many new functions has probably entered a mode, which waits for more keys.
+_FUNCTIONS_OF_A_MODE = 12
 _SHARE_BEFORE_REPEATS = 0.75
 
 
@@ -216,6 +219,8 @@ class Walk:
         if any(step.seen.has_work_left for step in self._recorder.steps[steps:]):
             await self._record(PassTime(SHORT_SECONDS), self.setup.look)
         has_run_new_code = self._seen.functions_run > functions
+        if self._seen.functions_run >= functions + _FUNCTIONS_OF_A_MODE and not move.variation:
+            self.agenda.add(continued(move), move.cause)
         self.agenda.charge(move, max(len(self._recorder.steps) - steps, 1), has_run_new_code=has_run_new_code)
         if len(self._offers.tabs) > _TABS_LEFT_OPEN:
             await self._do(UseTabs("close", "others"))
@@ -229,6 +234,8 @@ class Walk:
         for number, action in enumerate(actions, 1):
             step = await self._do(action, is_last=number == len(actions) or not hasattr(action, "host"))
             if not step.is_done and not isinstance(action, Suspend):
+                if move.control and move.control.selector == WHOLE_PAGE:
+                    return  # The page has no such heading or field.
                 if move.control and not move.variation and move.needs not in self._offers.keys:
                     # An earlier step's timer may have closed its page.
                     self.agenda.add([replace(move, key=(Variation.RETRIED, move.key), round=max(move.round, AGAIN))])

@@ -78,10 +78,10 @@ def controls_at(url: str, controls: list[PageControl], site: Site, family: Famil
 
     added = [one for one in controls if one.selector == WHOLE_PAGE or one.events or not is_the_pages_own(one)]
     fixture, host = site.fixture_at(url), urlsplit(url).netloc
-    if fixture in SHOWN_IN_A_VIEWER:
-        # The rest are the viewer's. Only Chromium's JSON viewer keeps its own out of the document.
-        has_others = (fixture, family) == ("json", "chromium")
-        added = [one for one in added if one.selector == WHOLE_PAGE or (has_others and one.selector)]
+    if fixture in (*SHOWN_IN_A_VIEWER, "text"):
+        # A viewer has controls of its own. Only Chromium's for JSON keeps them out of the document.
+        has_no_others = fixture == "text" or (fixture, family) == ("json", "chromium")
+        added = [one for one in added if has_no_others and one.selector not in ("", WHOLE_PAGE)]
     return PageControls(f"{host}/{fixture}" if fixture in _FIXTURES_SET_APART else host, False, tuple(added))
 
 
