@@ -12,6 +12,7 @@ TIMER_POLL_SECONDS = 0.25
 # A poll that takes longer was held up by a busy machine, and that time is not the extension's.
 _LONGEST_POLL_COUNTED = 0.04
 _MOST_STRETCH = 10
+_BRIEF_WAIT_SECONDS = 0.15
 
 
 @dataclass
@@ -80,7 +81,12 @@ class Settler:
 
     def _awaits(self, realm: Activity, wait: Wait, spent: float) -> bool:
         if wait.due_in is None:
-            return (realm.context, wait.what, wait.id) not in self._memory.endless_waits
+            endless = self._memory.endless_waits
+            # A listener's own work shows in its realm. One that has left a message unanswered is likely to again.
+            is_unanswered = self._ignore_timers and wait.what.endswith(".sendMessage") and spent >= _BRIEF_WAIT_SECONDS
+            if is_unanswered and any(what == wait.what for _, what, _ in endless):
+                return False
+            return (realm.context, wait.what, wait.id) not in endless
         if wait.age is not None and (self._ignore_repeats or wait.age + wait.due_in > self._limit):
             return False
         return wait.due_in <= max(0 if self._ignore_timers else self._limit - spent, POLL_SECONDS)

@@ -1,10 +1,11 @@
 """The requests that reached the proxy from pages and extensions."""
 
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
+
+from engines.recent import Recent
 
 REQUESTS_KEPT = 500
 
@@ -34,7 +35,7 @@ class Request:
 
 class Traffic:
     def __init__(self) -> None:
-        self.requests: deque[Request] = deque(maxlen=REQUESTS_KEPT)
+        self.requests: Recent[Request] = Recent(maxlen=REQUESTS_KEPT)
         self.under_way: list[Request] = []
         # Only a script can fail for want of an answer: a missing image or font throws nothing.
         self.unanswered: dict[str, Request] = {}

@@ -317,7 +317,10 @@ class Walk:
         lengths = (_length_of(one) for one in self._seen.timers if one.age is None or is_first)
         if due := [seconds for seconds in lengths if seconds <= _LONGEST_WAIT]:
             self._ticked_in.add(self._location)
-            await self._record(PassTime(max(*due, SHORT_SECONDS)), self.setup.look)
+            step = await self._record(PassTime(max(*due, SHORT_SECONDS)), self.setup.look)
+            if step.unfinished_work and max(due) > SHORT_SECONDS:
+                why = f"The clock is never moved past pending work, and {step.unfinished_work} had not finished."
+                self.missed.append(NotReached("Some of its timers", why))
 
     async def _do(self, action: Action[Outcome], *, is_last: bool = True) -> Step:
         """Only the last of several actions needs to be observed."""

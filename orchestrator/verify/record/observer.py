@@ -192,7 +192,7 @@ class Observer:
         )
         requests = (
             f"{one.method} {one.url.partition('?')[0]}"
-            for one in list(harness.process.proxy.traffic.requests)
+            for one in harness.process.proxy.traffic.requests
             if one.is_from_a_script and one.url not in harness.site.placeholder_urls
         )
         own_tab = file_of(view.url) if view and is_own_address(view.url) else None

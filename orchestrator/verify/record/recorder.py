@@ -114,7 +114,9 @@ class Recorder:
             return Step(task, StepOutcome.REFUSED, reason=str(error))
         if outcome.failure:
             return Step(task, StepOutcome.REFUSED, reason=outcome.failure)
-        return Step(task, reason=outcome.simulated if isinstance(outcome, Done) else None, result=outcome.reading)
+        if isinstance(outcome, Done):
+            return Step(task, reason=outcome.simulated, unfinished_work=outcome.facts.get("unfinished"))
+        return Step(task, result=outcome.reading)
 
     async def _perform(self, task: Task) -> Outcome:
         harness, settings, action = self.harness, self._plan.settings, task.action

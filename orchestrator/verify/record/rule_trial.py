@@ -38,4 +38,4 @@ class TryRule(Action[Value]):
     async def perform(self, harness: Harness, settings: Settings) -> Value:
         with suppress(NavigationFailed):
             await self.navigation.perform(harness, settings)
-        return Value(any(request.url == self.url for request in list(harness.process.proxy.traffic.requests)), None)
+        return Value(any(request.url == self.url for request in harness.process.proxy.traffic.requests), None)

@@ -142,6 +142,8 @@ class Step:
     reason: str | None = None
     result: Any = ABSENT
     seconds: float = 0.0
+    unfinished_work: str | None = None
+    """What kept the clock from being moved."""
 
     @property
     def action(self) -> Action[Outcome]:
