@@ -1,6 +1,9 @@
 """Passwords that were typed, kept out of what we show even when a page copies them elsewhere."""
 
+import json
 from typing import Any
+
+from orchestrator.words import quote_word
 
 BULLET = "•"
 # What exploring types. It is nobody's secret, and its steps need it.
@@ -18,7 +21,10 @@ class Passwords:
 
     def add(self, password: str) -> None:
         if len(password := password.strip()) >= _SHORTEST and password != MADE_UP_PASSWORD:
-            self._typed.add(password)
+            # As it stands in JSON, in a scenario's line, and in both at once.
+            as_json = json.dumps(password, ensure_ascii=False)[1:-1]
+            quoted = (quote_word(f" {text} ").removeprefix("$")[2:-2] for text in (password, as_json))
+            self._typed |= {password, as_json, *quoted}
 
     def hide(self, value: Any) -> Any:
         """`value` is text, or JSON that holds text."""

@@ -95,7 +95,12 @@ def judge_problems(
         else:
             found[is_error].append(note)
     at_listeners = (_late_reply(listener, senders, build) for listener, senders in late.items())
-    errors = [*found[True], *(note for note in at_listeners if note.message not in evidence.expected_errors)]
+    errors = found[True]
+    for note in (note for note in at_listeners if note.message not in evidence.expected_errors):
+        if _is_ignored(note, settings.ignore_errors):
+            ignored.add((note.location, note.message))
+        else:
+            errors.append(note)
     dropped = journal.dropped
     unread = left_out[True] + dropped.total() - dropped["notice"] - (0 if settings.strict else dropped["console"])
     if unread:

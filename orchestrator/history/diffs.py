@@ -9,6 +9,7 @@ from orchestrator.history.files import Entry
 from orchestrator.history.records import Status
 from orchestrator.history.store import Store
 from orchestrator.text import shown
+from orchestrator.workspace.exclusions import is_named_as_credentials
 
 MOST_LINES = 4_000
 # A minified file has few lines.
@@ -32,6 +33,9 @@ def diff(store: Store, path: str, old: Entry | None, new: Entry | None) -> str |
     before, after = (store.content(entry.digest) if entry else b"" for entry in (old, new))
     if b"\0" in before or b"\0" in after:
         lines = [f"Binary file {name} was {status}."] if before != after else []
+    elif is_named_as_credentials(path):
+        # The agent reads these diffs too.
+        lines = [f"File {name} was {status}. It is named as credentials, so its text is not shown."]
     elif max(len(before), len(after)) > _MOST_COMPARED_BYTES:
         return None
     else:

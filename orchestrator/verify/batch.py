@@ -14,7 +14,7 @@ from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.baseline.retrying import ReadSteps, gone_when_retried
-from orchestrator.verify.judge import Judge, may_differ, with_differences
+from orchestrator.verify.judge import Judge, cut_short, may_differ, with_differences
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.scenario import Scenario
@@ -90,15 +90,18 @@ async def verify_all(
                     await finish(index)
 
     async def examined(result: ExtensionResult, plan: Plan) -> ExtensionResult:
-        result = await with_differences(result, plan, judges)
-        if settings.explore:
-            from orchestrator.verify.explore.run import explored
+        try:
+            result = await with_differences(result, plan, judges)
+            if settings.explore:
+                from orchestrator.verify.explore.run import explored
 
-            result = await explored(result, plan, judges)
-        if older:
-            from orchestrator.verify.update.run import with_update
+                result = await explored(result, plan, judges)
+            if older:
+                from orchestrator.verify.update.run import with_update
 
-            result = await with_update(result, plan, older, judges, builder_for)
+                result = await with_update(result, plan, older, judges, builder_for)
+        except Exception as error:
+            return cut_short(result, judges, "Judging it", error)
         return result
 
     try:

@@ -52,6 +52,30 @@ def test_a_timer_that_throws_is_found_and_only_a_long_wait_is_a_step(tmp_path, s
     assert errors == [(2, f"open popup; click #a{wait}")]
 
 
+def test_a_timer_is_run_before_another_button_closes_its_page_and_so_is_one_that_it_sets(tmp_path):
+    def set_timers(page):
+        page.later(5, lambda _: page.later(7, lambda _: page.throw(2)))
+
+    _, errors = found(tmp_path, {"#a": set_timers, "#b": lambda page: page.timers.clear()})
+    assert errors == [(2, "open popup; click #a; wait 5; wait 7")]
+
+
+def test_a_crash_by_chance_hides_no_real_one(tmp_path):
+    def crash_once(page):
+        page.outcome = StepOutcome.CRASHED if page.installations == 1 else StepOutcome.DONE
+
+    run, errors = found(tmp_path, {"#a": crash_once, "#b": ending(StepOutcome.CRASHED)})
+    assert (run.verdict, errors) == ("FAIL", [(None, "open popup; click #b")])
+
+
+def test_a_stall_by_chance_in_a_replay_is_no_finding_and_loses_none(tmp_path):
+    def press(page):
+        page.outcome = StepOutcome.STALLED if page.installations in (2, 4) else StepOutcome.DONE
+        page.throw(1)
+
+    assert found(tmp_path, {"#a": press})[1] == [(1, "open popup; click #a")]
+
+
 def test_an_error_that_only_the_moved_clock_brings_is_a_warning(tmp_path):
     run, errors = found(tmp_path, {"#a": lambda page: page.later(1, lambda _: page.is_on_real_clock or page.throw(2))})
     assert (errors, ["moved the clock" in note.explanation for note in run.warnings]) == ([], [True])
@@ -198,3 +222,23 @@ def test_a_control_that_only_the_second_browser_has_is_used_there(tmp_path):
     result, installations = explore(tmp_path, {"#a": nothing}, browsers=BROWSERS, on_install=add_button)
     assert [run.verdict for run in result.runs] == ["PASS", "FAIL"]
     assert all(Click("#a") in [step.action for step in own[0].steps] for own in installations)
+
+
+def test_a_control_that_the_second_browser_is_offered_later_is_used_there(tmp_path):
+    def reveal_in(family):
+        def reveal(page):
+            if page.family == family:
+                page.buttons["#x"] = lambda _: page.family == "firefox" and page.throw(1)
+
+        return reveal
+
+    result, _ = explore(tmp_path, {"#a": reveal_in("chromium"), "#b": reveal_in("firefox")}, browsers=BROWSERS)
+    assert [run.verdict for run in result.runs] == ["PASS", "FAIL"]
+
+
+def test_the_browsers_are_still_compared_after_one_has_started_anew(tmp_path):
+    def crash_once(page):
+        page.outcome = StepOutcome.CRASHED if (page.family, page.installations) == ("firefox", 1) else StepOutcome.DONE
+
+    _, seen = differences(tmp_path, {"#a": crash_once, "#b": lambda page: page.store(kind=page.family)})
+    assert [where for where, _ in seen] == ["storage.local.kind"]

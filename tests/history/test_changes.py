@@ -10,6 +10,13 @@ from tests.history.support import PNG, agent_puts, on_disk, put, refused, take_t
 NOTHING = "No edits outside the terminal since your last turn."
 
 
+def test_a_file_of_credentials_is_named_and_not_shown(history, folder):
+    take_turn(history, "one", {"a.js": "1"})
+    put(folder, {".netrc": "password hunter2", "secrets.json": '{"a": "hunter2"}'})
+    text = history.changes().text
+    assert (".netrc was added" in text, "hunter2" in text) == (True, False)
+
+
 def test_the_diff_is_one_that_git_applies(history, folder, tmp_path):
     files = {"a.js": "1\n2\n3\n", "gone.js": "x\n", "open.js": "no newline"}
     take_turn(history, "one", files)

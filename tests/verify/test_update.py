@@ -20,6 +20,7 @@ ADDS_A_BUTTON = """document.body.append(Object.assign(document.createElement("bu
         ({"theme": "dark"}, {"theme": "light"}, {"theme": "light"}, ["theme"]),
         ({"theme": "dark"}, {"theme": "system"}, {"theme": "system"}, ["theme"]),
         ({"theme": "dark"}, {"at": 1700000000000}, {"at": 1700000000999}, ["theme"]),
+        ({"theme": "dark"}, {}, {"updatedFrom": "1.0"}, ["theme"]),
         ({"theme": "dark"}, {"theme": "light"}, {"theme": "dark"}, []),
         ({"theme": "dark"}, {"look": {"theme": "light"}}, {"look": {"theme": "dark"}}, []),
         ({"theme": "dark"}, {"dark": False}, {"dark": True}, []),

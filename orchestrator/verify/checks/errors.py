@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
-from engines.events import BACKGROUND, GUEST
+from engines.events import BACKGROUND
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.expecting_effects import ExpectError
 from orchestrator.harness.actions.showing import Navigate, Open
@@ -12,7 +12,7 @@ from orchestrator.harness.doubts import is_always_the_extensions
 from orchestrator.harness.waking import MISSES_THE_EVENT
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs
-from orchestrator.verify.record.own_actions import LastWait, UpdateTo
+from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.trace import Step, StepOutcome, Trace, identity_of
 
 _LONGEST_WRITTEN_LINE = 200
@@ -21,16 +21,14 @@ _LACKS_CONTENT = re.compile(r"undefined|null")
 _CUT_OFF = re.compile(
     r"context invalidated|Receiving end does not exist|message (port|channel) closed|No SW|dead object"
     r"|Actor '\w+' destroyed|context (unloaded|is inactive)|Message manager disconnected"
+    r"|\(reading '(sendMessage|connect|getURL|id|local|sync)'\)"
 )
 
 
 def findings(runs: Runs) -> Iterator[Finding]:
     for trace in runs.first_traces:
-        if trace.conditions.is_old_version and not any(isinstance(step.action, UpdateTo) for step in trace.steps):
-            continue
         seen_at = {identity_of(note): at for at, step in enumerate(trace.steps) for note in step.seen.errors}
-        errors = trace.problems.errors
-        for note in errors:
+        for note in trace.problems.errors:
             length = seen_at.get(identity_of(note), len(trace.steps) - 1) + 1
             found = Finding(note, (trace,), length, frozenset([cause_of(note)]))
             if note.follows_blocked_request:
@@ -38,7 +36,9 @@ def findings(runs: Runs) -> Iterator[Finding]:
                 found = replace(found, doubt_tests=tuple(tests))
             if length <= trace.exploring_starts_at:
                 yield found
-            elif not (_is_passed_on(note, errors) or _is_cut_off(note, trace.steps[length - 1])):
+            elif not (
+                _is_passed_on(note, trace.steps[length - 1].seen.errors) or _is_cut_off(note, trace.steps[length - 1])
+            ):
                 yield _while_exploring(found, trace)
 
 
@@ -58,7 +58,7 @@ def _is_passed_on(note: Note, errors: Sequence[Note]) -> bool:
 
 def _is_cut_off(note: Note, step: Step) -> bool:
     """A user may ask the extension to reload. Its content scripts and open messages then fail through no fault."""
-    return step.outcome is StepOutcome.RELOADED and (note.realm == GUEST or bool(_CUT_OFF.search(note.message)))
+    return step.outcome is StepOutcome.RELOADED and _CUT_OFF.search(note.message) is not None
 
 
 def _while_exploring(found: Finding, trace: Trace) -> Finding:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from orchestrator.browsers import Browser
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe
-from orchestrator.verify.confirm.replayer import OutOfTime, Replayer
+from orchestrator.verify.confirm.replayer import Replayer
 from orchestrator.verify.confirm.shortening import exploring_tasks, guesses, shorter_lists
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace
@@ -30,14 +30,15 @@ class Case:
         self.found = found
         self.comes_again: bool | None = None
         """None while that is not known."""
-        self.remark: str | None = None
+        self._remark: str | None = _NOT_REPLAYED
+        self._is_shortened = False
         self._replayer = replayer
         self._first = found
         self._settle = settle
         trace = found.traces[0]
-        steps = [
-            one for one in trace.steps[trace.exploring_starts_at : found.length] if not isinstance(one.action, LastWait)
-        ]
+        self.start = trace.steps[: trace.exploring_starts_at]
+        """The steps ahead of `tasks`, in the first browser."""
+        steps = [one for one in trace.steps[len(self.start) : found.length] if not isinstance(one.action, LastWait)]
         self._explored = list(takewhile(lambda step: step.is_exploring, reversed(steps)))[::-1]
         # What came before an update is never guessed away, though shortening may drop it.
         self._earlier = tuple(step.task for step in steps[: len(steps) - len(self._explored)])
@@ -54,28 +55,30 @@ class Case:
         """What the browser has said stands whether or not it comes again."""
         return bool(self.comes_again) or not self._first.runs_needed
 
+    @property
+    def remark(self) -> str | None:
+        """What a reader must know of its steps."""
+        is_long = self.comes_again and not self._is_shortened and len(self.tasks) > FEW_STEPS
+        return _NOT_SHORTENED if is_long else self._remark
+
     async def confirm(self, *, thoroughly: bool) -> None:
         """At first only short lists of steps are tried, so that one hard finding leaves time for the others."""
         if self.comes_again is not None:
             return
         short = [tasks for tasks in self._guesses if len(tasks) - len(self._earlier) <= FEW_STEPS]
-        self.remark = _NOT_REPLAYED
         for tasks in self._guesses if thoroughly else short:
             if await self._take_if_found(tasks):
-                self.comes_again, self.remark = await self._comes_in_each_run(), None
+                self.comes_again, self._remark = await self._comes_in_each_run(), None
                 await self._test_doubt()
                 return
         if thoroughly or short == self._guesses:
-            self.comes_again, self.remark, self.tasks = False, _NOT_ALWAYS, (short or self._guesses)[-1]
+            self.comes_again, self._remark, self.tasks = False, _NOT_ALWAYS, (short or self._guesses)[-1]
 
     async def shorten(self) -> None:
-        if not (self.comes_again and (self.tasks or self._ends_in_a_wait)):
+        if self._is_shortened or not self.comes_again:
             return
-        try:
-            await shorter_lists(self.tasks, self._is_still_found)
-        except OutOfTime:
-            self.remark = _NOT_SHORTENED if len(self.tasks) > FEW_STEPS else None
-            raise
+        await shorter_lists(self.tasks, self._is_still_found)
+        self._is_shortened = True
         if not self._first.runs_needed and self._ends_in_a_wait:
             await self._see_whether_it_always_comes()
 
@@ -115,8 +118,7 @@ class Case:
         found = await self._found_by(tasks, attempts)
         if not found or found.level != self._first.level or (found.note.doubt and not self._first.note.doubt):
             return False
-        trace = found.traces[0]
-        steps = trace.steps[trace.exploring_starts_at :][: len(tasks)]
+        steps = found.traces[0].steps[len(self.start) :]
         self.found = found
         self.tasks = tuple(one for one, step in zip(tasks, steps, strict=False) if step.is_done or step.ends_trace)
         return True
@@ -158,12 +160,12 @@ class Case:
         if last.seen.has_used_randomness:
             for attempt in range(1, _ATTEMPTS_AT_A_RARE_ERROR):
                 if not await self._found_by(self.tasks, range(attempt, attempt + 1)):
-                    self.remark = _NOT_ALWAYS
+                    self._remark = _NOT_ALWAYS
                     return
         if is_timed and not await self._found_by(self.tasks, is_real=True):
             if await self._found_by(self.tasks, range(1, 2), is_real=True):
-                self.remark = _NOT_ALWAYS
+                self._remark = _NOT_ALWAYS
             elif await self._found_by(self.tasks, range(1, 2)):
-                self.found, self.remark = replace(self.found, level=Level.WARNING), _ONLY_ON_A_MOVED_CLOCK
+                self.found, self._remark = replace(self.found, level=Level.WARNING), _ONLY_ON_A_MOVED_CLOCK
             else:
-                self.remark = _NOT_ALWAYS
+                self._remark = _NOT_ALWAYS

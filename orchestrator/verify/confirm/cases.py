@@ -4,15 +4,18 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 from orchestrator.browsers import Browser
-from orchestrator.verify.checks import differences, errors
+from orchestrator.verify.checks import differences, errors, unfinished_steps
 from orchestrator.verify.checks.all import CHECKS
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, no_probes
 from orchestrator.verify.compare.values import Mismatch
 from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.confirm.replayer import OutOfTime, Replayer
+from orchestrator.verify.record.own_actions import UpdateTo
 from orchestrator.verify.record.trace import Conditions, Trace
 from orchestrator.verify.result import Difference, Run
 
@@ -49,7 +52,9 @@ class Cases:
         self._is_certain |= {name: is_certain or self._is_certain.get(name, False) for name in names}
         return is_news
 
-    async def judge(self, traces: Mapping[Browser, Trace], checks: Iterable[Check], *, merges: bool = True) -> None:
+    async def judge(
+        self, traces: Mapping[Browser, Trace], checks: Iterable[Check], *, merges: bool = True, is_replay: bool = False
+    ) -> None:
         """`merges`: findings that share a key are one."""
         for check in checks:
             wanted = {browser: Probe(trace.tasks, trace.conditions) for browser, trace in traces.items()}
@@ -58,30 +63,33 @@ class Cases:
                 runs = await self._replayer.runs_for(check, wanted)
             for found in sorted(check.findings(runs), key=lambda one: merges and not _is_certain(one)):
                 browsers = [trace.browser for trace in found.traces]
+                if _is_of_the_old_version(found):
+                    continue
+                # The replayer has already played such a trace's steps twice.
+                found = replace(found, runs_needed=0) if check is unfinished_steps.CHECK and is_replay else found
                 if self._know(check, browsers, found.keys, is_certain=_is_certain(found)) or not merges:
                     self.all.append(Case(check, found, self._replayer, self._settle))
 
     async def confirm(self) -> None:
         """Those of one browser come first, side by side. What a replay shows by the way is a finding too."""
+        handled = 0
         with suppress(OutOfTime):
-            await self._for_each(lambda case: case.confirm(thoroughly=False))
             await self._judge_replays()
-            await self._for_each(lambda case: case.confirm(thoroughly=False))
-            await self._for_each(Case.shorten)
-            left = [case for case in self.all if case.comes_again is None]
-            await self._for_each(lambda case: case.confirm(thoroughly=True), left)
-            await self._for_each(Case.shorten, left)
+            while new := self.all[handled:]:
+                handled = len(self.all)
+                for thoroughly in (False, True):
+                    await self._for_each(partial(Case.confirm, thoroughly=thoroughly), new)
+                    await self._for_each(Case.shorten, new)
+                await self._judge_replays()
         await self._judge_replays()
 
     async def _judge_replays(self) -> None:
         replays, self._replays_judged = self._replayer.replays[self._replays_judged :], len(self._replayer.replays)
         for trace in replays:
             if trace.conditions == Conditions(trace.conditions.is_old_version):
-                await self.judge({trace.browser: trace}, _WITH_NO_PROBES)
+                await self.judge({trace.browser: trace}, _WITH_NO_PROBES, is_replay=True)
 
-    async def _for_each(self, work: Callable[[Case], Awaitable[None]], among: Sequence[Case] | None = None) -> None:
-        cases = list(self.all if among is None else among)
-
+    async def _for_each(self, work: Callable[[Case], Awaitable[None]], cases: Sequence[Case]) -> None:
         async def in_turn(own: Iterable[Case]) -> None:
             for case in own:
                 if not self._is_needless(case):
@@ -99,6 +107,12 @@ class Cases:
         if case.comes_again is None and case.found.where and confirmed[case.found.where] >= _MOST_AT_ONE_PLACE:
             case.comes_again = False
         return case.comes_again is False
+
+
+def _is_of_the_old_version(found: Finding) -> bool:
+    trace = found.traces[0]
+    has_updated = any(isinstance(step.action, UpdateTo) for step in trace.steps[: found.length])
+    return trace.conditions.is_old_version and not has_updated
 
 
 def _is_certain(found: Finding) -> bool:

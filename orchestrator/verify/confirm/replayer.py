@@ -8,7 +8,7 @@ from orchestrator.browsers import Browser
 from orchestrator.verify.checks.check import Check, Probe, Runs
 from orchestrator.verify.installer import Installer
 from orchestrator.verify.plan import Plan
-from orchestrator.verify.record.trace import Source, StepOutcome, Trace
+from orchestrator.verify.record.trace import BY_CHANCE, Source, Trace
 
 
 class OutOfTime(Exception):
@@ -27,7 +27,7 @@ class Replayer:
     async def play(self, browser: Browser, probe: Probe, attempt: int = 0) -> Trace:
         if (browser, probe, attempt) not in self._cache:
             trace = await self._record(browser, probe)
-            if trace.steps[-1].outcome is StepOutcome.CRASHED:
+            if trace.steps[-1].outcome in BY_CHANCE:
                 trace = await self._record(browser, probe)
             self._cache[browser, probe, attempt] = trace
             self.replays.append(trace)

@@ -22,9 +22,15 @@ def with_cases(result: ExtensionResult, cases: Sequence[Case], *, strict: bool, 
         found, note = case.found, case.found.note
         also = f"It also shows in {', '.join(consequences)}." if consequences else None
         explanation = " ".join(filter(None, [note.explanation, also, case.remark])) or None
-        note = replace(note, explanation=explanation, steps=lines_of(case) if has_steps else ())
+        hide = found.traces[0].passwords.hide
+        note = replace(
+            note,
+            message=hide(note.message) if note.kind else note.message,
+            explanation=explanation,
+            steps=lines_of(case) if has_steps else (),
+        )
         if found.where:
-            result = with_difference(result, found.where, found.values, strict, note.steps, explanation)
+            result = with_difference(result, found.where, hide(dict(found.values)), strict, note.steps, explanation)
             continue
         found = replace(found, note=note if case.stands else replace(note, doubt=_NO_TIME))
         runs = (with_findings(run, [found], strict) if run.browser in case.browsers else run for run in result.runs)
@@ -76,9 +82,8 @@ def lines_of(case: Case) -> tuple[str, ...]:
 
 def _lines(case: Case) -> Iterator[str]:
     trace = case.found.traces[0]
-    start = trace.exploring_starts_at
-    tasks = (*(step.task for step in trace.steps[:start] if step.is_done or step.ends_trace), *case.tasks)
-    unanswered = (step for step in trace.steps[start:] if not getattr(step.action, "accept", False))
+    tasks = (*(step.task for step in case.start if step.is_done or step.ends_trace), *case.tasks)
+    unanswered = (step for step in trace.steps[len(case.start) :] if not getattr(step.action, "accept", False))
     needs_an_answer, is_updated = any(step.seen.has_opened_dialog for step in unanswered), False
     for task in tasks:
         is_updated |= isinstance(task.action, UpdateTo)
@@ -90,4 +95,4 @@ def _lines(case: Case) -> Iterator[str]:
         elif isinstance(task.action, OpenSurface) and is_updated:
             yield Open(task.action.surface).line
     if case.found.last_line:
-        yield case.found.last_line.line
+        yield trace.passwords.hide(case.found.last_line.line)

@@ -39,6 +39,10 @@ class Agenda:
         self._known.add(move.key)
         self.pending = [one for one in self.pending if one.key != move.key]
 
+    def forget(self, move: Move) -> None:
+        """Another browser's move, which this one may be offered later."""
+        self._known.discard(move.key)
+
     def charge(self, move: Move, actions: int, *, has_run_new_code: bool) -> None:
         """A way in keeps its turn while it runs new code."""
         spent = self._spent.get(move.way_in, 0)

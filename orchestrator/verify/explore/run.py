@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import combinations, product
 
 from engines.events import GUEST
 from orchestrator.browsers import Browser
@@ -73,8 +73,10 @@ async def walked(
         for trace in (*(trace for walk in walks for trace in walk.traces), *further):
             await cases.judge({trace.browser: trace}, OF_ONE_BROWSER)
         passed = {run.browser for run in result.runs if run.verdict == "PASS"}
-        for traces in zip_longest(*(walk.traces for walk in walks if walk.browser in passed)):
-            await cases.judge({trace.browser: trace for trace in traces if trace}, COMPARING)
+        for one, other in combinations([walk for walk in walks if walk.browser in passed], 2):
+            # One browser may have started anew where the other did not. Only moves that both traces hold are compared.
+            for pair in product(one.traces, other.traces):
+                await cases.judge({trace.browser: trace for trace in pair}, COMPARING)
         replayer.deadline = time.monotonic() + budget
         await cases.confirm()
         replayer.deadline = float("inf")

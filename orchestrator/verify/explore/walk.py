@@ -50,7 +50,7 @@ _DISAPPEARED = "The control had disappeared."
 _MESSAGES = r"runtime\.(sendMessage|connect)$"
 _TABS_LEFT_OPEN = 5
 _LONGEST_WAY = 6
-_LONGEST_WAIT = 86_400
+_LONGEST_WAIT, _LONGEST_CHAIN_OF_TIMERS = 86_400, 3
 # Enough to meet, nearly always, an error that comes one time in four.
 _PRESSES_OF_A_RANDOM_BUTTON = 16
 # A key that runs this many new functions has probably entered a mode, which waits for more keys.
@@ -98,6 +98,7 @@ class Walk:
         self._calls: set[str] = set()
         self._site_at: dict[str, Navigate | None] = {}
         self._ticked_in: set[Location] = set()
+        self._lengths_passed: set[float] = set()
         self._number = 0
         self._move: Move | None = None
         self._begun: Move | None = None
@@ -216,9 +217,14 @@ class Walk:
             self.moves_made += 1
         elif self.finder and move.needs in self.finder.ever_offered:
             self.missed.append(NotReached(move.name, _DISAPPEARED))
+        else:
+            self.agenda.forget(move)
         if any(step.seen.has_work_left for step in self._recorder.steps[steps:]):
             await self._record(PassTime(SHORT_SECONDS), self.setup.look)
         has_run_new_code = self._seen.functions_run > functions
+        # The next move may close the page, and its timers with it.
+        if has_run_new_code or not self._lengths_passed.issuperset(self._timer_lengths(with_repeats=False)):
+            await self._pass_long_timers(is_leaving=False)
         if self._seen.functions_run >= functions + _FUNCTIONS_OF_A_MODE and not move.variation:
             self.agenda.add(continued(move), move.cause)
         self.agenda.charge(move, max(len(self._recorder.steps) - steps, 1), has_run_new_code=has_run_new_code)
@@ -308,19 +314,26 @@ class Walk:
         if due := short_timers(self._seen.timers):
             await self._record(PassTime(max(map(_length_of, due))), self.setup.look)
 
-    async def _pass_long_timers(self) -> None:
-        """Before a page is left. One that repeats gets a tick, once in each location."""
-        if not self._has_timers_to_pass:
-            return
-        self._has_timers_to_pass = False
-        is_first = self._location not in self._ticked_in
-        lengths = (_length_of(one) for one in self._seen.timers if one.age is None or is_first)
-        if due := [seconds for seconds in lengths if seconds <= _LONGEST_WAIT]:
-            self._ticked_in.add(self._location)
+    async def _pass_long_timers(self, *, is_leaving: bool = True) -> None:
+        """And those that they set. One that repeats gets a few ticks, once in each location, before that is left."""
+        with_repeats = is_leaving and self._location not in self._ticked_in
+        for _ in range(_LONGEST_CHAIN_OF_TIMERS if self._has_timers_to_pass else 0):
+            if not (due := self._timer_lengths(with_repeats=with_repeats)):
+                break
+            self._lengths_passed.update(due)
+            self._ticked_in |= {self._location} if with_repeats else set()
             step = await self._record(PassTime(max(*due, SHORT_SECONDS)), self.setup.look)
-            if step.unfinished_work and max(due) > SHORT_SECONDS:
+            if step.unfinished_work:
                 why = f"The clock is never moved past pending work, and {step.unfinished_work} had not finished."
-                self.missed.append(NotReached("Some of its timers", why))
+                self.missed += [NotReached("Some of its timers", why)] if max(due) > SHORT_SECONDS else []
+                break
+            if all(one.what != "setTimeout" for one in self._seen.timers):
+                break
+        self._has_timers_to_pass &= not is_leaving
+
+    def _timer_lengths(self, *, with_repeats: bool) -> list[float]:
+        lengths = (_length_of(one) for one in self._seen.timers if one.age is None or with_repeats)
+        return [seconds for seconds in lengths if seconds <= _LONGEST_WAIT]
 
     async def _do(self, action: Action[Outcome], *, is_last: bool = True) -> Step:
         """Only the last of several actions needs to be observed."""

@@ -50,6 +50,7 @@ class Observer:
         self._calls: Counter[str] = Counter()
         self._errors: set[Hashable] = set()
         self._judged_at: Hashable = None
+        self._journal_began = 0.0
         self._answers: dict[str, tuple[Hashable, Any]] = {}
         self._shared: dict[Hashable, Any] = {}
         self._moves_outside_the_page = self._outlasting_waits = 0
@@ -137,6 +138,8 @@ class Observer:
         state = len(journal.problems), len(journal.late_replies), len(harness.evidence.opened_files), journal.began
         if state == self._judged_at:
             return ()
+        if journal.began != self._journal_began:
+            self._journal_began, self._errors = journal.began, set()
         self._judged_at = state
         new = tuple(
             one for one in harness.known_problems(self._settings).errors if identity_of(one) not in self._errors

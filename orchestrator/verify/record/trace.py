@@ -70,6 +70,10 @@ class StepOutcome(Enum):
     TOO_MANY_TABS = auto()
 
 
+# A browser may end a trace in these ways for reasons of its own, so they count only when the same steps do it again.
+BY_CHANCE = (StepOutcome.PAGE_LOST, StepOutcome.STALLED, StepOutcome.CRASHED)
+
+
 @dataclass(frozen=True)
 class Task:
     """An action to do, and what to read afterwards."""

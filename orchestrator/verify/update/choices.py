@@ -13,6 +13,7 @@ Path = tuple[str, ...]
 # The session's area does not outlast an update.
 _AREAS = ("local", "sync", "localstorage", "indexeddb")
 _MOMENT_OR_ID = re.compile(r"1\d{9}(\d{3})?(\.\d+)?|\d{4}-\d\d-\d\dT[\d:.Z+-]+|[0-9a-f-]{32,36}")
+_MARKS_THE_UPDATE = re.compile(r"version|schema|migrat|updated|upgrade|whats_?new|changelog", re.IGNORECASE)
 _DEEPEST = 32
 
 
@@ -29,7 +30,9 @@ def lost_choices(old_defaults: Stored, used: Stored, new_defaults: Stored, updat
     carriers = [
         value
         for path, value in now.items()
-        if value != chosen.get(path, ABSENT) and value != fresh.get(path, ABSENT) and _can_be_chosen(value)
+        if value not in (chosen.get(path, ABSENT), fresh.get(path, ABSENT))
+        and _can_be_chosen(value)
+        and not _MARKS_THE_UPDATE.search(path[-1])
     ]
     lost = []
     for path, value in chosen.items():
