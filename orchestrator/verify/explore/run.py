@@ -18,9 +18,8 @@ from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.confirm.cases import Cases
 from orchestrator.verify.confirm.replayer import Replayer
 from orchestrator.verify.confirm.reporting import is_left_open, lines_of, with_cases
-from orchestrator.verify.explore.moves import Move
 from orchestrator.verify.explore.unreached import not_reached
-from orchestrator.verify.explore.walk import OUT_OF_TIME, Setup, Walk
+from orchestrator.verify.explore.walk import OUT_OF_TIME, MoveQueue, Setup, Walk
 from orchestrator.verify.judge import COMPARING, OF_ONE_BROWSER, Judge, cut_short
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.own_actions import OwnAction
@@ -57,7 +56,7 @@ async def walked(
 ) -> ExtensionResult:
     """With what these walks and `further` traces show, beyond what the runs have found."""
     began, budget = time.monotonic(), plan.settings.budget
-    followers = [asyncio.Queue[Move | None]() for _ in walks[1:]]
+    followers = [MoveQueue() for _ in walks[1:]]
     following = (walk.run(budget, leader=queue) for walk, queue in zip(walks[1:], followers, strict=True))
     endings = await asyncio.gather(walks[0].run(budget, followers=followers), *following, return_exceptions=True)
     for walk, ending in zip(walks, endings, strict=True):
