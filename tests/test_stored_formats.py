@@ -48,4 +48,5 @@ def test_the_terminals_lines(tmp_path):
 def test_the_files_that_commands_were_given(tmp_path):
     (tmp_path / ".orchestrator").mkdir()
     (tmp_path / ".orchestrator" / "given-files.json").write_text('{"format": 1, "files": ["pages/site.html"]}')
-    assert given_files(tmp_path) == {"pages/site.html"}
+    # The records of the folders above count too, and other tests write those.
+    assert {name for name in given_files(tmp_path) if not name.startswith("../")} == {"pages/site.html"}

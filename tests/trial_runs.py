@@ -24,7 +24,7 @@ def check_trial(trial, tmp_path):
     copy = shutil.copytree(trial, tmp_path / trial.name)
     for wanted in _runs_of(trial):
         if batched := _batched(trial, wanted):
-            row = batch_of(trial.parent, batched[1])[batched[0]]
+            row = _batch_of(trial.parent, batched[1])[batched[0]]
             code, report = _EXITS[row["verdict"]], {"extensions": [row]}
         else:
             ran = run(*_words(wanted), "--json", cwd=copy / wanted.get("inside", ""))
@@ -34,10 +34,10 @@ def check_trial(trial, tmp_path):
 
 
 @cache
-def batch_of(group, flags):
+def _batch_of(group, flags):
     """Each extension's result, by its path in the group."""
     batched = (_batched(trial, wanted) for trial in sorted(group.iterdir()) for wanted in _runs_of(trial))
-    paths = [path for path, own_flags in filter(None, batched) if own_flags == flags]
+    paths = dict.fromkeys(path for path, own_flags in filter(None, batched) if own_flags == flags)
     return {row["path"]: row for row in run("verify", *paths, *flags, "--json", cwd=group).json["extensions"]}
 
 
@@ -55,7 +55,8 @@ def _words(wanted):
 def _batched(trial, wanted):
     command, *rest = shlex.split(wanted["args"])
     is_plain = rest and not rest[0].startswith("-") and _NAME_NO_FILE.issuperset(rest[1:])
-    if command in ("verify", "firefox") and is_plain and "inside" not in wanted:
+    is_built_first = any("--build" in one["args"] for one in _runs_of(trial))
+    if command in ("verify", "firefox") and is_plain and "inside" not in wanted and not is_built_first:
         return f"{trial.name}/{rest[0]}", tuple(_words(wanted)[2:])
     return None
 

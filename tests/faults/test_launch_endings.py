@@ -7,8 +7,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from engines import discover
 from tests.faults.runner import healthy_extension
-from tests.support import survivors
+from tests.support import environment, survivors
 
 pytestmark = pytest.mark.browser
 
@@ -31,7 +32,10 @@ def has_browser(runner, child):
     ("engine", "is_time"), [("chromium", has_profile), ("chromium", has_browser), ("firefox", has_browser)]
 )
 def test_no_profile_is_left(runner, engine, is_time, ending, code):
-    child = runner.start("verify", healthy_extension(runner.folder / "x"), "--engine", engine)
+    # Unless its Firefox is named, a run mentions the other versions that have been set up.
+    firefox = discover.find("firefox", environment())
+    folder = healthy_extension(runner.folder / "x")
+    child = runner.start("verify", folder, "--engine", engine, ORCHESTRATOR_FIREFOX=firefox)
     while not is_time(runner, child):
         assert child.poll() is None
         time.sleep(0.005)

@@ -258,6 +258,7 @@ def test_every_new_kind_of_line_is_tried():
         "preview-screenshot",
         "preview-text",
         "preview-update",
+        "preview-wait",
     }
 
 

@@ -4,12 +4,12 @@ import json
 from dataclasses import replace
 
 import pytest
-from orchestrator.verify.differences import with_difference
 
 from orchestrator.browsers import CHROMIUM, FIREFOX
 from orchestrator.errors import UsageError
 from orchestrator.notes import RUNGS, Note
 from orchestrator.verify.baseline.known import Baseline
+from orchestrator.verify.compare.differing import with_difference
 from orchestrator.verify.result import Explored, ExtensionResult, FailedStep, Run
 from orchestrator.verify.scenario_runs import combined
 from tests.support import page, write_extension

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.trial_runs import TRIALS, batch_of, check_trial, trials_in
+from tests.support import run
+from tests.trial_runs import TRIALS, check_trial, trials_in
 
 pytestmark = pytest.mark.browser
 
@@ -13,7 +14,6 @@ def test_a_trial_gives_its_results(tmp_path, trial):
 
 
 def test_closing_every_window_costs_no_other_extension_its_verdict():
-    judged = batch_of(TRIALS / "verdicts", ())
-    paths = list(judged)
-    assert paths.index("closes-every-window/ext") < paths.index("welcome-tab/ext")
-    assert judged["welcome-tab/ext"]["verdict"] == "PASS"
+    folders = [TRIALS / "verdicts" / name / "ext" for name in ("closes-every-window", "welcome-tab")]
+    ran = run("verify", *folders, "--engine", "firefox", "--json")
+    assert ran.json["extensions"][1]["verdict"] == "PASS"

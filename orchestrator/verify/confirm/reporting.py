@@ -18,7 +18,8 @@ _NO_TIME = "The time ran out before we could see whether it comes again. Give a 
 
 
 def with_cases(result: ExtensionResult, cases: Sequence[Case], *, strict: bool, has_steps: bool) -> ExtensionResult:
-    for case, consequences in _by_cause(cases, merges=has_steps).items():
+    kept = _by_cause(cases, merges=has_steps)
+    for case, consequences in kept.items():
         found, note = case.found, case.found.note
         also = f"It also shows in {', '.join(consequences)}." if consequences else None
         explanation = " ".join(filter(None, [note.explanation, also, case.remark])) or None
@@ -30,7 +31,12 @@ def with_cases(result: ExtensionResult, cases: Sequence[Case], *, strict: bool, 
             steps=lines_of(case) if has_steps else (),
         )
         if found.where:
-            result = with_difference(result, found.where, hide(dict(found.values)), strict, note.steps, explanation)
+            # With more than two browsers, each pair has found it.
+            alike = (one for one in kept if (one.found.where, one.tasks) == (found.where, case.tasks))
+            values = {browser: value for one in alike for browser, value in one.found.values.items()}
+            if not any((one.where, one.steps) == (found.where, note.steps) for one in result.differences):
+                in_order = {run.browser: values[run.browser] for run in result.runs if run.browser in values}
+                result = with_difference(result, found.where, hide(in_order), strict, note.steps, explanation)
             continue
         found = replace(found, note=note if case.stands else replace(note, doubt=_NO_TIME))
         runs = (with_findings(run, [found], strict) if run.browser in case.browsers else run for run in result.runs)
