@@ -330,7 +330,7 @@ class ChromiumEngine:
             async with deadline(seconds or self.patience, "The background"):
                 return str(await (await self._background.awake()).evaluate(expression))
         for context, about in self._host.contexts.items():
-            if self._running.owns(about["origin"]) and about["auxData"]["frameId"] == self._host.id:
+            if self._running.owns(about["origin"]) and about.get("auxData", {}).get("frameId") == self._host.id:
                 async with deadline(seconds or self.patience, "The host page"):
                     return str(await self._host.evaluate(expression, context))
         raise SurfaceUnreachable("No content script has run on the host page.")

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from engines.base import script
@@ -37,8 +38,8 @@ async def list_controls(connection: Connection, page: Target, sought: Json | Non
     worlds = [
         (target, context)
         for target in (page, *frames)
-        for context, about in sorted(target.contexts.items(), key=lambda item: item[1]["auxData"]["isDefault"])
-        if about["auxData"]["isDefault"] or about["origin"].startswith("chrome-extension:")
+        for context, about in sorted(target.contexts.items(), key=lambda item: _is_default(item[1]))
+        if _is_default(about) or about["origin"].startswith("chrome-extension:")
     ]
     return list(filter(None, await asyncio.gather(*(_in_world(*world, sought) for world in worlds))))
 
@@ -56,3 +57,8 @@ async def _in_world(target: Target, context: int, sought: Json | None) -> Json |
             row["listeners"] = [places.by_number.get(number, "native") for number in row["listeners"]]
         return listing
     return None
+
+
+def _is_default(context: dict[str, Any]) -> bool:
+    """Whether it is the page's own world. One that belongs to no frame, as a worklet's, says nothing of that."""
+    return bool(context.get("auxData", {}).get("isDefault"))

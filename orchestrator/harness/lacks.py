@@ -17,6 +17,7 @@ class _Lack:
     sentence: str
     said: str
     used: str
+    always_says: bool = False
 
 
 _LACKS = (
@@ -40,6 +41,12 @@ _LACKS = (
         r"Icon not found|user aborted a request",
         r"getFileIcon|show(OpenFile|SaveFile|Directory)Picker",
     ),
+    _Lack(
+        "Nobody answers this browser's own prompt for reading the clipboard.",
+        r"Read permission denied",
+        r"clipboard\.read",
+        always_says=True,
+    ),
     _Lack("The user has not allowed user scripts in this browser.", r"userScripts", r"\.userScripts\."),
 )
 
@@ -54,7 +61,7 @@ def lack_behind(problem: Problem, build: Build, journal: Journal) -> str | None:
             "connectNative" in call.name and call.place.source == problem.place.source for call in own
         )
         may_be_so = re.search(lack.said, problem.message) or (not nearby and _is_bare_object(problem))
-        if is_its_refusal or has_lost_port or re.search(lack.used, nearby):
+        if is_its_refusal or has_lost_port or (not lack.always_says and re.search(lack.used, nearby)):
             return lack.sentence
         if may_be_so and Code.of(build.files).has(lack.used):
             return lack.sentence

@@ -33,8 +33,8 @@ _TABS_LEFT_OPEN = 5
 _LONGEST_WAY = 6
 # Enough to meet, nearly always, an error that comes one time in four.
 _PRESSES_OF_A_RANDOM_BUTTON = 16
-# A key that runs this many new functions has probably entered a mode, which waits for more keys.
-_FUNCTIONS_OF_A_MODE = 12
+# A key that runs this many new functions has probably entered a mode. A button that does costs too much to repeat.
+_MANY_FUNCTIONS = 12
 _SHARE_BEFORE_REPEATS = 0.75
 
 MoveQueue = Queue[Move | None]
@@ -199,7 +199,7 @@ class Walk:
         # The next move may close the page, and its timers with it.
         if new_functions > 0 or stepper.has_a_new_kind_of_timer:
             await stepper.pass_long_timers(is_leaving=False)
-        if new_functions >= _FUNCTIONS_OF_A_MODE and not move.variation:
+        if new_functions >= _MANY_FUNCTIONS and not move.variation:
             self.agenda.add(continued(move), move.cause)
         self.agenda.charge(move, max(len(stepper.steps) - first, 1), has_run_new_code=new_functions > 0)
         if len(stepper.offers.tabs) > _TABS_LEFT_OPEN:
@@ -207,19 +207,20 @@ class Walk:
 
     async def _use(self, move: Move) -> None:
         stepper = self._stepper
-        page, first, was_random = stepper.offers.page, len(stepper.steps), stepper.seen.has_used_randomness
+        page, first, before = stepper.offers.page, len(stepper.steps), stepper.seen
         is_button = bool(page and move.control and move.times > 1 and isinstance(move.actions[0], Click))
         for action in refilling(page) if page and is_button else ():
             await stepper.do(action, is_last=False)
         actions = actions_now(move, page)
         for number, action in enumerate(actions, 1):
-            step = await stepper.do(action, is_last=number == len(actions) or not hasattr(action, "host"))
+            step = await stepper.do(action, is_last=number == len(actions))
             if not step.is_done and not isinstance(action, Suspend):
                 self._after_a_refusal(move, step)
                 return
         steps = stepper.steps[first:]
         may_repeat = self.setup.repeats and not any(step.seen.has_opened_dialog for step in steps)
-        is_random = move.times > 1 and stepper.seen.has_used_randomness and not was_random
+        is_small = stepper.seen.functions_run - before.functions_run < _MANY_FUNCTIONS
+        is_random = move.times > 1 and is_small and stepper.seen.has_used_randomness and not before.has_used_randomness
         for _ in range(_PRESSES_OF_A_RANDOM_BUTTON if is_random else move.times - 1):
             if may_repeat and stepper.is_offered(move):
                 await stepper.do(actions_now(move, stepper.offers.page)[-1])

@@ -15,7 +15,7 @@ from orchestrator.harness.actions.lifecycle import Update
 from orchestrator.harness.actions.outcomes import Outcome, Value
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.site import GENERIC
-from orchestrator.harness.settle import Settler
+from orchestrator.harness.settle import Settler, SettlerMemory
 from orchestrator.harness.updating import update
 from orchestrator.notes import Rung
 from orchestrator.workspace.settings import Settings
@@ -62,7 +62,8 @@ class StartQuickly(OwnAction):
 
     async def run(self, harness: Harness, settings: Settings, settler: Settler) -> None:
         async def let_timers_run() -> None:
-            await Settler(harness.engine, settings.settle, ignore_timers=True).settle()
+            memory = harness.evidence.settling.setdefault(settings.settle, SettlerMemory())
+            await Settler(harness.engine, settings.settle, memory, ignore_timers=True).settle()
             due = (one.due_in or 0 for one in harness.engine.journal.timers if one.age is None)
             if soon := [seconds for seconds in due if seconds <= settings.settle]:
                 await PassTime(max(*soon, 0)).perform(harness, settings)

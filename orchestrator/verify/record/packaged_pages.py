@@ -33,20 +33,27 @@ def packaged_pages(build: Build) -> dict[str, PackagedPage]:
     others = {file_of(page) for page in declared if isinstance(page, str)}
     naming = Code(build.files, tuple(name for name in build.files if name.endswith((*SCRIPTS, *PAGES, ".json"))))
     sandboxed = str(as_object(manifest.get("sandbox")).get("pages"))
+    in_devtools = Code(build.files, _scripts_of(build, declared_surfaces(manifest).get("devtools")))
     found = {}
     for page in (name for name in build.compiled.files if name.endswith(PAGES) and name not in others):
-        linked = (target_of(link.url, page) for link in build.files.blobs[page].fact(read_page).links)
-        if script := b"\n".join(build.files[path] for path in code.reached_from(filter(None, linked)).paths):
+        if script := b"\n".join(build.files[path] for path in _scripts_of(build, page)):
             name = posixpath.basename(page)
             named_in = set(naming.mentioning(name).paths) - {page}
             reasons = {
                 "The manifest puts it in a sandbox, where only another page can use it.": page in sandboxed,
-                "It runs only inside DevTools.": b".devtools." in script,
+                "It runs only inside DevTools.": bool(in_devtools.mentioning(name)),
                 "It is an offscreen document, which only the extension can open.": _is_offscreen(name, code),
             }
             why_not = next((reason for reason, is_so in reasons.items() if is_so), None)
             found[page] = PackagedPage(page, bool(_READS_ITS_ADDRESS.search(script)), bool(named_in), why_not)
     return found
+
+
+def _scripts_of(build: Build, page: str | None) -> tuple[str, ...]:
+    if not page or (file := file_of(page) if page not in build.files else page) not in build.files:
+        return ()
+    linked = (target_of(link.url, file) for link in build.files.blobs[file].fact(read_page).links)
+    return Code.of(build.files).reached_from(filter(None, linked)).paths
 
 
 def _is_offscreen(name: str, code: Code) -> bool:
