@@ -14,7 +14,8 @@ Management.on("startup", (_event, { id }) => {
 export async function presence() {
   const found = session.addonId && (await AddonManager.getAddonByID(session.addonId));
   // One that is reloading has no policy, but is still installed.
-  return { state: found ? "running" : "uninstalled", reloads: Math.max(session.starts - 1, 0) };
+  const isReloading = found && !WebExtensionPolicy.getByID(session.addonId)?.extension;
+  return { state: found ? "running" : "uninstalled", reloads: Math.max(session.starts - (isReloading ? 0 : 1), 0) };
 }
 
 export function backgroundWaits() {
