@@ -60,7 +60,9 @@ class Opener:
         """Asking for it again would open nothing, or close it."""
 
         def may_show_it(target: Target) -> bool:
-            is_its_page = not target.url or self._observer.package.surface_at(target.url, surface) == surface
+            # `sidePanel.setOptions` may name a page that the manifest does not.
+            allowed = (surface, "page") if surface == "side-panel" else (surface,)
+            is_its_page = not target.url or self._observer.package.surface_at(target.url, surface) in allowed
             return not target.closed and target is not self._host and self._is_widget(target) and is_its_page
 
         may_be = list(filter(may_show_it, self._connection.targets.values()))

@@ -156,3 +156,28 @@ def test_no_native_host_is_started(tmp_path):
 def test_wrong_flags_are_refused_before_a_browser_starts(tmp_path, flags, words):
     ran = run("verify", COUNTER, *flags, cwd=tmp_path)
     assert (ran.code, words in ran.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.browser
+def test_a_side_panel_that_shows_a_page_of_its_own_choice_is_judged(tmp_path):
+    background = """chrome.runtime.onInstalled.addListener(() => chrome.contextMenus.create({id: "show", title: "Show"}));
+      chrome.contextMenus.onClicked.addListener((_, tab) => {
+        chrome.sidePanel.setOptions({tabId: tab.id, path: "second.html"});
+        chrome.sidePanel.open({tabId: tab.id});
+      });"""
+    files = {"first.html": "<p>First</p>", "second.html": "<p>Second</p>"}
+    panel = {"side_panel": {"default_path": "first.html"}, "permissions": ["sidePanel", "contextMenus"]}
+    write_extension(tmp_path / "ext", background, None, None, files, **panel)
+    steps = ["--step", "preview-menu show", "--step", "preview-open side-panel"]
+    ran = run("verify", "ext", "--engine", "chromium", *steps, "--json", cwd=tmp_path)
+    assert ran.engines["chromium"]["verdict"].upper() == "PASS"
+
+
+@pytest.mark.browser
+def test_a_field_is_emptied_though_its_page_was_opened_anew(tmp_path):
+    files = {"popup.html": page("popup.js", '<input id="size" type="number">')}
+    write_extension(tmp_path / "ext", None, None, "size.onchange = () => size.value.match(/\\d+/)[0];", files)
+    results = run("verify", "ext", "--explore", "--json", cwd=tmp_path).engines
+    for engine in ENGINES:
+        (error,) = results[engine]["errors"]
+        assert "preview-type #size ''" in error["steps"]

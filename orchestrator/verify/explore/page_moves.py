@@ -145,13 +145,15 @@ def _uses_of_field(field: PageControl, keys: Sequence[str]) -> Iterator[tuple[Ac
     filling, events = _filling(field), set(field.events)
     is_picker = field.kind in ("range", "color")
     leaves = not is_picker and events & {"change", "blur", "focusout"}
-    yield (filling, *[Press(("Tab",))] * bool(leaves)), FIRST, False
+    filled = (filling, *[Press(("Tab",))] * bool(leaves))
+    yield filled, FIRST, False
     if is_picker:
         return
     pressed = keys if events & _KEYS else ["Enter"] * (field.kind not in ("textarea", "editable") and not leaves)
     yield from (((filling, Press((key,))), AFTER_THE_OTHERS, False) for key in pressed)
     if events:
-        yield (Type(filling.target, ""), Press(("Enter" if events & _KEYS else "Tab",))), AGAIN, False
+        # Its page may have been opened anew, and emptying an empty field fires no event.
+        yield (*filled, Type(filling.target, ""), Press(("Enter" if events & _KEYS else "Tab",))), AGAIN, False
 
 
 def _is_worth_a_click(control: PageControl, page: PageControls) -> bool:
