@@ -34,8 +34,8 @@ class Note:
     doubt: str | None = None
     explanation: str | None = None
     """What we know of the cause."""
-    kind: Literal["difference", "lost-state", "scenario", "unfinished"] | None = None
-    """Set when we found it, and the browser did not report it."""
+    kind: str | None = None
+    """Set when we found it, and the browser did not report it: difference, scenario, unfinished, or a check's name."""
     steps: tuple[str, ...] = ()
     """A scenario's lines that bring it about on a new installation. Only exploring gives them."""
     source: tuple[tuple[int, str], ...] = field(default=(), compare=False)

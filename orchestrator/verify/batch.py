@@ -14,6 +14,7 @@ from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.baseline.retrying import ReadSteps, gone_when_retried
+from orchestrator.verify.checks.all import silent_checks
 from orchestrator.verify.judge import Judge, cut_short, may_differ, with_differences
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
@@ -52,6 +53,7 @@ async def verify_all(
     With `read_steps`, the entries of the baseline that did not come are replayed.
     """
     check_network(settings, surroundings.network)
+    silent_checks(settings)  # It refuses an unknown name, before a browser starts.
     surroundings = replace(surroundings, starts_native_hosts=not settings.explore)
     judges = kept_judges or {browser: Judge(browser, surroundings) for browser in settings.browsers}
     builder_for = partial(Builder, env=surroundings.env, progress=progress, disabled_rules=settings.disable_rules)

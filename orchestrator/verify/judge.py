@@ -13,7 +13,7 @@ from orchestrator.errors import BuildError, CannotJudge, Refusal, as_refusal, un
 from orchestrator.harness.hangs import stalled
 from orchestrator.harness.process import Surroundings
 from orchestrator.notes import Note
-from orchestrator.verify.checks.all import CHECKS
+from orchestrator.verify.checks.all import CHECKS, checks_of_use
 from orchestrator.verify.checks.check import Check, Runs
 from orchestrator.verify.confirm.cases import Cases
 from orchestrator.verify.confirm.replayer import Replayer
@@ -44,7 +44,8 @@ class Judge:
         try:
             build = await self.installer.build(plan)
             result = ExtensionResult("", (await self._run_twice_if_need_be(build, plan),))
-            (run,) = (await _checked(result, result.runs, plan, {self.browser: self}, OF_ONE_BROWSER)).runs
+            checks = (*OF_ONE_BROWSER, *checks_of_use(plan.settings))
+            (run,) = (await _checked(result, result.runs, plan, {self.browser: self}, checks)).runs
             # On a full disk storage fails and browsers crash, through no fault of the extension's.
             if run.verdict != "PASS" and (full := temporary_folder_is_full()):
                 return self._unavailable(build, full)
@@ -127,7 +128,7 @@ async def _checked(
         await cases.confirm()
     except (EngineError, Refusal) as error:
         result = cut_short(result, traces, "Running it again", error)
-    return with_cases(result, cases.all, strict=plan.settings.strict, has_steps=False)
+    return with_cases(result, cases.all, plan.settings, has_steps=False)
 
 
 def _passed(runs: Sequence[Run]) -> list[Run]:

@@ -9,7 +9,7 @@ from engines.errors import BrowserDied, Stalled
 from manifest_adapters.code import Code
 from orchestrator.harness.harness import Harness
 from orchestrator.notes import RUNGS, Note, Rung
-from orchestrator.verify.checks.all import CHECKS
+from orchestrator.verify.checks.all import CHECKS, checks_of_use, look_for
 from orchestrator.verify.checks.check import Runs
 from orchestrator.verify.confirm.reporting import with_findings
 from orchestrator.verify.plan import Plan
@@ -30,7 +30,8 @@ async def judge_as_it_runs(harness: Harness, plan: Plan) -> Run:
     """For an installation that cannot be run again, so no doubt is tested and nothing is compared."""
     run = await usual_run(Recorder(harness, plan), plan)
     runs = Runs({run.browser: [run.recorded]} if run.recorded else {})
-    return with_findings(run, (found for check in CHECKS for found in check.findings(runs)), plan.settings.strict)
+    checks = (*CHECKS, *checks_of_use(plan.settings))
+    return with_findings(run, (found for check in checks for found in check.findings(runs)), plan.settings)
 
 
 async def usual_run(recorder: Recorder, plan: Plan, *, stops_background: bool = False) -> Run:
@@ -41,7 +42,7 @@ async def usual_run(recorder: Recorder, plan: Plan, *, stops_background: bool = 
     if harness.install.refusal:
         return replace(run, install="refused", refusal=harness.install.refusal)
     notes = list(_about_the_package(harness, plan.settings.strict))
-    await record_usual_steps(recorder, plan, stops_background=stops_background)
+    await record_usual_steps(recorder, plan, look_for(checks_of_use(plan.settings)), stops_background=stops_background)
     trace = await recorder.trace()
     if failure := {StepOutcome.CRASHED: BrowserDied, StepOutcome.STALLED: Stalled}.get(trace.steps[-1].outcome):
         raise failure(trace.steps[-1].reason)

@@ -5,7 +5,7 @@ import math
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -19,6 +19,7 @@ PATTERN_LISTS = ("exclude", "include")
 _SIZE_LIMIT = 1_000_000
 
 Surface = Literal["popup", "options", "side-panel", "devtools", "newtab", "history", "bookmarks"]
+CheckLevel = Literal["error", "warning", "off"]
 OPENABLE = ("content", *get_args(Surface))
 
 # A cloned project must not be able to run a program or open the network.
@@ -51,6 +52,7 @@ class Settings:
     explore: bool = False
     budget: float = 30.0
     ignore_errors: tuple[str, ...] = ()
+    checks: Mapping[str, CheckLevel] = field(default_factory=dict, hash=False)
     idle_timeout: float = 1800.0
     debounce: float = 0.15
     debounce_burst: float = 0.5
@@ -187,6 +189,17 @@ def _patterns(value: object) -> tuple[str, ...]:
     return tuple(patterns)
 
 
+def _levels(value: object) -> dict[str, str]:
+    """A table, or in a variable `quota=off,stuck=error`."""
+    pairs = [part.partition("=")[::2] for part in value.split(",")] if isinstance(value, str) else None
+    table = dict(pairs) if pairs else value
+    if not isinstance(table, dict) or any(
+        str(one).strip().lower() not in get_args(CheckLevel) for one in table.values()
+    ):
+        raise ValueError('a table that sets checks to "error", "warning" or "off"')
+    return {name.strip().lower().replace("_", "-"): level.strip().lower() for name, level in table.items()}
+
+
 _READERS: dict[str, Callable[[object], Any]] = {
     "engine": _engine,
     "adapt": _switch,
@@ -198,6 +211,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "explore": _switch,
     "budget": _seconds,
     "ignore_errors": _patterns,
+    "checks": _levels,
     "idle_timeout": _seconds,
     "debounce": _seconds,
     "debounce_burst": _seconds,

@@ -59,8 +59,7 @@ class Baseline:
         if run.install != "applied" or run.background in ("missing", "failed"):
             return run
         left, hidden = self._not_met(run), list(run.baseline.hidden if run.baseline else ())
-        differences = [note for note in run.warnings if note.kind == "difference"]
-        for note in filter(_can_be_hidden, (*run.errors, *differences)):
+        for note in filter(_can_be_hidden, (*run.errors, *(one for one in run.warnings if one.kind))):
             if self.takes_all or left[Entry.of(note)] > 0:
                 left[Entry.of(note)] -= 1
                 hidden.append(note)

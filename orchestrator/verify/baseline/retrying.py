@@ -49,4 +49,4 @@ async def gone_when_retried(
 
 
 def _shows_it_gone(run: Run, entry: Entry) -> bool:
-    return run.finished == RUNGS and not run.failed_step and entry not in map(Entry.of, run.errors)
+    return run.finished == RUNGS and not run.failed_step and entry not in map(Entry.of, (*run.errors, *run.warnings))

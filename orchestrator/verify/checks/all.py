@@ -1,5 +1,11 @@
 """Every check, in the order in which findings are confirmed and listed."""
 
+import difflib
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
+from orchestrator.errors import UsageError
 from orchestrator.verify.checks import (
     covered_controls,
     differences,
@@ -11,6 +17,9 @@ from orchestrator.verify.checks import (
     scenario,
     unfinished_steps,
 )
+from orchestrator.verify.checks.check import Check
+from orchestrator.verify.record.trace import Look
+from orchestrator.workspace.settings import SETTINGS_FILE, Settings
 
 CHECKS = (
     errors.CHECK,
@@ -23,3 +32,26 @@ CHECKS = (
     covered_controls.CHECK,
     differences.CHECK,
 )
+
+
+# For the faults that throw nothing. `[checks]` sets their levels.
+SILENT_CHECKS: tuple[Check, ...] = ()
+
+
+def silent_checks(settings: Settings) -> list[Check]:
+    """Those that are not switched off."""
+    names = [check.name for check in SILENT_CHECKS]
+    for name in sorted(settings.checks.keys() - names):
+        close = difflib.get_close_matches(name, names, n=1)
+        advice = f"did you mean {close[0]}?" if close else "`orchestrator checks` lists them."
+        raise UsageError("bad-setting", f"[checks] in {SETTINGS_FILE} names {name!r}, which is no check: {advice}")
+    return [check for check in SILENT_CHECKS if settings.checks.get(check.name) != "off"]
+
+
+def checks_of_use(settings: Settings) -> list[Check]:
+    """The silent checks that judge any steps, and so a scenario's too."""
+    return [check for check in silent_checks(settings) if check.judges_all_use]
+
+
+def look_for(checks: Iterable[Check]) -> Look:
+    return reduce(or_, (check.each_step for check in checks), Look.NOTHING)

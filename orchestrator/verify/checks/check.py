@@ -18,7 +18,9 @@ _RUNS, _RUNS_WITH_RANDOMNESS = 2, 6
 class Level(Enum):
     ERROR = auto()
     ERROR_IF_STRICT = auto()
+    """A warning, which `--strict` makes an error."""
     WARNING = auto()
+    """One that no setting makes an error."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Probe:
 
     tasks: Tasks
     conditions: Conditions = field(default_factory=Conditions)
+    title: str = field(default="", compare=False)
+    """With one, the report shows this run beside the finding's own: "Without the extension"."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,10 @@ def no_probes(_trace: Trace) -> Iterable[Probe]:
     return ()
 
 
+def no_experiments(_explored: Sequence[Trace]) -> Iterable[Tasks]:
+    return ()
+
+
 @dataclass(frozen=True)
 class Check:
     name: str
@@ -74,6 +82,15 @@ class Check:
     look: Look = Look.PRESENCE
     """What it needs to have read at the end of a replay."""
     compares_browsers: bool = False
+    # The rest is for the checks of faults that throw nothing.
+    finds: Mapping[Level, str] = field(default_factory=dict, compare=False)
+    """What `orchestrator checks` says of it, for each level that it has by default."""
+    each_step: Look = Look.NOTHING
+    """What it needs to have read after each step that it judges."""
+    experiments: Callable[[Sequence[Trace]], Iterable[Tasks]] = no_experiments
+    """From one browser's traces of exploring: steps to try on a new installation, the most promising first."""
+    judges_all_use: bool = False
+    """It judges the steps of exploring and of scenarios, and not only those of its own experiments."""
 
 
 def runs_to_rule_out_chance(*traces: Trace) -> int:

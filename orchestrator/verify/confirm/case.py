@@ -8,9 +8,9 @@ from orchestrator.browsers import Browser
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe
 from orchestrator.verify.confirm.replayer import Replayer
-from orchestrator.verify.confirm.shortening import exploring_tasks, guesses, shorter_lists
+from orchestrator.verify.confirm.shortening import guesses, shorter_lists
 from orchestrator.verify.record.own_actions import LastWait
-from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace
+from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace, exploring_tasks
 
 FEW_STEPS = 12
 _ATTEMPTS_AT_A_RARE_ERROR = 4
@@ -22,10 +22,16 @@ _NOT_SHORTENED = "Shortening its steps ran out of time. Give a longer --budget."
 _ONLY_ON_A_MOVED_CLOCK = "It came only when we moved the clock, and not when we waited."
 
 
+def as_replay(check: Check, tasks: Tasks, ends_in_a_wait: bool = True, is_real: bool = False) -> Tasks:
+    """With what the check needs to have read."""
+    wait = [Task(LastWait(is_real), Source.EXPLORING, check.look)] if ends_in_a_wait else []
+    return tuple(replace(task, look=task.look | check.each_step) for task in (*tasks, *wait))
+
+
 class Case:
     """`tasks` follow each browser's own start and scenario. They are empty unless exploring found it."""
 
-    def __init__(self, check: Check, found: Finding, replayer: Replayer, settle: float) -> None:
+    def __init__(self, check: Check, found: Finding, replayer: Replayer, settle: float, is_experiment: bool) -> None:
         self.check = check
         self.found = found
         self.comes_again: bool | None = None
@@ -44,6 +50,9 @@ class Case:
         self._earlier = tuple(step.task for step in steps[: len(steps) - len(self._explored)])
         self._ends_in_a_wait = trace.steps[-1].is_exploring
         self._guesses = list(dict.fromkeys(map(self._after_earlier, guesses(self._explored))))
+        if is_experiment:
+            self._earlier = tuple(one for one in trace.tasks[len(self.start) :] if not isinstance(one.action, LastWait))
+            self._guesses = [self._earlier]
         self.tasks = self._guesses[-1]
 
     @property
@@ -102,8 +111,10 @@ class Case:
         is_real: bool = False,
         look: Look = Look.NOTHING,
     ) -> Probe:
-        wait = [Task(LastWait(is_real), Source.EXPLORING, self.check.look)] if self._ends_in_a_wait else []
-        whole = (*trace.tasks[: trace.exploring_starts_at], *tasks, *wait)
+        whole = (
+            *trace.tasks[: trace.exploring_starts_at],
+            *as_replay(self.check, tasks, self._ends_in_a_wait, is_real),
+        )
         return Probe(tuple(replace(one, look=one.look | look) for one in whole), conditions or trace.conditions)
 
     async def _found_by(

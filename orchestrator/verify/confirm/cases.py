@@ -1,6 +1,5 @@
 """Runs the checks over traces, and takes each new finding through the replayer for as long as there is time."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -13,19 +12,20 @@ from orchestrator.verify.checks import differences, errors, unfinished_steps
 from orchestrator.verify.checks.all import CHECKS
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, no_probes
 from orchestrator.verify.compare.values import Mismatch
-from orchestrator.verify.confirm.case import Case
-from orchestrator.verify.confirm.replayer import OutOfTime, Replayer
+from orchestrator.verify.confirm.case import Case, as_replay
+from orchestrator.verify.confirm.replayer import OutOfTime, Replayer, all_or_first_failure
 from orchestrator.verify.record.own_actions import UpdateTo
-from orchestrator.verify.record.trace import Conditions, Trace
+from orchestrator.verify.record.trace import Conditions, Tasks, Trace
 from orchestrator.verify.result import Difference, Run
 
 _MOST_AT_ONE_PLACE = 2
-_WITH_NO_PROBES = [check for check in CHECKS if check.probes is no_probes]
 
 
 class Cases:
-    def __init__(self, replayer: Replayer, settle: float) -> None:
+    def __init__(self, replayer: Replayer, settle: float, of_use: Iterable[Check] = ()) -> None:
+        """`of_use` are the silent checks that judge each replay too."""
         self.all: list[Case] = []
+        self._with_no_probes = [check for check in (*CHECKS, *of_use) if check.probes is no_probes]
         self._replayer = replayer
         self._settle = settle
         self._is_certain: dict[Hashable, bool] = {}
@@ -37,7 +37,7 @@ class Cases:
             for note in run.all_errors:
                 self._know(errors.CHECK, [run.browser], [errors.cause_of(note)], is_certain=not note.doubt)
             usual = Runs({run.browser: [run.recorded]} if run.recorded else {})
-            for check in _WITH_NO_PROBES:
+            for check in self._with_no_probes:
                 for found in check.findings(usual):
                     self._know(check, [run.browser], found.keys, is_certain=_is_certain(found))
         for one in differing:
@@ -68,7 +68,14 @@ class Cases:
                 # The replayer has already played such a trace's steps twice.
                 found = replace(found, runs_needed=0) if check is unfinished_steps.CHECK and is_replay else found
                 if self._know(check, browsers, found.keys, is_certain=_is_certain(found)) or not merges:
-                    self.all.append(Case(check, found, self._replayer, self._settle))
+                    self.all.append(Case(check, found, self._replayer, self._settle, is_experiment=False))
+
+    async def experiment(self, check: Check, explored: Trace, tasks: Tasks) -> None:
+        """On a new installation that starts as `explored` did. Raises `OutOfTime`."""
+        probe = Probe((*explored.tasks[: explored.exploring_starts_at], *as_replay(check, tasks)))
+        for found in check.findings(await self._replayer.runs_for(check, {explored.browser: probe})):
+            if self._know(check, [explored.browser], found.keys, is_certain=_is_certain(found)):
+                self.all.append(Case(check, found, self._replayer, self._settle, is_experiment=True))
 
     async def confirm(self) -> None:
         """Those of one browser come first, side by side. What a replay shows by the way is a finding too."""
@@ -87,7 +94,7 @@ class Cases:
         replays, self._replays_judged = self._replayer.replays[self._replays_judged :], len(self._replayer.replays)
         for trace in replays:
             if trace.conditions == Conditions(trace.conditions.is_old_version):
-                await self.judge({trace.browser: trace}, _WITH_NO_PROBES, is_replay=True)
+                await self.judge({trace.browser: trace}, self._with_no_probes, is_replay=True)
 
     async def _for_each(self, work: Callable[[Case], Awaitable[None]], cases: Sequence[Case]) -> None:
         async def in_turn(own: Iterable[Case]) -> None:
@@ -96,10 +103,7 @@ class Cases:
                     await work(case)
 
         browsers = dict.fromkeys(case.browsers for case in cases if len(case.browsers) == 1)
-        turns = (in_turn([case for case in cases if case.browsers == one]) for one in browsers)
-        for outcome in await asyncio.gather(*turns, return_exceptions=True):
-            if isinstance(outcome, BaseException):
-                raise outcome
+        await all_or_first_failure(in_turn([case for case in cases if case.browsers == one]) for one in browsers)
         await in_turn(case for case in cases if len(case.browsers) > 1)
 
     def _is_needless(self, case: Case) -> bool:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Iterable, Mapping
+from typing import TypeVar
 
 from orchestrator.browsers import Browser
 from orchestrator.verify.checks.check import Check, Probe, Runs
@@ -10,9 +11,21 @@ from orchestrator.verify.installer import Installer
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.trace import BY_CHANCE, Source, Trace
 
+T = TypeVar("T")
+
 
 class OutOfTime(Exception):
     pass
+
+
+async def all_or_first_failure(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Side by side. It waits for all, since one browser's failure must not leave another's replay running."""
+    results = []
+    for outcome in await asyncio.gather(*work, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        results.append(outcome)
+    return results
 
 
 class Replayer:
@@ -43,14 +56,7 @@ class Replayer:
                 probed[browser, probe] = [await self.play(browser, probe, attempt) for attempt in attempts]
             return traces
 
-        # One browser's failure must not leave another's replay running.
-        played = await asyncio.gather(*map(play_all, wanted), return_exceptions=True)
-        traces = {}
-        for browser, own in zip(wanted, played, strict=True):
-            if isinstance(own, BaseException):
-                raise own
-            traces[browser] = own
-        return Runs(traces, probed)
+        return Runs(dict(zip(wanted, await all_or_first_failure(map(play_all, wanted)), strict=True)), probed)
 
     async def _record(self, browser: Browser, probe: Probe) -> Trace:
         self._check_time()

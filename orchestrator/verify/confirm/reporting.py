@@ -13,11 +13,14 @@ from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.record.own_actions import OpenSurface, UpdateTo
 from orchestrator.verify.record.trace import Source
 from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.workspace.settings import Settings
 
 _NO_TIME = "The time ran out before we could see whether it comes again. Give a longer --budget."
 
 
-def with_cases(result: ExtensionResult, cases: Sequence[Case], *, strict: bool, has_steps: bool) -> ExtensionResult:
+def with_cases(
+    result: ExtensionResult, cases: Sequence[Case], settings: Settings, *, has_steps: bool
+) -> ExtensionResult:
     kept = _by_cause(cases, merges=has_steps)
     for case, consequences in kept.items():
         found, note = case.found, case.found.note
@@ -36,19 +39,26 @@ def with_cases(result: ExtensionResult, cases: Sequence[Case], *, strict: bool, 
             values = {browser: value for one in alike for browser, value in one.found.values.items()}
             if not any((one.where, one.steps) == (found.where, note.steps) for one in result.differences):
                 in_order = {run.browser: values[run.browser] for run in result.runs if run.browser in values}
-                result = with_difference(result, found.where, hide(in_order), strict, note.steps, explanation)
+                result = with_difference(result, found.where, hide(in_order), settings.strict, note.steps, explanation)
             continue
-        found = replace(found, note=note if case.stands else replace(note, doubt=_NO_TIME))
-        runs = (with_findings(run, [found], strict) if run.browser in case.browsers else run for run in result.runs)
+        if case.stands:
+            found = replace(found, note=note)
+        elif case.check.finds:
+            found = replace(found, note=note, level=Level.WARNING)
+        else:
+            found = replace(found, note=replace(note, doubt=_NO_TIME))
+        runs = (with_findings(run, [found], settings) if run.browser in case.browsers else run for run in result.runs)
         result = replace(result, runs=tuple(runs))
     return result
 
 
-def with_findings(run: Run, findings: Iterable[Finding], strict: bool) -> Run:
+def with_findings(run: Run, findings: Iterable[Finding], settings: Settings) -> Run:
     notes: dict[bool, list[Note]] = {True: [], False: []}
     for found in findings:
-        is_error = found.level is Level.ERROR or (found.level is Level.ERROR_IF_STRICT and strict)
-        notes[is_error].append(found.note if is_error else replace(found.note, doubt=None))
+        chosen = settings.checks.get(found.note.kind or "", "error" if found.level is Level.ERROR else "warning")
+        is_error = found.level is not Level.WARNING and (chosen == "error" or settings.strict)
+        if chosen != "off":
+            notes[is_error].append(found.note if is_error else replace(found.note, doubt=None))
     return replace(run, errors=distinct((*run.errors, *notes[True])), warnings=distinct((*run.warnings, *notes[False])))
 
 

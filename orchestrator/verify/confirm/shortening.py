@@ -15,10 +15,6 @@ from orchestrator.verify.record.trace import Actions, Source, Step, Task, Tasks
 _LONGEST_GUESS = 12
 
 
-def exploring_tasks(actions: Actions) -> Tasks:
-    return tuple(Task(action, Source.EXPLORING) for action in actions)
-
-
 def guesses(steps: Sequence[Step]) -> Iterator[Actions]:
     """The last 1, 2, 4 … of exploring's steps, then those with the steps that stored something, and at last all."""
     steps = [step for step in steps if step.is_done or step is steps[-1]]

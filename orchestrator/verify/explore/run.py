@@ -14,31 +14,35 @@ from orchestrator.harness.actions.state import ListErrors
 from orchestrator.harness.coverage import Coverage
 from orchestrator.notes import Note, distinct
 from orchestrator.text import counted
+from orchestrator.verify.checks.all import checks_of_use, look_for, silent_checks
 from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.confirm.cases import Cases
-from orchestrator.verify.confirm.replayer import Replayer
+from orchestrator.verify.confirm.replayer import Replayer, all_or_first_failure
 from orchestrator.verify.confirm.reporting import is_left_open, lines_of, with_cases
+from orchestrator.verify.explore.experiments import run_experiments
 from orchestrator.verify.explore.unreached import not_reached
 from orchestrator.verify.explore.walk import OUT_OF_TIME, MoveQueue, Setup, Walk
 from orchestrator.verify.judge import COMPARING, OF_ONE_BROWSER, Judge, cut_short
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.own_actions import OwnAction
 from orchestrator.verify.record.timeline import timeline_of
-from orchestrator.verify.record.trace import Source, Trace
+from orchestrator.verify.record.trace import Look, Source, Trace
 from orchestrator.verify.record.usual_steps import QUICK_START, scenario_tasks
 from orchestrator.verify.result import Explored, ExtensionResult, NotReached, Run
 from orchestrator.workspace.settings import OPENABLE
 
 _MOST_PICTURED = 6
 _FEWEST_MOVES = 5
+# Of the second budget, which they share with the replays of what was found.
+_SHARE_OF_EXPERIMENTS = 0.6
 
 
 async def explored(result: ExtensionResult, plan: Plan, judges: Mapping[Browser, Judge]) -> ExtensionResult:
     result = _with_plain_steps(result)
     usable = [run for run in result.runs if can_be_explored(run)]
-    walks = []
+    walks, look = [], Look.OFFERS | Look.EFFECTS | look_for(checks_of_use(plan.settings))
     for run in usable:
-        setup = Setup((QUICK_START, *scenario_tasks(plan, run.browser)))
+        setup = Setup((QUICK_START, *scenario_tasks(plan, run.browser)), look, checks=(*silent_checks(plan.settings),))
         walks.append(Walk(judges[run.browser].installer, plan, setup))
     return await walked(result, plan, judges, walks) if walks else result
 
@@ -63,20 +67,28 @@ async def walked(
         if isinstance(ending, Exception):
             result = cut_short(result, [walk.browser], "Exploring", ending)
 
-    plan.on_stage("confirming what exploring found")
+    walked_until = max(time.monotonic(), began + budget)
     replayer = Replayer({walk.browser: judges[walk.browser].installer for walk in walks}, plan, further)
-    cases = Cases(replayer, plan.settings.settle)
+    of_use = [check for check in walks[0].setup.checks if check.judges_all_use]
+    cases = Cases(replayer, plan.settings.settle, of_use)
     cases.know_what_was_found(result.runs, result.differences)
     pictures: dict[Browser, dict[tuple[str, ...], Trace]] = {}
     try:
         for trace in (*(trace for walk in walks for trace in walk.traces), *further):
-            await cases.judge({trace.browser: trace}, OF_ONE_BROWSER)
+            await cases.judge({trace.browser: trace}, (*OF_ONE_BROWSER, *of_use))
         passed = {run.browser for run in result.runs if run.verdict == "PASS"}
         for one, other in combinations([walk for walk in walks if walk.browser in passed], 2):
             # One browser may have started anew where the other did not. Only moves that both traces hold are compared.
             for pair in product(one.traces, other.traces):
                 await cases.judge({trace.browser: trace for trace in pair}, COMPARING)
-        replayer.deadline = time.monotonic() + budget
+        plan.on_stage("checking for faults that throw nothing")
+        replayer.deadline = walked_until + budget * _SHARE_OF_EXPERIMENTS
+        untried = await all_or_first_failure(run_experiments(walk, cases) for walk in walks)
+        for walk, left in zip(walks, untried, strict=True):
+            walk.missed += left
+            walk.has_finished &= not left
+        plan.on_stage("confirming what exploring found")
+        replayer.deadline = walked_until + budget
         await cases.confirm()
         replayer.deadline = float("inf")
         if plan.screenshots:
@@ -84,7 +96,7 @@ async def walked(
             pictures = await _pictures(cases.all, [walk.traces[0] for walk in walks if walk.traces])
     except Exception as error:
         result = cut_short(result, [walk.browser for walk in walks], "Confirming what exploring found", error)
-    result = with_cases(result, cases.all, strict=plan.settings.strict, has_steps=True)
+    result = with_cases(result, cases.all, plan.settings, has_steps=True)
 
     def completed(run: Run) -> Run:
         if not (walk := next((one for one in walks if one.browser == run.browser), None)):

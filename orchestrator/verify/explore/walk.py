@@ -13,6 +13,7 @@ from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.interacting import Click
 from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.showing import Open, UseTabs
+from orchestrator.verify.checks.check import Check
 from orchestrator.verify.explore.agenda import Agenda
 from orchestrator.verify.explore.finder import MoveFinder
 from orchestrator.verify.explore.moves import AGAIN, Location, Move, Variation
@@ -50,6 +51,8 @@ class Setup:
     is_wanted: Callable[[Move], bool] = lambda _: True
     further_moves: tuple[Move, ...] = ()
     repeats: bool = True
+    checks: tuple[Check, ...] = ()
+    """The silent checks that follow it."""
 
 
 class Walk:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -66,7 +66,9 @@ class Recorder:
             async with self._limiting_tabs(task):
                 step = await self._act(task)
                 await self._check_presence(task, step)
-                read = await self._observer.ask(task, not step.is_done)
+                # A scenario's line may leave no page to read, and only its next line can make that a fault.
+                with suppress(EngineError, Refusal) if task.source is Source.SCENARIO else nullcontext():
+                    read = await self._observer.ask(task, not step.is_done)
                 read |= await self._observer.ask_for_the_report(task, not step.is_done)
         except (EngineError, _Ended) as error:
             ended = error if isinstance(error, _Ended) else await self._why_ended(error)

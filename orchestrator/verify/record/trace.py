@@ -165,6 +165,10 @@ class Step:
     def is_exploring(self) -> bool:
         return self.task.source is Source.EXPLORING
 
+    @property
+    def is_use(self) -> bool:
+        return self.task.source in (Source.EXPLORING, Source.SCENARIO)
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
@@ -199,6 +203,10 @@ class Trace:
         if isinstance(step.action, Type) and not (step.is_done or step.is_exploring):
             return replace(step.action, text="…").line
         return str(self.passwords.hide(step.action.line))
+
+
+def exploring_tasks(actions: Iterable[Action[Outcome]]) -> Tasks:
+    return tuple(Task(action, Source.EXPLORING) for action in actions)
 
 
 def short_timers(timers: Iterable[Wait]) -> list[Wait]:

@@ -58,7 +58,8 @@ def scenario_tasks(plan: Plan, browser: Browser) -> Tasks:
     return tuple(Task(line.action, Source.SCENARIO, line_number=line.number) for line in lines)
 
 
-async def record_usual_steps(recorder: Recorder, plan: Plan, *, stops_background: bool = False) -> None:
+async def record_usual_steps(recorder: Recorder, plan: Plan, in_scenario: Look, *, stops_background: bool) -> None:
+    """`in_scenario` is what the checks need to have read after each of its lines."""
     picture = Look.PICTURE if plan.screenshots else Look.NOTHING
     with suppress(TraceEnded):
         step = await must_go_on(recorder, START)
@@ -66,7 +67,7 @@ async def record_usual_steps(recorder: Recorder, plan: Plan, *, stops_background
             # It comes before the visit, so that it meets a new installation.
             await must_go_on(recorder, Task(BeginUse(), look=picture))
             for number, task in enumerate(scenario_tasks(plan, recorder.harness.browser)):
-                look = picture if number < _MOST_PICTURES else Look.NOTHING
+                look = in_scenario | (picture if number < _MOST_PICTURES else Look.NOTHING)
                 if not (await must_go_on(recorder, replace(task, look=look))).is_done:
                     break
             step = await must_go_on(recorder, Task(EndScenario(), look=Look.VISITS | Look.SURFACES))

@@ -20,7 +20,7 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.updating import Consent, changed_id, declared_gecko_id, gecko_id
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
-from orchestrator.verify.confirm.shortening import exploring_tasks, storing_actions
+from orchestrator.verify.confirm.shortening import storing_actions
 from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, Move
 from orchestrator.verify.explore.page_moves import undoes
 from orchestrator.verify.explore.run import can_be_explored, walked
@@ -28,7 +28,7 @@ from orchestrator.verify.explore.walk import Setup, Walk
 from orchestrator.verify.judge import Judge
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.own_actions import BeginUse, EndScenario, UpdateTo, WaitForQuiet, WakeBackground
-from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace
+from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace, exploring_tasks
 from orchestrator.verify.record.usual_steps import (
     QUICK_START,
     START,
