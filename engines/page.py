@@ -66,6 +66,15 @@ class TypingField:
 
 
 @dataclass(frozen=True)
+class ElementState:
+    """`values` is a field's text, or the values and labels of a drop-down's choices. It is empty for other elements."""
+
+    values: tuple[str, ...]
+    is_checked: bool | None
+    is_password: bool
+
+
+@dataclass(frozen=True)
 class OpenPage:
     url: str
     title: str
@@ -212,6 +221,14 @@ class Page(ABC):
     async def shown_texts(self, selector: str) -> list[str]:
         """`shown_text` for every match. Raises `NoMatch` if there is none."""
         return list(await self._call("shownTexts", selector))
+
+    async def count_shown(self, selector: str) -> int:
+        return int(await self._call("countShown", selector))
+
+    async def state_of(self, locator: Locator) -> ElementState:
+        """Of the element, or of the control that it is a label for."""
+        found = await self._call_on(locator, "stateOf")
+        return ElementState(tuple(found["values"]), found["checked"], found["password"])
 
     async def tree(self, locator: Locator, depth: int) -> dict[str, Any]:
         """The element and its descendants down to `depth` levels, as JSON."""

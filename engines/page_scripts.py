@@ -2,7 +2,10 @@
 
 from engines.base import script
 
-_JOINED = {"page.js": ("page-cover.js", "page-menus.js"), "page-controls.js": ("page-cover.js", "page-selectors.js")}
+_JOINED = {
+    "page.js": ("page-cover.js", "page-menus.js", "page-states.js"),
+    "page-controls.js": ("page-cover.js", "page-selectors.js"),
+}
 
 
 def page_script(name: str) -> str:

@@ -1,5 +1,5 @@
 // Reads a page and aims input at it, for both engines. It runs apart from the page's scripts and sees only the DOM.
-// biome-ignore-all lint/correctness/noUndeclaredVariables: page-cover.js and page-menus.js are joined to this file.
+// biome-ignore-all lint/correctness/noUndeclaredVariables: page_scripts.py joins other files to this one.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function pageHelpers(window) {
   const { document } = window;
@@ -378,5 +378,6 @@ function pageHelpers(window) {
     tree,
     area,
     ...pageMenus(window, { aim, elementOf, isPassword }),
+    ...pageStates(window, { has, matches, text, isPassword }),
   };
 }

@@ -10,6 +10,7 @@ from orchestrator.harness.actions import (
     clock,
     expecting,
     expecting_effects,
+    expecting_elements,
     interacting,
     lifecycle,
     reading,
@@ -63,5 +64,16 @@ def _actions_in(module: ModuleType) -> list[type[Action[Any]]]:
 
 
 # In the order of the help.
-_MODULES = (state, showing, reading, interacting, triggers, clock, lifecycle, expecting, expecting_effects)
+_MODULES = (
+    state,
+    showing,
+    reading,
+    interacting,
+    triggers,
+    clock,
+    lifecycle,
+    expecting,
+    expecting_elements,
+    expecting_effects,
+)
 ACTION_COMMANDS = {kind.command: _command(kind) for module in _MODULES for kind in _actions_in(module)}

@@ -51,7 +51,7 @@ async def verify(
         ),
     ] = None,
     baseline: Annotated[
-        str | None, Param("The errors and differences in this file do not fail.", metavar="FILE", user_only=True)
+        str | None, Param("The findings in this file do not fail.", metavar="FILE", user_only=True)
     ] = None,
     update_baseline: Annotated[
         bool, Param("Add what this run finds to that file, and drop what has gone.", user_only=True)

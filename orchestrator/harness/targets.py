@@ -14,6 +14,8 @@ from engines.snapshot import ROOT, TEXT, Node, rows_of
 from orchestrator.errors import UsageError
 
 _ROLE = re.compile(r"""role=([a-zA-Z]+)(?:\[name=(?:("(?:\\.|[^"\\])*")|'([^']*)'|([^"'].*))\])?""", re.DOTALL)
+# Chromium leaves the text of a box's label out of its tree.
+_NAMED_BY_THEIR_TEXT = ("button", "checkbox", "radio")
 _NEAREST_NAMED = 3
 _LONGEST_NAME = 60
 
@@ -39,6 +41,15 @@ async def find(page: Page, target: str, *, suggest: bool) -> Locator:
         return Locator(ref=node.ref, uid=target)
     nearest = f" Nearest: {', '.join(found)}." if suggest and (found := _nearest(tree, target)) else ""
     raise NoMatch(f"Nothing matches {target}. See what is there with `preview-describe`.{nearest}")
+
+
+async def count_of(page: Page, target: str) -> int:
+    """Of those on show, for a selector or a role. A role's name must be the whole name."""
+    if not target.startswith("role="):
+        return await page.count_shown(target)
+    role, name = _role_and_name(target)
+    nodes = (node for node in _nodes(await page.snapshot()) if node.role == role)
+    return sum(name is None or node.name.split() == name.split() for node in nodes)
 
 
 def frames_in(tree: Node, title: str | None = None) -> list[str]:
@@ -83,7 +94,7 @@ def _by_text(tree: Node, text: str) -> Node | None:
     texts: dict[int, str] = {}
     for node in _nodes(tree):
         inside = node.name if node.role == TEXT else "".join(texts[id(child)] for child in node.children)
-        texts[id(node)] = inside or (node.name if node.role == "button" else "")
+        texts[id(node)] = inside or (node.name if node.role in _NAMED_BY_THEIR_TEXT else "")
     unquoted = text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
     return _best([(texts[id(node)], node) for node in _nodes(tree) if node.role != ROOT], unquoted)
 

@@ -12,6 +12,7 @@ from orchestrator.harness.actions import (
     clock,
     expecting,
     expecting_effects,
+    expecting_elements,
     interacting,
     lifecycle,
     reading,
@@ -224,6 +225,18 @@ class Preview:
         __tracebackhide__ = True
         written = None if value is ABSENT else json.dumps(value)
         self._do(expecting.ExpectStorage, area=area, key=key, value=written, absent=absent, timeout=timeout)
+
+    def expect_count(self, target: str, count: int, *, host: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_elements.ExpectCount, target=target, count=count, host=host, timeout=timeout)
+
+    def expect_value(self, target: str, text: str, *, host: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_elements.ExpectValue, target=target, text=text, host=host, timeout=timeout)
+
+    def expect_checked(self, target: str, *, host: bool = False, absent: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_elements.ExpectChecked, target=target, host=host, absent=absent, timeout=timeout)
 
     def expect_request(
         self, url: str, *, method: str | None = None, body: str | None = None, absent: bool = False, timeout: float = 5

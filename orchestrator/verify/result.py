@@ -88,6 +88,8 @@ class StepSeen:
     failure: str | None = None
     screenshot: bytes | None = None
     changes: tuple[Change, ...] = ()
+    other_run: "tuple[str, StepSeen] | None" = None
+    """The same step in the run that a check compares it with, under that run's title."""
 
 
 @dataclass(frozen=True)

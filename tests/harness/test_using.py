@@ -41,6 +41,28 @@ SCENARIOS = {
         ! no-match preview-hover role=link[name="Add one"]
         ! no-match preview-drag #handle #nowhere
     """,
+    "elements": """
+        preview-open fields.html
+        expect-checked #dark
+        expect-checked text=Dark
+        ! expectation-failed expect-checked #dark --absent --timeout 0
+        expect-checked b --absent
+        ! expectation-failed expect-checked b --timeout 0
+        ! not-interactable expect-checked #drink
+        ! expectation-failed expect-checked #nowhere --absent --timeout 0
+        expect-value #drink Tea
+        ! expectation-failed expect-value #drink Te --timeout 0
+        preview-type #drink ''
+        expect-value #drink ''
+        expect-value select Large
+        expect-value select l
+        ! expectation-failed expect-value select Small --timeout 0
+        ! not-interactable expect-value ul One
+        expect-count li 2
+        expect-count ol 0
+        expect-count role=button[name="Go"] 1
+        ! expectation-failed expect-count li 3 --timeout 0
+    """,
     "keys": """
         preview-navigate article
         preview-select h1

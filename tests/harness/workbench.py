@@ -70,6 +70,10 @@ $("#bin").ondragover = (event) => event.preventDefault();
 $("#bin").ondrop = (event) => { event.preventDefault(); say(`dropped ${event.dataTransfer.getData("text/plain")}`); };
 """
 
+FIELDS_BODY = """<label><input type="checkbox" id="dark"> Dark</label><b role="switch" aria-checked="false">Sync</b>
+<input id="drink" value="Tea"><select><option value="s">Small<option value="l" selected>Large</select>
+<ul><li>One<li>Two<li hidden>Three</ul><button>Go</button><button>Go on</button>"""
+
 
 def write_workbench(folder):
     files = {
@@ -77,6 +81,8 @@ def write_workbench(folder):
         "options.js": OPTIONS,
         "framed.html": page("framed.js", '<button class="inner">Inside</button>'),
         "framed.js": "document.querySelector('button').onclick = ({target}) => { target.textContent += '!'; };",
+        "fields.html": page("fields.js", FIELDS_BODY),
+        "fields.js": "setTimeout(() => { dark.checked = true; }, 100);",
         "list.html": "<!doctype html><title>List</title><h1>All reminders</h1>",
         "icon.png": (CASES / "notification-buttons" / "icon.png").read_bytes(),
         "backup.txt": "restored words",

@@ -10,7 +10,9 @@ from orchestrator.verify.checks.check import Check, Finding, Level, Probe
 from orchestrator.verify.confirm.replayer import Replayer
 from orchestrator.verify.confirm.shortening import guesses, shorter_lists
 from orchestrator.verify.record.own_actions import LastWait
+from orchestrator.verify.record.timeline import beside, timeline_of
 from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, Task, Tasks, Trace, exploring_tasks
+from orchestrator.verify.result import StepSeen
 
 FEW_STEPS = 12
 _ATTEMPTS_AT_A_RARE_ERROR = 4
@@ -91,10 +93,16 @@ class Case:
         if not self._first.runs_needed and self._ends_in_a_wait:
             await self._see_whether_it_always_comes()
 
-    async def traces_with_pictures(self, browser_traces: list[Trace]) -> list[Trace]:
-        """Its steps once more in each of these traces' browsers."""
-        wanted = {trace.browser: self._probe(trace, self.tasks, look=Look.PICTURE) for trace in browser_traces}
-        return list((await self._replayer.runs_for(Check("pictures", lambda _: ()), wanted)).first_traces)
+    async def timeline(self, started_as: Trace) -> tuple[StepSeen, ...]:
+        """Its steps once more with pictures, in that trace's browser, beside the run that the check compares."""
+        browser = started_as.browser
+        trace = await self._replayer.play(browser, self._probe(started_as, self.tasks, look=Look.PICTURE))
+        steps = timeline_of(trace, Source.EXPLORING)
+        if other := next((probe for probe in self.check.probes(trace) if probe.title), None):
+            tasks = tuple(replace(task, look=task.look | Look.PICTURE) for task in other.tasks)
+            compared = await self._replayer.play(browser, replace(other, tasks=tasks))
+            return beside(steps, other.title, timeline_of(compared, Source.EXPLORING))
+        return steps
 
     def _after_earlier(self, actions: Actions) -> Tasks:
         # Every replay ends with a short wait, and so does every scenario.

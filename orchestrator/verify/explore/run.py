@@ -25,16 +25,18 @@ from orchestrator.verify.explore.walk import OUT_OF_TIME, MoveQueue, Setup, Walk
 from orchestrator.verify.judge import COMPARING, OF_ONE_BROWSER, Judge, cut_short
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.own_actions import OwnAction
-from orchestrator.verify.record.timeline import timeline_of
 from orchestrator.verify.record.trace import Look, Source, Trace
 from orchestrator.verify.record.usual_steps import QUICK_START, scenario_tasks
-from orchestrator.verify.result import Explored, ExtensionResult, NotReached, Run
+from orchestrator.verify.result import Explored, ExtensionResult, NotReached, Run, StepSeen
 from orchestrator.workspace.settings import OPENABLE
 
 _MOST_PICTURED = 6
 _FEWEST_MOVES = 5
 # Of the second budget, which they share with the replays of what was found.
 _SHARE_OF_EXPERIMENTS = 0.6
+
+Timelines = dict[tuple[str, ...], tuple[StepSeen, ...]]
+"""By each finding's lines."""
 
 
 async def explored(result: ExtensionResult, plan: Plan, judges: Mapping[Browser, Judge]) -> ExtensionResult:
@@ -72,7 +74,7 @@ async def walked(
     of_use = [check for check in walks[0].setup.checks if check.judges_all_use]
     cases = Cases(replayer, plan.settings.settle, of_use)
     cases.know_what_was_found(result.runs, result.differences)
-    pictures: dict[Browser, dict[tuple[str, ...], Trace]] = {}
+    timelines: dict[Browser, Timelines] = {}
     try:
         for trace in (*(trace for walk in walks for trace in walk.traces), *further):
             await cases.judge({trace.browser: trace}, (*OF_ONE_BROWSER, *of_use))
@@ -93,7 +95,9 @@ async def walked(
         replayer.deadline = float("inf")
         if plan.screenshots:
             plan.on_stage("taking pictures of what exploring found")
-            pictures = await _pictures(cases.all, [walk.traces[0] for walk in walks if walk.traces])
+            starts = {walk.browser: walk.traces[0] for walk in walks if walk.traces}
+            pictured = await all_or_first_failure(_timelines(cases.all, trace) for trace in starts.values())
+            timelines = dict(zip(starts, pictured, strict=True))
     except Exception as error:
         result = cut_short(result, [walk.browser for walk in walks], "Confirming what exploring found", error)
     result = with_cases(result, cases.all, plan.settings, has_steps=True)
@@ -102,11 +106,10 @@ async def walked(
         if not (walk := next((one for one in walks if one.browser == run.browser), None)):
             return run
         left_open = [case for case in cases.all if is_left_open(case) and run.browser in case.browsers]
-        timelines = {lines: timeline_of(one, Source.EXPLORING) for lines, one in pictures.get(run.browser, {}).items()}
         seconds = time.monotonic() - began
         return replace(
             _with_what_ran(run, walk, left_open, counts=plan.settings.explore),
-            finding_traces={**run.finding_traces, **timelines},
+            finding_traces={**run.finding_traces, **timelines.get(run.browser, {})},
             rung_seconds={**run.rung_seconds, "hands": run.rung_seconds.get("hands", 0) + seconds},
             seconds=run.seconds + seconds,
         )
@@ -114,13 +117,9 @@ async def walked(
     return replace(result, runs=tuple(map(completed, result.runs)))
 
 
-async def _pictures(cases: Sequence[Case], starts: list[Trace]) -> dict[Browser, dict[tuple[str, ...], Trace]]:
-    pictures: dict[Browser, dict[tuple[str, ...], Trace]] = {}
+async def _timelines(cases: Sequence[Case], started_as: Trace) -> Timelines:
     by_lines = {lines_of(case): case for case in cases if case.comes_again and case.tasks}
-    for lines, case in list(by_lines.items())[:_MOST_PICTURED]:
-        for trace in await case.traces_with_pictures(starts):
-            pictures.setdefault(trace.browser, {})[lines] = trace
-    return pictures
+    return {lines: await case.timeline(started_as) for lines, case in list(by_lines.items())[:_MOST_PICTURED]}
 
 
 def _with_what_ran(run: Run, walk: Walk, left_open: Sequence[Case], *, counts: bool) -> Run:

@@ -1,7 +1,8 @@
 """A trace as a report shows it: each step with its picture, and what it has changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from typing import Any
 
 from orchestrator.json_values import ABSENT, quoted
@@ -29,6 +30,13 @@ def timeline_of(trace: Trace, source: Source) -> tuple[StepSeen, ...]:
             shown.append(StepSeen(trace.line_of(step), number, failure, picture, tuple(changes[:_MOST_CHANGES])))
         before = dict(step.seen.effects or before)
     return tuple(shown)
+
+
+def beside(steps: Sequence[StepSeen], title: str, others: Sequence[StepSeen]) -> tuple[StepSeen, ...]:
+    """Each of `steps` with its like among `others`. Either run may have steps that the other lacks."""
+    lines = SequenceMatcher(None, [one.line for one in steps], [one.line for one in others], autojunk=False)
+    likes = {at + n: others[other + n] for at, other, size in lines.get_matching_blocks() for n in range(size)}
+    return tuple(replace(one, other_run=(title, likes[at])) if at in likes else one for at, one in enumerate(steps))
 
 
 def _changes(before: Observed, step: Step) -> Iterator[Change]:

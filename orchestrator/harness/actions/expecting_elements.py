@@ -1,0 +1,122 @@
+"""Waiting for the state of a page's elements: how many there are, what a field holds, and whether a box is ticked."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated
+
+from engines.errors import NoMatch
+from engines.page import ElementState
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import WHAT_A_TARGET_IS, Host, Target
+from orchestrator.harness.actions.expecting import Expectation
+from orchestrator.json_values import quoted
+from orchestrator.parameters import Param
+from orchestrator.workspace.settings import Settings
+
+if TYPE_CHECKING:
+    from orchestrator.harness.harness import Harness
+
+
+@dataclass(frozen=True)
+class _OfElements(Expectation):
+    host: Host = field(default=False, kw_only=True)
+
+    @property
+    def is_absence(self) -> bool:
+        """A page shows its defaults until its settings have loaded."""
+        return True
+
+
+@dataclass(frozen=True)
+class ExpectCount(_OfElements):
+    """Wait until a number of elements that match are on show, and the extension is quiet."""
+
+    command = "expect-count"
+
+    target: Annotated[str, Param('A CSS selector, or role=button[name="Add one"].', positional=True, metavar="TARGET")]
+    count: Annotated[int, Param("How many.", positional=True, metavar="N")]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.count < 0:
+            raise UsageError("bad-arguments", f"The count must be 0 or more, not {self.count}.")
+        if self.target.startswith("text="):
+            raise UsageError("bad-arguments", "A text cannot be counted. Give a CSS selector, or a role and its name.")
+
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
+        from orchestrator.harness.targets import count_of
+
+        shown = harness.shown(self.host)
+        async with shown.expected_open() as page:
+            found = await count_of(page, self.target)
+        sentence = f"Expected {self.count} of {self.target}, but the {shown.label} shows {found}."
+        return None if found == self.count else sentence
+
+    def when_met(self, harness: "Harness") -> str:
+        return f"Found {self.count} of {self.target}."
+
+
+@dataclass(frozen=True)
+class _OfOneElement(_OfElements):
+    @property
+    @abstractmethod
+    def sought(self) -> str: ...
+
+    @abstractmethod
+    def instead(self, state: ElementState) -> str | None:
+        """What the element is or holds, unless that is what is sought."""
+
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
+        target: str = vars(self)["target"]
+        try:
+            shown, locator = await harness.locate(target, self.host, suggest=False)
+            async with shown.expected_open() as page:
+                state = await page.state_of(locator)
+        except NoMatch:
+            return f"Expected {target}, but the {harness.shown(self.host).label} has no such element."
+        if state.is_password:
+            harness.passwords.add(state.values[0])
+            harness.passwords.add(getattr(self, "text", ""))
+        found = self.instead(state)
+        return found and str(harness.passwords.hide(f"Expected {target} to {self.sought}, but it {found}."))
+
+    def when_met(self, harness: "Harness") -> str:
+        return "It is as expected."
+
+
+@dataclass(frozen=True)
+class ExpectValue(_OfOneElement):
+    """Wait until a field holds a text, or a drop-down's choice has that value or label, and the extension is quiet."""
+
+    command = "expect-value"
+
+    target: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET")]
+    text: Annotated[str, Param("All of it. '' is none.", positional=True, metavar="TEXT", free_text=True, secret=True)]
+
+    @property
+    def sought(self) -> str:
+        return f"hold {quoted(self.text)}"
+
+    def instead(self, state: ElementState) -> str | None:
+        if not state.values:
+            raise Refusal("not-interactable", f"{self.target} is no field or drop-down. Use `expect-text`.")
+        return None if self.text in state.values else f"holds {quoted(state.values[0])}"
+
+
+@dataclass(frozen=True)
+class ExpectChecked(_OfOneElement):
+    """Wait until a box, a radio button or a switch is on, and the extension is quiet."""
+
+    command = "expect-checked"
+
+    target: Target
+    absent: Annotated[bool, Param("It must be off.")] = False
+
+    @property
+    def sought(self) -> str:
+        return "be off" if self.absent else "be on"
+
+    def instead(self, state: ElementState) -> str | None:
+        if state.is_checked is None:
+            raise Refusal("not-interactable", f"{self.target} is no box, radio button or switch.")
+        return None if state.is_checked != self.absent else f"is {'on' if state.is_checked else 'off'}"
