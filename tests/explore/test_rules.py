@@ -242,3 +242,12 @@ def test_the_browsers_are_still_compared_after_one_has_started_anew(tmp_path):
 
     _, seen = differences(tmp_path, {"#a": crash_once, "#b": lambda page: page.store(kind=page.family)})
     assert [where for where, _ in seen] == ["storage.local.kind"]
+
+
+def test_differences_that_are_not_replayed_are_listed(tmp_path):
+    def show(word):
+        return lambda page: setattr(page, "text", f"{word} {page.family}")
+
+    result, seen = differences(tmp_path, {f"#{word}": show(word) for word in ("one", "two", "three")})
+    assert len(seen) == 2
+    assert "Further differences in surfaces.popup.text" in [one.what for one in result.runs[0].explored.not_reached]

@@ -25,6 +25,8 @@ class Cases:
     def __init__(self, replayer: Replayer, settle: float, of_use: Iterable[Check] = ()) -> None:
         """`of_use` are the silent checks that judge each replay too."""
         self.all: list[Case] = []
+        self.passed_over: list[Case] = []
+        """Differences that were not replayed, since enough had been confirmed at the same place."""
         self._with_no_probes = [check for check in (*CHECKS, *of_use) if check.probes is no_probes]
         self._replayer = replayer
         self._settle = settle
@@ -110,6 +112,7 @@ class Cases:
         confirmed = Counter(one.found.where for one in self.all if one.comes_again)
         if case.comes_again is None and case.found.where and confirmed[case.found.where] >= _MOST_AT_ONE_PLACE:
             case.comes_again = False
+            self.passed_over.append(case)
         return case.comes_again is False
 
 

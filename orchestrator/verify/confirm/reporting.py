@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.interacting import AnswerDialogs
 from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.actions.state import ListErrors
@@ -101,7 +102,7 @@ def _lines(case: Case) -> Iterator[str]:
     tasks = (*(step.task for step in case.start if step.is_done or step.ends_trace), *case.tasks)
     unanswered = (step for step in trace.steps[len(case.start) :] if not getattr(step.action, "accept", False))
     needs_an_answer, is_updated = any(step.seen.has_opened_dialog for step in unanswered), False
-    for task in tasks:
+    for task in (one for one in tasks if one.action != PassTime(0)):
         is_updated |= isinstance(task.action, UpdateTo)
         if task.source is Source.EXPLORING and needs_an_answer:
             needs_an_answer = False

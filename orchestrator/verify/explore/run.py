@@ -106,6 +106,8 @@ async def walked(
         if not (walk := next((one for one in walks if one.browser == run.browser), None)):
             return run
         left_open = [case for case in cases.all if is_left_open(case) and run.browser in case.browsers]
+        further = (f"Further differences in {one.found.where}" for one in cases.passed_over)
+        walk.missed += (NotReached(what, "Those that are reported there may cause them.") for what in further)
         seconds = time.monotonic() - began
         return replace(
             _with_what_ran(run, walk, left_open, counts=plan.settings.explore),
