@@ -39,7 +39,9 @@ export async function notifications() {
 export async function useNotification(id, event) {
   const notification = (await apiOf("notifications")).notificationsMap.get(id);
   if (event === "click") notification.observe(null, "alertclickcallback");
-  // A click closes it too.
+  // A click closes it too. Its window misses a request to close that comes while it loads, so the event is ours to send.
+  notification.observe(null, "alertfinished");
+  notification.observe = () => {};
   notification.clear();
   await delivered();
 }
