@@ -15,9 +15,9 @@ from engines.chromium.installer import Installer
 from engines.chromium.instrument import GESTURE_COMMAND
 from engines.chromium.keys import press
 from engines.chromium.page import ChromiumPage
+from engines.chromium.reloads import Reloads
 from engines.chromium.tabs import Tabs
 from engines.controls import BrowserData, Change, Notification, NotificationEvent, Tab
-from engines.deadline import deadline
 from engines.errors import NoMatch, SurfaceNotOpen
 from engines.keyboard import parse_key, suggested_shortcut
 from engines.menus import MenuItem, MenuSpot
@@ -34,13 +34,14 @@ class ChromiumControls:
     manager: HelperPage
     open_tabs: Tabs
     installer: Installer
+    reloads: Reloads
     download_folder: Path
     patience: float
     page_of: Callable[[Target, str], ChromiumPage]
     simulates_menus = True
 
     async def press_shortcut(self, command: str) -> str | None:
-        async with deadline(self.patience, "The extension"):
+        async with self.reloads.asking(self.patience, "The extension"):
             await self.open_tabs.show_host()
             # As for a user who is reading it: a page without the focus may not write to the clipboard.
             await self.open_tabs.host.send("Page.bringToFront")
@@ -62,7 +63,7 @@ class ChromiumControls:
         return None
 
     async def open_menu(self, spot: MenuSpot, on: Locator | None) -> bool:
-        async with deadline(self.patience, "The extension"):
+        async with self.reloads.asking(self.patience, "The extension"):
             await self.open_tabs.show_host()
         return not on or await self.page_of(self.open_tabs.host, "host page").announce_right_click(on, spot)
 
@@ -81,14 +82,14 @@ class ChromiumControls:
     async def _frame_id(self, tab_id: int, spot: MenuSpot) -> int | None:
         if not spot.frame_url:
             return 0
-        async with deadline(self.patience, "Chromium"):
+        async with self.reloads.asking(self.patience, "Chromium"):
             return await frame_id_of(self.connection, self.download_folder.parent, tab_id, spot.frame_url, spot.began)
 
     async def menu_items(self) -> list[MenuItem]:
         return menu_items.listed(self.installer.installed.observer.menu_items)
 
     async def change(self, data: BrowserData, how: Change, url: str) -> None:
-        async with deadline(self.patience, "Chromium"):
+        async with self.reloads.asking(self.patience, "Chromium"):
             if data == "cookie" and how == "remove":
                 await self.manager.target.send("Network.deleteCookies", name="visitor", url=url)
             elif data == "cookie":
@@ -108,7 +109,7 @@ class ChromiumControls:
 
         Only the shortcut brings activeTab.
         """
-        async with deadline(self.patience, "The extension"):
+        async with self.reloads.asking(self.patience, "The extension"):
             was_stopped = await self.installer.installed.worker.state() == "stopped"
             worker = HelperPage(await self.installer.installed.worker.awake())
             await worker.call(
@@ -143,7 +144,7 @@ class ChromiumControls:
         return "no input reaches Chromium's notifications"
 
     async def tabs(self) -> list[Tab]:
-        async with deadline(self.patience, "Chromium"):
+        async with self.reloads.asking(self.patience, "Chromium"):
             listed = (await self.connection.send("Target.getTargets"))["targetInfos"]
         # A title's change is not always announced.
         now = {row["targetId"]: row for row in listed}
@@ -168,16 +169,16 @@ class ChromiumControls:
         ]
 
     async def choose_tab(self, index: int) -> Page:
-        async with deadline(self.patience, "The tab"):
+        async with self.reloads.asking(self.patience, "The tab"):
             await self.open_tabs.make_host(self._tabs()[index])
         return self.page_of(self.open_tabs.host, "host page")
 
     async def new_tab(self, in_new_window: bool = False) -> None:
-        async with deadline(self.patience, "The tab"):
+        async with self.reloads.asking(self.patience, "The tab"):
             await self.open_tabs.make_host(await self.open_tabs.blank_tab(in_new_window))
 
     async def close_tab(self, index: int) -> None:
-        async with deadline(self.patience, "The tab"):
+        async with self.reloads.asking(self.patience, "The tab"):
             await self.open_tabs.close(self._tabs()[index])
 
     async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
@@ -199,13 +200,13 @@ class ChromiumControls:
         return str(await self._ask("badge"))
 
     async def clipboard(self) -> str:
-        async with deadline(self.patience, "Chromium"):
+        async with self.reloads.asking(self.patience, "Chromium"):
             await self.manager.call("awaitPaste")
             await self.manager.target.send("Input.dispatchKeyEvent", type="rawKeyDown", commands=["paste"])
             return str(await self.manager.call("pasted"))
 
     async def clear_clipboard(self) -> None:
-        async with deadline(self.patience, "Chromium"):
+        async with self.reloads.asking(self.patience, "Chromium"):
             await self.manager.call("clearClipboard")
 
     @property
@@ -213,5 +214,5 @@ class ChromiumControls:
         return self.installer.installed.observer.extension_id
 
     async def _ask(self, helper: str, *args: object) -> Any:
-        async with deadline(self.patience, "The extension"):
+        async with self.reloads.asking(self.patience, "The extension"):
             return await self.installer.installed.own_page.call(helper, *args)

@@ -28,6 +28,7 @@ from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.connect import Connected, connect
 from engines.chromium.controls import ChromiumControls
 from engines.chromium.coverage import collect_coverage
+from engines.chromium.hangs import all_answer_within, stop_scripts_that_outlast
 from engines.chromium.helpers import HelperPage
 from engines.chromium.installer import Installer
 from engines.chromium.instrument import PRELUDE_FILE
@@ -44,6 +45,7 @@ from engines.chromium.launch import (
 from engines.chromium.loading import asks_for_permissions, key_of
 from engines.chromium.observe import Observer
 from engines.chromium.page import ChromiumPage
+from engines.chromium.reloads import Reloads, is_request_to_leave
 from engines.chromium.surfaces import Opener, Shown
 from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
@@ -69,6 +71,7 @@ class ChromiumEngine:
     _tabs: Tabs
     _installer: Installer
     _activities: Activities
+    _reloads: Reloads
     _group: int | None
     _driver_pid: int | None
 
@@ -124,6 +127,7 @@ class ChromiumEngine:
             browser.connection, browser.manager, self._tabs, self.journal, self._scratch.folder, self._launch
         )
         self._activities = Activities(browser.connection, self._installer.clock)
+        self._reloads = Reloads(browser.connection, browser.manager, self._installer, self._activities)
 
     async def close(self) -> None:
         self._log.copy_output()
@@ -136,7 +140,7 @@ class ChromiumEngine:
             self._playwright = None
 
     async def install(self, package: Package, patch: Patch | None = None) -> Install:
-        async with deadline(_BROWSER_SECONDS, "Installing"):
+        async with self._reloads.asking(_BROWSER_SECONDS, "Installing"):
             try:
                 if not patch:
                     await self._installer.check_as_shipped(package)
@@ -156,11 +160,11 @@ class ChromiumEngine:
 
     async def update_pages(self, package: Package, patch: Patch) -> None:
         await self.activity()
-        async with deadline(_BROWSER_SECONDS, "Chromium"):
+        async with self._reloads.asking(_BROWSER_SECONDS, "Chromium"):
             await self._installer.update_pages(package, patch)
 
     async def reset(self) -> None:
-        async with deadline(_BROWSER_SECONDS, "Chromium"):
+        async with self._reloads.asking(_BROWSER_SECONDS, "Chromium"):
             await self.close_surface()
             await self._installer.reset()
 
@@ -180,18 +184,26 @@ class ChromiumEngine:
     def controls(self) -> ChromiumControls:
         folder = self._scratch.folder / DOWNLOADS
         return ChromiumControls(
-            self._connection, self._manager, self._tabs, self._installer, folder, self.patience, self._page
+            self._connection,
+            self._manager,
+            self._tabs,
+            self._installer,
+            self._reloads,
+            folder,
+            self.patience,
+            self._page,
         )
 
     async def background(self) -> BackgroundState:
-        async with deadline(self.patience, "The background"):
+        async with self._reloads.asking(self.patience, "The background"):
             return await self._background.state()
 
     async def activity(self) -> list[Activity]:
         self._connection.check()
-        async with deadline(_BROWSER_SECONDS, "Chromium"):
-            listed = await self._manager.call("runtimeErrors", self._running.extension_id)
-        realms = await self._activities.ask(self._running, self.patience)
+        async with self._reloads.held_back():
+            async with deadline(_BROWSER_SECONDS, "Chromium"):
+                listed = await self._manager.call("runtimeErrors", self._running.extension_id)
+            realms = await self._activities.ask(self._running, self.patience)
         # Each live session has now delivered all that the list held when we read it.
         self._running.add_missed_errors(listed)
         self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
@@ -199,12 +211,12 @@ class ChromiumEngine:
         return [*realms, Activity("browser", self._background.versions_seen, waits)]
 
     async def move_clock(self, milliseconds: int, due_at: float | None = None) -> None:
-        async with deadline(self.patience, "The extension"):
+        async with self._reloads.asking(self.patience, "The extension"):
             await self._installer.add_to_clock(milliseconds)
             await self._activities.move_clock(self._running, milliseconds, due_at)
 
     async def collect_coverage(self) -> None:
-        async with deadline(self.patience, "The extension"):
+        async with self._reloads.asking(self.patience, "The extension"):
             pages = (target for target in self._connection.targets.values() if not target.is_worker)
             if any(map(self._running.shows_extension, pages)):
                 with suppress(SurfaceNotOpen, ProtocolError):
@@ -212,37 +224,29 @@ class ChromiumEngine:
             await collect_coverage(self._connection, self._running)
 
     async def answers_within(self, seconds: float) -> bool:
-        async def answer(target: Target) -> None:
-            with suppress(SurfaceNotOpen, ProtocolError):
-                await target.evaluate("0")
-
-        targets = [one for one in self._activities.targets_of(self._running) if not (one.stopped or one.is_web_worker)]
-        with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*map(answer, targets)), seconds)
-            return True
-        return False
+        return await all_answer_within(self._activities.targets_of(self._running), seconds)
 
     def script_cpu_seconds(self) -> dict[int, float]:
         return cpu_seconds_of_children(self._browser.pid, lambda command: "--type=renderer" in command)
 
     async def presence(self) -> Presence:
-        async with deadline(_BROWSER_SECONDS, "Chromium"):
+        async with self._reloads.asking(_BROWSER_SECONDS, "Chromium"):
             return await self._installer.presence()
 
     async def storage(self) -> dict[str, dict[str, Any]]:
         if "storage" not in self._running.package.manifest.get("permissions", []):
             return {area: {} for area in STORAGE_AREAS}
-        async with deadline(self.patience, "The extension"):
+        async with self._reloads.asking(self.patience, "The extension"):
             if stored := await self._background.storage():
                 return stored
             return dict(await self._ask_as_extension("storage", STORAGE_AREAS))
 
     async def web_storage(self) -> dict[str, dict[str, Any]]:
-        async with deadline(self.patience, "The extension"):
+        async with self._reloads.asking(self.patience, "The extension"):
             return await self._installer.installed.own_page.web_storage()
 
     async def _ask_as_extension(self, helper: str, *args: object) -> Any:
-        async with deadline(self.patience, "The extension"):
+        async with self._reloads.asking(self.patience, "The extension"):
             return await self._installer.installed.own_page.call(helper, *args)
 
     async def registered_scripts(self) -> list[dict[str, Any]]:
@@ -270,7 +274,7 @@ class ChromiumEngine:
         return self._host.url
 
     async def visit(self, url: str) -> Page:
-        async with deadline(self.patience, "The host page"):
+        async with self._reloads.asking(self.patience, "The host page"):
             await self._tabs.show_host()
             page = self._page(self._host, "host page")
             with suppress(SurfaceNotOpen):  # The extension may close the tab.
@@ -284,7 +288,7 @@ class ChromiumEngine:
         await self.close_surface()
         self._running.opened = surface
         seconds = _BROWSER_SECONDS if surface == "devtools" else self.patience
-        async with deadline(seconds, f"The {surface}"):
+        async with self._reloads.asking(seconds, f"The {surface}"):
             # Bringing the host tab forward would close a popup that the extension has opened.
             shown = await (await self._opener()).opened_by_extension(surface) if surface == "popup" else None
             if not shown:
@@ -311,7 +315,7 @@ class ChromiumEngine:
 
     async def press_button(self) -> Opened | None:
         await self.close_surface()
-        async with deadline(self.patience, "The toolbar button"):
+        async with self._reloads.asking(self.patience, "The toolbar button"):
             await self._tabs.show_host()
             shown = await (await self._opener()).button(self._after_click)
             if not shown:
@@ -327,26 +331,26 @@ class ChromiumEngine:
         self, realm: Literal["background", "guest"], expression: str, seconds: float | None = None
     ) -> str:
         if realm == BACKGROUND:
-            async with deadline(seconds or self.patience, "The background"):
+            async with self._reloads.asking(seconds or self.patience, "The background"):
                 return str(await (await self._background.awake()).evaluate(expression))
         for context, about in self._host.contexts.items():
             if self._running.owns(about["origin"]) and about.get("auxData", {}).get("frameId") == self._host.id:
-                async with deadline(seconds or self.patience, "The host page"):
+                async with self._reloads.asking(seconds or self.patience, "The host page"):
                     return str(await self._host.evaluate(expression, context))
         raise SurfaceUnreachable("No content script has run on the host page.")
 
     async def suspend(self) -> None:
-        async with deadline(self.patience, "The background"):
+        async with self._reloads.asking(self.patience, "The background"):
             await self._background.stop()
 
     async def restart(self) -> str | None:
         await self.activity()
         await self.collect_coverage()
         if not restart.CAN_EDIT_PROFILE:
-            async with deadline(self.patience, "The extension"):
+            async with self._reloads.asking(self.patience, "The extension"):
                 return await restart.simulate_restart(self._installer.installed, self._tabs)
         browser, installer, tabs = self._browser, self._installer, self._tabs
-        async with deadline(_BROWSER_SECONDS, "Chromium"):
+        async with self._reloads.asking(_BROWSER_SECONDS, "Chromium"):
             await restart.menus_stored(self.journal)
             await installer.before_restart()
             await browser.quit()
@@ -360,7 +364,7 @@ class ChromiumEngine:
         return None
 
     async def pages(self) -> list[OpenPage]:
-        async with deadline(self.patience, "Chromium"):
+        async with self._reloads.asking(self.patience, "Chromium"):
             listed = (await self._connection.send("Target.getTargets"))["targetInfos"]
         ours = self._installer.installed.own_page.url
         return [OpenPage(row["url"], row["title"]) for row in listed if row["type"] == "page" and row["url"] != ours]
@@ -369,7 +373,7 @@ class ChromiumEngine:
         self._accept_dialogs = accept
         if not asks_for_permissions(self._running.package):
             return
-        async with deadline(self.patience, "The extension"):
+        async with self._reloads.asking(self.patience, "The extension"):
             if accept and await self._background.state() == "stopped":
                 await self._background.awake()
             for target in filter(self._running.shows_extension, list(self._connection.targets.values())):
@@ -378,15 +382,8 @@ class ChromiumEngine:
                         await HelperPage(target).call("acceptPrompts", accept)
 
     async def interrupt(self) -> None:
-        async def free(target: Target) -> None:
-            with suppress(SurfaceNotOpen, ProtocolError):
-                try:
-                    await asyncio.wait_for(target.send("Runtime.evaluate", expression="0"), _INTERRUPT_SECONDS / 8)
-                except TimeoutError:
-                    await target.send("Runtime.terminateExecution")
-
         async with deadline(_INTERRUPT_SECONDS, "Chromium"):
-            await asyncio.gather(*(free(target) for target in self._connection.targets.values() if target.contexts))
+            await stop_scripts_that_outlast(self._connection.targets.values(), _INTERRUPT_SECONDS / 8)
             await self.activity()
 
     async def close_surface(self) -> None:
@@ -402,5 +399,7 @@ class ChromiumEngine:
             )
         elif method == "Runtime.executionContextCreated":
             self._tabs.note_origin(params["context"]["origin"])
+        elif is_request_to_leave(method, params):
+            self._reloads.on_request(target, params, self.patience)
         else:
             self._installer.on_event(target, method, params)

@@ -12,9 +12,10 @@ from engines.chromium.loading import PROMPTED
 
 PRELUDE_FILE = "orchestrator-prelude.js"
 MARKER = "orchestrator-trace"
+LEAVING_MARKER = "orchestrator-leaving"
 GESTURE_COMMAND = "orchestrator-gesture"
 
-_PRELUDE_PARTS = ("console", "wrapping", "user", "waking", "late-replies", "clock-offset", "trace")
+_PRELUDE_PARTS = ("console", "wrapping", "user", "waking", "leaving", "late-replies", "clock-offset", "trace")
 _COMMENTS = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
 _STRICT = re.compile(_COMMENTS + rb"""(["'])use strict\1""", re.DOTALL)
 # Anything before the doctype would put the page in quirks mode, and anything before <html> or <head> would lose it.
@@ -35,6 +36,7 @@ def _prelude(launch: Launch, clock_offset: int) -> str:
     names = {
         "file": PRELUDE_FILE,
         "marker": MARKER,
+        "leavingMarker": LEAVING_MARKER,
         "command": GESTURE_COMMAND,
         "prompted": PROMPTED,
         "locale": launch.locale,
@@ -51,8 +53,8 @@ def _prelude(launch: Launch, clock_offset: int) -> str:
             "const activity = watchActivity();",
             f"activity?.clock.catchUp(Math.max(takeClockOffset(), offsetInManifest(activity), {clock_offset}));",
             f"const names = {json.dumps(names)};",
-            "const parts = {limitConsole, watchStandIns, wrapping, standForUser, watchWaking, watchLateReplies};",
-            "const prelude = {run, natives, ...parts, ...names};",
+            "const watchers = {watchStandIns, watchWaking, watchLateReplies};",
+            "const prelude = {run, natives, limitConsole, wrapping, standForUser, holdLeaving, ...watchers, ...names};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",

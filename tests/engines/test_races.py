@@ -6,10 +6,11 @@ import signal
 
 import pytest
 
+from engines.base import Presence
 from engines.chromium.helpers import HelperPage
 from engines.keyboard import parse_key
-from tests.engines.conftest import started
-from tests.support import environment, write_extension
+from tests.engines.conftest import PATIENCE, started
+from tests.support import CASES, environment, write_extension
 
 pytestmark = pytest.mark.browser
 
@@ -92,3 +93,66 @@ def test_a_script_gets_into_a_busy_page_just_after_a_shortcut_has_granted_active
         browser.value("background", "inject(tabId); inject(tabId)")
         browser.settle()
         assert [row.text for row in browser.journal.logs] == ["ran"] * 30 + ["refused"] * 2
+
+
+def test_no_question_meets_an_extension_that_is_half_reloaded(browser, tmp_path):
+    counts = "chrome.storage.local.get(({starts = 0}) => chrome.storage.local.set({starts: starts + 1}));"
+    browser.load(write_extension(tmp_path / "reloads", counts, popup=""))
+    browser.value("background", "void setTimeout(() => chrome.runtime.reload(), 50)")
+
+    async def ask_until_it_is_back():
+        async with asyncio.timeout(PATIENCE):
+            while (await browser.engine.storage())["local"] != {"starts": 2}:
+                assert await browser.engine.background() == "ready"
+                assert (await browser.engine.presence()).state == "running"
+
+    browser.wait(ask_until_it_is_back())
+    assert browser.wait(browser.engine.presence()) == Presence("running", 1)
+
+
+def test_a_late_reload_does_not_reach_the_next_extension(browser, tmp_path):
+    browser.start(write_extension(tmp_path / "old", "self.build = 1;", name="old"))
+    browser.value("background", "void setTimeout(() => chrome.runtime.reload())")
+    browser.reset()
+    browser.load(write_extension(tmp_path / "new", "self.build = 2;", name="new", permissions=["management"]))
+    assert browser.value("background", "(await chrome.management.getAll()).some(({name}) => name === 'old')") is False
+    assert browser.value("background", "self.build") == 2
+    assert browser.wait(browser.engine.presence()) == Presence("running", 0)
+
+
+@pytest.mark.parametrize(
+    ("leaves", "fails"),
+    [
+        ("chrome.runtime.sendMessage('reload').catch(() => {})", "null.lost"),
+        ("chrome.runtime.reload()", "Promise.reject(new Error('lost'))"),
+    ],
+)
+def test_an_error_arrives_before_the_reload_that_ends_its_page(browser, tmp_path, leaves, fails):
+    background = "chrome.runtime.onMessage.addListener(() => chrome.runtime.reload());"
+    popup = f"function run() {{ {leaves}; for (const end = Date.now() + 600; Date.now() < end; );\n{fails}; }}"
+    browser.load(write_extension(tmp_path / "leaves", background, popup=popup))
+    browser.value(browser.open("popup"), "void setTimeout(run, 50)")
+    browser.settle()
+    assert browser.wait(browser.engine.presence()) == Presence("running", 1)
+    assert [(one.place.file, one.place.line) for one in browser.journal.problems] == [("popup.js", 2)]
+
+
+def test_a_page_that_closes_itself_still_gets_its_reload(browser, tmp_path):
+    browser.load(write_extension(tmp_path / "closes", "", popup="function run() { chrome.runtime.reload(); close(); }"))
+    browser.value(browser.open("popup"), "void setTimeout(run, 50)")
+    browser.settle()
+    assert browser.wait(browser.engine.presence()) == Presence("running", 1)
+
+
+def test_a_notification_that_is_closed_as_it_appears_tells_its_listener_once(browser, tmp_path):
+    background = """const closed = [];
+    chrome.notifications.onClosed.addListener((id) => chrome.storage.local.set({closed: closed.push(id) && closed}));
+    const show = (id) => chrome.notifications.create(id, {type: "basic", iconUrl: "icon.png", title: "a", message: "b"});"""
+    files = {"icon.png": (CASES / "notification-buttons" / "icon.png").read_bytes()}
+    browser.start(
+        write_extension(tmp_path / "shows", background, files=files, permissions=["storage", "notifications"])
+    )
+    for name in "abc":
+        browser.value("background", f"await show('{name}')")
+        browser.wait(browser.engine.controls.use_notification(name, "close", 0))
+    assert browser.stored() == {"closed": list("abc")}

@@ -33,7 +33,10 @@ function browserHelpers() {
   return {
     isInstalled: async (id) => "id" in (await info(id)),
     nameOf: async (id) => (await info(id)).name,
-    stateOf: async (id) => (await info(id)).state,
+    async stateOf(id) {
+      const { state, disableReasons } = await info(id);
+      return disableReasons?.reloading ? "RELOADING" : state;
+    },
     // On macOS Chromium discards the profile's setting.
     enterDeveloperMode: () => chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true }),
     async installFacts(id) {

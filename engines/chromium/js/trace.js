@@ -30,6 +30,7 @@ function traceCalls(activity, prelude) {
   prelude.limitConsole(intercept, report, now);
   const wrappers = prelude.wrapping(intercept);
   const user = prelude.standForUser(intercept, wrappers, report, prelude);
+  prelude.holdLeaving(intercept, (how) => debug(prelude.leavingMarker, how), prelude.natives);
   prelude.watchLateReplies(wrappers, report, now);
   if (globalThis.Clients) prelude.watchWaking(wrappers, report, user);
 

@@ -7,15 +7,9 @@ import { freshTab } from "./tabs.js";
 const { AddonManager } = gecko("AddonManager");
 const { Management } = gecko("Extension");
 
-Management.on("startup", (_event, { id }) => {
-  if (id === session.addonId) session.starts++;
-});
-
 export async function presence() {
   const found = session.addonId && (await AddonManager.getAddonByID(session.addonId));
-  // One that is reloading has no policy, but is still installed.
-  const isReloading = found && !WebExtensionPolicy.getByID(session.addonId)?.extension;
-  return { state: found ? "running" : "uninstalled", reloads: Math.max(session.starts - (isReloading ? 0 : 1), 0) };
+  return { state: found ? "running" : "uninstalled", reloads: session.reloads };
 }
 
 export function backgroundWaits() {
@@ -52,7 +46,7 @@ export async function install(path, sparesHost, isUpdate) {
     if (!temporarilyInstalled) return;
     started = true;
     session.addonId = id;
-    session.starts = 1;
+    session.reloads = 0;
     session.events.drain();
     session.events.push({ type: "installed", time: Date.now() });
   };

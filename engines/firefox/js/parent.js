@@ -5,6 +5,7 @@ import { setClockOffset } from "./clock.js";
 import * as restart from "./restart.js";
 import * as menus from "./menus.js";
 import { webStorage } from "./own-origin.js";
+import { inTurn, takeOverReloads } from "./reloads.js";
 import { askChild, browserWindow, session, until } from "./session.js";
 import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
@@ -14,7 +15,7 @@ import * as triggers from "./triggers.js";
 const { hangs } = session;
 let accepting = false;
 
-function start(proxyPort, locale, colorScheme, startsNativeHosts) {
+async function start(proxyPort, locale, colorScheme, startsNativeHosts) {
   if (locale) useLocale(locale);
   if (colorScheme) {
     Services.prefs.setIntPref("ui.systemUsesDarkTheme", Number(colorScheme === "dark"));
@@ -35,6 +36,7 @@ function start(proxyPort, locale, colorScheme, startsNativeHosts) {
   Services.obs.addObserver((subject) => {
     if (subject.QueryInterface(Ci.nsIPropertyBag2).hasKey("abnormal")) session.death = "A process of Firefox crashed.";
   }, "ipc:content-shutdown");
+  await takeOverReloads(activity);
   return tabs.takeFirstTab();
 }
 
@@ -88,7 +90,7 @@ async function activity() {
   });
   const realms = (await Promise.all(asked)).flat();
   const waits = [...tabs.loadingTabs(), ...addon.backgroundWaits()];
-  return [...realms, { context: "browser", state: { changes: session.starts, waits } }];
+  return [...realms, { context: "browser", state: { changes: session.reloads, waits } }];
 }
 
 async function askChildren(action, ...args) {
@@ -156,16 +158,21 @@ export async function answer(request) {
   const { action, args, milliseconds } = JSON.parse(request);
   silent = new Set();
   let timer;
+  let isOver = false;
   const expired = new Promise((_resolve, reject) => {
     timer = setTimeout(() => reject(new Refusal("surface-not-responding", [...silent][0]?.name)), milliseconds);
   });
+  const run = () => isOver || Promise.race([actions[action](...args), expired]);
+  // A script that spins may be holding up a reload, and these two deal with such a script.
+  const skipsTurn = action === "interrupt" || (action === "presence" && hangs.size > 0);
   let outcome;
   try {
-    outcome = { value: await Promise.race([actions[action](...args), expired]) };
+    outcome = { value: await Promise.race([skipsTurn ? run() : inTurn(run), expired]) };
   } catch (error) {
     const ours = error instanceof Refusal;
     outcome = { code: ours ? error.code : "engine-error", message: ours ? error.message : `${error}\n${error.stack}` };
   }
+  isOver = true;
   clearTimeout(timer);
   session.turn++;
   if (session.death) outcome = { code: "browser-died", message: session.death };

@@ -16,7 +16,7 @@ export function keepOverQuit() {
     TemporaryInstallLocation.delete(id);
     return BootstrapScope.get(state).shutdown(BOOTSTRAP_REASONS.APP_SHUTDOWN);
   };
-  return { id, path: state.path, startupData: state.startupData, reloads: session.starts - 1 };
+  return { id, path: state.path, startupData: state.startupData, reloads: session.reloads };
 }
 
 export function quit() {
@@ -29,7 +29,7 @@ export async function startKept({ id, path, startupData, reloads }) {
   const scope = XPIInternal.BootstrapScope.prototype;
   const [activate, install] = [XPIInstall._activateAddon, scope.install];
   await gecko("ExtensionParent").ExtensionParent.browserStartupPromise;
-  Object.assign(session, { addonId: id, starts: reloads });
+  Object.assign(session, { addonId: id, reloads });
   // An extension that declares no id would get a new one in each session.
   XPIInstall._activateAddon = (addon, extra) =>
     activate.call(XPIInstall, Object.assign(addon, { id, startupData }), extra);

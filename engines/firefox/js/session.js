@@ -3,8 +3,8 @@ import { EventQueue, Refusal, sleep } from "./support.js";
 
 export const session = {
   addonId: null,
-  // How often the extension has started since we installed it.
-  starts: 0,
+  // How often the extension has reloaded itself since we installed it.
+  reloads: 0,
   events: new EventQueue(),
   // Processes in which the extension has had a realm, and whether that was the extension's own process.
   children: new Map(),
