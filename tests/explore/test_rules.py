@@ -91,6 +91,12 @@ def test_an_error_before_a_reload_counts_and_what_the_reload_cuts_off_does_not(t
     assert errors == [(1, "open popup; click #a"), (3, "open popup; click #b")]
 
 
+def test_a_click_that_reloads_is_made_once(tmp_path):
+    result, (installations,) = explore(tmp_path, {"#a": ending(StepOutcome.RELOADED), "#b": nothing})
+    clicks = [step.action.target for one in installations for step in one.steps if isinstance(step.action, Click)]
+    assert (result.verdict, clicks.count("#a"), "#b" in clicks) == ("PASS", 1, True)
+
+
 def test_a_browser_that_dies_once_is_not_blamed_and_the_click_is_retried(tmp_path):
     run, errors = found(tmp_path, {"#a": ending(StepOutcome.CRASHED, only_the_first_time=True)})
     assert (errors, run.explored.complete) == ([(1, "open popup; click #a")], True)

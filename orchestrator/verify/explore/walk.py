@@ -136,14 +136,14 @@ class Walk:
             self.agenda.add(self.finder.moves_on_offer(offers, self._stepper.location), self._begun)
 
     def _after_the_end(self, last: Step) -> None:
-        """A move that ended the trace is tried once more. Even a reload may end a page before its error reaches us."""
+        """A move that ended the trace is tried once more, unless the end was the extension's own doing."""
         move = self._move
         if move is None:
             if any(len(trace.steps) <= len(self.setup.tasks) + 1 for trace in self.traces):
                 raise Refusal("not-explored", f"{self.browser.title} could not be used: {last.reason}")
             return
-        has_hung = last.outcome is StepOutcome.HUNG and move is self._begun
-        if has_hung or move.variation is Variation.RETRIED:
+        is_its_doing = last.outcome in (StepOutcome.HUNG, StepOutcome.RELOADED) and move is self._begun
+        if is_its_doing or move.variation is Variation.RETRIED:
             self.has_lost_moves |= last.outcome is not StepOutcome.RELOADED
             self.missed.append(NotReached(f"What follows {move.name}", str(last.reason)))
         else:
