@@ -199,6 +199,10 @@ class Page(ABC):
     async def select_text(self, locator: Locator) -> str:
         return str(await self._call_on(locator, "selectText"))
 
+    async def takes_file(self, locator: Locator) -> bool:
+        """Whether it is a file input, or the label of one."""
+        return bool(await self._call_on(locator, "takesFile"))
+
     async def upload(self, locator: Locator, file: Path) -> None:
         await self._set_file(locator, file)
 

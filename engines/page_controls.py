@@ -24,6 +24,7 @@ class PageControl:
     """Its id, name, placeholder and label, which tell what it is for."""
     events: tuple[str, ...] = ()
     value: str = ""
+    """A field's text, a drop-down's option, or what a radio button stands for."""
     choices: tuple[str, ...] = ()
     """A drop-down's other options, or values within a field's limits."""
     href: str = ""
@@ -38,6 +39,13 @@ class PageControl:
     """Another element lies over it wherever the user scrolls, or it is inert."""
     unlisted: int = 0
     """For `WHOLE_PAGE`: how many controls the limit on their number has left out."""
+    checked: bool | None = None
+    """For a box, a radio button, and an element with `aria-checked`."""
+    name: str = ""
+    role: str = ""
+    limits: tuple[str, ...] = ()
+    """The `min`, `max` and `step` of a number or a slider."""
+    invalid: bool = False
 
 
 def merged(listings: Iterable[Mapping[str, Any]]) -> list[PageControl]:
@@ -54,5 +62,6 @@ def merged(listings: Iterable[Mapping[str, Any]]) -> list[PageControl]:
 def _control(rows: list[Mapping[str, Any]], unlisted: int) -> PageControl:
     events, listeners = (sorted({one for row in rows for one in row[name]}) for name in ("events", "listeners"))
     digest = hashlib.sha256(ascii(listeners).encode()).hexdigest()[:12] if listeners else ""
-    joined = {"events": tuple(events), "listeners": digest, "choices": tuple(rows[0].get("choices", ()))}
+    lists = {name: tuple(rows[0].get(name, ())) for name in ("choices", "limits")}
+    joined = {"events": tuple(events), "listeners": digest, **lists}
     return PageControl(**{**rows[0], **joined}, unlisted=unlisted)

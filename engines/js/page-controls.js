@@ -69,6 +69,17 @@ async function pageControls(window, { listenersOf, identify, shadowOf, pause }, 
     return [String(Math.min(least + (element.min ? Number(element.step) || 1 : 0), most))];
   }
 
+  function heldBy(element, kind) {
+    if (kind === "editable") return tidy(element.textContent);
+    if (kind === "select") return element.multiple ? "" : element.value || element.selectedOptions[0]?.label;
+    return (isField(element) || kind === "radio") && element.value;
+  }
+
+  function checkedOf(element, kind) {
+    if (kind === "checkbox" || kind === "radio") return element.checked;
+    return element.hasAttribute("aria-checked") ? element.getAttribute("aria-checked") === "true" : null;
+  }
+
   const usersListeners = (target) => listenersOf(target).filter(({ type }) => USERS_EVENTS.test(type));
   const typesOf = (listeners) => [...new Set(listeners.map(({ type }) => type))];
   const heardBy = (listeners) => ({
@@ -99,7 +110,12 @@ async function pageControls(window, { listenersOf, identify, shadowOf, pause }, 
       hint: [element.id, element.getAttribute("name"), element.placeholder, label].filter(Boolean).join(" "),
       ...heardBy(listeners),
       covered,
-      value: String((kind === "editable" ? tidy(element.textContent) : isField(element) && element.value) || ""),
+      value: String(heldBy(element, kind) || ""),
+      checked: checkedOf(element, kind),
+      name: element.getAttribute("name") ?? "",
+      role: element.getAttribute("role") ?? "",
+      limits: /^(number|range)$/.test(kind) ? [element.min, element.max, element.step] : [],
+      invalid: element.validity?.valid === false || element.getAttribute("aria-invalid") === "true",
       choices: choicesOf(element, kind),
       href: kind === "link" ? String(element.href) : "",
       in_form: Boolean(element.form),

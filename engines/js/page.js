@@ -304,6 +304,8 @@ function pageHelpers(window) {
     return input;
   }
 
+  const takesFile = (target) => (target.control ?? target).type === "file";
+
   const DRAGGED = Symbol.for("orchestrator.dragged");
   function sendDrag(element, type, dataTransfer) {
     const { x: clientX, y: clientY } = element.getBoundingClientRect();
@@ -369,6 +371,7 @@ function pageHelpers(window) {
     scroll,
     selectText,
     fileInput,
+    takesFile,
     startDrag,
     drop,
     elementOf,

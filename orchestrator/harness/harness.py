@@ -143,13 +143,15 @@ class Harness:
         if self.process.started_in and not self.process.started_in.headed:
             await self.engine.controls.clear_clipboard()
 
-    async def install_anew(self, settings: Settings, restart_in: Surroundings | None = None) -> None:
+    async def install_anew(
+        self, settings: Settings, restart_in: Surroundings | None = None, *, keeps_outputs: bool = False
+    ) -> None:
         """With nothing stored. The errors so far are kept, since they have happened."""
         before = self.evidence
         await self.engine.activity()
         await self.engine.collect_coverage()
         problems, ran = self.engine.journal.problems, self.engine.journal.ran
-        await self._reinstall(settings, restart_in)
+        await self._reinstall(settings, restart_in, keeps_outputs=keeps_outputs)
         self.evidence.expected_errors, self.evidence.dialog_answer = before.expected_errors, before.dialog_answer
         self.engine.journal.ran.update(ran)
         for problem in problems:
@@ -161,10 +163,13 @@ class Harness:
         self.site.added_routes.clear()
         await self._reinstall(settings)
 
-    async def _reinstall(self, settings: Settings, restart_in: Surroundings | None = None) -> None:
+    async def _reinstall(
+        self, settings: Settings, restart_in: Surroundings | None = None, *, keeps_outputs: bool = False
+    ) -> None:
         build = self.build
         await (self.process.start_again(restart_in) if restart_in else self.engine.reset())
-        await self.forget_outputs()
+        if not keeps_outputs:
+            await self.forget_outputs()
         await self.load(build)
         await self.background()
         await self.settler(settings.settle).settle()

@@ -107,8 +107,10 @@ class Preview:
         """Select an element's text."""
         self._do(interacting.Select, target=target, host=host)
 
-    def upload(self, target: str, file: str | Path, *, host: bool = False) -> None:
-        self._do(interacting.Upload, target=target, file=str(file), host=host)
+    def upload(
+        self, target: str, file: str | Path, *, host: bool = False, accept: bool = False, downloaded: bool = False
+    ) -> None:
+        self._do(interacting.Upload, target=target, file=str(file), host=host, accept=accept, downloaded=downloaded)
 
     def type(self, target: str, text: str, *, host: bool = False, accept: bool = False) -> None:
         self._do(interacting.Type, target=target, text=text, host=host, accept=accept)
@@ -159,9 +161,9 @@ class Preview:
     def restart(self) -> None:
         self._do(lifecycle.Restart)
 
-    def reset(self) -> None:
+    def reset(self, *, keep_outputs: bool = False) -> None:
         """A new installation, with nothing stored."""
-        self._do(lifecycle.Reset)
+        self._do(lifecycle.Reset, keep_outputs=keep_outputs)
 
     def update(self, path: str | Path) -> None:
         """Update in place to the version in that folder or archive, leaving the tabs open."""

@@ -95,6 +95,12 @@ SCENARIOS = {
         preview-click #copy
         expect-clipboard copied words
         ! expectation-failed expect-clipboard other words --timeout 0
+        preview-reset --keep-outputs
+        expect-clipboard copied words
+        preview-open fields.html
+        ! no-match preview-upload #pick *.json --downloaded
+        preview-upload #pick notes/* --downloaded
+        expect-text #picked "all.txt kept"
         preview-reset
         expect-download * --absent
         expect-clipboard copied --absent

@@ -72,7 +72,13 @@ $("#bin").ondrop = (event) => { event.preventDefault(); say(`dropped ${event.dat
 
 FIELDS_BODY = """<label><input type="checkbox" id="dark"> Dark</label><b role="switch" aria-checked="false">Sync</b>
 <input id="drink" value="Tea"><select><option value="s">Small<option value="l" selected>Large</select>
-<ul><li>One<li>Two<li hidden>Three</ul><button>Go</button><button>Go on</button>"""
+<ul><li>One<li>Two<li hidden>Three</ul><button>Go</button><button>Go on</button>
+<a id="pick">Pick</a><p id="picked"></p>"""
+
+FIELDS = """setTimeout(() => { dark.checked = true; }, 100);
+const read = async ({target: {files: [file]}}) => { picked.textContent = `${file.name} ${await file.text()}`; };
+pick.onclick = () => Object.assign(document.createElement("input"), {type: "file", onchange: read}).click();
+"""
 
 
 def write_workbench(folder):
@@ -82,7 +88,7 @@ def write_workbench(folder):
         "framed.html": page("framed.js", '<button class="inner">Inside</button>'),
         "framed.js": "document.querySelector('button').onclick = ({target}) => { target.textContent += '!'; };",
         "fields.html": page("fields.js", FIELDS_BODY),
-        "fields.js": "setTimeout(() => { dark.checked = true; }, 100);",
+        "fields.js": FIELDS,
         "list.html": "<!doctype html><title>List</title><h1>All reminders</h1>",
         "icon.png": (CASES / "notification-buttons" / "icon.png").read_bytes(),
         "backup.txt": "restored words",

@@ -18,7 +18,7 @@ from orchestrator.harness.actions.action import (
     done_as_user,
 )
 from orchestrator.harness.actions.outcomes import Done, Value
-from orchestrator.harness.network.rules import existing_file
+from orchestrator.harness.network.rules import existing_file, matches_pattern
 from orchestrator.harness.pages import Shown
 from orchestrator.parameters import Param
 from orchestrator.workspace.settings import Settings
@@ -186,22 +186,43 @@ class Select(Action[Done]):
 
 @dataclass(frozen=True)
 class Upload(Action[Done]):
-    """Choose a file for a file input, or for its label."""
+    """Choose a file for a file input, for its label, or for a button that asks for one."""
 
     command = "preview-upload"
 
     target: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET")]
     file: Annotated[str, Param("A file of the workspace.", positional=True, metavar="FILE", path_in=str)]
     host: Host = False
+    accept: Accept = False
+    downloaded: Annotated[bool, Param("FILE names a download instead: the latest that fits. `*` is any text.")] = False
 
     def check_files(self, workspace: Path) -> None:
-        existing_file(workspace, self.file, self.command)
+        if not self.downloaded:
+            existing_file(workspace, self.file, self.command)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        from engines.file_dialog import choose_through_button
+
+        file = self._download(harness) if self.downloaded else existing_file(harness.workspace, self.file, self.command)
         shown, locator = await harness.locate(self.target, self.host)
-        async with shown.expected_open() as page, as_user(harness):
-            await page.upload(locator, existing_file(harness.workspace, self.file, self.command))
-        return await _done(harness, shown, f"Chose {self.file} inside the {shown.label}.", "uploaded")
+        async with shown.expected_open() as page, as_user(harness, self.accept):
+            if await page.takes_file(locator):
+                await page.upload(locator, file)
+            else:
+                await choose_through_button(page, locator, file, harness.settler().settle)
+        name = file.name if self.downloaded else self.file
+        return await _done(harness, shown, f"Chose {name} inside the {shown.label}.", "uploaded", self.accept)
+
+    def _download(self, harness: "Harness") -> Path:
+        from engines.controls import finished_downloads
+
+        folder = harness.engine.controls.download_folder
+        files = finished_downloads(folder)
+        fitting = [path for path in files if matches_pattern(self.file, path.relative_to(folder).as_posix())]
+        if not fitting:
+            advice = "Wait for it with `expect-download`, and keep it over `preview-reset` with --keep-outputs."
+            raise Refusal("no-match", f"No download is named {self.file}. {advice}")
+        return max(fitting, key=lambda path: path.stat().st_mtime_ns)
 
 
 @dataclass(frozen=True)

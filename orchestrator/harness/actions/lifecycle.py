@@ -44,8 +44,10 @@ class Reset(Action[Done]):
     command = "preview-reset"
     group = BROWSER
 
+    keep_outputs: Annotated[bool, Param("Keep the downloads and the clipboard, to import what was exported.")] = False
+
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
-        await harness.install_anew(settings)
+        await harness.install_anew(settings, keeps_outputs=self.keep_outputs)
         return Done("Installed the extension anew.", {"reset": True})
 
 
