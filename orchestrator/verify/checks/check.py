@@ -64,6 +64,8 @@ class Finding:
     where: str | None = None
     values: Mapping[Browser, Any] = field(default_factory=dict)
     """For a difference: what each browser has at `where`."""
+    guesses: tuple[Tasks, ...] = ()
+    """For an experiment's: lists to replay in place of all its tasks. One must show it. A short one is kept whole."""
 
 
 def no_probes(_trace: Trace) -> Iterable[Probe]:

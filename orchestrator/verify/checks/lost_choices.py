@@ -7,9 +7,10 @@ from orchestrator.harness.actions.expecting import ExpectStorage
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Probe, Runs
+from orchestrator.verify.compare.stored import Stored
 from orchestrator.verify.record.own_actions import EndVisit, OpenSurface, UpdateTo, Visit
 from orchestrator.verify.record.trace import Conditions, Trace
-from orchestrator.verify.update.choices import Stored, lost_choices
+from orchestrator.verify.update.choices import lost_choices
 
 _MOST_LOSSES = 10
 _ADVICE = "onInstalled runs at every update too. Write a default only where nothing is stored."

@@ -54,8 +54,8 @@ class Case:
         self._guesses = list(dict.fromkeys(map(self._after_earlier, guesses(self._explored))))
         if is_experiment:
             self._earlier = tuple(one for one in trace.tasks[len(self.start) :] if not isinstance(one.action, LastWait))
-            self._guesses = [self._earlier]
-        self.tasks = self._guesses[-1]
+            self._guesses = list(found.guesses) or [self._earlier]
+        self.tasks = self._guesses[0 if found.guesses else -1]
 
     @property
     def browsers(self) -> tuple[Browser, ...]:
@@ -88,7 +88,8 @@ class Case:
     async def shorten(self) -> None:
         if self._is_shortened or not self.comes_again:
             return
-        await shorter_lists(self.tasks, self._is_still_found)
+        if not self._first.guesses or len(self.tasks) > FEW_STEPS:
+            await shorter_lists(self.tasks, self._is_still_found)
         self._is_shortened = True
         if not self._first.runs_needed and self._ends_in_a_wait:
             await self._see_whether_it_always_comes()

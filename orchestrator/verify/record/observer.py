@@ -28,6 +28,7 @@ from orchestrator.harness.visits import has_content_script_for
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import LISTS, Observed, as_rows, portable
+from orchestrator.verify.record.forms import read_form
 from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
@@ -102,6 +103,8 @@ class Observer:
         if Look.STORAGE in look:
             read["storage"] = await harness.engine.storage()
             read["compared"] = self.portable({"storage": read["storage"]})
+        if Look.FORM in look:
+            read["form"] = await read_form(harness, with_export=Look.EXPORT in look)
         if Look.WEB_STORAGE in look:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
         if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):

@@ -19,6 +19,7 @@ from orchestrator.harness.visits import Visits
 from orchestrator.json_values import ABSENT
 from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import Observed
+from orchestrator.verify.record.forms import Form
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.packaged_pages import PackagedPage
 
@@ -51,6 +52,9 @@ class Look(Flag):
     OFFERS = auto()
     PRESENCE = auto()
     PICTURE = auto()
+    FORM = auto()
+    EXPORT = auto()
+    """With the form: what has been downloaded or copied."""
     UNLESS_DUE = auto()
     """The effects and the offers are left for the next step if a short timer is pending, which may change them."""
 
@@ -130,6 +134,7 @@ class Observation:
     """The view, the storage or what a scenario's line read, in the form that is compared."""
     effects: Observed = field(default_factory=dict)
     offers: Offers | None = None
+    form: Form | None = None
     functions_run: int = 0
     screenshot: bytes | None = None
     tree: str = ""
