@@ -28,6 +28,7 @@ from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.connect import Connected, connect
 from engines.chromium.controls import ChromiumControls
 from engines.chromium.coverage import collect_coverage
+from engines.chromium.dialogs import answer_dialog, answer_prompts
 from engines.chromium.hangs import all_answer_within, stop_scripts_that_outlast
 from engines.chromium.helpers import HelperPage
 from engines.chromium.installer import Installer
@@ -374,12 +375,7 @@ class ChromiumEngine:
         if not asks_for_permissions(self._running.package):
             return
         async with self._reloads.asking(self.patience, "The extension"):
-            if accept and await self._background.state() == "stopped":
-                await self._background.awake()
-            for target in filter(self._running.shows_extension, list(self._connection.targets.values())):
-                if not (target.stopped or target.is_web_worker):
-                    with suppress(SurfaceNotOpen, ProtocolError):
-                        await HelperPage(target).call("acceptPrompts", accept)
+            await answer_prompts(self._connection, self._installer.installed, accept)
 
     async def interrupt(self) -> None:
         async with deadline(_INTERRUPT_SECONDS, "Chromium"):
@@ -393,10 +389,7 @@ class ChromiumEngine:
         self._activities.on_event(target, method, params)
         if method == "Page.javascriptDialogOpening":
             self.journal.dialogs.append(Dialog(params["type"], params["message"]))
-            accept = self._accept_dialogs or params["type"] == "beforeunload"
-            self._connection.spawn(
-                target.send("Page.handleJavaScriptDialog", accept=accept, promptText=params.get("defaultPrompt", ""))
-            )
+            self._connection.spawn(answer_dialog(target, params, self._accept_dialogs))
         elif method == "Runtime.executionContextCreated":
             self._tabs.note_origin(params["context"]["origin"])
         elif is_request_to_leave(method, params):
