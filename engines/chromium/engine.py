@@ -132,13 +132,15 @@ class ChromiumEngine:
 
     async def close(self) -> None:
         self._log.copy_output()
+        # Begun first: after a failed launch the driver is killed, which Playwright must not take for a crash.
+        playwright, self._playwright = self._playwright, None
+        stopping = asyncio.create_task(playwright.stop()) if playwright else None
         if hasattr(self, "_scratch"):
             await asyncio.to_thread(self._scratch.close)
         if self._connected:
             await self._connection.close()
-        if self._playwright:
-            await self._playwright.stop()
-            self._playwright = None
+        if stopping:
+            await stopping
 
     async def install(self, package: Package, patch: Patch | None = None) -> Install:
         async with self._reloads.asking(_BROWSER_SECONDS, "Installing"):
