@@ -136,17 +136,8 @@ class Opener:
         if not opens:
             # The extension's own click listener may open its side panel.
             await quiet()
-            fresh = (target for target in self._connection.targets.values() if target.id not in self._before)
-            panel = next(
-                (
-                    t
-                    for t in fresh
-                    if self._is_widget(t) and self._observer.package.surface_at(t.url, "side-panel") == "side-panel"
-                ),
-                None,
-            )
             self._observer.opened = "side-panel"
-            return self._closable(panel) if panel else None
+            return await self.opened_by_extension("side-panel")
         if opens == "popup-if-enabled":
             self._observer.opened = "popup"
             with suppress(TimeoutError):

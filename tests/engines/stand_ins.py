@@ -121,6 +121,17 @@ class TestStandIns:
         assert press(browser) is None
         assert browser.stored() == {"clicked": True}
 
+    def test_a_click_listener_opens_another_page_than_the_manifests_panel(self, browser, tmp_path):
+        code = """
+            chrome.action.onClicked.addListener(({id: tabId}) => {
+              chrome.sidePanel.setOptions({tabId, path: "second.html"});
+              chrome.sidePanel.open({tabId});
+            });
+        """
+        browser.load(panels(tmp_path, code))
+        opened = press(browser)
+        assert (opened.surface, browser.value(opened.page, "location.pathname")) == ("side-panel", "/second.html")
+
     def test_a_click_listener_opens_a_panel_that_the_manifest_does_not_name(self, browser, tmp_path):
         code = """
             chrome.sidePanel.onOpened.addListener(({path}) => chrome.storage.local.set({path}));
