@@ -9,8 +9,8 @@ function holdLeaving(intercept, announce, { Promise }) {
   }
   function hold(how, call) {
     held.push(call);
-    // An unattached page may navigate before we hear of it. Added only now, since a listener changes how a page ends.
-    globalThis.addEventListener("pagehide", release);
+    // A page may go elsewhere before we have released the call.
+    globalThis.window?.addEventListener("pagehide", release);
     announce(how);
   }
   Object.defineProperty(globalThis, Symbol.for("orchestrator.leave"), { value: release });
