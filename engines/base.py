@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 from engines.controls import Controls
 from engines.events import Journal
 from engines.families import Family
+from engines.loops import Loop, LoopKind
 from engines.page import OpenPage, Page
 
 WINDOW_SIZE = (1280, 800)
@@ -116,6 +117,8 @@ class Wait:
     """For a timer: the seconds that it was set for."""
     due_at: float | None = None
     """`due_in` as a date on the extension's clock. None in a web page's own world, whose clock cannot be moved."""
+    loop: LoopKind | None = None
+    """It follows from a call of an observer or a listener, which it may bring about again."""
 
 
 @dataclass(frozen=True)
@@ -128,12 +131,19 @@ class Activity:
     used_randomness: bool = False
     files_asked: tuple[str, ...] = ()
     """A worker's requests for the extension's own files."""
+    loops: tuple[Loop, ...] = ()
+    other_events: int = 0
+    """Its writes to storage and its messages that no listener has caused."""
+    longest_block: float = 0.0
+    """In a web page: the most seconds for which it could run no task."""
 
     @classmethod
     def from_json(cls, context: str, state: Mapping[str, Any]) -> "Activity":
         waits = tuple(Wait(**wait) for wait in state["waits"])
         files = tuple(map(file_of, state.get("filesAsked", ())))
-        return cls(context, state["changes"], waits, state.get("usedRandomness", False), files)
+        loops = tuple(map(Loop.from_json, state.get("loops", ())))
+        counts = state.get("otherEvents", 0), state.get("longestBlock", 0.0)
+        return cls(context, state["changes"], waits, state.get("usedRandomness", False), files, loops, *counts)
 
 
 @dataclass(frozen=True)
@@ -203,6 +213,9 @@ class Engine(Protocol):
     def script_cpu_seconds(self) -> dict[int, float]:
         """The CPU time of each process that runs pages or extensions, by its id. Asks the system, not the browser."""
 
+    async def script_seconds(self, during: Callable[[], Awaitable[object]]) -> float | None:
+        """How long the extension's scripts run in the host page meanwhile. A browser that cannot tell does nothing."""
+
     async def presence(self) -> Presence: ...
 
     async def storage(self) -> dict[str, dict[str, Any]]: ...
@@ -264,7 +277,8 @@ async def calls_finished(engine: Engine) -> None:
 
 def activity_script() -> str:
     """Defines `watchActivity`."""
-    return "".join(script("engines", name) for name in ("clock.js", "timers.js", "web-work.js", "activity.js"))
+    names = ("clock.js", "loops.js", "blocks.js", "timers.js", "web-work.js", "activity.js")
+    return "".join(script("engines", name) for name in names)
 
 
 def is_own_address(url: str) -> bool:

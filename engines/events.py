@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from engines.coverage import RanFunctions
+from engines.loops import Loops
 from engines.recent import Recent
 
 if TYPE_CHECKING:
@@ -131,6 +132,11 @@ class Journal:
         """Each realm's count at the end of the latest settling, if that ended in quiet."""
         self.timers: list[Wait] = []
         """The timers, frames and animations that were pending at a settler's latest poll."""
+        self.loops = Loops()
+        self.longest_block = 0.0
+        """In any open web page, at that poll."""
+        self.host_errors: list[str] = []
+        """What the host pages' own scripts have thrown."""
         self.files_asked: dict[str, Place | None] = {}
         """The extension's own files that were requested, whether or not they exist."""
         self.dropped: Counter[ProblemKind] = Counter()
@@ -160,6 +166,10 @@ class Journal:
         """`row` has the text and the place of an error object that was given to the console."""
         if row.level == "error" and row.place.file and _RAISED_BY_THE_ENGINE.match(row.text):
             self.add_problem(Problem(row.time, row.place, "logged", row.text))
+
+    def add_host_error(self, message: str) -> None:
+        if len(self.host_errors) < LOG_ROWS_KEPT:
+            self.host_errors.append(message[:_SHORT_TEXT])
 
     def add_files_asked(self, files: Iterable[str], place: Place | None = None) -> None:
         for file in files:

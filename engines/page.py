@@ -1,6 +1,7 @@
 """One open document in either family, and the records that its methods take and return."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from typing import Any, Literal
 from engines.keyboard import Key
 from engines.menus import MenuSpot
 from engines.page_controls import PageControl, merged
+from engines.page_looks import Copies, PageStyles
 from engines.snapshot import Node
 
 # Neither browser draws a picture with a much longer side.
@@ -233,6 +235,19 @@ class Page(ABC):
         """Of the element, or of the control that it is a label for."""
         found = await self._call_on(locator, "stateOf")
         return ElementState(tuple(found["values"]), found["checked"], found["password"])
+
+    async def style_of(self, locator: Locator, name: str) -> str:
+        return str(await self._call_on(locator, "styleOf", name))
+
+    async def linked_sheets(self) -> list[str]:
+        return list(await self._call("linkedSheets"))
+
+    async def styles(self, properties: Sequence[str], files: Mapping[str, str]) -> PageStyles:
+        """With the rules of its `<style>` elements, and of these style sheets, which are given by name and text."""
+        return PageStyles.from_json(await self._call("styles", properties, files), properties)
+
+    async def copies(self) -> list[Copies]:
+        return [Copies(**row) for row in await self._call("copies")]
 
     async def tree(self, locator: Locator, depth: int) -> dict[str, Any]:
         """The element and its descendants down to `depth` levels, as JSON."""

@@ -1,6 +1,7 @@
 """The elements of a page that a user can use, as `js/page-controls.js` lists them."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,8 @@ class PageControl:
 
     It is the same from run to run in one engine, and empty if there are none.
     """
+    listener_copies: int = 0
+    """The most times that it has one of those functions."""
     covered: bool = False
     """Another element lies over it wherever the user scrolls, or it is inert."""
     unlisted: int = 0
@@ -63,5 +66,6 @@ def _control(rows: list[Mapping[str, Any]], unlisted: int) -> PageControl:
     events, listeners = (sorted({one for row in rows for one in row[name]}) for name in ("events", "listeners"))
     digest = hashlib.sha256(ascii(listeners).encode()).hexdigest()[:12] if listeners else ""
     lists = {name: tuple(rows[0].get(name, ())) for name in ("choices", "limits")}
-    joined = {"events": tuple(events), "listeners": digest, **lists}
+    copies = (count for row in rows for one, count in Counter(row["listeners"]).items() if one != "native")
+    joined = {"events": tuple(events), "listeners": digest, "listener_copies": max(copies, default=0), **lists}
     return PageControl(**{**rows[0], **joined}, unlisted=unlisted)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 from engines.base import Activity, Wait
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target
@@ -14,6 +15,7 @@ from engines.chromium.web_workers import WebWorkers
 from engines.deadline import deadline
 from engines.errors import SurfaceNotOpen
 from engines.events import GUEST
+from engines.loops import Loop
 
 # A page with none of the extension's code in it may yet get some, and sends it events as it loads.
 _LOADING = json.dumps(json.dumps({"changes": 0, "waits": [{"what": "page load"}]}))
@@ -88,8 +90,14 @@ class Activities:
         async with deadline(patience, "The host page" if source in (None, GUEST) else f"The {source}"):
             with suppress(SurfaceNotOpen, ProtocolError):
                 if state := await target.evaluate(self._clock.state_expression + _OR_LOADING, context):
-                    return Activity.from_json(f"{target.id}/{context}", json.loads(state))
+                    found = Activity.from_json(f"{target.id}/{context}", json.loads(state))
+                    return replace(found, loops=tuple(_as_written(loop, observer) for loop in found.loops))
         return None
+
+
+def _as_written(loop: Loop, observer: Observer) -> Loop:
+    shift = observer.first_line_shifts.get(loop.file or "", 0) if loop.line == 1 else 0
+    return replace(loop, column=max(loop.column - shift, 1)) if loop.column else loop
 
 
 def _contexts_in(targets: list[Target]) -> list[tuple[Target, int]]:

@@ -47,6 +47,7 @@ from engines.chromium.loading import asks_for_permissions, key_of
 from engines.chromium.observe import Observer
 from engines.chromium.page import ChromiumPage
 from engines.chromium.reloads import Reloads, is_request_to_leave
+from engines.chromium.script_time import script_seconds
 from engines.chromium.surfaces import Opener, Shown
 from engines.chromium.tabs import Tabs
 from engines.chromium.worker import Worker
@@ -231,6 +232,12 @@ class ChromiumEngine:
 
     def script_cpu_seconds(self) -> dict[int, float]:
         return cpu_seconds_of_children(self._browser.pid, lambda command: "--type=renderer" in command)
+
+    async def script_seconds(self, during: Callable[[], Awaitable[object]]) -> float | None:
+        async with deadline(_BROWSER_SECONDS, "The host page"):
+            with suppress(SurfaceNotOpen, ProtocolError):
+                return await script_seconds(self._host, self._running, during)
+        return None
 
     async def presence(self) -> Presence:
         async with self._reloads.asking(_BROWSER_SECONDS, "Chromium"):

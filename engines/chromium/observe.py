@@ -185,6 +185,8 @@ class Observer:
         frames = [*_text_frames(thrown.get("description", "")), *_call_frames(details), reported]
         # A function injected into the page's own world has no address at all.
         if source is None and any(url for url, _, _ in frames) and not any(self.owns(url) for url, _, _ in frames):
+            if any(url.startswith("http") for url, _, _ in frames):
+                self.journal.add_host_error(_shown(thrown) if thrown else details["text"])
             return
         if source is None and not any(url for url, _, _ in frames) and not self._can_inject:
             return

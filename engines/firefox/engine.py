@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 import tempfile
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -154,6 +155,10 @@ class FirefoxEngine:
     def script_cpu_seconds(self) -> dict[int, float]:
         assert self._running is not None
         return cpu_seconds_of_children(self._running.process.pid, runs_firefox_scripts)
+
+    async def script_seconds(self, during: Callable[[], Awaitable[object]]) -> float | None:
+        """Firefox has no counter for one extension, and our count of the functions that run slows them down."""
+        return None
 
     async def presence(self) -> Presence:
         return Presence(**await self._ask("presence", subject="Firefox"))

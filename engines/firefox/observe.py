@@ -56,6 +56,8 @@ class Observer:
                 self._journal.dropped["uncaught"] += event.get("error", 0)
             case "log":
                 self._journal.add_log(LogRow(when, self._place(event), event["level"], event["text"]))
+            case "host-error":
+                self._journal.add_host_error(event["message"])
             case "logged-error":
                 self._journal.add_logged_error(LogRow(when, self._place(event), "error", event["text"]))
             case "call":

@@ -1,5 +1,6 @@
 // Runs in each of the extension's realms ahead of its code, and counts the work that has begun and not yet ended.
-// clock.js is joined to this file, and so are timers.js and web-work.js, which say what counts as work.
+// clock.js, loops.js and blocks.js are joined to this file, and so are timers.js and web-work.js, which say what counts
+// as work.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function watchActivity() {
   const key = Symbol.for("orchestrator.activity");
@@ -17,8 +18,11 @@ function watchActivity() {
   let ids = 0;
   let usedRandomness = false;
 
-  // biome-ignore lint/correctness/noUndeclaredVariables: the files are joined.
+  // biome-ignore-start lint/correctness/noUndeclaredVariables: the files are joined.
   const clock = movableClock(scope);
+  const loops = watchLoops(scope, clock.isMovable);
+  const longestBlock = watchBlocks(scope, clock.realTime);
+  // biome-ignore-end lint/correctness/noUndeclaredVariables: the files are joined.
 
   // Unlike a timer, a message is not delayed in a hidden page.
   function inNewTask(run) {
@@ -33,6 +37,7 @@ function watchActivity() {
   const activity = {
     scope,
     clock,
+    loops,
     inNewTask,
     // The engine may set this to a call that the browser answers after the events that it has already sent.
     roundTrip: async () => {},
@@ -44,11 +49,14 @@ function watchActivity() {
     onMove: (mover) => movers.push(mover),
 
     begin(what) {
-      const wait = { what, id: ++ids };
+      const carried = loops.carry();
+      const wait = { what, id: ++ids, loop: carried?.what };
       waits.add(wait);
       changes++;
       return () => {
-        if (waits.delete(wait)) changes++;
+        if (!waits.delete(wait)) return;
+        changes++;
+        carried?.resume();
       };
     },
 
@@ -118,7 +126,8 @@ function watchActivity() {
     const [repeating, single] = [true, false].map((wanted) => rows.filter((row) => "age" in row === wanted));
     repeating.sort((a, b) => a.age - b.age);
     const shown = [...single.slice(0, 50), ...repeating.slice(0, 20)];
-    return JSON.stringify({ changes, usedRandomness, filesAsked: [...filesAsked], waits: shown });
+    const counts = { changes, longestBlock: longestBlock(), ...loops.state() };
+    return JSON.stringify({ ...counts, usedRandomness, filesAsked: [...filesAsked], waits: shown });
   }
 
   let isQueueEmpty = false;
@@ -126,6 +135,7 @@ function watchActivity() {
     value: {
       state,
       moveClock,
+      loops,
       catchUp: clock.catchUp,
       async stateAfterQueuedWork(clockOffset = 0) {
         clock.catchUp(clockOffset);

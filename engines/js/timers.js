@@ -1,6 +1,6 @@
 // Timers, animation frames and idle callbacks. One that repeats has an `age`, so that it is followed only while young.
 // biome-ignore lint/correctness/noUnusedVariables: activity.js calls it.
-function watchTimers({ scope, clock, intercept, nextId, changed, addSource, onMove, inNewTask }) {
+function watchTimers({ scope, clock, loops, intercept, nextId, changed, addSource, onMove, inNewTask }) {
   const FRAME = "requestAnimationFrame";
   const FRAME_MS = 1000 / 60;
   const SHORTEST_MS = 4;
@@ -33,6 +33,7 @@ function watchTimers({ scope, clock, intercept, nextId, changed, addSource, onMo
       else if (running === timer) running = null;
     };
     leave(MICROTASKS_IN_A_TICK);
+    timer.carried?.resume();
     return timer.callback.apply(self, args);
   }
 
@@ -42,6 +43,7 @@ function watchTimers({ scope, clock, intercept, nextId, changed, addSource, onMo
       const delay = delayOf(rest[0]);
       const timer = { what, callback, delay, due: now() + delay, series: seriesFor(what, callback, delay) };
       timer.args = rest.slice(1);
+      if (what !== "setInterval") timer.carried = loops.carryOverTimer(callback, delay);
       timer.tick = function (...args) {
         timer.isOverdue = false;
         if (what === "setInterval") timer.due = now() + delay;
@@ -112,11 +114,12 @@ function watchTimers({ scope, clock, intercept, nextId, changed, addSource, onMo
     const isDrawn = scope.document?.visibilityState !== "hidden";
     for (const timer of pending) timer.wasReported = true;
     const due = [...pending].filter(({ what }) => isDrawn || what !== FRAME);
-    return due.map(({ what, due, delay, isOverdue, series: { id, born, asked, repeats } }) => ({
+    return due.map(({ what, due, delay, isOverdue, carried, series: { id, born, asked, repeats } }) => ({
       what,
       id,
       due_in: (due - now()) / 1000,
       delay: delay / 1000,
+      loop: carried?.what,
       // The tick that a move of the clock has brought is waited for, however old its timer is.
       ...(repeats && !isOverdue && { age: Math.max(asked, (now() - born) / MOST_SLOWDOWN) / 1000 }),
     }));

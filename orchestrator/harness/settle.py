@@ -60,7 +60,8 @@ class Settler:
         was_quiet, quiet_polls = before is not None, 0
         while True:
             asked = time.monotonic()
-            realms = self.realms = await self._engine.activity()
+            realms = self.realms = journal.loops.without_endless_work(await self._engine.activity())
+            journal.longest_block = max((realm.longest_block for realm in realms), default=0.0)
             journal.timers = [wait for realm in realms for wait in realm.waits if wait.due_in is not None]
             spent += min(time.monotonic() - asked, _LONGEST_POLL_COUNTED)
             awaited = [(realm, wait) for realm in realms for wait in realm.waits if self._awaits(realm, wait, spent)]
@@ -105,7 +106,7 @@ class Settler:
             self._left_over[realm.context] = f"a timer was still due, in {max(wait.due_in, 0):.1f} s"
         elif wait:
             self._left_over[realm.context] = f"{wait.what} had not finished"
-        elif realm.context in self._memory.never_quiet:
+        elif realm.context in self._memory.never_quiet | self._engine.journal.loops.busy_realms:
             self._left_over[realm.context] = "the extension never went quiet"
 
 

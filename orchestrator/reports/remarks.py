@@ -67,6 +67,9 @@ def _asides(run: Run) -> list[str]:
         remarks.append(f"The baseline hid {counted(len(known.hidden), 'known finding')}.{gone}{untried}")
     if run.updated_from:
         remarks.append(f"The update from version {run.updated_from} was judged too.")
+    if run.explored and (seconds := run.explored.script_seconds) is not None:
+        length = f"about {seconds * 1000:.0f}" if seconds >= 0.001 else "less than 1"
+        remarks.append(f"Its scripts ran for {length} ms in one load of the host page.")
     if run.unsettled:
         remarks.append(f"Not settled: {run.unsettled}. A longer --settle would see what follows.")
     return [*remarks, *_unreached(run)]

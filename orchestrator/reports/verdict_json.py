@@ -79,6 +79,7 @@ def _explored_json(explored: Explored) -> dict[str, Any]:
         "actions": explored.actions,
         "complete": explored.complete,
         "left": explored.left,
+        "host_script_ms": None if explored.script_seconds is None else round(explored.script_seconds * 1000),
         "not_reached": [{"what": one.what, "why": one.why} for one in explored.not_reached],
     }
 

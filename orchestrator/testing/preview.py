@@ -268,7 +268,23 @@ class Preview:
         __tracebackhide__ = True
         self._do(expecting_effects.ExpectNotification, text=text, absent=absent, timeout=timeout)
 
-    def expect_error(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
+    def expect_error(self, text: str, *, host: bool = False, absent: bool = False, timeout: float = 5) -> None:
         """Wait for an error with that text, which then no longer fails the test."""
         __tracebackhide__ = True
-        self._do(expecting_effects.ExpectError, text=text, absent=absent, timeout=timeout)
+        self._do(expecting_effects.ExpectError, text=text, host=host, absent=absent, timeout=timeout)
+
+    def expect_style(self, target: str, name: str, value: str, *, host: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_elements.ExpectStyle, target=target, name=name, value=value, host=host, timeout=timeout)
+
+    def expect_at_most(self, count: int, what: str, *, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectAtMost, count=count, what=what, timeout=timeout)
+
+    def expect_idle(self) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectIdle)
+
+    def expect_responsive(self, seconds: float = expecting_effects.BLOCK_SECONDS) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_effects.ExpectResponsive, seconds=seconds)

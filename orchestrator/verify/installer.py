@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from engines.errors import BrowserDied, NotResponding, Stalled
 from orchestrator.browsers import Browser
+from orchestrator.build.inert import inert
 from orchestrator.build.package import Build
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
@@ -27,6 +28,7 @@ class Installer:
     async def recording(self, plan: Plan, conditions: Conditions) -> AsyncIterator[Recorder]:
         """Raises a `Refusal` if the browser refuses the package."""
         build = plan.old if plan.old and conditions.is_old_version else await self.build(plan)
+        build = inert(build) if conditions.is_without_extension else build
         try:
             recorder = await self.install(build, plan, conditions)
         except (BrowserDied, Stalled, NotResponding):

@@ -51,6 +51,8 @@ class Explored:
     """The planned moves that were not made."""
     made: int = 0
     """The moves that were made. A move is one or more actions."""
+    script_seconds: float | None = None
+    """What the extension's scripts took in one load of the main host page, where that was measured."""
 
 
 @dataclass(frozen=True)

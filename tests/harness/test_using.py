@@ -41,6 +41,20 @@ SCENARIOS = {
         ! no-match preview-hover role=link[name="Add one"]
         ! no-match preview-drag #handle #nowhere
     """,
+    "restraint": """
+        preview-navigate app
+        expect-idle
+        expect-responsive 600
+        expect-style h1 font-weight 700
+        ! expectation-failed expect-style h1 font-weight 400 --timeout 0
+        ! no-match expect-style h1 font-wait 700
+        expect-at-most 0 chrome.tabs.duplicate
+        ! expectation-failed expect-at-most 0 tabs --timeout 0
+        expect-error --host --absent null
+        preview-eval "document.querySelector('#view').remove()"
+        preview-click text=Sent
+        expect-error --host null
+    """,
     "elements": """
         preview-open fields.html
         expect-checked #dark

@@ -84,6 +84,7 @@ def test_a_main_feature_that_was_not_reached_comes_first(tmp_path):
         "actions": 3,
         "complete": True,
         "left": 2,
+        "host_script_ms": None,
         "not_reached": [{"what": MAIN.what, "why": MAIN.why}],
     }
 

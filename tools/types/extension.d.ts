@@ -8,10 +8,13 @@ declare var browser: Untyped;
 
 // From engines/js/timers.js and web-work.js, which are joined to the script that calls them.
 declare function movableClock(scope: Untyped): Untyped;
+declare function watchLoops(scope: Untyped, hasOwnGlobals: boolean): Untyped;
+declare function watchBlocks(scope: Untyped, now: () => number): () => number;
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
 
 // From engines/js/page-cover.js, page-menus.js and page-selectors.js.
+declare function pageLooks(window: Untyped, helpers: Untyped): Untyped;
 declare function pageMenus(window: Untyped, helpers: Untyped): Untyped;
 declare function pageStates(window: Untyped, helpers: Untyped): Untyped;
 declare function pageCover(window: Window): Untyped;

@@ -32,6 +32,13 @@ function traceCalls(activity, prelude) {
   const user = prelude.standForUser(intercept, wrappers, report, prelude);
   prelude.holdLeaving(intercept, (how) => debug(prelude.leavingMarker, how), prelude.natives);
   prelude.watchLateReplies(wrappers, report, now);
+  const areas = ["local", "sync", "session"].map((name) => chrome.storage?.[name]);
+  for (const event of [runtime.onMessage, chrome.storage?.onChanged, ...areas.map((area) => area?.onChanged)]) {
+    wrappers.wrapListeners(event, (listener) => (...args) => {
+      activity.loops.hearEvent();
+      return listener(...args);
+    });
+  }
   if (globalThis.Clients) prelude.watchWaking(wrappers, report, user);
 
   // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.
@@ -107,6 +114,7 @@ function traceCalls(activity, prelude) {
     return (call, self, args) => {
       const { stack } = new Error();
       const started = now();
+      activity.loops.noteCall(name, stack);
       const end = begin(name);
       const finish = (error) => {
         end();

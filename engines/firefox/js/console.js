@@ -95,13 +95,15 @@ function onMessage(row) {
   if (!(row instanceof Ci.nsIScriptError) || wasCaughtInTime(row) || wasSilenced(row)) return;
   const { errorMessage: message, sourceName: source, category, stack } = row;
   const realm = realmOf(row.innerWindowID, `${source} ${stack?.source} ${message}`);
+  const place = realm && placeIn(realm, { source, line: row.lineNumber, column: row.columnNumber, parent: stack });
+  const warning = Boolean(row.flags & (Ci.nsIScriptError.warningFlag | Ci.nsIScriptError.infoFlag));
+  if (!place && !warning && source.startsWith("http") && /javascript$/.test(category))
+    report({ view: "host" }, { type: "host-error", message: message.slice(0, 4000) });
   if (!realm) return;
-  const place = placeIn(realm, { source, line: row.lineNumber, column: row.columnNumber, parent: stack });
   // In the host page a row with another's address is the page's or Firefox's own. A refused call's has no address.
   const ownless =
     (!source && !comesFromPage(stack)) || source.startsWith("resource://orchestrator/") || message.includes(realm.base);
   if (!place && !ownless && (realm.view === "guest" || /^(resource|chrome):/.test(source))) return;
-  const warning = Boolean(row.flags & (Ci.nsIScriptError.warningFlag | Ci.nsIScriptError.infoFlag));
   report(realm, { type: "error", message: message.slice(0, 4000), category, warning, ...place });
 }
 

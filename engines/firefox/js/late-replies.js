@@ -1,5 +1,5 @@
 // Reports each `sendResponse` that comes after Firefox has closed the message's channel.
-import { placeIn, realms, report } from "./realms.js";
+import { loopsIn, placeIn, realms, report } from "./realms.js";
 import { gecko } from "./support.js";
 
 export function watchLateReplies() {
@@ -17,6 +17,7 @@ export function watchLateReplies() {
         if (isClosed) report(realm, { type: "late-reply", time, ...placeIn(realm, fire.location) });
         sendResponse(value);
       };
+      for (const loops of loopsIn(realm)) loops.hearEvent();
       return fire.raw(message, sender, Cu.exportFunction(watched, context.cloneScope));
     };
     const response = wrapResponse.call(this, { ...fire, raw }, ...rest);

@@ -4,6 +4,7 @@ import {
   begin,
   countMessage,
   keepAsyncStacks,
+  loopsIn,
   placeIn,
   placeOfError,
   realmFor,
@@ -99,9 +100,10 @@ function watchListeners() {
   const { ChildAPIManager } = gecko("ExtensionChild");
   const { recvRunListener } = ChildAPIManager.prototype;
   ChildAPIManager.prototype.recvRunListener = function (data) {
-    const outcome = recvRunListener.call(this, data);
     const realm = realms.get(this.context.innerWindowID);
-    if (realm?.addonId !== this.context.extension.id) return outcome;
+    if (realm?.addonId !== this.context.extension.id) return recvRunListener.call(this, data);
+    if (/^storage\..*onChanged$/.test(data.path)) for (const loops of loopsIn(realm)) loops.hearEvent();
+    const outcome = recvRunListener.call(this, data);
     outcome?.catch((error) => reportThrown(realm, error));
     if (realm.view === "background") report(realm, { type: "heard", name: data.path });
     return outcome;

@@ -70,13 +70,21 @@ export function moveClock(...move) {
   runInWorkers("moveClock", move);
 }
 
+// What engines/js/loops.js gives, in each of the realm's globals.
+export const loopsIn = (realm) =>
+  [...realm.globals].flatMap((global) => (!Cu.isDeadWrapper(global) && Cu.waiveXrays(global)[ACTIVITY]?.loops) || []);
+
 export function begin(realm, what) {
-  const call = { what, id: -realm.changes };
+  const carried = loopsIn(realm)
+    .map((loops) => loops.carry())
+    .find(Boolean);
+  const call = { what, id: -realm.changes, loop: carried?.what };
   realm.calls.add(call);
   realm.changes++;
   return () => {
     realm.calls.delete(call);
     realm.changes++;
+    if (carried && !Cu.isDeadWrapper(carried)) carried.resume();
   };
 }
 
@@ -148,15 +156,19 @@ export async function activity() {
       continue;
     }
     const state = { changes: realm.changes + messages, waits: [...realm.calls].slice(-50), usedRandomness: false };
+    const counts = { loops: [], otherEvents: 0, longestBlock: 0 };
     for (const global of realm.globals) {
       const own = Cu.isDeadWrapper(global) ? null : Cu.waiveXrays(global)[ACTIVITY]?.state();
-      const { changes = 0, waits = [], usedRandomness = false } = own ? JSON.parse(own) : {};
+      const { changes = 0, waits = [], usedRandomness = false, ...more } = own ? JSON.parse(own) : {};
       state.changes += changes;
       state.waits.push(...waits);
       state.usedRandomness ||= usedRandomness;
+      counts.loops.push(...(more.loops ?? []));
+      counts.otherEvents += more.otherEvents ?? 0;
+      counts.longestBlock = Math.max(counts.longestBlock, more.longestBlock ?? 0);
     }
     state.waits.push(...loadsIn(windowGlobal).slice(0, 10));
-    found.push({ context: String(id), state });
+    found.push({ context: String(id), state: { ...state, ...counts } });
   }
   return [...found, ...inWorkers];
 }

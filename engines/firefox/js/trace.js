@@ -1,5 +1,5 @@
 // Traces API calls below the extension's own objects, so that it can see no difference.
-import { begin, placeIn, realms, report } from "./realms.js";
+import { begin, loopsIn, placeIn, realms, report } from "./realms.js";
 import { gecko, isStandIn } from "./support.js";
 
 // Whether a stand-in is passing the extension's own call on, unchanged.
@@ -83,6 +83,8 @@ export function traceCalls() {
       // A stand-in's own calls are waited for, but are not the extension's.
       const stack = byStandIn ? wholeStack() : caller;
       const hidden = byStandIn && (!forwarding || isStandIn(placeIn(realm, stack)?.url));
+      const { url, line, column } = placeIn(realm, stack) ?? {};
+      for (const loops of loopsIn(realm)) loops.noteCall(name, `${url}:${line}:${column}`);
       const finish = startCall(realm, name, stack, { hidden });
       const outer = current;
       current = finish;

@@ -1,19 +1,29 @@
-"""Waiting for what the extension does outside its pages: requests, the badge, tabs, downloads and errors."""
+"""Waiting for what the extension does outside its pages: requests, the badge, tabs, errors, and work without end."""
 
+import re
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
-from orchestrator.errors import UsageError
+from orchestrator.errors import Refusal, UsageError
+from orchestrator.harness.actions.action import EXPECTATIONS, Action
 from orchestrator.harness.actions.expecting import Absent, Expectation, has_words
+from orchestrator.harness.actions.outcomes import Done
+from orchestrator.harness.amounts import LISTENERS, MENU_ITEMS, REQUESTS, TABS, amount_of
 from orchestrator.harness.network.rules import matches_pattern, matches_url, url_pattern
 from orchestrator.json_values import quoted
-from orchestrator.parameters import Param
+from orchestrator.parameters import Param, offering
 from orchestrator.workspace.settings import Settings
 
 if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
+BLOCK_SECONDS = 2
+LOOP_SENTENCES = {
+    "mutations": "A MutationObserver is woken by its own changes to the page, again and again.",
+    "events": "A listener is woken by the extension's own writes to storage or messages, again and again.",
+}
+_AMOUNTS = (REQUESTS, TABS, MENU_ITEMS, LISTENERS)
 _OTHERS_NAMED = 5
 
 Text = Annotated[str, Param("What it is to hold, as whole words.", positional=True, metavar="TEXT", free_text=True)]
@@ -187,13 +197,105 @@ class ExpectError(_HoldingText):
     command = "expect-error"
     reads_only = False
 
+    host: Annotated[bool, Param("An error of the host page's own scripts, not of the extension's.")] = False
+
     @property
     def sought(self) -> str:
         return f"error {quoted(self.text)}"
 
     async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
+        if self.host:
+            await harness.engine.activity()
+            return [(message, has_words(message, self.text)) for message in harness.engine.journal.host_errors]
         expected = harness.evidence.expected_errors
         messages = [*expected, *(error.message for error in (await harness.problems(settings)).errors)]
         if not self.absent:
             expected.update(message for message in messages if has_words(message, self.text))
         return [(message, has_words(message, self.text)) for message in messages]
+
+
+@dataclass(frozen=True)
+class ExpectAtMost(Expectation):
+    """Expect no more than a number of calls, requests, tabs, menu items or listeners, once the extension is quiet."""
+
+    command = "expect-at-most"
+
+    count: Annotated[int, Param("How many.", positional=True, metavar="N")]
+    what: Annotated[
+        str,
+        Param(
+            "An API such as chrome.tabs.create, or requests: those since the extension was loaded. Or tabs, "
+            "menu-items, or listeners: the copies of one listener on one element.",
+            positional=True,
+            metavar="WHAT",
+            offers=offering(*_AMOUNTS),
+        ),
+    ]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.count < 0:
+            raise UsageError("bad-arguments", f"The count must be 0 or more, not {self.count}.")
+        if self.what not in _AMOUNTS and not re.fullmatch(r"chrome(\.\w+){2,}", self.what):
+            raise UsageError("bad-arguments", f"Give an API such as chrome.tabs.create, or {', '.join(_AMOUNTS)}.")
+
+    @property
+    def is_absence(self) -> bool:
+        return True
+
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
+        harness.require_running()
+        found = await amount_of(harness, self.what)
+        return f"Expected at most {self._sought}, but found {found}." if found > self.count else None
+
+    def when_met(self, harness: "Harness") -> str:
+        return f"Found at most {self._sought}."
+
+    @property
+    def _sought(self) -> str:
+        nouns = {MENU_ITEMS: "menu item(s)", LISTENERS: "of one listener on an element"}
+        return f"{self.count} {nouns.get(self.what, self.what if self.what in _AMOUNTS else f'call(s) of {self.what}')}"
+
+
+@dataclass(frozen=True)
+class ExpectIdle(Action[Done]):
+    """Expect that the extension does not keep waking itself. A poll, a clock or an animation may go on."""
+
+    command = "expect-idle"
+    group = EXPECTATIONS
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        from orchestrator.harness.idling import endless_loop
+
+        build = harness.build
+        await harness.settler(settings.settle, ignore_repeats=True).settle()
+        if loop := await endless_loop(harness.engine):
+            file, line, _ = build.source_place(loop.file, loop.line, loop.column) if loop.file else ("", None, None)
+            place = f" See {file}:{line}." if line else ""
+            raise Refusal(
+                "expectation-failed", f"Expected the extension to go idle. {LOOP_SENTENCES[loop.what]}{place}"
+            )
+        return Done("The extension does not keep waking itself.", {"met": True})
+
+
+@dataclass(frozen=True)
+class ExpectResponsive(Action[Done]):
+    """Expect that no open web page with a content script has been blocked for long since it was loaded."""
+
+    command = "expect-responsive"
+    group = EXPECTATIONS
+    reads_only = True
+
+    seconds: Annotated[float, Param("How long is too long.", positional=True, metavar="[SECONDS]")] = BLOCK_SECONDS
+
+    def __post_init__(self) -> None:
+        if not self.seconds >= 1:
+            raise UsageError("bad-arguments", f"The time must be 1 second or more, not {self.seconds:g}.")
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        harness.require_running()
+        await harness.settler(settings.settle).settle()
+        if (longest := harness.engine.journal.longest_block) >= self.seconds:
+            sentence = f"Expected no block of {self.seconds:g} s, but a web page could do nothing for {longest:.1f} s."
+            raise Refusal("expectation-failed", sentence)
+        return Done(f"No page was blocked for {self.seconds:g} s.", {"met": True})

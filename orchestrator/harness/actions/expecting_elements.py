@@ -1,4 +1,4 @@
-"""Waiting for the state of a page's elements: how many there are, what a field holds, and whether a box is ticked."""
+"""Waiting for the state of a page's elements: their number and style, what a field holds, whether a box is on."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
@@ -120,3 +120,37 @@ class ExpectChecked(_OfOneElement):
         if state.is_checked is None:
             raise Refusal("not-interactable", f"{self.target} is no box, radio button or switch.")
         return None if state.is_checked != self.absent else f"is {'on' if state.is_checked else 'off'}"
+
+
+@dataclass(frozen=True)
+class ExpectStyle(Expectation):
+    """Wait until an element's computed style has a value, and the extension is quiet."""
+
+    command = "expect-style"
+
+    target: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET")]
+    name: Annotated[str, Param("As in CSS, such as font-size.", positional=True, metavar="PROPERTY")]
+    value: Annotated[
+        str, Param("As computed, such as 16px or rgb(0, 0, 0).", positional=True, metavar="VALUE", free_text=True)
+    ]
+    host: Host = False
+
+    @property
+    def is_absence(self) -> bool:
+        """A page has its own styles until the extension has added some."""
+        return True
+
+    async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
+        try:
+            shown, locator = await harness.locate(self.target, self.host, suggest=False)
+            async with shown.expected_open() as page:
+                found = await page.style_of(locator, self.name)
+        except NoMatch:
+            return f"Expected {self.target}, but the {harness.shown(self.host).label} has no such element."
+        if not found and not self.name.startswith("--"):
+            raise Refusal("no-match", f"The browser computes no property {self.name}.")
+        sentence = f"Expected the {self.name} of {self.target} to be {quoted(self.value)}, but it is {quoted(found)}."
+        return None if found.replace(" ", "") == self.value.replace(" ", "") else sentence
+
+    def when_met(self, harness: "Harness") -> str:
+        return f"The {self.name} of {self.target} is {quoted(self.value)}."

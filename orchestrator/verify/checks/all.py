@@ -7,12 +7,15 @@ from operator import or_
 
 from orchestrator.errors import UsageError
 from orchestrator.verify.checks import (
+    busy_loop,
     covered_controls,
     differences,
     errors,
+    host_page,
     lost_choices,
     lost_state,
     pages,
+    repeated_effect,
     request_rules,
     scenario,
     unfinished_steps,
@@ -35,7 +38,11 @@ CHECKS = (
 
 
 # For the faults that throw nothing. `[checks]` sets their levels.
-SILENT_CHECKS: tuple[Check, ...] = ()
+SILENT_CHECKS: tuple[Check, ...] = (
+    busy_loop.CHECK,
+    host_page.CHECK,
+    repeated_effect.CHECK,
+)
 
 
 def silent_checks(settings: Settings) -> list[Check]:

@@ -15,6 +15,7 @@ from orchestrator.harness.coverage import Coverage
 from orchestrator.notes import Note, distinct
 from orchestrator.text import counted
 from orchestrator.verify.checks.all import checks_of_use, look_for, silent_checks
+from orchestrator.verify.checks.host_page import script_seconds
 from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.confirm.cases import Cases
 from orchestrator.verify.confirm.replayer import Replayer, all_or_first_failure
@@ -110,7 +111,7 @@ async def walked(
         walk.missed += (NotReached(what, "Those that are reported there may cause them.") for what in further)
         seconds = time.monotonic() - began
         return replace(
-            _with_what_ran(run, walk, left_open, counts=plan.settings.explore),
+            _with_what_ran(run, walk, left_open, replayer.replays, counts=plan.settings.explore),
             finding_traces={**run.finding_traces, **timelines.get(run.browser, {})},
             rung_seconds={**run.rung_seconds, "hands": run.rung_seconds.get("hands", 0) + seconds},
             seconds=run.seconds + seconds,
@@ -124,7 +125,7 @@ async def _timelines(cases: Sequence[Case], started_as: Trace) -> Timelines:
     return {lines: await case.timeline(started_as) for lines, case in list(by_lines.items())[:_MOST_PICTURED]}
 
 
-def _with_what_ran(run: Run, walk: Walk, left_open: Sequence[Case], *, counts: bool) -> Run:
+def _with_what_ran(run: Run, walk: Walk, left_open: Sequence[Case], replays: Sequence[Trace], *, counts: bool) -> Run:
     coverage = run.coverage or Coverage()
     for trace in walk.traces:
         coverage |= trace.coverage or Coverage()
@@ -148,6 +149,7 @@ def _with_what_ran(run: Run, walk: Walk, left_open: Sequence[Case], *, counts: b
         tuple(dict.fromkeys([*earlier.not_reached, *not_reached(walk, coverage), *unconfirmed])),
         earlier.left + left,
         earlier.made + walk.moves_made,
+        earlier.script_seconds or script_seconds(one for one in replays if one.browser == run.browser),
     )
     return replace(run, explored=so_far) if counts else run
 

@@ -29,8 +29,10 @@ from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import LISTS, Observed, as_rows, portable
 from orchestrator.verify.record.forms import read_form
+from orchestrator.verify.record.host_page import HostReader
 from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
+from orchestrator.verify.record.tally import read_tally
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
 from orchestrator.workspace.settings import OPENABLE, Settings
 
@@ -48,6 +50,7 @@ class Observer:
     def __init__(self, harness: Harness, settings: Settings) -> None:
         self._harness = harness
         self._settings = settings
+        self._host = HostReader(harness)
         self._calls: Counter[str] = Counter()
         self._errors: set[Hashable] = set()
         self._judged_at: Hashable = None
@@ -84,6 +87,8 @@ class Observer:
             url if has_asked else None,
             None if opened in OPENABLE else self._packaged_pages.get(file_of(opened)),
             is_exploring and (url == BLANK or (bool(url) and harness.site.fixture_at(url) in SHOWN_IN_A_VIEWER)),
+            loops=journal.loops.take_longest(),
+            host_signs=self._host.signs(),
             **read,
         )
 
@@ -105,6 +110,10 @@ class Observer:
             read["compared"] = self.portable({"storage": read["storage"]})
         if Look.FORM in look:
             read["form"] = await read_form(harness, with_export=Look.EXPORT in look)
+        if Look.HOST_PAGE in look:
+            read["host_page"] = await self._host.read(task.action)
+        if Look.TALLY in look:
+            read["tally"] = await read_tally(harness)
         if Look.WEB_STORAGE in look:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
         if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):

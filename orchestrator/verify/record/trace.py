@@ -6,6 +6,7 @@ from enum import Enum, Flag, auto
 from typing import Any
 
 from engines.base import Wait
+from engines.loops import Loop
 from orchestrator.browsers import Browser
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Type
@@ -20,8 +21,10 @@ from orchestrator.json_values import ABSENT
 from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import Observed
 from orchestrator.verify.record.forms import Form
+from orchestrator.verify.record.host_page import HostReading, HostSigns
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.packaged_pages import PackagedPage
+from orchestrator.verify.record.tally import Tally
 
 SHORT_SECONDS = 1
 
@@ -52,6 +55,8 @@ class Look(Flag):
     OFFERS = auto()
     PRESENCE = auto()
     PICTURE = auto()
+    HOST_PAGE = auto()
+    TALLY = auto()
     FORM = auto()
     EXPORT = auto()
     """With the form: what has been downloaded or copied."""
@@ -103,6 +108,7 @@ class Conditions:
     is_old_version: bool = False
     blocked_requests: BlockedRequests = "fail"
     is_over_blank_page: bool = False
+    is_without_extension: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,6 +131,9 @@ class Observation:
     opened_directly: PackagedPage | None = None
     is_browsers_own_page: bool = False
     """The host page is blank, or a document that each browser shows in a viewer of its own."""
+    loops: tuple[Loop, ...] = ()
+    """Those that have made rounds in this step."""
+    host_signs: HostSigns = field(default_factory=HostSigns)
     # The rest is read only when the task's `look` names it.
     visits: Visits | None = None
     surfaces: tuple[str, ...] = ()
@@ -135,6 +144,8 @@ class Observation:
     effects: Observed = field(default_factory=dict)
     offers: Offers | None = None
     form: Form | None = None
+    host_page: HostReading | None = None
+    tally: Tally | None = None
     functions_run: int = 0
     screenshot: bytes | None = None
     tree: str = ""
