@@ -13,10 +13,12 @@ from orchestrator.verify.checks import (
     errors,
     host_page,
     lost_choices,
+    lost_setting,
     lost_state,
     pages,
     repeated_effect,
     request_rules,
+    round_trip,
     scenario,
     unfinished_steps,
 )
@@ -39,6 +41,9 @@ CHECKS = (
 
 # For the faults that throw nothing. `[checks]` sets their levels.
 SILENT_CHECKS: tuple[Check, ...] = (
+    lost_setting.CHECK,
+    lost_state.CHECK,
+    round_trip.CHECK,
     busy_loop.CHECK,
     host_page.CHECK,
     repeated_effect.CHECK,
