@@ -220,6 +220,9 @@ class Engine(Protocol):
 
     async def storage(self) -> dict[str, dict[str, Any]]: ...
 
+    async def store_in_sync(self, items: dict[str, Any]) -> None:
+        """The extension hears of the change, as of one that came from another device."""
+
     async def web_storage(self) -> dict[str, dict[str, Any]]:
         """`localstorage` and `indexeddb` of the extension's own origin. A stopped background stays stopped."""
 

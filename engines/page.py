@@ -173,6 +173,10 @@ class Page(ABC):
         """A number that changes when the page may look otherwise. It costs far less than a screenshot."""
         return int(await self._call("appearance"))
 
+    async def loading_signs(self, words: str) -> dict[str, Any]:
+        """The spinners, the disabled buttons, and the short texts that match a JavaScript pattern."""
+        return dict(await self._call("loadingSigns", words))
+
     async def lacks(self, selector: str) -> bool:
         """Whether nothing matches in this document."""
         return not await self._call("has", selector)

@@ -38,6 +38,8 @@ class PageControl:
     """
     listener_copies: int = 0
     """The most times that it has one of those functions."""
+    is_wired: bool = True
+    """False for a button that no listener, on it or around it, hears, and that does nothing by itself."""
     covered: bool = False
     """Another element lies over it wherever the user scrolls, or it is inert."""
     unlisted: int = 0
@@ -68,4 +70,5 @@ def _control(rows: list[Mapping[str, Any]], unlisted: int) -> PageControl:
     lists = {name: tuple(rows[0].get(name, ())) for name in ("choices", "limits")}
     copies = (count for row in rows for one, count in Counter(row["listeners"]).items() if one != "native")
     joined = {"events": tuple(events), "listeners": digest, "listener_copies": max(copies, default=0), **lists}
+    joined["is_wired"] = any(row.get("is_wired", True) for row in rows)
     return PageControl(**{**rows[0], **joined}, unlisted=unlisted)

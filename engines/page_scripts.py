@@ -3,7 +3,14 @@
 from engines.base import script
 
 _JOINED = {
-    "page.js": ("page-cover.js", "page-looks.js", "page-menus.js", "page-states.js"),
+    "page.js": (
+        "page-cover.js",
+        "page-looks.js",
+        "page-menus.js",
+        "page-states.js",
+        "page-loading.js",
+        "page-selectors.js",
+    ),
     "page-controls.js": ("page-cover.js", "page-selectors.js"),
 }
 

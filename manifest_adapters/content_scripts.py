@@ -30,6 +30,7 @@ class ContentScript:
     exclude_matches: tuple[str, ...] = ()
     include_globs: tuple[str, ...] = ()
     exclude_globs: tuple[str, ...] = ()
+    all_frames: bool = False
 
     def runs_on(self, url: str) -> bool:
         return (
@@ -75,6 +76,7 @@ def content_scripts(manifest: Manifest) -> list[ContentScript]:
             exclude_matches=strings_in(entry.get("exclude_matches")),
             include_globs=strings_in(entry.get("include_globs")),
             exclude_globs=strings_in(entry.get("exclude_globs")),
+            all_frames=entry.get("all_frames") is True,
         )
         for _, entry in objects_at(manifest, "content_scripts.[]")
     ]

@@ -251,6 +251,9 @@ class ChromiumEngine:
                 return stored
             return dict(await self._ask_as_extension("storage", STORAGE_AREAS))
 
+    async def store_in_sync(self, items: dict[str, Any]) -> None:
+        await self._ask_as_extension("storeInSync", items)
+
     async def web_storage(self) -> dict[str, dict[str, Any]]:
         async with self._reloads.asking(self.patience, "The extension"):
             return await self._installer.installed.own_page.web_storage()

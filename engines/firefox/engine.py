@@ -166,6 +166,9 @@ class FirefoxEngine:
     async def storage(self) -> dict[str, dict[str, Any]]:
         return dict(await self._ask("storage", subject="Storage"))
 
+    async def store_in_sync(self, items: dict[str, Any]) -> None:
+        await self._ask("storeInSync", items, subject="Storage")
+
     async def web_storage(self) -> dict[str, dict[str, Any]]:
         return dict(json.loads(await self._ask("webStorage", subject="Storage")))
 

@@ -90,6 +90,24 @@ async function pageControls(window, { listenersOf, identify, shadowOf, pause }, 
   const whole = [window, document, document.documentElement, document.body].filter(Boolean);
   const inFrame = window !== window.top;
 
+  // Whether anything could act on a press of it, or it is not meant to do anything.
+  function isWired(element) {
+    const ACTS = /^((dbl|aux)?click|(mouse|pointer|touch|drag|focus)\w*)$/;
+    const BY_ITSELF = "a[href], label, summary, [popovertarget], [commandfor], [draggable=true]";
+    const CHOSEN = "[aria-selected=true], [aria-pressed=true], [aria-current], .active, .selected, .current";
+    const isButton = element.matches("button, input[type=button]") && !(element.form && element.type !== "button");
+    if (!isButton || element.closest(BY_ITSELF) || element.matches(`${CHOSEN}, [aria-disabled=true], .disabled`))
+      return true;
+    // An extension's page may not run an `onclick` attribute, which Firefox lists all the same.
+    const isRefused = (target, type) => /-extension:/.test(window.origin) && target.hasAttribute?.(`on${type}`);
+    const hears = (target) => {
+      const types = listenersOf(target).map(({ type }) => type);
+      return types.some((type, at) => ACTS.test(type) && (!isRefused(target, type) || types.indexOf(type) !== at));
+    };
+    for (let at = element; at; at = at.assignedSlot ?? at.parentNode ?? at.host) if (hears(at)) return true;
+    return hears(window) || [...element.querySelectorAll("*")].some(hears);
+  }
+
   const listing = (controls, unlisted) => ({
     document: `${window.performance.timeOrigin} ${document.URL}`,
     controls,
@@ -119,6 +137,7 @@ async function pageControls(window, { listenersOf, identify, shadowOf, pause }, 
       choices: choicesOf(element, kind),
       href: kind === "link" ? String(element.href) : "",
       in_form: Boolean(element.form),
+      is_wired: kind !== "button" || isWired(element),
       in_frame: inFrame,
     };
   }

@@ -380,6 +380,7 @@ function pageHelpers(window) {
     prepareTyping,
     tree,
     area,
+    ...pageLoading(window, { matches }),
     ...pageMenus(window, { aim, elementOf, isPassword }),
     ...pageLooks(window, { matches }),
     ...pageStates(window, { has, matches, text, isPassword }),

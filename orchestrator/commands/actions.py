@@ -7,10 +7,13 @@ from typing import Any
 from orchestrator.commands import options
 from orchestrator.commands.registry import Command, CommandContext, Traits
 from orchestrator.harness.actions import (
+    bursts,
     clock,
     expecting,
     expecting_effects,
     expecting_elements,
+    expecting_reaction,
+    filling,
     interacting,
     lifecycle,
     reading,
@@ -71,9 +74,12 @@ _MODULES = (
     interacting,
     triggers,
     clock,
+    bursts,
+    filling,
     lifecycle,
     expecting,
     expecting_elements,
     expecting_effects,
+    expecting_reaction,
 )
 ACTION_COMMANDS = {kind.command: _command(kind) for module in _MODULES for kind in _actions_in(module)}

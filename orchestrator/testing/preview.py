@@ -9,10 +9,13 @@ from engines.controls import BrowserData, Change
 from engines.families import Family
 from engines.menus import MenuContext
 from orchestrator.harness.actions import (
+    bursts,
     clock,
     expecting,
     expecting_effects,
     expecting_elements,
+    expecting_reaction,
+    filling,
     interacting,
     lifecycle,
     reading,
@@ -143,6 +146,13 @@ class Preview:
         """Let that much time pass for the extension, by moving its clock."""
         self._do(clock.PassTime, seconds=seconds)
 
+    def burst(self, events: bursts.Events, count: int, *, url: str | None = None) -> None:
+        self._do(bursts.Burst, events=events, count=count, url=url)
+
+    def fill(self, key: str | None = None) -> None:
+        """Copy the entries at `key` in `storage.sync` until its quota is nearly met."""
+        self._do(filling.FillSync, key=key)
+
     def notification(self, event: Literal["click", "close", "button"], number: int | None = None) -> None:
         """Act on the latest notification."""
         self._do(triggers.UseNotification, event=event, number=number)
@@ -221,12 +231,27 @@ class Preview:
         self._do(expecting.ExpectText, target=target_or_text, text=text, **options)
 
     def expect_storage(
-        self, key: str, value: object = ABSENT, *, area: Area | None = None, absent: bool = False, timeout: float = 5
+        self,
+        key: str,
+        value: object = ABSENT,
+        *,
+        area: Area | None = None,
+        absent: bool = False,
+        at_least: int | None = None,
+        timeout: float = 5,
     ) -> None:
         """Wait until `key`, which may be a dotted path, holds `value`. With `absent`, the value may be left out."""
         __tracebackhide__ = True
         written = None if value is ABSENT else json.dumps(value)
-        self._do(expecting.ExpectStorage, area=area, key=key, value=written, absent=absent, timeout=timeout)
+        self._do(
+            expecting.ExpectStorage,
+            area=area,
+            key=key,
+            value=written,
+            absent=absent,
+            at_least=at_least,
+            timeout=timeout,
+        )
 
     def expect_count(self, target: str, count: int, *, host: bool = False, timeout: float = 5) -> None:
         __tracebackhide__ = True
@@ -239,6 +264,11 @@ class Preview:
     def expect_checked(self, target: str, *, host: bool = False, absent: bool = False, timeout: float = 5) -> None:
         __tracebackhide__ = True
         self._do(expecting_elements.ExpectChecked, target=target, host=host, absent=absent, timeout=timeout)
+
+    def expect_effect(self, target: str) -> None:
+        """Click it. Something must come of that."""
+        __tracebackhide__ = True
+        self._do(expecting_reaction.ExpectEffect, target=target)
 
     def expect_request(
         self, url: str, *, method: str | None = None, body: str | None = None, absent: bool = False, timeout: float = 5

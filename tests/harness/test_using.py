@@ -77,6 +77,22 @@ SCENARIOS = {
         expect-count role=button[name="Go"] 1
         ! expectation-failed expect-count li 3 --timeout 0
     """,
+    "bursts-filling-and-effects": """
+        preview-burst tabs 2
+        expect-tab *anywhere.html?part=2
+        preview-burst closings 2
+        expect-tab *part=* --absent
+        preview-burst requests 3
+        expect-request https://site-5.test/parts/anywhere.js
+        preview-open fields.html
+        preview-eval chrome.storage.sync.set({list7: ["a", "b"]})
+        expect-storage sync list* --at-least 2
+        ! expectation-failed expect-storage sync list* --at-least 3 --timeout 0
+        preview-fill list7
+        expect-storage list7 --at-least 1000
+        expect-effect #dark
+        ! expectation-failed expect-effect text=Go on
+    """,
     "keys": """
         preview-navigate article
         preview-select h1

@@ -16,6 +16,7 @@ declare function watchWebWork(activity: Untyped): void;
 // From engines/js/page-cover.js, page-menus.js and page-selectors.js.
 declare function pageLooks(window: Untyped, helpers: Untyped): Untyped;
 declare function pageMenus(window: Untyped, helpers: Untyped): Untyped;
+declare function pageLoading(window: Untyped, helpers: Untyped): Untyped;
 declare function pageStates(window: Untyped, helpers: Untyped): Untyped;
 declare function pageCover(window: Window): Untyped;
 declare function pageSelectors(window: Untyped, openRoots: Untyped[], isField: AnyFunction): Untyped;

@@ -113,6 +113,8 @@ function browserHelpers() {
       return Object.fromEntries(await Promise.all(areas.map(read)));
     },
 
+    storeInSync: (items) => chrome.storage.sync.set(items),
+
     async registeredScripts() {
       const scripts = (await chrome.scripting?.getRegisteredContentScripts()) ?? [];
       return scripts.map(({ excludeMatches, ...script }) => ({ ...script, exclude_matches: excludeMatches }));

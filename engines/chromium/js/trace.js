@@ -110,6 +110,9 @@ function traceCalls(activity, prelude) {
       .map((frame) => `\n${frame}`)
       .join("");
 
+  // Findings name the line of these, though they succeed.
+  const PLACED = /\.(connect|sendMessage|storage\.\w+\.set)$/;
+
   function traced(name, takesCallback) {
     return (call, self, args) => {
       const { stack } = new Error();
@@ -120,7 +123,7 @@ function traceCalls(activity, prelude) {
         end();
         // A stand-in's own calls are waited for, but are not the extension's.
         if (!byStandIn(stack))
-          report({ name, started, ended: now(), error, stack: (error || name.endsWith(".connect")) && stack });
+          report({ name, started, ended: now(), error, stack: (error || PLACED.test(name)) && stack });
       };
       // This call has no promise, and only through a callback can its failure be tied to its place.
       if (name === "chrome.contextMenus.create" && args.length === 1) args.push(() => {});

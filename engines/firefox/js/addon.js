@@ -154,6 +154,10 @@ export async function suspend() {
   await until(() => running.backgroundState === "stopped");
 }
 
+export async function storeInSync(items) {
+  await gecko("ExtensionStorageSync").extensionStorageSync.set(extension(), items);
+}
+
 // Read in the parent, which neither wakes the background nor shows in the trace.
 export async function storage() {
   const running = extension();

@@ -18,6 +18,7 @@ from orchestrator.harness.actions.action import EXPECTATIONS, WHAT_A_TARGET_IS, 
 from orchestrator.harness.actions.outcomes import Done
 from orchestrator.harness.actions.state import ALL_AREAS, stored_in
 from orchestrator.harness.pages import Shown
+from orchestrator.harness.stored_values import amount_of, parts_named
 from orchestrator.json_values import ABSENT, quoted
 from orchestrator.parameters import Param, offering
 from orchestrator.workspace.settings import Settings
@@ -176,13 +177,19 @@ class ExpectStorage(Expectation):
         None
     )
     absent: Annotated[bool, Param("It must not hold that value or, with none given, not be set.")] = False
+    at_least: Annotated[
+        int | None,
+        Param("It is this number or more, or has so many entries. The key may then have `*`.", metavar="N"),
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        words, fewest = _given(self.area, self.key, self.value), 1 if self.absent else 2
+        words, fewest = _given(self.area, self.key, self.value), 1 if self.absent or self.at_least is not None else 2
         area, rest = (words[0], words[1:]) if len(words) > fewest and words[0] in ALL_AREAS else (None, words)
         if len(rest) < fewest:
             raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
+        if rest[1:] and self.at_least is not None:
+            raise UsageError("bad-arguments", "Give a value or --at-least, not both.")
         self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]) if rest[1:] else None)
         if self.absent and isinstance(self.wanted, str) and re.match(r"[{\[]", self.value or ""):
             raise UsageError("bad-arguments", f"{self.value} is not JSON, so no stored list or object could equal it.")
@@ -193,6 +200,9 @@ class ExpectStorage(Expectation):
 
     def found_in(self, storage: Mapping[str, Any]) -> list[Any]:
         key = self.key or ""
+        if self.at_least is not None:
+            in_areas = [part for area in storage.values() for part in parts_named(area, key)]
+            return in_areas or ([] if self.area else parts_named(storage, key.removeprefix("storage.")))
         if self.area == "localstorage" and key not in storage[self.area]:
             storage = {self.area: {name: _json_or_text(text) for name, text in storage[self.area].items()}}
         values = (_at(storage[area], key) for area in ([self.area] if self.area else STORAGE_AREAS))
@@ -213,12 +223,16 @@ class ExpectStorage(Expectation):
         return f"{self._name} is {'not ' * self.absent}{self._sought(harness)}."
 
     def _is_wanted(self, found: Any) -> bool:
+        if self.at_least is not None:
+            return (amount := amount_of(found)) is not None and amount >= self.at_least
         if self.value is None or _same(found, self.wanted):
             return True
         # localStorage holds only text, which is often JSON.
         return self.area == "localstorage" and _same(_json_or_text(found), self.wanted)
 
     def _sought(self, harness: "Harness") -> str:
+        if self.at_least is not None:
+            return f"at least {self.at_least} in value or in entries"
         return "set" if self.value is None else quoted(harness.passwords.hide(self.wanted))
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 from typing import Literal
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from orchestrator.fixtures import FIXTURES
 from orchestrator.harness.network.rules import Network, Route
@@ -16,6 +16,8 @@ HOME = f"https://{FIXTURE_HOST}/"
 PAGES = FIXTURES / "pages"
 GENERIC = "generic"
 BLANK = "about:blank"
+# A page, with its script and picture, that every host has. The checks need many sites.
+_ANYWHERE = "parts/anywhere"
 
 # An HTML fixture has its summary in its own description.
 _OTHER_DOCUMENTS = {
@@ -90,6 +92,9 @@ class Site:
             return Elsewhere.BLOCK
         if route := next((one for one in (*self.added_routes, *self.network.routes) if one.matches(url, method)), None):
             return route
+        path = urlsplit(url).path.lstrip("/")
+        if path.startswith(f"{_ANYWHERE}.") and (part := _inside(PAGES, path)):
+            return Answer(part)
         if self.network.page and url in self.placeholder_urls:
             return Answer(self.network.page)
         parts = urlsplit(url)
@@ -148,6 +153,11 @@ class Site:
         """Whether one of our pages is shown there in place of a real site."""
         same_site = [page for page in self.placeholder_urls if urlsplit(page).netloc == urlsplit(url).netloc]
         return any(map(self.fixture_at, same_site)) and not is_fixture_host(url)
+
+
+def anywhere_on(url: str) -> str:
+    """The address of the page that every host has, on that URL's site."""
+    return urljoin(url, f"/{_ANYWHERE}.html")
 
 
 def is_fixture_host(url: str) -> bool:

@@ -9,17 +9,21 @@ from orchestrator.errors import UsageError
 from orchestrator.verify.checks import (
     busy_loop,
     covered_controls,
+    dead_control,
     differences,
     errors,
     host_page,
     lost_choices,
     lost_setting,
     lost_state,
+    lost_update,
     pages,
+    quota,
     repeated_effect,
     request_rules,
     round_trip,
     scenario,
+    stuck,
     unfinished_steps,
 )
 from orchestrator.verify.checks.check import Check
@@ -47,6 +51,10 @@ SILENT_CHECKS: tuple[Check, ...] = (
     busy_loop.CHECK,
     host_page.CHECK,
     repeated_effect.CHECK,
+    lost_update.CHECK,
+    stuck.CHECK,
+    dead_control.CHECK,
+    quota.CHECK,
 )
 
 

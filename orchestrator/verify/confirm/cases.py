@@ -11,6 +11,7 @@ from orchestrator.browsers import Browser
 from orchestrator.verify.checks import differences, errors, unfinished_steps
 from orchestrator.verify.checks.all import CHECKS
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, no_probes
+from orchestrator.verify.checks.made_up import minding_what_is_made_up, plain_keys
 from orchestrator.verify.compare.values import Mismatch
 from orchestrator.verify.confirm.case import Case, as_replay
 from orchestrator.verify.confirm.replayer import OutOfTime, Replayer, all_or_first_failure
@@ -27,7 +28,9 @@ class Cases:
         self.all: list[Case] = []
         self.passed_over: list[Case] = []
         """Differences that were not replayed, since enough had been confirmed at the same place."""
-        self._with_no_probes = [check for check in (*CHECKS, *of_use) if check.probes is no_probes]
+        self._with_no_probes = [
+            minding_what_is_made_up(check) for check in (*CHECKS, *of_use) if check.probes is no_probes
+        ]
         self._replayer = replayer
         self._settle = settle
         self._is_certain: dict[Hashable, bool] = {}
@@ -65,12 +68,17 @@ class Cases:
                 runs = await self._replayer.runs_for(check, wanted)
             for found in sorted(check.findings(runs), key=lambda one: merges and not _is_certain(one)):
                 browsers = [trace.browser for trace in found.traces]
-                if _is_of_the_old_version(found):
+                if _is_of_the_old_version(found) or self._is_known_without_its_route(check, found):
                     continue
                 # The replayer has already played such a trace's steps twice.
-                found = replace(found, runs_needed=0) if check is unfinished_steps.CHECK and is_replay else found
+                if check.name == unfinished_steps.CHECK.name and is_replay:
+                    found = replace(found, runs_needed=0)
                 if self._know(check, browsers, found.keys, is_certain=_is_certain(found)) or not merges:
                     self.all.append(Case(check, found, self._replayer, self._settle, is_experiment=False))
+
+    def _is_known_without_its_route(self, check: Check, found: Finding) -> bool:
+        browsers = frozenset(trace.browser for trace in found.traces)
+        return any((check.name, browsers, key) in self._is_certain for key in plain_keys(found))
 
     async def experiment(self, check: Check, explored: Trace, tasks: Tasks) -> None:
         """On a new installation that starts as `explored` did. Raises `OutOfTime`."""

@@ -9,6 +9,7 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.actions.state import ListErrors
 from orchestrator.notes import Note, distinct
 from orchestrator.verify.checks.check import Finding, Level
+from orchestrator.verify.checks.made_up import plain_keys
 from orchestrator.verify.compare.differing import with_difference
 from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.record.own_actions import OpenSurface, UpdateTo
@@ -72,7 +73,7 @@ def _by_cause(cases: Sequence[Case], *, merges: bool) -> dict[Case, list[str]]:
     """Each finding to report, with the other places at which the same fault shows."""
     shown = [one for one in cases if one.stands or (is_left_open(one) and one.found.level is Level.ERROR)]
     kept: dict[Case, list[str]] = {}
-    for case in sorted(shown, key=lambda one: bool(one.found.note.doubt)):
+    for case in sorted(shown, key=lambda one: (bool(plain_keys(one.found)), bool(one.found.note.doubt))):
         cause = next((one for one in kept if merges and _follows_from(case, one)), None)
         if cause is None:
             kept[case] = []
@@ -86,7 +87,8 @@ def _follows_from(case: Case, cause: Case) -> bool:
         return False
     if not (case.found.where and cause.found.where):
         is_weaker = case.found.note.doubt or case.found.level is Level.WARNING
-        return bool(is_weaker and case.check is cause.check and case.found.keys & cause.found.keys)
+        weaker_keys = plain_keys(case.found) | (case.found.keys if is_weaker else frozenset())
+        return case.check.name == cause.check.name and bool(weaker_keys & cause.found.keys)
     rest = iter(case.tasks)
     includes_its_steps = bool(cause.tasks) and all(task in rest for task in cause.tasks)
     is_same = case.tasks == cause.tasks or bool(case.found.keys & cause.found.keys)

@@ -8,7 +8,7 @@ from typing import Any
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.interacting import Type
 from orchestrator.harness.actions.lifecycle import Suspend
-from orchestrator.harness.actions.showing import Navigate, Open
+from orchestrator.harness.actions.showing import AddRoute, Navigate, Open
 from orchestrator.verify.record.observer import WRITES
 from orchestrator.verify.record.trace import Actions, Source, Step, Task, Tasks
 
@@ -20,6 +20,12 @@ def guesses(steps: Sequence[Step]) -> Iterator[Actions]:
     steps = [step for step in steps if step.is_done or step is steps[-1]]
     entries = [index for index, step in enumerate(steps) if isinstance(step.action, Navigate | Open)]
     on_this_page = len(steps) - (entries[-1] if entries else 0)
+    if routes := [index for index, step in enumerate(steps) if isinstance(step.action, AddRoute)]:
+        # An experiment's steps have no way there. The page may have been shown before its route was added.
+        shown = [index for index in entries if index <= routes[-1] + 1]
+        yield tuple(step.action for step in steps[min([routes[-1], *shown[-1:]]) :])
+        yield tuple(step.action for step in steps)
+        return
     # Waiting brings nothing by itself.
     fewest = 2 if steps and isinstance(steps[-1].action, PassTime) else 1
     for length in sorted({fewest, 2, 4, min(on_this_page, _LONGEST_GUESS), on_this_page}):

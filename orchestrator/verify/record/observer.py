@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, TypeVar
 
 from engines.base import Wait, file_of, is_own_address
@@ -23,6 +23,7 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.menu_rules import Menu
 from orchestrator.harness.network.site import BLANK
+from orchestrator.harness.network.traffic import Request
 from orchestrator.harness.settle import SettlerMemory
 from orchestrator.harness.visits import has_content_script_for
 from orchestrator.json_values import quoted
@@ -30,8 +31,10 @@ from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import LISTS, Observed, as_rows, portable
 from orchestrator.verify.record.forms import read_form
 from orchestrator.verify.record.host_page import HostReader
+from orchestrator.verify.record.loading import read_loading
 from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
+from orchestrator.verify.record.storage_calls import read_storage_calls
 from orchestrator.verify.record.tally import read_tally
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
 from orchestrator.workspace.settings import OPENABLE, Settings
@@ -54,6 +57,7 @@ class Observer:
         self._calls: Counter[str] = Counter()
         self._errors: set[Hashable] = set()
         self._judged_at: Hashable = None
+        self._last_request: Request | None = None
         self._journal_began = 0.0
         self._answers: dict[str, tuple[Hashable, Any]] = {}
         self._shared: dict[Hashable, Any] = {}
@@ -89,6 +93,7 @@ class Observer:
             is_exploring and (url == BLANK or (bool(url) and harness.site.fixture_at(url) in SHOWN_IN_A_VIEWER)),
             loops=journal.loops.take_longest(),
             host_signs=self._host.signs(),
+            requests=self._new_requests(),
             **read,
         )
 
@@ -114,6 +119,10 @@ class Observer:
             read["host_page"] = await self._host.read(task.action)
         if Look.TALLY in look:
             read["tally"] = await read_tally(harness)
+        if Look.LOADING in look:
+            read["loading"] = await read_loading(harness)
+        if Look.STORAGE_CALLS in look:
+            read["storage_calls"] = read_storage_calls(harness)
         if Look.WEB_STORAGE in look:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
         if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):
@@ -144,6 +153,13 @@ class Observer:
     def _timers(self) -> tuple[Wait, ...]:
         """Those whose clock we can move."""
         return tuple(one for one in self._harness.engine.journal.timers if one.due_at is not None)
+
+    def _new_requests(self) -> tuple[Request, ...]:
+        ended, site = self._harness.process.proxy.traffic.requests, self._harness.site
+        new = list(takewhile(lambda one: one is not self._last_request, reversed(ended)))
+        self._last_request = new[0] if new else self._last_request
+        by_scripts = (one for one in reversed(new) if one.is_from_a_script and one.url not in site.placeholder_urls)
+        return tuple(one for one in by_scripts if not (one.status == 200 and site.shows_fixture(one.url)))
 
     def _new_errors(self) -> tuple[Note, ...]:
         harness, journal = self._harness, self._harness.engine.journal

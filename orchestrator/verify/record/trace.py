@@ -13,6 +13,7 @@ from orchestrator.harness.actions.interacting import Type
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.network.site import BlockedRequests
+from orchestrator.harness.network.traffic import Request
 from orchestrator.harness.pages import View
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.problems import Problems
@@ -22,8 +23,10 @@ from orchestrator.notes import Note
 from orchestrator.verify.compare.observed import Observed
 from orchestrator.verify.record.forms import Form
 from orchestrator.verify.record.host_page import HostReading, HostSigns
+from orchestrator.verify.record.loading import Loading
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.packaged_pages import PackagedPage
+from orchestrator.verify.record.storage_calls import StorageCalls
 from orchestrator.verify.record.tally import Tally
 
 SHORT_SECONDS = 1
@@ -60,6 +63,8 @@ class Look(Flag):
     FORM = auto()
     EXPORT = auto()
     """With the form: what has been downloaded or copied."""
+    LOADING = auto()
+    STORAGE_CALLS = auto()
     UNLESS_DUE = auto()
     """The effects and the offers are left for the next step if a short timer is pending, which may change them."""
 
@@ -134,6 +139,8 @@ class Observation:
     loops: tuple[Loop, ...] = ()
     """Those that have made rounds in this step."""
     host_signs: HostSigns = field(default_factory=HostSigns)
+    requests: tuple[Request, ...] = ()
+    """Those of the extension's scripts, or of a page of the user's, that have ended since the step before."""
     # The rest is read only when the task's `look` names it.
     visits: Visits | None = None
     surfaces: tuple[str, ...] = ()
@@ -146,6 +153,8 @@ class Observation:
     form: Form | None = None
     host_page: HostReading | None = None
     tally: Tally | None = None
+    loading: Loading | None = None
+    storage_calls: StorageCalls | None = None
     functions_run: int = 0
     screenshot: bytes | None = None
     tree: str = ""

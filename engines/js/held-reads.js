@@ -1,0 +1,20 @@
+// Keeps back the answers to one realm's reads of storage, until the function that it leaves behind is called.
+// biome-ignore lint/correctness/noUnusedVariables: the caller appends its own call.
+function holdReads() {
+  const scope = /** @type {Untyped} */ (globalThis);
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  const areasOf = (api) => ["local", "sync", "session"].map((name) => api?.storage?.[name]).filter(Boolean);
+  const originals = new Map([scope.chrome, scope.browser].flatMap(areasOf).map((area) => [area, area.get]));
+
+  for (const [area, get] of originals) {
+    area.get = (...args) => {
+      const callback = typeof args.at(-1) === "function" && args.pop();
+      if (callback) return get.call(area, ...args, (items) => released.then(() => callback(items)));
+      return get.call(area, ...args)?.then((items) => released.then(() => items));
+    };
+  }
+  scope[Symbol.for("orchestrator.releaseReads")] = () => {
+    for (const [area, get] of originals) area.get = get;
+    release(null);
+  };
+}
