@@ -33,6 +33,12 @@ def check_trial(trial, tmp_path):
         _check_report(wanted, report)
 
 
+def explored_in(trial, folder):
+    """The result of exploring that folder of the trial, from the batch that `check_trial` has run."""
+    path, flags = _batched(trial, {"args": f"verify {folder} --explore"})
+    return _batch_of(trial.parent, flags)[path]
+
+
 @cache
 def _batch_of(group, flags):
     """Each extension's result, by its path in the group."""
