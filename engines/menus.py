@@ -22,6 +22,7 @@ class MenuItem:
     enabled: bool = True
     visible: bool = True
     is_separator: bool = False
+    title: str = ""
 
 
 @dataclass(frozen=True)

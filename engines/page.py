@@ -10,6 +10,7 @@ from engines.keyboard import Key
 from engines.menus import MenuSpot
 from engines.page_controls import PageControl, merged
 from engines.page_looks import Copies, PageStyles
+from engines.page_words import PageWords
 from engines.snapshot import Node
 
 # Neither browser draws a picture with a much longer side.
@@ -154,6 +155,10 @@ class Page(ABC):
     async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
         """A PNG of the element, or else of the whole page or the viewport."""
 
+    @abstractmethod
+    async def prefer_dark(self, is_dark: bool) -> None:
+        """For this page alone, in a browser that was started in light."""
+
     async def state(self) -> PageState:
         found = await self._call("state")
         viewport, scroll, size = (tuple(found[pair]) for pair in ("viewport", "scroll", "size"))
@@ -215,6 +220,10 @@ class Page(ABC):
     async def view(self) -> PageView:
         found = await self._call("view")
         return PageView(found["url"], found["text"], found["blank"])
+
+    async def words(self, pattern: str, script_type: str, bold_text: str) -> PageWords:
+        """The matches that a user can see, the scripts whose type begins so, and whether that text is in bold."""
+        return PageWords.of(await self._call("words", pattern, script_type, bold_text))
 
     async def markup(self) -> str:
         """One line for each element, with its attributes, written the same way in both families."""

@@ -87,9 +87,7 @@ class Target:
         if launch.locale and not self.is_worker:
             enabling.append(self.send("Emulation.setLocaleOverride", locale=launch.locale))
         if self.info["type"] == "page" and not self.url.startswith("devtools:"):
-            media = {**_MEDIA, "prefers-color-scheme": "dark" if launch.color_scheme == "dark" else "light"}
-            features = [{"name": name, "value": value} for name, value in media.items()]
-            enabling.append(self.send("Emulation.setEmulatedMedia", features=features))
+            enabling.append(self.emulate_media(is_dark=launch.color_scheme == "dark"))
             enabling.append(self.send("Emulation.setFocusEmulationEnabled", enabled=True))
         if self.is_web_worker or is_watched_page:
             # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
@@ -105,6 +103,10 @@ class Target:
         self.may_start.set()
         await enabled
         self.is_attached = True
+
+    async def emulate_media(self, *, is_dark: bool) -> None:
+        media = {**_MEDIA, "prefers-color-scheme": "dark" if is_dark else "light"}
+        await self.send("Emulation.setEmulatedMedia", features=[{"name": n, "value": v} for n, v in media.items()])
 
     async def start_counting(self) -> None:
         """Counting starts from nothing, so what has run already is read first."""

@@ -40,6 +40,7 @@ def listed(items: dict[str, Json]) -> list[MenuItem]:
             enabled=given.get("enabled", True),
             visible=given.get("visible", True),
             is_separator=given.get("type") == "separator",
+            title=str(given.get("title", "")),
         )
         for item_id, given in items.items()
     ]

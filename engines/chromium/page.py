@@ -161,6 +161,10 @@ class ChromiumPage(Page):
             shot = await top.send("Page.captureScreenshot", clip=clip, captureBeyondViewport=beyond)
         return base64.b64decode(shot["data"])
 
+    async def prefer_dark(self, is_dark: bool) -> None:
+        async with self._answering():
+            await (self._outer or self._target).emulate_media(is_dark=is_dark)
+
     async def wait_loaded(self) -> None:
         """A popup is shown, at its real size, only some time after it has loaded."""
         polls_left = 40

@@ -57,6 +57,9 @@ class FirefoxPage(Page):
         _, area = await self._screenshot_area(locator, full_page)
         return base64.b64decode(await self._ask("screenshot", asdict(area)))
 
+    async def prefer_dark(self, is_dark: bool) -> None:
+        await self._ask("preferDark", is_dark)
+
     async def _ask(self, action: str, *args: object, seconds: float | None = None) -> Any:
         return await self._bridge.call(
             action, self._handle, *args, seconds=seconds or self._patience, subject=f"The {self._label}"

@@ -381,6 +381,7 @@ function pageHelpers(window) {
     tree,
     area,
     ...pageLoading(window, { matches }),
+    ...pageWords(window),
     ...pageMenus(window, { aim, elementOf, isPassword }),
     ...pageLooks(window, { matches }),
     ...pageStates(window, { has, matches, text, isPassword }),

@@ -12,6 +12,7 @@ from orchestrator.harness.actions import (
     expecting,
     expecting_effects,
     expecting_elements,
+    expecting_legibility,
     expecting_reaction,
     filling,
     interacting,
@@ -79,6 +80,7 @@ _MODULES = (
     lifecycle,
     expecting,
     expecting_elements,
+    expecting_legibility,
     expecting_effects,
     expecting_reaction,
 )

@@ -14,6 +14,7 @@ from orchestrator.harness.actions import (
     expecting,
     expecting_effects,
     expecting_elements,
+    expecting_legibility,
     expecting_reaction,
     filling,
     interacting,
@@ -271,10 +272,30 @@ class Preview:
         self._do(expecting_reaction.ExpectEffect, target=target)
 
     def expect_request(
-        self, url: str, *, method: str | None = None, body: str | None = None, absent: bool = False, timeout: float = 5
+        self,
+        url: str,
+        *,
+        method: str | None = None,
+        body: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        absent: bool = False,
+        timeout: float = 5,
     ) -> None:
         __tracebackhide__ = True
-        self._do(expecting_effects.ExpectRequest, url=url, method=method, body=body, absent=absent, timeout=timeout)
+        header = [f"{name}={value}" for name, value in (headers or {}).items()]
+        self._do(
+            expecting_effects.ExpectRequest,
+            url=url,
+            method=method,
+            body=body,
+            header=header,
+            absent=absent,
+            timeout=timeout,
+        )
+
+    def expect_readable(self, *, host: bool = False, timeout: float = 5) -> None:
+        __tracebackhide__ = True
+        self._do(expecting_legibility.ExpectReadable, host=host, timeout=timeout)
 
     def expect_badge(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
         __tracebackhide__ = True

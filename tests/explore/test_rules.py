@@ -33,7 +33,7 @@ def ending(outcome, *, only_the_first_time=False):
 
 
 def test_a_healthy_popup_is_explored_on_one_installation(tmp_path):
-    result, (installations,) = explore(tmp_path, {"#a": nothing, "#b": nothing})
+    result, (installations,) = explore(tmp_path, {"#a": nothing, "#b": nothing}, checks={"unreadable": "off"})
     assert (result.verdict, result.runs[0].explored.complete, len(installations)) == ("PASS", True, 1)
 
 

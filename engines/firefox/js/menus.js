@@ -20,6 +20,7 @@ export const menuItems = () =>
     enabled: item.enabled,
     visible: item.visible,
     is_separator: item.type === "separator",
+    title: item.title ?? "",
   }));
 
 export async function openPageMenu(locator, point) {

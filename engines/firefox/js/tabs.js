@@ -95,6 +95,10 @@ export async function screenshot(handle, { x, y, width, height }) {
   return canvas.toDataURL("image/png").split(",")[1];
 }
 
+export function preferDark(handle, isDark) {
+  browserFor(handle).browsingContext.top.prefersColorSchemeOverride = isDark ? "dark" : "none";
+}
+
 export function pages() {
   const inTabs = [...Services.wm.getEnumerator("navigator:browser")].flatMap(
     ({ gBrowser }) => gBrowser?.browsers ?? [],

@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
@@ -80,10 +81,23 @@ class ExpectRequest(_AmongThings):
     url: Url
     method: Annotated[str | None, Param("With this method.", metavar="M")] = None
     body: Annotated[str | None, Param("Whose body holds this text.", metavar="TEXT")] = None
+    header: Annotated[
+        tuple[str, ...], Param("With this header. `*` is any text. Repeatable.", metavar="NAME=VALUE")
+    ] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not all(written.find("=") > 0 for written in self.header):
+            raise UsageError("bad-arguments", "--header takes NAME=VALUE, such as `Authorization=Bearer *`.")
 
     @property
     def sought(self) -> str:
-        return f"{self.method or ''} request for {self.url}{f' with {quoted(self.body)}' if self.body else ''}".strip()
+        parts = " and ".join(quoted(part) for part in (self.body, *self.header) if part)
+        return f"{self.method or ''} request for {self.url}{f' with {parts}' if parts else ''}".strip()
+
+    def _has_its_headers(self, sent: Mapping[str, str]) -> bool:
+        wanted = (written.partition("=") for written in self.header)
+        return all(name.lower() in sent and matches_pattern(value, sent[name.lower()]) for name, _, value in wanted)
 
     async def things(self, harness: "Harness", settings: Settings) -> list[tuple[str, bool]]:
         pattern, traffic = url_pattern(self.url), harness.process.proxy.traffic
@@ -92,7 +106,8 @@ class ExpectRequest(_AmongThings):
                 f"{request.method} {request.url} {request.body[:100]}".strip(),
                 matches_url(pattern, request.url)
                 and (self.method or request.method).upper() == request.method
-                and (self.body or "") in request.body,
+                and (self.body or "") in request.body
+                and self._has_its_headers(dict(request.headers)),
             )
             for request in (*traffic.requests, *traffic.under_way)
         ]

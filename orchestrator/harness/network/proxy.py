@@ -140,7 +140,7 @@ class Proxy:
             origin = await client.open_tunnel(head.target.decode())
             head = await client.head()
         headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
-        request = Request(time.time(), head.method.decode(), origin + head.target.decode())
+        request = Request(time.time(), head.method.decode(), origin + head.target.decode(), headers=(*headers.items(),))
         request = replace(request, is_from_a_script=is_from_a_script(request.method, headers))
         # A download has no Accept header either, and the browsers themselves never call the fixtures' host.
         if is_browsers_own(request.url, headers) and not is_fixture_host(request.url):

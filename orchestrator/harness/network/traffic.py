@@ -1,7 +1,7 @@
 """The requests that reached the proxy from pages and extensions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -31,6 +31,8 @@ class Request:
     body: str = ""
     """Its start. That of a request which is passed on to a real host is not read."""
     is_from_a_script: bool = False
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """Their names are in lower case."""
 
 
 class Traffic:

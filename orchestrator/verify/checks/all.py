@@ -7,6 +7,7 @@ from operator import or_
 
 from orchestrator.errors import UsageError
 from orchestrator.verify.checks import (
+    broken_text,
     busy_loop,
     covered_controls,
     dead_control,
@@ -17,6 +18,7 @@ from orchestrator.verify.checks import (
     lost_setting,
     lost_state,
     lost_update,
+    markup_injection,
     pages,
     quota,
     repeated_effect,
@@ -25,6 +27,7 @@ from orchestrator.verify.checks import (
     scenario,
     stuck,
     unfinished_steps,
+    unreadable,
 )
 from orchestrator.verify.checks.check import Check
 from orchestrator.verify.record.trace import Look
@@ -45,6 +48,8 @@ CHECKS = (
 
 # For the faults that throw nothing. `[checks]` sets their levels.
 SILENT_CHECKS: tuple[Check, ...] = (
+    broken_text.CHECK,
+    markup_injection.CHECK,
     lost_setting.CHECK,
     lost_state.CHECK,
     round_trip.CHECK,
@@ -55,6 +60,7 @@ SILENT_CHECKS: tuple[Check, ...] = (
     stuck.CHECK,
     dead_control.CHECK,
     quota.CHECK,
+    unreadable.CHECK,
 )
 
 

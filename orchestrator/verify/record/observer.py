@@ -34,9 +34,11 @@ from orchestrator.verify.record.host_page import HostReader
 from orchestrator.verify.record.loading import read_loading
 from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
+from orchestrator.verify.record.screen import read_screen
 from orchestrator.verify.record.storage_calls import read_storage_calls
 from orchestrator.verify.record.tally import read_tally
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
+from orchestrator.verify.record.words import WordReader
 from orchestrator.workspace.settings import OPENABLE, Settings
 
 T = TypeVar("T")
@@ -54,6 +56,7 @@ class Observer:
         self._harness = harness
         self._settings = settings
         self._host = HostReader(harness)
+        self._words = WordReader(harness, self.calls)
         self._calls: Counter[str] = Counter()
         self._errors: set[Hashable] = set()
         self._judged_at: Hashable = None
@@ -108,6 +111,12 @@ class Observer:
             view = read["view"] = await harness.observe(shown, screenshot=Look.PICTURE in look)
             parts = {"text": view.text} | ({} if shown.name else {"url": view.url, "markup": view.markup})
             read["compared"] = {} if view.closed else self.portable({"surfaces": {shown.name or "content": parts}})
+        if Look.WORDS in look:
+            read["words"] = await self._words.read()
+        if Look.SCREEN in look and not has_failed:
+            read["screen"] = await read_screen(
+                harness, tries_dark=Look.DARK in look, is_new=isinstance(task.action, Open)
+            )
         if Look.SURFACES in look:
             read["surfaces"] = tuple(await harness.engine.surfaces())
         if Look.STORAGE in look:

@@ -26,8 +26,10 @@ from orchestrator.verify.record.host_page import HostReading, HostSigns
 from orchestrator.verify.record.loading import Loading
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.packaged_pages import PackagedPage
+from orchestrator.verify.record.screen import Screen
 from orchestrator.verify.record.storage_calls import StorageCalls
 from orchestrator.verify.record.tally import Tally
+from orchestrator.verify.record.words import Words
 
 SHORT_SECONDS = 1
 
@@ -58,6 +60,10 @@ class Look(Flag):
     OFFERS = auto()
     PRESENCE = auto()
     PICTURE = auto()
+    WORDS = auto()
+    SCREEN = auto()
+    DARK = auto()
+    """With the screen: a sign of how it would be in dark colours."""
     HOST_PAGE = auto()
     TALLY = auto()
     FORM = auto()
@@ -155,6 +161,8 @@ class Observation:
     tally: Tally | None = None
     loading: Loading | None = None
     storage_calls: StorageCalls | None = None
+    words: Words | None = None
+    screen: Screen | None = None
     functions_run: int = 0
     screenshot: bytes | None = None
     tree: str = ""
@@ -222,6 +230,10 @@ class Trace:
     @property
     def exploring_starts_at(self) -> int:
         return next((index for index, step in enumerate(self.steps) if step.is_exploring), len(self.steps))
+
+    def up_to(self, length: int) -> "Trace":
+        """For a finding whose last line holds only on the page where it showed."""
+        return replace(self, steps=self.steps[:length])
 
     def line_of(self, step: Step) -> str:
         """With the user's passwords hidden. A line that failed has not shown whether its field was a password's."""

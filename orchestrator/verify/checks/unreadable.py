@@ -1,0 +1,130 @@
+"""Text with next to no contrast, in light or in dark; a popup that is clipped or has no size; a broken image."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, takewhile
+
+from engines.legibility import Illegible
+from orchestrator.harness.actions.clock import PassTime
+from orchestrator.harness.actions.expecting_legibility import ExpectReadable
+from orchestrator.harness.actions.showing import Navigate, Open
+from orchestrator.harness.network.rules import NetworkOptions
+from orchestrator.notes import Note
+from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs
+from orchestrator.verify.confirm.case import as_replay
+from orchestrator.verify.explore.uses import Use, openings, tasks_at, uses_in
+from orchestrator.verify.record.screen import Screen
+from orchestrator.verify.record.trace import Look, Observation, Source, Task, Tasks, Trace, exploring_tasks
+from orchestrator.verify.record.words import HOST_PAGE
+from orchestrator.workspace.settings import OPENABLE
+
+NAME = "unreadable"
+
+_MOST_PAGES, _MOST_USES = 5, 4
+_IN_DARK = Task(Navigate(network=NetworkOptions(color_scheme="dark")), Source.EXPLORING)
+_SAID = {
+    "faint": ("Text in {} has next to no contrast", "Set its colour and its background together."),
+    "image": ("An image in {} is broken", "Mend its address, or add the file."),
+    "clipped": ("The popup {} is clipped", "Let it scroll, or make it fit: a popup is at most 800 by 600 pixels."),
+    "no-size": ("The popup {} has next to no size", "A popup takes its content's size: give the body one in pixels."),
+}
+
+
+def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
+    """Each page as it opens, and after the few uses that brought the most new text."""
+    uses = uses_in(explored)
+    has_scripts = any(step.seen.visits and step.seen.visits.scripts_run for step in explored[0].steps)
+    looks = [tasks_at((), (PassTime(0),))] if has_scripts else []
+    pages, left = openings(uses)[:_MOST_PAGES], _bringing_text(uses)
+    for opening in pages:
+        looks.append(tasks_at(opening[:1], opening[1:]))
+        if first := next((use for use in left if use.whole_way == opening[:1]), None):
+            left.remove(first)
+            looks.append(_repeating(first)[1:])
+    looks += map(_repeating, left)
+    if looks:
+        yield tuple(one for *before, last in looks for one in (*before, replace(last, look=Look.SCREEN | Look.DARK)))
+
+
+def _repeating(use: Use) -> Tasks:
+    return tasks_at(use.whole_way, (*use.revealing(), *use.filling, *use.actions, *use.opened_tabs[:1]))
+
+
+def _bringing_text(uses: Sequence[Use]) -> list[Use]:
+    def words(seen: Observation) -> set[str]:
+        return {word for page in seen.effects.get("surfaces", {}).values() for word in page["text"].split()}
+
+    known: set[str] = set()
+    new_words: dict[Use, int] = {}
+    for use in uses:
+        is_same_page = use.before.host_url == use.after.host_url and not isinstance(use.action, Open | Navigate)
+        if is_same_page and (new := words(use.after) - words(use.before) - known):
+            new_words[use] = len(new)
+        known |= words(use.after)
+    most = sorted(new_words, key=lambda use: -new_words[use])[:_MOST_USES]
+    return [use for use in new_words if use in most]
+
+
+def probes(trace: Trace) -> Iterator[Probe]:
+    """The same steps in a browser that was started in dark. That costs two launches, so it takes a sign of a fault."""
+    signs: dict[str, Tasks] = {}
+    for length, step in enumerate(trace.steps, 1):
+        if (screen := step.seen.screen) and screen.may_be_faint_in_dark:
+            signs.setdefault(screen.place, _since_the_last_look(trace, length))
+    if signs:
+        tasks = as_replay(CHECK, (_IN_DARK, *chain.from_iterable(signs.values())))
+        yield Probe((*trace.tasks[: trace.exploring_starts_at], *tasks), trace.conditions)
+
+
+def _since_the_last_look(trace: Trace, length: int) -> Tasks:
+    """With the way to their page."""
+    *earlier, last = (task for task in trace.tasks[trace.exploring_starts_at : length] if task != _IN_DARK)
+    tasks = [*reversed([*takewhile(lambda task: Look.SCREEN not in task.look, reversed(earlier))]), last]
+    return (*exploring_tasks(tasks[0].way_there), *tasks[:-1], replace(last, look=Look.SCREEN))
+
+
+def findings(runs: Runs) -> Iterator[Finding]:
+    reported: set[object] = set()
+    for first, *_ in (*runs.traces.values(), *runs.probed.values()):
+        for found in _in_trace(first):
+            if (first.browser, found.keys) not in reported:
+                reported.add((first.browser, found.keys))
+                yield found
+
+
+def _in_trace(trace: Trace) -> Iterator[Finding]:
+    for length, step in enumerate(trace.steps, 1):
+        if not (screen := step.seen.screen):
+            continue
+        surface = step.seen.surface if step.seen.surface in OPENABLE and screen.place != HOST_PAGE else None
+        so_far = tuple(
+            replace(one, look=one.look & ~Look.DARK) for one in trace.tasks[trace.exploring_starts_at : length]
+        )
+        guesses = (*[one for one in so_far if one == _IN_DARK], *_since_the_last_look(trace, length)), so_far
+        found = partial(Finding, traces=(trace.up_to(length),), length=length, runs_needed=1, guesses=guesses)
+        for one in screen.legibility.faults:
+            note = Note(_message(one, screen), "hands", surface=surface, explanation=_explanation(one), kind=NAME)
+            keys = frozenset([(screen.place, one.kind)])
+            yield found(note, keys=keys, level=Level.ERROR_IF_STRICT, last_line=ExpectReadable())
+        if why := screen.legibility.unchecked:
+            note = Note(f"The contrast in {screen.place} was not checked: {why}.", "hands", surface=surface, kind=NAME)
+            yield found(note, keys=frozenset([(screen.place, None)]), level=Level.WARNING)
+
+
+def _message(one: Illegible, screen: Screen) -> str:
+    when = " when the user prefers dark colours" if screen.is_dark and one.kind == "faint" else ""
+    return f"{_SAID[one.kind][0].format(screen.place)}{when}."
+
+
+def _explanation(one: Illegible) -> str:
+    return f"{one.sentence} {_SAID[one.kind][1]}"
+
+
+CHECK = Check(
+    NAME,
+    findings,
+    probes,
+    finds={Level.ERROR_IF_STRICT: "Text with next to no contrast, in light or dark; a clipped popup; a broken image."},
+    experiments=experiments,
+)
