@@ -239,6 +239,7 @@ class Preview:
         area: Area | None = None,
         absent: bool = False,
         at_least: int | None = None,
+        if_set: bool = False,
         timeout: float = 5,
     ) -> None:
         """Wait until `key`, which may be a dotted path, holds `value`. With `absent`, the value may be left out."""
@@ -251,6 +252,7 @@ class Preview:
             value=written,
             absent=absent,
             at_least=at_least,
+            if_set=if_set,
             timeout=timeout,
         )
 

@@ -80,7 +80,7 @@ def test_what_a_burst_leaves_short_is_an_error_at_the_write(change, key):
     (found,) = found_after(CHECK, storing(change), Navigate())
     assert (found.level, found.note.location) == (Level.ERROR, "background.js:8")
     assert lines_of(found)[1:3] == ["preview-burst requests 9", "preview-wait 2"]
-    assert found.last_line == ExpectStorage("local", key, at_least=9)
+    assert found.last_line == ExpectStorage("local", key, at_least=9, if_set=True)
 
 
 @pytest.mark.parametrize("in_a_burst", ["queue", "skip"])

@@ -88,6 +88,8 @@ SCENARIOS = {
         preview-eval chrome.storage.sync.set({list7: ["a", "b"]})
         expect-storage sync list* --at-least 2
         ! expectation-failed expect-storage sync list* --at-least 3 --timeout 0
+        ! expectation-failed expect-storage list* --at-least 3 --if-set --timeout 0
+        expect-storage other* --at-least 3 --if-set
         preview-fill list7
         expect-storage list7 --at-least 1000
         expect-effect #dark

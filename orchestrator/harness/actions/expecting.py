@@ -181,6 +181,7 @@ class ExpectStorage(Expectation):
         int | None,
         Param("It is this number or more, or has so many entries. The key may then have `*`.", metavar="N"),
     ] = None
+    if_set: Annotated[bool, Param("It also holds if there is no such key.")] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -198,6 +199,10 @@ class ExpectStorage(Expectation):
     def wanted(self) -> Any:
         return None if self.value is None else _json_or_text(self.value)
 
+    @property
+    def is_absence(self) -> bool:
+        return self.absent or self.if_set
+
     def found_in(self, storage: Mapping[str, Any]) -> list[Any]:
         key = self.key or ""
         if self.at_least is not None:
@@ -214,13 +219,13 @@ class ExpectStorage(Expectation):
 
     async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
         found, hide = self.found_in(await stored_in(harness, self.area)), harness.passwords.hide
-        if any(map(self._is_wanted, found)) != self.absent:
+        if any(map(self._is_wanted, found)) != self.absent or (self.if_set and not found):
             return None
         held = " and ".join(quoted(hide(value)) for value in found) or "not set"
         return f"Expected {self._name} {'not ' * self.absent}to be {self._sought(harness)}, but it is {held}."
 
     def when_met(self, harness: "Harness") -> str:
-        return f"{self._name} is {'not ' * self.absent}{self._sought(harness)}."
+        return f"{self._name} is {'not ' * self.absent}{self._sought(harness)}{', or not set' * self.if_set}."
 
     def _is_wanted(self, found: Any) -> bool:
         if self.at_least is not None:

@@ -242,7 +242,8 @@ def _finding(burst: _BurstStep, lost: Mapping[Place, int]) -> Finding:
         burst.at + 2,
         frozenset((area, path.partition(".")[0]) for area, path in lost),
         runs_needed=runs_to_rule_out_chance(burst.trace),
-        last_line=ExpectStorage(area, path, at_least=lost[place]),
+        # One way to mend it gives each entry a key of its own, and then this key is gone.
+        last_line=ExpectStorage(area, path, at_least=lost[place], if_set=True),
         guesses=(tasks_up_to(burst.trace, burst.at + 2),),
     )
 
