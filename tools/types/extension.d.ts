@@ -18,6 +18,8 @@ declare function pageLooks(window: Untyped, helpers: Untyped): Untyped;
 declare function pageMenus(window: Untyped, helpers: Untyped): Untyped;
 declare function pageLoading(window: Untyped, helpers: Untyped): Untyped;
 declare function pageStates(window: Untyped, helpers: Untyped): Untyped;
+declare function pageSight(window: Window): Untyped;
+declare function pageWords(window: Window): Untyped;
 declare function pageCover(window: Window): Untyped;
 declare function pageSelectors(window: Untyped, openRoots: Untyped[], isField: AnyFunction): Untyped;
 
