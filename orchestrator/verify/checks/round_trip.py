@@ -14,8 +14,16 @@ from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
 from orchestrator.verify.checks.saving.choices import Choice, Recording, first_error_at, spoken
-from orchestrator.verify.checks.saving.controls import MARK, TEXT_KINDS, is_button, other_value, state_of, words_of
-from orchestrator.verify.checks.saving.transfers import PASTE, SETTINGS, subject_of, transfers_in
+from orchestrator.verify.checks.saving.controls import (
+    MARK,
+    TEXT_KINDS,
+    is_button,
+    is_save_button,
+    other_value,
+    state_of,
+    words_of,
+)
+from orchestrator.verify.checks.saving.transfers import PASTE, SETTINGS, import_buttons_beside, subject_of, transfers_in
 from orchestrator.verify.checks.saving.views import WAIT, View, changing, views_in
 from orchestrator.verify.compare.stored import Path, leaves
 from orchestrator.verify.record.trace import Actions, Look, Task, Tasks, Trace, exploring_tasks
@@ -185,12 +193,17 @@ class _Trip:
         return _is_marked(self.file, choice)
 
     def _is_finished(self) -> bool:
-        """Not if the import has brought a button, which may ask for consent, or one that we meant to press is gone."""
-        forms, importing = self.recording.forms, range(self.imported_at, self.ends_at)
-        known = {one.path for one in forms[self.imported_at - 1].controls}
-        pressed = {one.path for at in importing if (one := self.recording.used(at))}
-        new = {one.path for at in importing for one in forms[at].controls if is_button(one)} - known
-        return new <= pressed and not any(self.recording.steps[at].seen.has_work_left for at in importing)
+        """Not while a button is unpressed that may start it, save it or give consent to it."""
+        recording, importing = self.recording, range(self.imported_at, self.ends_at)
+        before, first = recording.forms[self.imported_at - 1].controls, recording.used(self.imported_at)
+        known = {one.path for one in before}
+        buttons = {one for at in importing for one in recording.forms[at].controls if is_button(one)}
+        due = {one.path for one in buttons if one.path not in known or is_save_button(one)}
+        if first and "change" not in first.events:
+            due |= {one.path for one in import_buttons_beside(first, before)}
+        pressed = {one.path for at in importing if (one := recording.used(at))}
+        is_busy = any(recording.steps[at].seen.has_work_left for at in importing)
+        return bool(pressed) and due <= pressed and not is_busy
 
 
 def findings(runs: Runs) -> Iterator[Finding]:

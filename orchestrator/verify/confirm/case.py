@@ -15,6 +15,7 @@ from orchestrator.verify.record.trace import Actions, Conditions, Look, Source, 
 from orchestrator.verify.result import StepSeen
 
 FEW_STEPS = 12
+_LONGEST_GUESS_KEPT = 16
 _ATTEMPTS_AT_A_RARE_ERROR = 4
 # A third or later run of the same steps begins only within this time.
 _RERUN_SECONDS = 15
@@ -88,7 +89,7 @@ class Case:
     async def shorten(self) -> None:
         if self._is_shortened or not self.comes_again:
             return
-        if not self._first.guesses or len(self.tasks) > FEW_STEPS:
+        if not self._first.guesses or len(self.tasks) > _LONGEST_GUESS_KEPT:
             await shorter_lists(self.tasks, self._is_still_found)
         self._is_shortened = True
         if not self._first.runs_needed and self._ends_in_a_wait:

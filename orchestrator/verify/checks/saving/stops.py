@@ -58,6 +58,9 @@ def shorter_lists(tasks: Tasks) -> tuple[Tasks, ...]:
     stops = [at - 1 for at, task in enumerate(tasks) if task.action == Suspend()]
     earlier, last = tasks[: stops[-1]], tasks[stops[-1] :]
     unstopped = tuple(task for task in earlier if task.action not in (IDLE, Suspend()))
+    if any(tasks[at : at + len(last)] == last for at in stops[:-1]):
+        # The same use made no difference before the settings were changed.
+        return (*unstopped, *last), tasks
     # Only a page that shows what others have done is opened and no more.
     twice = [] if isinstance(last[-1].action, Open) and len(earlier) > 2 else [(tasks[0], *last[2:], *last)]
     return tuple(dict.fromkeys([*twice, (*tasks[: stops[0]], *last), (*unstopped, *last), tasks]))

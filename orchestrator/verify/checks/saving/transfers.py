@@ -22,6 +22,7 @@ _RESETS = re.compile(r"\b(defaults?|reset|factory)\b")
 _SAY_NOTHING = re.compile(
     r"\b(to|from|as|an?|the|my|file|json|text|data|save|copy|paste|clipboard|choose|btn|button)\b"
 )
+_NEAR = 2
 _READ_ONLY = "textarea[readonly]"
 
 Medium = Literal["file", "text"]
@@ -124,7 +125,7 @@ def _imports_in(view: View) -> Iterator[_End]:
     inputs = [one for one in usable if one.kind == "file"]
     for control in inputs:
         # The page may read the file only when the button beside it is pressed.
-        beside = [one for one in buttons if abs(usable.index(one) - usable.index(control)) <= 2]
+        beside = import_buttons_beside(control, usable)
         pressing = [Click(one.selector, accept=True) for one in beside[-1:] if "change" not in control.events]
         if pressing or _is_named_for_importing(control) or len(inputs) == 1:
             named = beside[-1] if pressing and not control.label else control
@@ -136,6 +137,12 @@ def _imports_in(view: View) -> Iterator[_End]:
                 areas, key=lambda one: (not _is_named_for_importing(one), abs(usable.index(one) - usable.index(button)))
             )
             yield end(button, "text", Select(area.selector), PASTE, Click(button.selector, accept=True))
+
+
+def import_buttons_beside(control: PageControl, controls: Sequence[PageControl]) -> list[PageControl]:
+    at = controls.index(control)
+    near = controls[max(at - _NEAR, 0) : at + _NEAR + 1]
+    return [one for one in near if is_button(one) and _is_named_for_importing(one)]
 
 
 def _is_named_for_importing(control: PageControl) -> bool:
