@@ -5,9 +5,10 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.actions.triggers import PressButton
 from orchestrator.verify.checks import repeated_effect
 from orchestrator.verify.checks.check import Runs
-from orchestrator.verify.checks.repetitions import BACK, WAKE
+from orchestrator.verify.checks.repetitions import BACK, WAKE, experiments
 from orchestrator.verify.record.host_page import HostSigns
 from orchestrator.verify.record.measuring import Linger
+from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.tally import Tally
 from orchestrator.verify.record.trace import Observation, Source, Step, Task, Trace
 
@@ -86,3 +87,15 @@ def test_a_start_of_the_background_may_add_no_menu_item_or_tab():
     for name in ("menu-items", "tabs"):
         assert last_lines(repeated(WAKE, (Tally({name: n}) for n in range(1, 5)))) == [f"expect-at-most 2 {name}"]
     assert last_lines(repeated(Open("popup"), (Tally({"tabs": n}) for n in range(1, 5)))) == []
+
+
+def test_a_press_is_repeated_only_with_a_sign_of_piling_up_and_never_until_the_tabs_are_too_many():
+    def presses(calls, tabs_each):
+        seen = (Observation(calls=frozenset(calls), offers=Offers(tabs=("",) * n * tabs_each)) for n in range(3))
+        actions = (Linger(), PressButton(), PressButton())
+        steps = (Step(Task(one, Source.EXPLORING), seen=next(seen)) for one in actions)
+        tried = experiments([Trace(BROWSER, tuple(steps))])
+        return sum(task.action == PressButton() for tasks in tried for task in tasks)
+
+    adds = ["chrome.tabs.onUpdated.addListener"]
+    assert [presses([], 0), presses(adds, 0), presses(adds, 2), presses(adds, 6)] == [0, 5, 3, 0]

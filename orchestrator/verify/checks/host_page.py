@@ -56,7 +56,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
     def first_where(places: Iterable[tuple[Trace, int, Step]]) -> Iterator[Tasks]:
         for trace, index, _ in places:
             actions = leading_to(trace, index) if index > trace.exploring_starts_at else (main,)
-            yield (Task(Linger()), *exploring_tasks((*actions, PassTime(1))))
+            yield (Task(Linger()), *exploring_tasks(actions))
             return
 
     injecting = [one for one in steps if any(map(_INJECTS.search, one[2].seen.calls))]

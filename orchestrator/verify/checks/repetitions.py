@@ -23,7 +23,9 @@ LONG_WAIT = PassTime(30)
 
 # We know no link of the user's page. A page that changes its address changes its content too.
 _FORWARD = Evaluate("history.pushState(null, '', '?page=2'); document.body.append(new Comment())", host=True)
-_PRESSES, _MOST_PRESSED = 5, 3
+_MOST_PRESSED = 3
+# By the tabs that one press has opened. Too many tabs would end the run.
+_PRESSES = {0: 5, 1: 4, 2: 3, 3: 3, 4: 3}
 _ADDS_AT_A_START = re.compile(r"(tabs|windows|[mM]enus)\.create$|\.executeScript$")
 _REACHES_OUT = re.compile(r"\.executeScript$|tabs\.sendMessage$|\.connect$|[mM]enus\.create$")
 
@@ -100,7 +102,13 @@ def _presses(trace: Trace) -> Iterator[Actions]:
                 for one in leading_to(trace, pressed_at)
                 if one not in cycle and not isinstance(one, PassTime | Suspend)
             )
-            yield (*before, *(*cycle, *[PassTime(1)] * has_timers) * _PRESSES, *[LONG_WAIT] * has_timers)
+            if times := _PRESSES.get(_tabs_opened(trace.steps[: index + 1], pressed_at)):
+                yield (*before, *(*cycle, *[PassTime(1)] * has_timers) * times, *[LONG_WAIT] * has_timers)
+
+
+def _tabs_opened(steps: Sequence[Step], since: int) -> int:
+    before, after = ([len(one.seen.offers.tabs) for one in some if one.seen.offers] for some in (steps[:since], steps))
+    return max(after[-1] - before[-1], 0) if before else 0
 
 
 def _adds_a_listener(step: Step) -> bool:
