@@ -11,7 +11,7 @@ from orchestrator.harness.actions.expecting_effects import BLOCK_SECONDS, Expect
 from orchestrator.harness.actions.expecting_elements import ExpectStyle, ExpectValue
 from orchestrator.harness.actions.interacting import Click, Type
 from orchestrator.harness.actions.outcomes import Outcome
-from orchestrator.harness.actions.showing import Navigate
+from orchestrator.harness.actions.showing import Navigate, UseTabs
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs
@@ -60,7 +60,9 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
             return
 
     injecting = [one for one in steps if any(map(_INJECTS.search, one[2].seen.calls))]
-    on_each_page = [one for one in injecting if not one[2].is_exploring or isinstance(one[2].action, Navigate)]
+    on_each_page = [
+        one for one in injecting if not one[2].is_exploring or isinstance(one[2].action, Navigate | UseTabs)
+    ]
     yield from first_where(one for one in steps if one[2].seen.host_signs.longest_block >= BLOCK_SECONDS)
     if visits.scripts or on_each_page:
         actions: list[Action[Outcome]] = [main, PassTime(1)]
