@@ -24,6 +24,8 @@ _OWN_FAULT = re.compile(
     r"|Type error for parameter|Error in invocation of|Permission denied to access property"
 )
 _LACKS_DATA = re.compile(r"undefined|null|JSON|iterable|fetch|network|offline|\bhttp|status|time(d ?)?out", re.I)
+# The last two are the browsers' words for a missing element that was passed to a method.
+_LACKS_AN_ELEMENT = re.compile(r"null|undefined|Argument \d+ is not an object|is not of type '(Node|Element)'")
 _NEEDS_A_USER = re.compile(r"user (gesture|input|activation)|activeTab|must request permission|not been invoked", re.I)
 # Browsers round their clocks down.
 CLOCK_SLACK = 0.005
@@ -62,7 +64,7 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
 def only_misses_html(problem: Problem, site: Site, build: Build) -> bool:
     """A content script that finds no element in a JSON, XML or text document had nothing to do there anyway."""
     page = problem.place.page if problem.place.source == GUEST else None
-    if not (page and site.fixture_at(page) in ("json", "xml", "text") and re.search("null|undefined", problem.message)):
+    if not (page and site.fixture_at(page) in ("json", "xml", "text") and _LACKS_AN_ELEMENT.search(problem.message)):
         return False
     return not Code.of(build.files).has(r"""\.contentType\b|["'`]([\w >]+[ >])?(pre|PRE)["'`]""")
 
