@@ -49,11 +49,11 @@ class Activities:
     async def ask(self, observer: Observer, patience: float) -> list[Activity]:
         live = self._connection.targets
         self._loading = {key: loads for key, loads in self._loading.items() if key in live}
-        self._workers.forget_closed()
         targets = self.targets_of(observer)
         others = asyncio.gather(*(self._in_context(observer, *realm, patience) for realm in _contexts_in(targets)))
         workers = asyncio.gather(*(self._workers.activity_of(one, others) for one in targets if one.is_web_worker))
         answers = [answer for group in await asyncio.gather(workers, others) for answer in group]
+        self._workers.forget_closed()
         while self._workers.ran:
             record_script(observer, self._workers.ran.pop())
         observer.journal.add_files_asked(file for answer in answers if answer for file in answer.files_asked)
@@ -90,8 +90,11 @@ class Activities:
         async with deadline(patience, "The host page" if source in (None, GUEST) else f"The {source}"):
             with suppress(SurfaceNotOpen, ProtocolError):
                 if state := await target.evaluate(self._clock.state_expression + _OR_LOADING, context):
-                    found = Activity.from_json(f"{target.id}/{context}", json.loads(state))
-                    return replace(found, loops=tuple(_as_written(loop, observer) for loop in found.loops))
+                    read = json.loads(state)
+                    found = Activity.from_json(f"{target.id}/{context}", read)
+                    starting = self._workers.not_yet_told_of(found.context, read.get("newWorkers", []))
+                    loops = tuple(_as_written(loop, observer) for loop in found.loops)
+                    return replace(found, waits=(*found.waits, *starting), loops=loops)
         return None
 
 

@@ -202,6 +202,7 @@ class Connection:
         self.targets: dict[str, Target] = {}
         self.on_event: Callable[[Target, str, Json], None] = lambda *_: None
         self.seen_workers: deque[str] = deque(maxlen=1000)
+        self.dedicated_workers_seen = 0
         self.death: str | None = None
         self._fault: Exception | None = None
         self._sessions: dict[str, Target] = {}
@@ -296,6 +297,7 @@ class Connection:
             target = self.targets[info["targetId"]] = Target(self, info)
             if target.is_worker:
                 self.seen_workers.append(target.id)
+                self.dedicated_workers_seen += info["type"] == "worker"
             self.spawn(target.attach(self._sessions))
 
     async def _let_start(self, target_id: str, session: str) -> None:

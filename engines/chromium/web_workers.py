@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ from engines.chromium.clock import ACTIVITY, Clock
 from engines.errors import EngineError
 
 _ANSWER_SECONDS = 0.05
+_START = "a Web Worker's start"
 _RELEASE = json.dumps({"id": 1, "method": "Runtime.runIfWaitingForDebugger"})
 
 
@@ -24,6 +26,8 @@ class WebWorkers:
         """Their scripts' coverage. It is read with their state, since a worker may be busy or gone later."""
         self._loaded: set[str] = set()
         self._asked: dict[str, asyncio.Task[str | None]] = {}
+        self._accounted_for = 0
+        self._told_of: set[tuple[str, int]] = set()
 
     def on_event(self, target: Target, method: str, params: Json) -> None:
         match method:
@@ -37,10 +41,21 @@ class WebWorkers:
     def has_loaded(self, target: Target) -> bool:
         return target.is_web_worker and target.id in self._loaded
 
+    def not_yet_told_of(self, context: str, made: list[int]) -> Iterator[Wait]:
+        """`made` are the ids of a realm's new workers. Each stands for the next one that the browser tells of."""
+        for number in (one for one in made if (context, one) not in self._told_of):
+            if self._accounted_for < self._connection.dedicated_workers_seen:
+                self._accounted_for += 1
+                self._told_of.add((context, number))
+            else:
+                yield Wait(_START, number)
+
     def forget_closed(self) -> None:
         live = self._connection.targets
         self._loaded &= live.keys()
         self._asked = {key: task for key, task in self._asked.items() if key in live}
+        if not any(target.is_web_worker for target in live.values()):
+            self._accounted_for = self._connection.dedicated_workers_seen
 
     async def _start_with_breakpoint(self, parent: Target, attached: Json) -> None:
         try:
@@ -63,7 +78,7 @@ class WebWorkers:
         context = f"{worker.id}/worker"
         if worker.id not in self._loaded:
             # A shared worker never says that it has loaded.
-            return Activity(context, waits=(Wait("a Web Worker's start"),) * (worker.info["type"] == "worker"))
+            return Activity(context, waits=(Wait(_START),) * (worker.info["type"] == "worker"))
         was_asked = worker.id in self._asked
         asked = self._asked[worker.id] = self._asked.get(worker.id) or asyncio.create_task(self._ask(worker))
         await asyncio.wait([asked, others], return_when=asyncio.FIRST_COMPLETED)

@@ -43,6 +43,8 @@ function watchActivity() {
     roundTrip: async () => {},
     nextId: () => ++ids,
     changed: () => void changes++,
+    // The id of each Web Worker that has given no sign of life. Chromium tells of one only some time after it is made.
+    newWorkers: new Map(),
     // `list` gives further waits whenever the state is asked for.
     addSource: (list) => sources.push(list),
     // `mover(step, moment)` is told of each move of the clock, and gives the function that starts what has come due.
@@ -127,7 +129,8 @@ function watchActivity() {
     repeating.sort((a, b) => a.age - b.age);
     const shown = [...single.slice(0, 50), ...repeating.slice(0, 20)];
     const counts = { changes, longestBlock: longestBlock(), ...loops.state() };
-    return JSON.stringify({ ...counts, usedRandomness, filesAsked: [...filesAsked], waits: shown });
+    const newWorkers = [...activity.newWorkers.values()];
+    return JSON.stringify({ ...counts, usedRandomness, newWorkers, filesAsked: [...filesAsked], waits: shown });
   }
 
   let isQueueEmpty = false;

@@ -1,6 +1,6 @@
 // The web's APIs that answer later, by a promise or an event. The engines themselves see what a page is loading.
 // biome-ignore lint/correctness/noUnusedVariables: activity.js calls it.
-function watchWebWork({ scope, begin, changed, intercept, addSource, onMove }) {
+function watchWebWork({ scope, begin, changed, intercept, addSource, onMove, newWorkers, nextId }) {
   // Every method of these that returns a promise. Left out are those that wait for the user or for another party.
   const PROMISING = `Blob Cache CacheStorage CookieStore FileSystemDirectoryHandle FileSystemFileHandle
     FileSystemWritableFileStream ImageDecoder Permissions ReadableStreamDefaultReader Request Response Scheduler
@@ -130,9 +130,15 @@ function watchWebWork({ scope, begin, changed, intercept, addSource, onMove }) {
       for (const event of ["open", "error"]) connection.addEventListener(event, end, { once: true });
     });
   }
-  // Neither browser reports a worker whose script is missing. Its only sign is an error event with no message.
+  intercept(scope.Worker?.prototype, "terminate", (terminate, self, args) => {
+    newWorkers.delete(self);
+    return Reflect.apply(terminate, self, args);
+  });
   onConstruction("Worker", (worker, url) => {
     changed();
+    newWorkers.set(worker, nextId());
+    for (const event of ["message", "error"]) worker.addEventListener(event, () => newWorkers.delete(worker));
+    // Neither browser reports a worker whose script is missing. Its only sign is an error event with no message.
     const failure = new Error(`The worker's script ${url} did not load.`);
     worker.addEventListener("error", (event) => event instanceof ErrorEvent || reportError(failure));
   });

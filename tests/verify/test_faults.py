@@ -176,9 +176,9 @@ FAULTS = {
     ),
     "listener-cannot-clone": ({"background": ON_INSTALL + "async () => {\n  structuredClone(() => 1);\n});"}, "DataCloneError", "background", "background.js", 2),
     "missing-api-on-a-placeholder": ({"content": "\nchrome.tabs.query({});", "matches": ["https://shop.test/*"]}, "query", "guest", "content.js", 2),
-    "popup-worker-missing": ({"popup": "\nnew Worker('gone.js'); setTimeout(() => {}, 600);"}, "gone.js", "surface", "popup.js", 2),
+    "popup-worker-missing": ({"popup": "\nnew Worker('gone.js');"}, "gone.js", "surface", "popup.js", 2),
     "popup-worker-throws": (
-        {"popup": "window.w = new Worker('w.js'); setTimeout(() => {}, 600);", "files": {"w.js": "\nnull.boom;"}},
+        {"popup": "window.w = new Worker('w.js');", "files": {"w.js": "\nnull.boom;"}},
         "boom", "surface", "w.js", 2,
     ),
     "error-beside-a-blocked-image": (
