@@ -127,6 +127,8 @@ def test_pytest_has_a_method_for_the_action(name):
         (lambda it: it.notification("button", 0), "preview-notification button 0"),
         (lambda it: it.omnibox("a"), "preview-omnibox a"),
         (lambda it: it.expect_request("a.test", method="PUT"), "expect-request a.test --method PUT"),
+        (lambda it: it.expect_request("a.test", headers={"A": "b*"}), "expect-request a.test --header A=b*"),
+        (lambda it: it.expect_readable(host=True), "expect-readable --host"),
         (lambda it: it.expect_download("a", content="b", absent=True), "expect-download a --content b --absent"),
         (lambda it: it.expect_notification("a"), "expect-notification a"),
     ],

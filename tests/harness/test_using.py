@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from engines.legibility import legibility_of
 from orchestrator.browsers import BROWSERS
 from orchestrator.build.builder import Builder
 from orchestrator.commands.actions import ACTION_COMMANDS
@@ -95,6 +96,19 @@ SCENARIOS = {
         expect-effect #dark
         ! expectation-failed expect-effect text=Go on
     """,
+    "legibility": """
+        preview-open options
+        expect-readable
+        preview-eval "document.body.innerHTML = '<p style=color:#aaa>Pale<p hidden style=color:#fff>Gone<p><button disabled style=color:#eee>Off'"
+        expect-readable
+        preview-eval "document.body.innerHTML = '<p style=color:#eee>Faint'"
+        ! expectation-failed expect-readable --timeout 0
+        preview-eval "document.documentElement.style.colorScheme = 'dark'"
+        expect-readable
+        preview-eval "document.body.innerHTML = '<img src=data:image/png,x width=20 height=20>'"
+        preview-eval "document.images[0].decode().catch(() => {})"
+        ! expectation-failed expect-readable --timeout 0
+    """,
     "keys": """
         preview-navigate article
         preview-select h1
@@ -146,6 +160,8 @@ SCENARIOS = {
         expect-text #out "201 7 made"
         expect-request https://api.test/links --method PUT --body Tea
         ! expectation-failed expect-request https://api.test/links --body Coffee --timeout 0
+        expect-request https://api.test/links --header Content-Type=text/*
+        ! expectation-failed expect-request https://api.test/links --header Authorization=* --timeout 0
         ! expectation-failed expect-request https://api.test/links --method OPTIONS --timeout 0
         preview-route https://api.test/* --abort
         preview-click #send
@@ -307,6 +323,17 @@ def test_each_line_holds_or_is_refused_as_marked(user, name):
         else:
             assert code is None, f"{text} was not refused"
     assert user.errors() == ()
+
+
+@pytest.mark.browser
+def test_a_popup_is_clipped_only_where_it_cannot_be_scrolled(user):
+    def faults_after(code):
+        user.do(f'preview-eval "{code}"')
+        return [one.kind for one in user.wait(legibility_of(user.harness.shown().page, is_popup=True)).faults]
+
+    user.do("preview-open options")
+    assert faults_after("document.body.innerHTML = '<p style=padding-top:3000px>Far down'") == []
+    assert faults_after("document.body.style.overflow = 'hidden'") == ["clipped"]
 
 
 def test_every_new_kind_of_line_is_tried():

@@ -21,7 +21,7 @@ from orchestrator.verify.record.observer import WRITES
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.own_text import MESSAGE_PREFIX, words_in
 from orchestrator.verify.record.trace import Conditions, Look, Step, Trace
-from orchestrator.verify.record.words import HOST_PAGE, Outlet, Sighting
+from orchestrator.verify.record.words import HOST_PAGE, Outlet, Sighting, Words
 from orchestrator.workspace.settings import OPENABLE, Settings
 
 NAME = "broken-text"
@@ -87,19 +87,20 @@ def _in_trace(trace: Trace) -> Iterator[Finding]:
         if step.is_exploring and isinstance(step.action, AddRoute):
             return
         use, words = use.after(step), step.seen.words
-        if not (words and step.is_use) or use.needs_parameters or words.has_read_placeholder:
+        if not (words and step.is_use) or use.needs_parameters:
             continue
         for one in words.broken:
-            if one.found.word in use.given or _ERROR_BEFORE.search(one.found.before):
-                continue
-            if (
-                (one.place == HOST_PAGE or one.outlet is Outlet.REQUEST)
-                and words.is_on_placeholder
-                and not step.seen.surface
-            ):
-                continue
-            if one.outlet is not Outlet.PAGE or not _is_about_to_change(step):
+            is_given = one.found.word in use.given or _ERROR_BEFORE.search(one.found.before)
+            is_passing = one.outlet is Outlet.PAGE and _is_about_to_change(step)
+            if not (is_given or is_passing or _may_come_from_a_placeholder(one, words, step)):
                 yield _finding(one, trace, length, _doubt(one, use))
+
+
+def _may_come_from_a_placeholder(one: Sighting, words: Words, step: Step) -> bool:
+    """Our page lacks whatever the extension looks for in its real site."""
+    is_content_scripts = one.place == HOST_PAGE or (one.outlet is not Outlet.PAGE and not step.seen.surface)
+    has_read = words.has_read_placeholder or (words.is_on_placeholder and is_content_scripts)
+    return has_read and not one.found.word.startswith(MESSAGE_PREFIX)
 
 
 def _is_about_to_change(step: Step) -> bool:
