@@ -1,34 +1,31 @@
 """A choice that was saved, and that its page does not show once it is reopened or the browser has restarted."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from engines.page_controls import PageControl
 from orchestrator.harness.actions.expecting import has_words
 from orchestrator.harness.actions.lifecycle import Restart
 from orchestrator.json_values import ABSENT
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
-from orchestrator.verify.checks.saving.choices import MESSAGES, Choice, Recording, first_error_at, place_name, spoken
+from orchestrator.verify.checks.saving import reopening
+from orchestrator.verify.checks.saving.choices import Choice, Recording, first_error_at, place_name, spoken
 from orchestrator.verify.checks.saving.controls import (
     MARK,
     TEXT_KINDS,
     State,
-    falsy_value,
-    is_radio,
     is_save_button,
     may_be_a_setting,
     state_of,
     words_of,
 )
-from orchestrator.verify.checks.saving.views import WAIT, View, changing, has_written, plain_value, views_in
-from orchestrator.verify.record.trace import Actions, Look, Tasks, Trace, exploring_tasks
+from orchestrator.verify.record.trace import Look, Tasks
 
 NAME = "lost-setting"
 
-_SETTINGS_AT_ONCE, _MOST_EXPERIMENTS, _MOST_GUESSES = 16, 3, 3
+_MOST_GUESSES = 3
 _FOR_NOW = re.compile(r"\b(session|temp|until|tab|now|once|paus|snooz|incognito|running|record|captur|connect)")
 _CHOOSES_A_VIEW = re.compile(r"\b(sort|order|filter|view|only|group|page|period|range|all|preview|from|to|format)\b")
 _LINES_OF_A_STATUS = 2
@@ -42,64 +39,6 @@ class _Loss:
     overwritten_at: int | None
     restarted_at: int | None
     shown_again_at: int | None
-
-
-def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
-    """Several pages share one, since a save in one may wipe another's."""
-    views = views_in(explored)
-    # Each view's first settings come before any view's later ones.
-    ranked = sorted(
-        ((rank // 4, number, one) for number, view in enumerate(views) for rank, one in enumerate(view.settings)),
-        key=lambda row: row[:2],
-    )
-    for start in range(0, len(ranked), _SETTINGS_AT_ONCE)[:_MOST_EXPERIMENTS]:
-        chosen: dict[View, list[PageControl]] = {}
-        for _, number, control in sorted(ranked[start : start + _SETTINGS_AT_ONCE], key=lambda row: row[1]):
-            chosen.setdefault(views[number], []).append(control)
-        if actions := _there_and_back(chosen, restarts=not start and _may_matter_to_restart(explored)):
-            yield exploring_tasks(actions)
-
-
-def _there_and_back(chosen: dict[View, list[PageControl]], *, restarts: bool) -> Actions:
-    def reopening(views: Sequence[View]) -> Actions:
-        return tuple(action for view in views for action in (*view.way, WAIT))
-
-    changes = {view: actions for view, controls in chosen.items() if (actions := changing(view, controls, plain_value))}
-    # Switching the boxes back also enables what they had disabled.
-    falsy = {
-        view: actions
-        for view, controls in chosen.items()
-        if (actions := changing(view, (one for one in reversed(controls) if not is_radio(one)), falsy_value))
-    }
-    reading = reopening(list(changes))
-    if (last := next(reversed(changes), None)) in falsy and last:
-        # It is open already.
-        falsy = {last: falsy.pop(last)[len(last.way) :], **falsy}
-    return (
-        *(action for actions in changes.values() for action in actions),
-        *reading,
-        *((Restart(), *reading) if restarts and changes else ()),
-        *(action for actions in falsy.values() for action in actions),
-        *reopening(list(falsy)),
-    )
-
-
-def _may_matter_to_restart(explored: Sequence[Trace]) -> bool:
-    """A restart costs a launch, so it needs a sign that something is not kept on disk, or is written at start-up."""
-    steps = [step for trace in explored for step in trace.steps]
-    events = {event for step in steps if step.seen.offers for event in step.seen.offers.events}
-    restarts = [step for step in steps if isinstance(step.action, Restart)]
-    if any(map(has_written, restarts)) or ("runtime.onStartup" in events and not restarts):
-        return True
-    if has_written(steps[0]) and "runtime.onInstalled" not in events:
-        return True
-    settings = {one.selector for view in views_in(explored) for one in view.settings + list(view.saves)}
-    return any(
-        "chrome.storage.session.set" in step.seen.calls
-        or (any(map(MESSAGES.search, step.seen.calls)) and not has_written(step))
-        for step in steps
-        if getattr(step.action, "target", None) in settings
-    ) or any("chrome.storage.session.get" in step.seen.calls for step in steps if step.seen.surface)
 
 
 def findings(runs: Runs) -> Iterator[Finding]:
@@ -282,5 +221,5 @@ CHECK = Check(
     findings,
     finds={Level.ERROR: "A choice that was saved is not shown again."},
     each_step=Look.FORM,
-    experiments=experiments,
+    experiments=reopening.experiments,
 )

@@ -1,7 +1,6 @@
 """Settings that are lost or changed when the extension imports its own export."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +16,7 @@ from orchestrator.verify.checks.saving.choices import Choice, Recording, first_e
 from orchestrator.verify.checks.saving.controls import (
     MARK,
     TEXT_KINDS,
+    is_add_button,
     is_button,
     is_save_button,
     other_value,
@@ -31,7 +31,6 @@ from orchestrator.verify.record.trace import Actions, Look, Task, Tasks, Trace, 
 NAME = "round-trip"
 
 _MOST_SETTINGS, _MOST_EXPERIMENTS, _MOST_GUESSES, _MOST_ADD_BUTTONS = 24, 2, 3, 2
-_ADDS = re.compile(r"\badd\b")
 _ADVICE = {
     "left out": "Export every setting that is stored, and import every one that the file holds.",
     "changed": "Escape what the file's format treats specially, such as line breaks, quotes, = and ;. JSON does that.",
@@ -58,8 +57,8 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
         for view in sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page)):
             controls = view.settings[:room]
             if actions := changing(view, controls, lambda one: other_value(one, is_awkward=True)):
-                adds = [one for one in view.controls if is_button(one) and _ADDS.search(words_of(one.hint))]
-                adding = (Click(one.selector) for one in adds[:_MOST_ADD_BUTTONS] if one.selector)
+                adds = [one for one in view.controls if is_add_button(one)]
+                adding = (Click(one.selector) for one in adds[:_MOST_ADD_BUTTONS])
                 changes[view], room = (*actions, *adding, WAIT), room - len(controls)
         if changes:
             # The view with the export is changed last, and is then open already.
@@ -143,7 +142,7 @@ class _Trip:
 
     def _is_adding(self, index: int) -> bool:
         used = self.recording.used(index)
-        return bool(used and is_button(used) and _ADDS.search(words_of(used.hint))) or self.recording.is_wait(index)
+        return bool(used and is_add_button(used)) or self.recording.is_wait(index)
 
     def _reopening(self, choice: Choice) -> int | None:
         """The first step after the import at which its control is seen on a newly opened page."""

@@ -227,7 +227,7 @@ def _is_named_for(key: str, control: PageControl) -> bool:
 
 def _is_text(value: Any, field: PageControl) -> bool:
     if isinstance(value, list):
-        return value == field.value.splitlines() and (field.kind == "textarea" or not value)
+        return value == field.value.splitlines() and field.kind == "textarea"
     return _is_same(value, field.value)
 
 

@@ -66,6 +66,10 @@ def is_button(control: PageControl) -> bool:
     return control.kind in ("button", "link", "other") and control.checked is None and control.tag != "body"
 
 
+def is_add_button(control: PageControl) -> bool:
+    return bool(is_button(control) and control.selector and "add" in words_of(control.hint).split())
+
+
 def is_save_button(control: PageControl) -> bool:
     words = words_of(control.hint)
     saves = _SAVES.search(words) or words_of(control.label) in _SAVES_BY_ITSELF
@@ -105,7 +109,9 @@ def falsy_value(field: PageControl) -> str | None:
         return "0" if least <= 0 and _number(field.value, Decimal(0)) else None
     if field.kind == "select":
         return "0" if "0" in field.choices else None
-    return "" if field.kind in TEXT_KINDS and field.value else None
+    if field.kind not in TEXT_KINDS or not field.value:
+        return None
+    return "0" if _number(field.value, Decimal(0)) else ""
 
 
 def _next_number(value: str, least: str = "", most: str = "", step: str = "") -> str | None:

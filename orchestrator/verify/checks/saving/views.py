@@ -10,6 +10,7 @@ from orchestrator.harness.actions.interacting import Click, Press, Type
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.verify.checks.saving.controls import (
     TEXT_KINDS,
+    is_add_button,
     is_button,
     is_radio,
     is_save_button,
@@ -116,11 +117,12 @@ def changing(view: View, controls: Iterable[PageControl], value_for: Callable[[P
 
     def saving(control: PageControl) -> Actions:
         button = view.save_button_for(control)
-        return (Click(button.selector), *wait, *again) if button else wait
+        return (Click(button.selector), *again) if button else wait
 
     # The first Save writes every default, which would hide what the first change adds.
     first = saving(changes[0][0]) if view.saves else ()
-    return (*view.way, *wait, *first, *(one for control, change in changes for one in (*change, *saving(control))))
+    each = (action for control, change in changes for action in (*change, *saving(control)))
+    return (*view.way, *wait, *first, *each, *(wait if view.saves else ()))
 
 
 def plain_value(field: PageControl) -> str | None:
@@ -138,7 +140,8 @@ def _change(control: PageControl, value_for: Callable[[PageControl], str | None]
 
 
 def _only_shows(control: PageControl, step: Step) -> bool:
-    return is_button(control) and not undoes(control) and (control.role == "tab" or not has_written(step))
+    changes = undoes(control) or is_add_button(control) or is_save_button(control)
+    return is_button(control) and not changes and (control.role == "tab" or not has_written(step))
 
 
 def _site_of(view: View) -> Actions:
