@@ -21,7 +21,7 @@ from orchestrator.verify.explore.page_moves import actions_now, continued, empty
 from orchestrator.verify.explore.stepper import Stepper, TimeIsUp
 from orchestrator.verify.installer import Installer
 from orchestrator.verify.plan import Plan
-from orchestrator.verify.record.observer import WRITES
+from orchestrator.verify.record.observer import MESSAGES, WRITES
 from orchestrator.verify.record.recorder import Recorder
 from orchestrator.verify.record.trace import SHORT_SECONDS, Actions, Conditions, Look, Step, StepOutcome, Tasks, Trace
 from orchestrator.verify.record.usual_steps import TraceEnded, must_go_on
@@ -29,7 +29,6 @@ from orchestrator.verify.result import NotReached
 
 OUT_OF_TIME = "The budget ran out."
 _DISAPPEARED = "The control had disappeared."
-_MESSAGES = r"runtime\.(sendMessage|connect)$"
 _TABS_LEFT_OPEN = 5
 _LONGEST_WAY = 6
 # Enough to meet, nearly always, an error that comes one time in four.
@@ -246,7 +245,7 @@ class Walk:
         if any(step.seen.has_opened_dialog for step in steps) and hasattr(last, "accept"):
             accepting = (*before, replace(last, accept=True))  # type: ignore[call-arg]
             yield replace(move, key=(Variation.DIALOG_ACCEPTED, move.key), actions=accepting)
-        has_sent = any(re.search(_MESSAGES, call) for step in steps for call in step.seen.calls)
+        has_sent = any(MESSAGES.search(call) for step in steps for call in step.seen.calls)
         if has_sent and move.needs:
             stopped = (Suspend(), *move.actions)
             yield replace(move, key=(Variation.BACKGROUND_STOPPED, move.key), actions=stopped, round=AGAIN, times=1)

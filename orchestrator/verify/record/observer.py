@@ -44,6 +44,7 @@ from orchestrator.workspace.settings import OPENABLE, Settings
 T = TypeVar("T")
 
 WRITES = r"\.(set|remove|clear)$"
+MESSAGES = re.compile(r"runtime\.(sendMessage|connect)$")
 _LISTENER = re.compile(r"chrome\.(\w+)\.([\w.]+)\.addListener")
 _SAME_API = {"browserAction": "action", "menus": "contextMenus"}
 _ASKS_A_TAB = r"tabs\.(sendMessage|connect)$|\.executeScript$"

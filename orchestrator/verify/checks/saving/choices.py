@@ -26,10 +26,9 @@ from orchestrator.verify.checks.saving.controls import (
 from orchestrator.verify.checks.saving.views import TAB, has_pending_timer
 from orchestrator.verify.compare.stored import Path, can_be_chosen, leaves
 from orchestrator.verify.record.forms import Form
+from orchestrator.verify.record.observer import MESSAGES
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.trace import Look, Step, Tasks, Trace
-
-MESSAGES = re.compile(r"runtime\.(sendMessage|connect)$")
 
 _NO_FORM = Form({})
 _MADE_UP_KEY = re.compile(r"\d{6}|[0-9a-f]{8}-")

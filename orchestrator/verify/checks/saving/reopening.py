@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from engines.page_controls import PageControl
 from orchestrator.harness.actions.lifecycle import Restart
-from orchestrator.verify.checks.saving.choices import MESSAGES
 from orchestrator.verify.checks.saving.controls import falsy_value, is_radio
 from orchestrator.verify.checks.saving.views import WAIT, View, changing, has_written, plain_value, views_in
+from orchestrator.verify.record.observer import MESSAGES
 from orchestrator.verify.record.trace import Actions, Tasks, Trace, exploring_tasks
 
 _SETTINGS_AT_ONCE, _MOST_SETTINGS = 8, 48

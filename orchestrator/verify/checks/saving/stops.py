@@ -19,9 +19,9 @@ from orchestrator.harness.actions.triggers import (
     FireCommand,
     PressButton,
 )
-from orchestrator.verify.checks.saving.choices import MESSAGES
 from orchestrator.verify.checks.saving.views import changing, clicked_in, plain_value, views_in
 from orchestrator.verify.explore.page_moves import undoes
+from orchestrator.verify.record.observer import MESSAGES
 from orchestrator.verify.record.offers import PageControls
 from orchestrator.verify.record.trace import Actions, Look, Step, Tasks, Trace, exploring_tasks
 
