@@ -70,4 +70,4 @@ async def _ask(page: Page, options: str, loading_axe: str) -> dict[str, Any]:
 
 @cache
 def _axe() -> str:
-    return (files("axe_playwright_python") / "axe.min.js").read_text("utf-8")
+    return (files("engines") / "vendor" / "axe.min.js").read_text("utf-8")
