@@ -112,9 +112,17 @@ class Preview:
         self._do(interacting.Select, target=target, host=host)
 
     def upload(
-        self, target: str, file: str | Path, *, host: bool = False, accept: bool = False, downloaded: bool = False
+        self,
+        target: str,
+        file: str | Path | None = None,
+        *,
+        host: bool = False,
+        accept: bool = False,
+        download: str | None = None,
     ) -> None:
-        self._do(interacting.Upload, target=target, file=str(file), host=host, accept=accept, downloaded=downloaded)
+        self._do(
+            interacting.Upload, target=target, file=file and str(file), host=host, accept=accept, download=download
+        )
 
     def type(self, target: str, text: str, *, host: bool = False, accept: bool = False) -> None:
         self._do(interacting.Type, target=target, text=text, host=host, accept=accept)

@@ -81,7 +81,7 @@ def test_the_steps_keep_a_setting_that_is_restored_and_upload_the_download():
         "expect-download *",
         "preview-reset --keep-outputs",
         "preview-open options",
-        "preview-upload #import * --accept --downloaded",
+        "preview-upload #import --accept --download *",
         "preview-open options",
     ]
 

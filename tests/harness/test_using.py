@@ -144,8 +144,8 @@ SCENARIOS = {
         preview-reset --keep-outputs
         expect-clipboard copied words
         preview-open fields.html
-        ! no-match preview-upload #pick *.json --downloaded
-        preview-upload #pick notes/* --downloaded
+        ! no-match preview-upload #pick --download *.json
+        preview-upload #pick --download *
         expect-text #picked "all.txt kept"
         preview-reset
         expect-download * --absent
@@ -373,6 +373,7 @@ def test_a_crash_that_is_only_logged_is_an_error_at_its_line_and_outlasts_a_rese
         ("preview-press hello", "is no key"),
         ("preview-click role=button[label=a]", "cannot be read"),
         ("preview-click a --double --right", "not both"),
+        ("preview-upload input", "or else --download"),
         ("preview-upload input absent.txt", "not a file"),
         ("preview-upload input ../outside.txt", "outside"),
         ("preview-route a.test ../outside.txt", "outside"),

@@ -191,26 +191,35 @@ class Upload(Action[Done]):
     command = "preview-upload"
 
     target: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET")]
-    file: Annotated[str, Param("A file of the workspace.", positional=True, metavar="FILE", path_in=str)]
+    file: Annotated[str | None, Param("A file of the workspace.", positional=True, metavar="[FILE]", path_in=str)] = (
+        None
+    )
     host: Host = False
     accept: Accept = False
-    downloaded: Annotated[bool, Param("FILE names a download instead: the latest that fits. `*` is any text.")] = False
+    download: Annotated[
+        str | None, Param("Instead, the latest download so named. `*` is any text.", metavar="NAME")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if bool(self.file) == bool(self.download):
+            raise UsageError("bad-arguments", "Give a file, or else --download and a download's name.")
 
     def check_files(self, workspace: Path) -> None:
-        if not self.downloaded:
+        if self.file:
             existing_file(workspace, self.file, self.command)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         from engines.file_dialog import choose_through_button
 
-        file = self._download(harness) if self.downloaded else existing_file(harness.workspace, self.file, self.command)
+        file = existing_file(harness.workspace, self.file, self.command) if self.file else self._download(harness)
         shown, locator = await harness.locate(self.target, self.host)
         async with shown.expected_open() as page, as_user(harness, self.accept):
             if await page.takes_file(locator):
                 await page.upload(locator, file)
             else:
                 await choose_through_button(page, locator, file, harness.settler().settle)
-        name = file.name if self.downloaded else self.file
+        name = self.file or file.name
         return await _done(harness, shown, f"Chose {name} inside the {shown.label}.", "uploaded", self.accept)
 
     def _download(self, harness: "Harness") -> Path:
@@ -218,10 +227,10 @@ class Upload(Action[Done]):
 
         folder = harness.engine.controls.download_folder
         files = finished_downloads(folder)
-        fitting = [path for path in files if matches_pattern(self.file, path.relative_to(folder).as_posix())]
+        fitting = [path for path in files if matches_pattern(str(self.download), path.relative_to(folder).as_posix())]
         if not fitting:
             advice = "Wait for it with `expect-download`, and keep it over `preview-reset` with --keep-outputs."
-            raise Refusal("no-match", f"No download is named {self.file}. {advice}")
+            raise Refusal("no-match", f"No download is named {self.download}. {advice}")
         return max(fitting, key=lambda path: path.stat().st_mtime_ns)
 
 

@@ -129,9 +129,9 @@ def _imports_in(view: View) -> Iterator[_End]:
         pressing = [Click(one.selector, accept=True) for one in beside[-1:] if "change" not in control.events]
         if pressing or _is_named_for_importing(control) or len(inputs) == 1:
             named = beside[-1] if pressing and not control.label else control
-            yield end(named, "file", Upload(control.selector, "*", accept=True, downloaded=True), *pressing)
+            yield end(named, "file", Upload(control.selector, accept=True, download="*"), *pressing)
     for button in buttons:
-        yield end(button, "file", Upload(button.selector, "*", accept=True, downloaded=True))
+        yield end(button, "file", Upload(button.selector, accept=True, download="*"))
         if areas := [one for one in usable if one.kind == "textarea"]:
             area = min(
                 areas, key=lambda one: (not _is_named_for_importing(one), abs(usable.index(one) - usable.index(button)))
