@@ -220,6 +220,12 @@ class Engine(Protocol):
 
     async def storage(self) -> dict[str, dict[str, Any]]: ...
 
+    async def hold_reads(self, is_held: bool) -> None:
+        """Keep back the answers to reads of storage, or give them all.
+
+        Chromium holds only a running background's. Its content scripts of one site share a thread, and overlap anyway.
+        """
+
     async def store_in_sync(self, items: dict[str, Any]) -> None:
         """The extension hears of the change, as of one that came from another device."""
 

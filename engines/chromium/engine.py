@@ -1,6 +1,7 @@
 """The Chromium engine."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, Literal
@@ -21,6 +22,7 @@ from engines.base import (
     Wait,
     calls_finished,
     file_of,
+    script,
 )
 from engines.chromium import restart
 from engines.chromium.activity import Activities
@@ -250,6 +252,12 @@ class ChromiumEngine:
             if stored := await self._background.storage():
                 return stored
             return dict(await self._ask_as_extension("storage", STORAGE_AREAS))
+
+    async def hold_reads(self, is_held: bool) -> None:
+        has_worker = "service_worker" in (self._running.package.manifest.get("background") or {})
+        if has_worker and await self.background() in ("ready", "stopped"):
+            call = f"holdReads({json.dumps(is_held)})"
+            await self.evaluate("background", f"(() => {{{script('engines.chromium', 'held-reads.js')}{call}}})()")
 
     async def store_in_sync(self, items: dict[str, Any]) -> None:
         await self._ask_as_extension("storeInSync", items)

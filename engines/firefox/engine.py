@@ -166,6 +166,9 @@ class FirefoxEngine:
     async def storage(self) -> dict[str, dict[str, Any]]:
         return dict(await self._ask("storage", subject="Storage"))
 
+    async def hold_reads(self, is_held: bool) -> None:
+        await self._ask("holdReads", is_held, subject="Storage")
+
     async def store_in_sync(self, items: dict[str, Any]) -> None:
         await self._ask("storeInSync", items, subject="Storage")
 

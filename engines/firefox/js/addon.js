@@ -154,6 +154,8 @@ export async function suspend() {
   await until(() => running.backgroundState === "stopped");
 }
 
+export { holdReads } from "./held-reads.js";
+
 export async function storeInSync(items) {
   await gecko("ExtensionStorageSync").extensionStorageSync.set(extension(), items);
 }

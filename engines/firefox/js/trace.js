@@ -1,4 +1,5 @@
 // Traces API calls below the extension's own objects, so that it can see no difference.
+import { unlessHeld } from "./held-reads.js";
 import { begin, loopsIn, placeIn, realms, report } from "./realms.js";
 import { gecko, isStandIn } from "./support.js";
 
@@ -43,9 +44,11 @@ export function traceCalls() {
   const { BaseContext } = gecko("ExtensionCommon").ExtensionCommon;
   const { ChildAPIManager } = gecko("ExtensionChild");
   let current = null;
+  let isRead = false;
 
   const { wrapPromise } = BaseContext.prototype;
-  BaseContext.prototype.wrapPromise = function (promise, callback) {
+  BaseContext.prototype.wrapPromise = function (given, callback) {
+    const promise = current && isRead ? unlessHeld(given) : given;
     if (current) {
       const finish = current;
       current = null;
@@ -88,6 +91,7 @@ export function traceCalls() {
       const finish = startCall(realm, name, stack, { hidden });
       const outer = current;
       current = finish;
+      isRead = /^storage\.\w+\.get$/.test(name);
       let failure;
       try {
         return call(...args);

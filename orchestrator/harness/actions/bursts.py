@@ -25,7 +25,7 @@ _LONGEST_SECONDS = 60
 
 @dataclass(frozen=True)
 class Burst(Action[Done]):
-    """Make requests, load frames, or open or close tabs, all before storage answers the background's first read."""
+    """Make requests, load frames, or open or close tabs, all before storage answers the first read."""
 
     command = "preview-burst"
     group = BROWSER
@@ -52,10 +52,9 @@ class Burst(Action[Done]):
         if not (harness.host and harness.host.url == anywhere_on(self.url or HOME)):
             await Navigate(anywhere_on(self.url or HOME)).perform(harness, settings)
         call = expressions.wrap(f"atOnce(...{json.dumps([self.events, self.count, self.url])})")
-        is_held = self.count > 1 and await harness.background() in ("ready", "stopped")
         async with (
             as_user(harness),
-            _holding_reads(harness) if is_held else nullcontext(),
+            _holding_reads(harness) if self.count > 1 else nullcontext(),
             harness.shown(host=True).expected_open() as page,
         ):
             expressions.unwrap(await page.evaluate(call, _LONGEST_SECONDS))
@@ -65,11 +64,8 @@ class Burst(Action[Done]):
 @asynccontextmanager
 async def _holding_reads(harness: "Harness") -> AsyncIterator[None]:
     """Watching each new page slows the events so much that it would be left to chance whether they overlap."""
-    from engines.base import script
-    from orchestrator.harness.expressions import wrap
-
     engine = harness.engine
-    await engine.evaluate("background", wrap(f"{script('engines', 'held-reads.js')}holdReads()"))
+    await engine.hold_reads(True)
     try:
         yield
         # Each is a round trip through every realm, so what was on its way at the first has been heard at the second.
@@ -77,4 +73,4 @@ async def _holding_reads(harness: "Harness") -> AsyncIterator[None]:
         await engine.activity()
     finally:
         if engine.alive:
-            await engine.evaluate("background", wrap('globalThis[Symbol.for("orchestrator.releaseReads")]?.()'))
+            await engine.hold_reads(False)
