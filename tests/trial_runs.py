@@ -8,6 +8,7 @@ from functools import cache
 
 import pytest
 
+from tests.explore.errors_only import ERRORS_ONLY
 from tests.support import ENGINES, ROOT, run
 
 TRIALS = ROOT / "tests" / "trials"
@@ -27,7 +28,7 @@ def check_trial(trial, tmp_path):
             row = _batch_of(trial.parent, batched[1])[batched[0]]
             code, report = _EXITS[row["verdict"]], {"extensions": [row]}
         else:
-            ran = run(*_words(wanted), "--json", cwd=copy / wanted.get("inside", ""))
+            ran = run(*_words(wanted), "--json", cwd=copy / wanted.get("inside", ""), **_variables_for(trial.parent))
             code, report = ran.code, ran.json
         assert code == wanted.get("exit", code) != 2, (wanted, report)
         _check_report(wanted, report)
@@ -44,7 +45,12 @@ def _batch_of(group, flags):
     """Each extension's result, by its path in the group."""
     batched = (_batched(trial, wanted) for trial in sorted(group.iterdir()) for wanted in _runs_of(trial))
     paths = dict.fromkeys(path for path, own_flags in filter(None, batched) if own_flags == flags)
-    return {row["path"]: row for row in run("verify", *paths, *flags, "--json", cwd=group).json["extensions"]}
+    ran = run("verify", *paths, *flags, "--json", cwd=group, **_variables_for(group))
+    return {row["path"]: row for row in ran.json["extensions"]}
+
+
+def _variables_for(group):
+    return ERRORS_ONLY if group.name in ("walk", "release") else {}
 
 
 def _runs_of(trial):

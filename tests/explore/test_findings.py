@@ -5,6 +5,7 @@ import json
 import pytest
 from lxml import etree
 
+from tests.explore.errors_only import ERRORS_ONLY
 from tests.support import COUNTER, ENGINES, page, run, write_extension
 
 THREE_BUTTONS = '<button id="a">A</button> <button id="b">B</button> <button id="c">C</button> <p id="out"></p>'
@@ -43,7 +44,7 @@ def explored(top):
         files = {"popup.html": page("popup.js", THREE_BUTTONS), **(OPTIONS if more else {})}
         write_extension(top / name, BACKGROUNDS.get(name), None, popup, files, **more)
     outputs = ["--findings", "found", "--coverage", "lcov.info", "--junit", "junit.xml", "--html", "report.html"]
-    ran = run("verify", *POPUPS, "--explore", "--budget", "120", "--json", *outputs, cwd=top)
+    ran = run("verify", *POPUPS, "--explore", "--budget", "120", "--json", *outputs, cwd=top, **ERRORS_ONLY)
     return {row["path"]: row["engines"] for row in ran.json["extensions"]}
 
 

@@ -6,6 +6,7 @@ import subprocess
 import psutil
 import pytest
 
+from tests.explore.errors_only import ERRORS_ONLY
 from tests.explore.test_rule_moves import with_rules
 from tests.servers import own_server
 from tests.support import ENGINES, PROGRAM, environment, eventually, first_named, page, run, write_extension
@@ -48,7 +49,7 @@ def explored(tmp_path_factory):
     conditions = [{"urlFilter": "||ads.test^"}, {"urlFilter": "||news.test^", "resourceTypes": ["main_frame"]}]
     with_rules(top / "rules", conditions, permissions=["declarativeNetRequest"])
     with_rules(top / "rules-without-hosts", conditions, permissions=["declarativeNetRequestWithHostAccess"])
-    ran = run("verify", *sorted(top.iterdir()), "--explore", "--budget", "120", "--json")
+    ran = run("verify", *sorted(top.iterdir()), "--explore", "--budget", "120", "--json", **ERRORS_ONLY)
     return {row["path"].rpartition("/")[2]: row["engines"] for row in ran.json["extensions"]}
 
 

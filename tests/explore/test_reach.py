@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.explore.errors_only import ERRORS_ONLY
 from tests.support import CASES, ENGINES, page, run, write_extension
 
 pytestmark = pytest.mark.browser
@@ -127,7 +128,7 @@ def explored(tmp_path_factory):
         omnibox={"keyword": "go"},
         commands={"open": {"description": "Open"}},
     )
-    ran = run("verify", *REACHED, "--explore", "--budget", "600", "--json", cwd=top)
+    ran = run("verify", *REACHED, "--explore", "--budget", "600", "--json", cwd=top, **ERRORS_ONLY)
     return {row["path"]: row["engines"] for row in ran.json["extensions"]}
 
 

@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 
+from tests.explore.errors_only import ERRORS_ONLY
 from tests.support import ENGINES, ROOT, run
 
 pytestmark = pytest.mark.browser
@@ -34,7 +35,7 @@ STEPS = {
 @pytest.fixture(scope="module")
 def explored():
     # A slow machine must not end a walk early.
-    ran = run("verify", *RUNS, "--explore", "--budget", "300", "--json", cwd=TRIALS)
+    ran = run("verify", *RUNS, "--explore", "--budget", "300", "--json", cwd=TRIALS, **ERRORS_ONLY)
     return {row["path"]: row for row in ran.json["extensions"]}
 
 

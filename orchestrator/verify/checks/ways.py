@@ -11,9 +11,10 @@ from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.harness.network.site import HOME
 from orchestrator.verify.record.offers import PageControls
 from orchestrator.verify.record.own_actions import LastWait
-from orchestrator.verify.record.trace import Actions, Step, Trace
+from orchestrator.verify.record.trace import Actions, Step, Tasks, Trace
 
 SHOWS_A_PAGE = Navigate | Open | UseTabs | Restart
+_MOST_STEPS = 6
 
 
 def is_wait(step: Step) -> bool:
@@ -56,6 +57,20 @@ def way_to(steps: Sequence[Step], at: int) -> Actions:
         kept |= bringing
         pending += bringing
     return (*there, *(steps[index].action for index in sorted(kept)))
+
+
+def leading_to(trace: Trace, index: int) -> Actions:
+    """That step's action after the few before it, for an effect whose cause is not known. None ahead of exploring."""
+    steps = [step for step in trace.steps[: index + 1] if step.is_exploring and step.is_done][-_MOST_STEPS:]
+    entries = [at for at, step in enumerate(steps) if isinstance(step.action, Navigate | Open)]
+    steps = steps[max(entries, default=0) :]
+    actions = (step.action for step in steps if step.action != PassTime(0))
+    return (*steps[0].task.way_there, *actions) if steps else ()
+
+
+def tasks_up_to(trace: Trace, length: int) -> Tasks:
+    """Those of an experiment that a finding needs. Later ones would leave the state that its last line is about."""
+    return tuple(one for one in trace.tasks[trace.exploring_starts_at : length] if not isinstance(one.action, LastWait))
 
 
 def _is_repeat(earlier: Step, step: Step) -> bool:
