@@ -22,7 +22,8 @@ async function legibility(window, axe, { isPopup, knownText, leastRatio }) {
   const tidy = (text) => text.replace(/\s+/g, " ").trim();
   const textNodeOf = (element) =>
     [...element.childNodes].find((node) => node.nodeType === node.TEXT_NODE && /[\p{L}\p{N}]/u.test(node.data));
-  const isField = (element) => element.matches("textarea, input:is(:not([type]), [type=text], [type=number])");
+  const isField = ({ localName, type }) =>
+    localName === "textarea" || (localName === "input" && /^(text|number)$/.test(type));
   const textOf = (element) => tidy(isField(element) ? element.value : (textNodeOf(element)?.data ?? ""));
   const fault = (kind, element, detail) => ({ kind, element: nameOf(element), detail: detail.slice(0, 60) });
 

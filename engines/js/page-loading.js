@@ -36,7 +36,7 @@ function pageLoading(window, { matches }) {
     const roots = [document, ...elements.map((one) => one.shadowRoot).filter(Boolean)];
     const everything = [...new Set([...elements, ...roots.slice(1).flatMap((root) => [...matches(root, "*")])])];
     const { selectorOf } = pageSelectors(window, roots, () => false);
-    const shown = (selector) => everything.filter((one) => one.matches(selector) && isShown(one)).slice(0, MOST);
+    const shown = (selector) => [...matches(document, selector)].filter(isShown).slice(0, MOST);
 
     const texts = everything.flatMap((element) => {
       const own = [...element.childNodes].filter((node) => node.nodeType === node.TEXT_NODE);

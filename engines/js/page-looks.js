@@ -78,9 +78,8 @@ function pageLooks(window, { matches }) {
 
   // The elements on show, with those that are the same in kind, place and text counted together.
   function copies() {
-    const shown = [...matches(document, "*")]
-      .slice(0, MOST_ELEMENTS)
-      .filter((element) => element.checkVisibility({ visibilityProperty: true }));
+    const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+    const shown = [...matches(document, "*")].slice(0, MOST_ELEMENTS).filter(isShown);
     const [groups, totals] = [new Map(), new Map()];
     for (const element of shown) {
       const text = (element.shadowRoot ?? element).textContent.trim().slice(0, 80);
@@ -89,7 +88,7 @@ function pageLooks(window, { matches }) {
       const [kind, parent] = [kindOf(element), element.parentElement ? kindOf(element.parentElement) : ""];
       const selector = /[.#]/.test(kind) || !parent ? kind : `${parent}>${kind}`;
       const key = JSON.stringify([parent, kind, text]);
-      if (!totals.has(selector)) totals.set(selector, shown.filter((one) => one.matches(selector)).length);
+      if (!totals.has(selector)) totals.set(selector, [...matches(document, selector)].filter(isShown).length);
       if (!groups.has(key)) {
         const isRow =
           Boolean(element.closest("tr, [role=listitem], [role=row], [role=log]")) || element.localName === "li";

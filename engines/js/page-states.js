@@ -11,7 +11,7 @@ function pageStates({ document }, { has, matches, text, isPassword }) {
       const chosen = [...element.selectedOptions].flatMap(({ value, label }) => [value, label]);
       return chosen.length ? chosen : [""];
     }
-    if (element.matches("input, textarea")) return [element.value];
+    if (/^(input|textarea)$/.test(element.localName)) return [element.value];
     return element.isContentEditable ? [text(element)] : [];
   }
 

@@ -42,7 +42,7 @@ function pageWords(window) {
     const named = ATTRIBUTES.map((name) => (name === "href" ? "a[href]" : `[${name}]`));
     for (const element of root.querySelectorAll(`input, textarea, ${named.join()}`)) {
       const parts = ATTRIBUTES.map((name) => [name, element.getAttribute(name)]);
-      if (element.matches("input, textarea") && !SHOWS_NO_VALUE.test(element.type))
+      if (/^(input|textarea)$/.test(element.localName) && !SHOWS_NO_VALUE.test(element.type))
         parts.push(["value", element.value]);
       for (const [part, text] of parts) if (holds(text) && sight.isSeen(element)) add(element, part, text);
     }

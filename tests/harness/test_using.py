@@ -99,7 +99,7 @@ SCENARIOS = {
     "legibility": """
         preview-open options
         expect-readable
-        preview-eval "document.body.innerHTML = '<p style=color:#aaa>Pale<p hidden style=color:#fff>Gone<p><button disabled style=color:#eee>Off'"
+        preview-eval "document.body.innerHTML = '<form><input name=matches></form><p style=color:#aaa>Pale<p hidden style=color:#fff>Gone<p><button disabled style=color:#eee>Off'"
         expect-readable
         preview-eval "document.body.innerHTML = '<p style=color:#eee>Faint'"
         ! expectation-failed expect-readable --timeout 0

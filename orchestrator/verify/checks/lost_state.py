@@ -32,7 +32,7 @@ _ADVICE = (
 _ONE_MORE_START = Task(Suspend()), Task(WakeBackground(), look=Look.EFFECTS)
 _CLOCK_OR_ID = re.compile(
     r"\d{4}-\d\d-\d\dT[\d:.Z+-]+|\d+:\d\d(:\d\d)?|\b[0-9a-f]{8}-[0-9a-f-]{27}|\b(?=[a-z]*\d)[a-z\d]{8,}\b|\d*\.\d{3,}"
-    r"|\b[\d.]+ ?(ms|s|secs?|seconds?|mins?|minutes?)\b"
+    r"|\b[\d.]+ ?(ms|s|secs?|seconds?|mins?|minutes?)\b|\w+-extension://[\w-]+|\b[a-p]{32}\b"
 )
 _OF_A_CACHE = re.compile(r"cache", re.IGNORECASE)
 _A_DURATION = re.compile(r"(?i:elapsed|duration|uptime|took|latency)|Ms$|_ms$")
@@ -165,7 +165,9 @@ def _expectation(found: Mismatch, awake: Observed, stopped: Observed) -> Expecta
     kind, _, rest = found.where.partition(".")
     if kind == "controls":
         held = awake[kind][rest]
-        return ExpectChecked(rest, absent=not held) if isinstance(held, bool) else ExpectValue(rest, held)
+        if isinstance(held, bool):
+            return ExpectChecked(rest, absent=not held)
+        return None if VARIES in held else ExpectValue(rest, held)
     if expectation := expectation_for(found):
         return expectation
     # A list whose rows hold clocks: one value of a row will do.
