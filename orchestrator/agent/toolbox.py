@@ -36,8 +36,8 @@ _FOOTER_TOKENS = 50
 # All the tools would fill half of a smaller context. What these do can also be had from `verify`, or in a scenario.
 _ROOMY_CONTEXT = 32_000
 _ONLY_IN_A_ROOMY_CONTEXT = re.compile(
-    r"(preview-)?firefox|expect-.+|preview-(press|hover|scroll|drag|select|upload|dialogs|tab|route"
-    r"|alarm|notification|omnibox|change|restart|reset|update)"
+    r"(preview-)?firefox|checks|expect-.+|preview-(press|hover|scroll|drag|select|upload|dialogs|tab|route"
+    r"|alarm|notification|omnibox|change|restart|reset|update|burst|fill-sync)"
 )
 
 

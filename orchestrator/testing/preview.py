@@ -158,7 +158,7 @@ class Preview:
     def burst(self, events: bursts.Events, count: int, *, url: str | None = None) -> None:
         self._do(bursts.Burst, events=events, count=count, url=url)
 
-    def fill(self, key: str | None = None) -> None:
+    def fill_sync(self, key: str | None = None) -> None:
         """Copy the entries at `key` in `storage.sync` until its quota is nearly met."""
         self._do(filling.FillSync, key=key)
 

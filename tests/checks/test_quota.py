@@ -47,7 +47,7 @@ def test_a_list_that_nothing_caps_is_told_after_how_many_uses():
     while bytes_of(stored := {"sites": listed(stored, "site-1.example.com")}) <= 8192:
         uses += 1
     assert int(found.note.message.split()[-2]) == pytest.approx(uses, abs=5)
-    assert "preview-fill sites" in lines_of(found) and "--absent --at-least" in lines_of(found)[-1]
+    assert "preview-fill-sync sites" in lines_of(found) and "--absent --at-least" in lines_of(found)[-1]
     assert found_by(CHECK, extension, found.guesses[0])[0].note == found.note
 
 

@@ -5,7 +5,7 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.actions.triggers import PressButton
 from orchestrator.verify.checks import repeated_effect
 from orchestrator.verify.checks.check import Runs
-from orchestrator.verify.checks.repetitions import BACK, WAKE, experiments
+from orchestrator.verify.checks.support.repetitions import BACK, WAKE, experiments
 from orchestrator.verify.record.host_page import HostSigns
 from orchestrator.verify.record.measuring import Linger
 from orchestrator.verify.record.offers import Offers

@@ -11,8 +11,8 @@ from orchestrator.harness.problems import Problems
 from orchestrator.notes import Note
 from orchestrator.verify.checks import errors
 from orchestrator.verify.checks.check import Level, Runs
-from orchestrator.verify.checks.made_up import minding_what_is_made_up
 from orchestrator.verify.checks.stuck import CHECK
+from orchestrator.verify.checks.support.made_up import minding_what_is_made_up
 from orchestrator.verify.record.loading import Loading, Sign, signs_among
 from orchestrator.verify.record.trace import Observation, Source, Step, Task, Trace
 from tests.checks.played import BROWSER, experiments_after, found_after, found_by, lines_of

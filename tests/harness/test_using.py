@@ -91,7 +91,7 @@ SCENARIOS = {
         ! expectation-failed expect-storage sync list* --at-least 3 --timeout 0
         ! expectation-failed expect-storage list* --at-least 3 --if-set --timeout 0
         expect-storage other* --at-least 3 --if-set
-        preview-fill list7
+        preview-fill-sync list7
         expect-storage list7 --at-least 1000
         expect-effect #dark
         ! expectation-failed expect-effect text=Go on

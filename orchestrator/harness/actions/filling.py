@@ -33,7 +33,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d:\d\d")
 class FillSync(Action[Done]):
     """Copy the entries of a list or an object in storage.sync until its quota is nearly met."""
 
-    command = "preview-fill"
+    command = "preview-fill-sync"
     group = BROWSER
 
     key: Annotated[

@@ -6,7 +6,7 @@ from engines.loops import Loop
 from orchestrator.harness.actions.expecting_effects import LOOP_SENTENCES, ExpectIdle
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs
-from orchestrator.verify.checks.ways import leading_to
+from orchestrator.verify.checks.support.ways import leading_to
 from orchestrator.verify.confirm.shortening import storing_actions
 from orchestrator.verify.record.measuring import FollowLoops
 from orchestrator.verify.record.trace import Task, Tasks, Trace, exploring_tasks

@@ -13,7 +13,7 @@ from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
-from orchestrator.verify.checks.ways import main_page, page_before, uses, way_to
+from orchestrator.verify.checks.support.ways import main_page, page_before, uses, way_to
 from orchestrator.verify.record.control_trial import Reaction, TryControl
 from orchestrator.verify.record.offers import PageControls
 from orchestrator.verify.record.trace import Actions, Step, Task, Tasks, Trace, exploring_tasks

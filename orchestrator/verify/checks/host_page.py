@@ -15,9 +15,9 @@ from orchestrator.harness.actions.showing import Navigate, UseTabs
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs
-from orchestrator.verify.checks.leaked_styles import leaks, may_leak
-from orchestrator.verify.checks.ways import leading_to, tasks_up_to
-from orchestrator.verify.checks.without_extension import counterparts, without_extension
+from orchestrator.verify.checks.support.leaked_styles import leaks, may_leak
+from orchestrator.verify.checks.support.ways import leading_to, tasks_up_to
+from orchestrator.verify.checks.support.without_extension import counterparts, without_extension
 from orchestrator.verify.record.host_page import HostReading
 from orchestrator.verify.record.measuring import Linger, TimeScripts
 from orchestrator.verify.record.trace import Look, Step, Task, Tasks, Trace, exploring_tasks

@@ -16,7 +16,7 @@ from orchestrator.harness.network.site import HOME, anywhere_on
 from orchestrator.harness.stored_values import amount_of, parts_of
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, runs_to_rule_out_chance
-from orchestrator.verify.checks.ways import main_page, tasks_up_to, uses, way_to
+from orchestrator.verify.checks.support.ways import main_page, tasks_up_to, uses, way_to
 from orchestrator.verify.record.storage_calls import STORAGE_CALL, StorageCall, StorageCalls
 from orchestrator.verify.record.trace import Look, Step, Tasks, Trace, exploring_tasks
 

@@ -18,7 +18,7 @@ from orchestrator.harness.network.site import HOME, anywhere_on
 from orchestrator.harness.stored_values import SYNC_BYTES, SYNC_BYTES_PER_ITEM, SYNC_ITEMS, Path, bytes_of, parts_of
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
-from orchestrator.verify.checks.ways import main_page, page_before, uses, way_to
+from orchestrator.verify.checks.support.ways import main_page, page_before, uses, way_to
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.rule_trial import TryRule
 from orchestrator.verify.record.trace import Actions, Look, Step, Tasks, Trace, exploring_tasks

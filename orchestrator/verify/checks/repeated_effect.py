@@ -20,9 +20,9 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.amounts import LISTENERS, MENU_ITEMS, REQUESTS, TABS
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs
-from orchestrator.verify.checks.repetitions import BACK, WAKE, Presses, experiments
-from orchestrator.verify.checks.ways import tasks_up_to
-from orchestrator.verify.checks.without_extension import without_extension
+from orchestrator.verify.checks.support.repetitions import BACK, WAKE, Presses, experiments
+from orchestrator.verify.checks.support.ways import tasks_up_to
+from orchestrator.verify.checks.support.without_extension import without_extension
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.tally import Tally
 from orchestrator.verify.record.trace import Look, Trace

@@ -19,8 +19,8 @@ from orchestrator.harness.network.traffic import Request
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, runs_to_rule_out_chance
-from orchestrator.verify.checks.made_up import is_made_up_route
-from orchestrator.verify.checks.ways import SHOWS_A_PAGE, is_wait, main_page, uses, way_to
+from orchestrator.verify.checks.support.made_up import is_made_up_route
+from orchestrator.verify.checks.support.ways import SHOWS_A_PAGE, is_wait, main_page, uses, way_to
 from orchestrator.verify.confirm.shortening import storing_actions
 from orchestrator.verify.record.loading import Loading, Sign
 from orchestrator.verify.record.offers import without_numbers

@@ -11,7 +11,7 @@ from orchestrator.browsers import Browser
 from orchestrator.verify.checks import differences, errors, unfinished_steps
 from orchestrator.verify.checks.all import CHECKS
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, no_probes
-from orchestrator.verify.checks.made_up import minding_what_is_made_up, plain_keys
+from orchestrator.verify.checks.support.made_up import minding_what_is_made_up, plain_keys
 from orchestrator.verify.compare.values import Mismatch
 from orchestrator.verify.confirm.case import Case, as_replay
 from orchestrator.verify.confirm.replayer import OutOfTime, Replayer, all_or_first_failure

@@ -9,7 +9,7 @@ from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.actions.state import ListErrors
 from orchestrator.notes import Note, distinct
 from orchestrator.verify.checks.check import Finding, Level
-from orchestrator.verify.checks.made_up import plain_keys
+from orchestrator.verify.checks.support.made_up import plain_keys
 from orchestrator.verify.compare.differing import with_difference
 from orchestrator.verify.confirm.case import Case
 from orchestrator.verify.record.own_actions import OpenSurface, UpdateTo

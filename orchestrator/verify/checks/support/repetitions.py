@@ -11,7 +11,7 @@ from orchestrator.harness.actions.interacting import Click, Evaluate, Press
 from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.harness.actions.triggers import ChooseMenuItem, FireAlarm, FireCommand, PressButton
-from orchestrator.verify.checks.ways import leading_to
+from orchestrator.verify.checks.support.ways import leading_to
 from orchestrator.verify.record.measuring import Linger
 from orchestrator.verify.record.trace import Actions, Step, Task, Tasks, Trace, exploring_tasks
 
