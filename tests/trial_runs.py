@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from functools import cache
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -45,7 +46,10 @@ def _batch_of(group, flags):
     """Each extension's result, by its path in the group."""
     batched = (_batched(trial, wanted) for trial in sorted(group.iterdir()) for wanted in _runs_of(trial))
     paths = dict.fromkeys(path for path, own_flags in filter(None, batched) if own_flags == flags)
-    ran = run("verify", *paths, *flags, "--json", cwd=group, **_variables_for(group))
+    with TemporaryDirectory() as scratch:
+        # A report replays each finding once more, beside the run that its check compares.
+        report = ["--html", f"{scratch}/report.html"] if group.name == "silent" else []
+        ran = run("verify", *paths, *flags, *report, "--json", cwd=group, **_variables_for(group))
     return {row["path"]: row for row in ran.json["extensions"]}
 
 

@@ -14,6 +14,7 @@ KINDS = {check.name for check in SILENT_CHECKS}
 def test_the_fault_is_found_once_and_its_steps_pass_only_when_it_is_mended(tmp_path, trial):
     check_trial(trial, tmp_path)
     results = explored_in(trial, "ext")["engines"]
+    assert [one for own in results.values() for one in own["errors"] if one["doubt"]] == []
     found = [[one for one in (*own["errors"], *own["warnings"]) if one["kind"] in KINDS] for own in results.values()]
     assert list(map(len, found)) == [1] * len(ENGINES), found
     steps = [f"--step={line}" for line in found[0][0]["steps"]]

@@ -27,7 +27,8 @@ def with_cases(
     for case, consequences in kept.items():
         found, note = case.found, case.found.note
         also = f"It also shows in {', '.join(consequences)}." if consequences else None
-        explanation = " ".join(filter(None, [note.explanation, also, case.remark])) or None
+        named = f"The check is {case.check.name}." if case.check.finds else None
+        explanation = " ".join(filter(None, [note.explanation, also, case.remark, named])) or None
         hide = found.traces[0].passwords.hide
         note = replace(
             note,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
+from orchestrator.harness.actions.clock import PassTime
 from orchestrator.json_values import ABSENT, quoted
 from orchestrator.verify.compare.observed import Observed
 from orchestrator.verify.record.own_actions import LastWait
@@ -19,11 +20,12 @@ def timeline_of(trace: Trace, source: Source) -> tuple[StepSeen, ...]:
     """The steps of that source. What the wait at the trace's end has brought counts for the step before it."""
     shown, before = [], dict[str, Any]()
     hide, steps = trace.passwords.hide, list(trace.steps)
-    if isinstance(steps[-1].action, LastWait):
-        wait = steps.pop().seen
+    # A run that a check compares may go on after that wait.
+    if end := next((at for at, step in enumerate(steps) if isinstance(step.action, LastWait)), None):
+        wait, steps = steps[end].seen, steps[:end]
         steps[-1] = replace(steps[-1], seen=replace(wait, errors=(*steps[-1].seen.errors, *wait.errors)))
     for step in steps:
-        if step.task.source is source:
+        if step.task.source is source and not (step.is_exploring and step.action == PassTime(0)):
             changes = [replace(one, before=hide(one.before), after=hide(one.after)) for one in _changes(before, step)]
             failure = None if step.is_done else step.reason
             picture, number = step.seen.screenshot, step.task.line_number
