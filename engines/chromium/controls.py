@@ -1,6 +1,7 @@
 """Chromium outside its pages. No input reaches its own window, so some events are sent to the listeners directly."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -144,6 +145,7 @@ class ChromiumControls:
         return "no input reaches Chromium's notifications"
 
     async def tabs(self) -> list[Tab]:
+        await self._note_side_panels()
         async with self.reloads.asking(self.patience, "Chromium"):
             listed = (await self.connection.send("Target.getTargets"))["targetInfos"]
         # A title's change is not always announced.
@@ -154,10 +156,25 @@ class ChromiumControls:
             if tab.id in now
         ]
 
+    async def _note_side_panels(self) -> None:
+        """DevTools lists one that the extension has opened as it lists a tab."""
+        observer, known = self.installer.installed.observer, self.open_tabs.side_panels
+        known &= {target for target in known if not target.closed}
+        own = [tab for tab in self._tabs() if observer.owns(tab.url) and tab is not self.open_tabs.host]
+        if own and "sidePanel" in observer.package.manifest.get("permissions", []):
+            shown = self.open_tabs.shown if observer.opened == "side-panel" else None
+            unexplained = Counter(await self._ask("viewUrls", "SIDE_PANEL"))
+            unexplained.subtract(target.url for target in {*known, *([shown.target] if shown else [])})
+            for target in reversed(own):
+                if unexplained[target.url] > 0:
+                    unexplained[target.url] -= 1
+                    known.add(target)
+
     def _tabs(self) -> list[Target]:
         observer, shown = self.installer.installed.observer, self.open_tabs.shown
         outside = [
             self.manager.target,
+            *self.open_tabs.side_panels,
             *([shown.target] if shown and observer.opened in ("popup", "side-panel") else []),
         ]
         return [

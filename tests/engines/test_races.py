@@ -10,7 +10,7 @@ from engines.base import Presence
 from engines.chromium.helpers import HelperPage
 from engines.keyboard import parse_key
 from tests.engines.conftest import PATIENCE, started
-from tests.support import CASES, environment, write_extension
+from tests.support import CASES, environment, eventually, write_extension
 
 pytestmark = pytest.mark.browser
 
@@ -156,3 +156,17 @@ def test_a_notification_that_is_closed_as_it_appears_tells_its_listener_once(bro
         browser.value("background", f"await show('{name}')")
         browser.wait(browser.engine.controls.use_notification(name, "close", 0))
     assert browser.stored() == {"closed": list("abc")}
+
+
+def test_a_side_panel_that_the_extension_has_opened_is_no_tab(tmp_path):
+    opens = "chrome.commands.onCommand.addListener((_, tab) => chrome.sidePanel.open({tabId: tab.id}));"
+    manifest = {"side_panel": {"default_path": "panel.html"}, "commands": {"open": {"description": "Open"}}}
+    files = {"panel.html": "<!doctype html><p>Panel</p>"}
+    with started("chromium", environment()) as browser:
+        browser.load(write_extension(tmp_path / "opens", opens, files=files, permissions=["sidePanel"], **manifest))
+        before = browser.wait(browser.engine.controls.tabs())
+        browser.wait(browser.engine.controls.press_shortcut("open"))
+        panels = "(await chrome.runtime.getContexts({contextTypes: ['SIDE_PANEL']})).length"
+        eventually(lambda: browser.value("background", panels))
+        browser.settle()
+        assert browser.wait(browser.engine.controls.tabs()) == before
