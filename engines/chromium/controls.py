@@ -145,7 +145,7 @@ class ChromiumControls:
         return "no input reaches Chromium's notifications"
 
     async def tabs(self) -> list[Tab]:
-        await self._note_side_panels()
+        await self._note_widgets()
         async with self.reloads.asking(self.patience, "Chromium"):
             listed = (await self.connection.send("Target.getTargets"))["targetInfos"]
         # A title's change is not always announced.
@@ -156,15 +156,15 @@ class ChromiumControls:
             if tab.id in now
         ]
 
-    async def _note_side_panels(self) -> None:
-        """DevTools lists one that the extension has opened as it lists a tab."""
-        observer, known = self.installer.installed.observer, self.open_tabs.side_panels
-        known &= {target for target in known if not target.closed}
-        own = [tab for tab in self._tabs() if observer.owns(tab.url) and tab is not self.open_tabs.host]
-        if own and "sidePanel" in observer.package.manifest.get("permissions", []):
-            shown = self.open_tabs.shown if observer.opened == "side-panel" else None
-            unexplained = Counter(await self._ask("viewUrls", "SIDE_PANEL"))
-            unexplained.subtract(target.url for target in {*known, *([shown.target] if shown else [])})
+    async def _note_widgets(self) -> None:
+        """DevTools lists a popup or a side panel that the extension has opened as it lists a tab."""
+        observer, known, shown = self.installer.installed.observer, self.open_tabs.widgets, self.open_tabs.shown
+        known -= {target for target in known if target.closed}
+        ours = {self.open_tabs.host, *([shown.target] if shown else [])}
+        if own := [tab for tab in self._tabs() if observer.owns(tab.url) and tab not in ours]:
+            unexplained = Counter(await self._ask("viewUrls", "POPUP", "SIDE_PANEL"))
+            is_widget_shown = shown and observer.opened in ("popup", "side-panel")
+            unexplained.subtract(one.url for one in {*known, *([shown.target] if shown and is_widget_shown else [])})
             for target in reversed(own):
                 if unexplained[target.url] > 0:
                     unexplained[target.url] -= 1
@@ -174,7 +174,7 @@ class ChromiumControls:
         observer, shown = self.installer.installed.observer, self.open_tabs.shown
         outside = [
             self.manager.target,
-            *self.open_tabs.side_panels,
+            *self.open_tabs.widgets,
             *([shown.target] if shown and observer.opened in ("popup", "side-panel") else []),
         ]
         return [

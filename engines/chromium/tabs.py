@@ -17,8 +17,8 @@ class Tabs:
     def __init__(self, connection: Connection, host: Target, manager: Target) -> None:
         self.host = host
         self.shown: Shown | None = None
-        self.side_panels: set[Target] = set()
-        """Those that the extension has opened."""
+        self.widgets: set[Target] = set()
+        """The popups and side panels that the extension has opened."""
         self._connection = connection
         self._manager = manager
         self.web_origins: set[str] = set()

@@ -158,15 +158,15 @@ def test_a_notification_that_is_closed_as_it_appears_tells_its_listener_once(bro
     assert browser.stored() == {"closed": list("abc")}
 
 
-def test_a_side_panel_that_the_extension_has_opened_is_no_tab(tmp_path):
-    opens = "chrome.commands.onCommand.addListener((_, tab) => chrome.sidePanel.open({tabId: tab.id}));"
-    manifest = {"side_panel": {"default_path": "panel.html"}, "commands": {"open": {"description": "Open"}}}
-    files = {"panel.html": "<!doctype html><p>Panel</p>"}
+@pytest.mark.parametrize(("call", "kind"), [("sidePanel.open({tabId})", "SIDE_PANEL"), ("action.openPopup()", "POPUP")])
+def test_a_popup_or_side_panel_that_the_extension_has_opened_is_no_tab(tmp_path, call, kind):
+    opens = f"chrome.commands.onCommand.addListener((_, {{id: tabId}}) => chrome.{call});"
+    manifest = {"side_panel": {"default_path": "popup.html"}, "commands": {"open": {"description": "Open"}}}
     with started("chromium", environment()) as browser:
-        browser.load(write_extension(tmp_path / "opens", opens, files=files, permissions=["sidePanel"], **manifest))
+        browser.load(write_extension(tmp_path / "opens", opens, popup="", permissions=["sidePanel"], **manifest))
         before = browser.wait(browser.engine.controls.tabs())
         browser.wait(browser.engine.controls.press_shortcut("open"))
-        panels = "(await chrome.runtime.getContexts({contextTypes: ['SIDE_PANEL']})).length"
-        eventually(lambda: browser.value("background", panels))
+        views = f"(await chrome.runtime.getContexts({{contextTypes: ['{kind}']}})).length"
+        eventually(lambda: browser.value("background", views))
         browser.settle()
         assert browser.wait(browser.engine.controls.tabs()) == before

@@ -75,8 +75,8 @@ function browserHelpers() {
 
     activeTab,
     permissionWarnings: (manifest) => chrome.management.getPermissionWarningsByManifest(manifest),
-    viewUrls: async (type) =>
-      (await chrome.runtime.getContexts({ contextTypes: [type] })).map((one) => one.documentUrl),
+    viewUrls: async (...contextTypes) =>
+      (await chrome.runtime.getContexts({ contextTypes })).map((one) => one.documentUrl),
     badge: async () => (await chrome.action?.getBadgeText({ tabId: (await activeTab())?.id })) ?? "",
     alarms: async () => ((await chrome.alarms?.getAll()) ?? []).map(({ name }) => name),
     // An unpacked extension's alarm may be due at once.

@@ -87,6 +87,13 @@ class Cases:
             if self._know(check, [explored.browser], found.keys, is_certain=_is_certain(found)):
                 self.all.append(Case(check, found, self._replayer, self._settle, is_experiment=True))
 
+    async def confirm_errors(self) -> None:
+        """Ahead of the experiments, which could leave them no time."""
+        gravest = [case for case in self.all if case.found.level is Level.ERROR]
+        with suppress(OutOfTime):
+            await self._for_each(partial(Case.confirm, thoroughly=False), gravest)
+            await self._for_each(Case.shorten, gravest)
+
     async def confirm(self) -> None:
         """Those of one browser come first, side by side. What a replay shows by the way is a finding too."""
         handled = 0
