@@ -11,7 +11,7 @@ CTRL_C, CTRL_D, CTRL_U, TAB, UP = "\x03", "\x04", "\x15", "\t", "\x1b[A"
 
 
 class Terminal:
-    def __init__(self, folder, rows=200, columns=110, **variables):
+    def __init__(self, folder, rows=300, columns=110, **variables):
         self.screen = pyte.Screen(columns, rows)
         self._stream = pyte.ByteStream(self.screen)
         self.received = b""

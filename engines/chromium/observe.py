@@ -111,7 +111,7 @@ class Observer:
             if message in seen or not message.startswith(_FATAL) or any(_same_error(message, other) for other in seen):
                 continue
             context = error["contextUrl"]
-            source = self.package.surface_at(context, self.opened) if self.owns(context) else GUEST
+            source = self.package.surface_at(context, self.opened) if self.owns(context) or not context else GUEST
             frames = [(frame["url"], frame["lineNumber"], frame["columnNumber"]) for frame in error["stackTrace"]]
             place = self._place(None, BACKGROUND if error.get("isServiceWorker") else source, frames)
             self._add(time.time(), place, "uncaught", message)
@@ -225,6 +225,9 @@ class Observer:
         page = target.url if target and source == GUEST else None
         for url, line, column in frames:
             if self.owns(url) and (file := file_of(url)) != PRELUDE_FILE:
+                # A new popup or Web Worker may report before it has an address. No content script runs in either.
+                if source == GUEST and target and (target.is_web_worker or not target.url):
+                    source, page = self.package.surface_at(url, self.opened), None
                 if line == 1 and column:
                     column = max(column - self.first_line_shifts.get(file, 0), 1)
                 return Place(source, file, line, column, page)
