@@ -18,9 +18,15 @@ function watchActivity() {
   let ids = 0;
   let usedRandomness = false;
 
+  // In a Firefox content script, assigning to a function of the web's would make it read-only.
+  function replace(owner, name, value) {
+    if (scope === globalThis) owner[name] = value;
+    else Object.defineProperty(owner, name, { value, writable: true, configurable: true });
+  }
+
   // biome-ignore-start lint/correctness/noUndeclaredVariables: the files are joined.
   const clock = movableClock(scope);
-  const loops = watchLoops(scope, clock.isMovable);
+  const loops = watchLoops(scope, clock.isMovable, replace);
   const longestBlock = watchBlocks(scope, clock.realTime);
   // biome-ignore-end lint/correctness/noUndeclaredVariables: the files are joined.
 
@@ -63,7 +69,7 @@ function watchActivity() {
     },
 
     intercept(owner, name, apply) {
-      if (typeof owner?.[name] === "function") owner[name] = new Proxy(owner[name], { apply });
+      if (typeof owner?.[name] === "function") replace(owner, name, new Proxy(owner[name], { apply }));
     },
   };
   // biome-ignore-start lint/correctness/noUndeclaredVariables: the files are joined.

@@ -1,7 +1,7 @@
 // Counts the rounds of work that the extension causes for itself. A round starts when an observer or a listener is
 // called, and lasts through the timers and calls that follow from it. engines/loops.py judges the counts.
 // biome-ignore lint/correctness/noUnusedVariables: activity.js calls it.
-function watchLoops(scope, hasOwnGlobals) {
+function watchLoops(scope, hasOwnGlobals, replace) {
   const [MUTATIONS, EVENTS] = ["mutations", "events"];
   // A longer timer, or a longer chain of timers, is a poll or a clock. The shorter ones debounce.
   const LONGEST_DELAY_MS = { [MUTATIONS]: 5000, [EVENTS]: 999 };
@@ -80,7 +80,7 @@ function watchLoops(scope, hasOwnGlobals) {
         return Reflect.construct(Observer, args, newTarget === watched ? Observer : newTarget);
       },
     });
-    scope.MutationObserver = watched;
+    replace(scope, "MutationObserver", watched);
   }
 
   return {

@@ -219,6 +219,7 @@ HARMLESS = {
     "listener-returns-a-function": {"background": ON_INSTALL + "() => () => {});"},
     "popup-closes-itself": {"popup": "window.close();"},
     "popup-alerts": {"popup": "alert('hi'); confirm('sure?');"},
+    "content-replaces-globals": {"content": "(() => { 'use strict'; MutationObserver = MutationObserver; fetch = fetch; setTimeout = setTimeout; })();"},
     "content-alerts": {"content": "alert('hi'); addEventListener('beforeunload', (e) => e.preventDefault());"},
     "popup-image-missing": {"popup": "", "files": {"popup.html": page("popup.js", '<p>x<img src="gone.png">')}},
     "popup-switched-off": {"background": "chrome.action.disable();", "popup": ""},
@@ -304,7 +305,7 @@ TOGETHER = [
     # Harmless ones. Code that silences rejections, or ends a page early, is joined with nothing that it would hide.
     [
         "caught", "checked-last-error", "handled-late", "caught-blocked-fetch", "console-error", "listener-returns-a-function",
-        "cleared-timer", "sees-its-own-manifest", "content-alerts",
+        "cleared-timer", "sees-its-own-manifest", "content-alerts", "content-replaces-globals",
         "caught-eval-probe", "synchronous-request", "popup-alerts", "fetches-its-own-html",
     ],
     ["rejection-silenced", "content-for-files-too", "popup-image-missing"],
