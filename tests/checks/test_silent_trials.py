@@ -9,6 +9,8 @@ from tests.trial_runs import TRIALS, check_trial, explored_in, trials_in
 KINDS = {check.name for check in SILENT_CHECKS}
 
 
+# The first of these explores every pair.
+@pytest.mark.timeout(2400)
 @pytest.mark.browser
 @pytest.mark.parametrize("trial", trials_in("silent"))
 def test_the_fault_is_found_once_and_its_steps_pass_only_when_it_is_mended(tmp_path, trial):
