@@ -8,7 +8,7 @@ declare var browser: Untyped;
 
 // From engines/js/timers.js and web-work.js, which are joined to the script that calls them.
 declare function movableClock(scope: Untyped): Untyped;
-declare function watchLoops(scope: Untyped, hasOwnGlobals: boolean): Untyped;
+declare function watchLoops(scope: Untyped, hasOwnGlobals: boolean, replace: Untyped): Untyped;
 declare function watchBlocks(scope: Untyped, now: () => number): () => number;
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
