@@ -17,7 +17,7 @@ from orchestrator.errors import BuildError, Refusal, as_refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome, Snapshot
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.rules import Network
+from orchestrator.harness.network.rules import Network, suite_answers
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.process import BrowserProcess, Surroundings
 from orchestrator.harness.uids import Uids
@@ -183,6 +183,7 @@ class Preview:
         act: Callable[[LiveBrowser], Awaitable[T]],
     ) -> ByBrowser[T]:
         self.settings, self.env = replace(settings, engine="both"), env
+        self.network = replace(self.network, suite=suite_answers(self.workspace))
         surroundings = Surroundings(self.workspace, {**os.environ, **env}, self.network, self.headed)
         digest = next((build.source.digest for build in builds.values()), "")
 

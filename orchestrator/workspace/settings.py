@@ -16,6 +16,7 @@ from orchestrator.errors import UsageError
 SETTINGS_FILE = "orchestrator.toml"
 VARIABLE_PREFIX = "ORCHESTRATOR_"
 PATTERN_LISTS = ("exclude", "include")
+SUITE_KEYS = ("scenarios", "baseline", "har", "pages", "routes")
 _SIZE_LIMIT = 1_000_000
 
 Surface = Literal["popup", "options", "side-panel", "devtools", "newtab", "history", "bookmarks"]
@@ -122,16 +123,21 @@ def pattern_lists(table: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
     return lists
 
 
+def is_setting(key: str) -> bool:
+    return key.replace("-", "_") in (*_READERS, *PATTERN_LISTS, *SUITE_KEYS)
+
+
 def _read_file(path: Path) -> dict[str, Any]:
-    """`[build]`, `exclude` and `include` are the project's, and are read where it is built."""
+    """`[build]`, `exclude` and `include` are read where the project is built, and the suite where it is run."""
     whole = read_toml(path)
     pattern_lists(whole)
-    table = {name.replace("-", "_"): value for name, value in whole.items() if name not in ("build", *PATTERN_LISTS)}
+    read_elsewhere = ("build", *PATTERN_LISTS, *SUITE_KEYS)
+    table = {name.replace("-", "_"): value for name, value in whole.items() if name not in read_elsewhere}
     for name in table.keys() - _READERS.keys():
         if name in _NEVER_IN_A_FILE:
             reason = "a project's files can neither name a program nor open the network; use a flag or a variable"
         else:
-            names = [*_READERS, *PATTERN_LISTS]
+            names = [*_READERS, *PATTERN_LISTS, *SUITE_KEYS]
             close = difflib.get_close_matches(name, names, n=1)
             reason = f"did you mean {close[0]}" if close else f"the settings are {', '.join(names)}"
         raise UsageError("bad-setting", f"{SETTINGS_FILE} cannot set {name!r}: {reason}.")

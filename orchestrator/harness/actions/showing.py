@@ -102,7 +102,7 @@ class Navigate(Action[Done]):
 
     def network_after(self, network: Network, workspace: Path) -> Network:
         without_old_page = network if self.fixture is None else replace(network, page=None)
-        return without_old_page.updated(self.network.read(workspace), forget=self.offline)
+        return without_old_page.updated(self.network.without_suite(workspace), forget=self.offline)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         await harness.close_surface()

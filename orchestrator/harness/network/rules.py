@@ -52,17 +52,34 @@ def url_pattern(written: str) -> str:
 
 
 @dataclass(frozen=True)
+class SuiteAnswers:
+    """What orchestrator.toml has the browsers find on the web."""
+
+    recordings: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
 class Network:
+    """Every field but `suite` is from a flag."""
+
     page: Path | None = None
     routes: tuple[Route, ...] = ()
     allowed_hosts: tuple[str, ...] = ()
     online: bool = False
     locale: str | None = None
     color_scheme: str | None = None
+    har: tuple[Path, ...] = ()
+    suite: SuiteAnswers = SuiteAnswers()
+
+    @property
+    def recordings(self) -> tuple[Path, ...]:
+        """The HAR files to replay. `--har` replaces the suite's, so that two recordings of a site are never mixed."""
+        return self.har or self.suite.recordings
 
     @property
     def files(self) -> list[Path]:
-        return [file for file in (self.page, *(route.file for route in self.routes)) if file]
+        """Those that flags have named."""
+        return [file for file in (self.page, *(route.file for route in self.routes), *self.har) if file]
 
     def names(self, url: str) -> bool:
         parts = urlsplit(url)
@@ -75,6 +92,8 @@ class Network:
         return replace(
             rest,
             page=given.page or self.page,
+            har=given.har or (() if forget else self.har),
+            suite=self.suite,
             locale=given.locale or self.locale,
             color_scheme=given.color_scheme or self.color_scheme,
         )
@@ -101,6 +120,10 @@ class NetworkOptions:
             narrows_verdict=True,
         ),
     ] = ()
+    har: Annotated[
+        tuple[str, ...],
+        Param("Replay this recording of a site. Repeatable.", metavar="FILE", path_in=str, narrows_verdict=True),
+    ] = ()
     allow_host: Annotated[
         tuple[str, ...], Param("Let the browsers reach a host. Repeatable.", metavar="HOST", user_only=True)
     ] = ()
@@ -119,6 +142,10 @@ class NetworkOptions:
             raise UsageError("bad-arguments", f"--color-scheme is light or dark, not {self.color_scheme!r}.")
 
     def read(self, workspace: Path) -> Network:
+        """What a run meets: these options, over the workspace's suite."""
+        return replace(self.without_suite(workspace), suite=suite_answers(workspace))
+
+    def without_suite(self, workspace: Path) -> Network:
         return Network(
             existing_file(workspace, self.page, "--page") if self.page else None,
             tuple(_route(workspace, written) for written in self.route),
@@ -126,10 +153,18 @@ class NetworkOptions:
             self.online,
             self.locale and _language_tag(self.locale),
             self.color_scheme,
+            tuple(existing_file(workspace, written, "--har") for written in self.har),
         )
 
 
 NO_NETWORK_OPTIONS = NetworkOptions()
+
+
+def suite_answers(workspace: Path) -> SuiteAnswers:
+    from orchestrator.workspace.suite import read_suite
+    from orchestrator.workspace.suite_files import matching_files
+
+    return SuiteAnswers(tuple(matching_files(workspace, read_suite(workspace).har, "har").values()))
 
 
 def _language_tag(written: str) -> str:
