@@ -140,12 +140,13 @@ class TurnLoop:
         left, images = memory.budget // 4, list[bytes]()
         for call in response.tool_calls:
             cut_off = response.finish_reason == "length" and call is response.parts[-1]
-            result = await self._run_tool(call, max(_LEAST_ROOM, min(left, _MOST_ROOM)), cut_off)
+            direct = self._tools.direct(call)
+            result = await self._run_tool(direct, max(_LEAST_ROOM, min(left, _MOST_ROOM)), cut_off)
             left -= tokens_of(result.text)
             images += result.images
             memory.messages.append(ModelRequest([ToolReturnPart(call.tool_name, result.text, call.tool_call_id)]))
             memory.save()
-            self._show(ToolResult(call.tool_name, result.text, result.ok))
+            self._show(ToolResult(direct.tool_name, result.text, result.ok))
             await asyncio.sleep(0)  # File tools never wait, and Ctrl-C must be handled between them.
         if images:
             memory.forget_images()

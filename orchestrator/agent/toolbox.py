@@ -2,7 +2,7 @@
 
 import asyncio
 import difflib
-import re
+import json
 import shlex
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -17,13 +17,22 @@ from engines.masking import Keys
 from orchestrator.agent.changes import ChangesFile
 from orchestrator.agent.file_tools import FILE_TOOLS, ToolContext
 from orchestrator.agent.files import Files
-from orchestrator.agent.messages import clipped
+from orchestrator.agent.messages import clipped, tokens_of
 from orchestrator.agent.verdict import Judged, overruled, verdict_of
 from orchestrator.browsers import BROWSERS
 from orchestrator.commands.dispatch import check_allowed, dispatch, paths_named
-from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.registry import Catalog, Command, CommandContext
 from orchestrator.commands.syntax.schemas import checked, validated
-from orchestrator.commands.tools import images_of, offered_commands, tool_schema
+from orchestrator.commands.tools import (
+    DESCRIBE_COMMAND,
+    RUN_COMMAND,
+    Tool,
+    all_tools,
+    command_to_run,
+    core_tools,
+    described,
+    images_of,
+)
 from orchestrator.errors import Refusal, UsageError, unexpected
 from orchestrator.history.api import History
 from orchestrator.reply import Reply
@@ -33,12 +42,9 @@ from orchestrator.workspace.access import Access
 _LONGEST_SHOWN = 200
 # A part of a file ends with a line that says which part it is.
 _FOOTER_TOKENS = 50
-# All the tools would fill half of a smaller context. What these do can also be had from `verify`, or in a scenario.
-_ROOMY_CONTEXT = 32_000
-_ONLY_IN_A_ROOMY_CONTEXT = re.compile(
-    r"(preview-)?firefox|checks|expect-.+|preview-(press|hover|scroll|drag|select|upload|dialogs|tab|route"
-    r"|alarm|notification|omnibox|change|restart|reset|update|burst|fill-sync)"
-)
+_TOOLS_SHARE_OF_CONTEXT = 1 / 3
+# OpenAI refuses a request that has more.
+_MOST_TOOLS = 128
 
 
 @dataclass(frozen=True)
@@ -61,17 +67,26 @@ class Toolbox:
                 for name, tool in FILE_TOOLS.items()
             ),
             *(
-                ToolDefinition(name=command.name, description=command.help, parameters_json_schema=tool_schema(command))
-                for command in offered_commands(context.commands)
-                if context_tokens >= _ROOMY_CONTEXT or not _ONLY_IN_A_ROOMY_CONTEXT.fullmatch(command.name)
+                ToolDefinition(name=tool.name, description=tool.help, parameters_json_schema=tool.schema)
+                for tool in _tools_that_fit(context.commands, context_tokens)
             ),
         ]
         # Strict mode would have a model give every optional argument.
         self.definitions = [replace(definition, strict=False) for definition in self.definitions]
 
+    def direct(self, call: ToolCallPart) -> ToolCallPart:
+        """A call of `run-command`, as a call of the command that it names."""
+        if call.tool_name.replace("_", "-") == RUN_COMMAND:
+            with suppress(Refusal):
+                command, arguments = command_to_run(_given(call), self._context.commands)
+                return ToolCallPart(command.name, arguments, call.tool_call_id)
+        return call
+
     def written(self, call: ToolCallPart) -> str:
         given = _given(call)
-        text = shlex.join([call.tool_name, *(str(given[name]) for name in ("text", "path", "to") if name in given)])
+        text = shlex.join(
+            [call.tool_name, *(str(given[name]) for name in ("text", "path", "to", "name") if name in given)]
+        )
         if command := self._command_named(call.tool_name):
             with suppress(Refusal):
                 text = command.written(validated(command, given))
@@ -96,6 +111,11 @@ class Toolbox:
             return Result(await asyncio.to_thread(tool.run, context) if tool.is_slow else tool.run(context), ok=True)
         if command := self._command_named(name):
             return await self._command(command, validated(command, given))
+        if name.replace("_", "-") == DESCRIBE_COMMAND:
+            return _result_of(described(given, self._context.commands))
+        if name.replace("_", "-") == RUN_COMMAND:
+            command, arguments = command_to_run(given, self._context.commands)
+            return await self._command(command, validated(command, arguments))
         names = [definition.name for definition in self.definitions]
         close = difflib.get_close_matches(name, names, n=1)
         advice = f"Did you mean {close[0]}?" if close else "There is no shell and no web."
@@ -133,6 +153,13 @@ class Toolbox:
         shots = [Path(path) for path in paths if path.lower().endswith(".png")]
         paths += [str(shot.with_stem(f"{shot.stem}-{browser.id}")) for shot in shots for browser in BROWSERS]
         return self.changes.writing(*paths) if paths else nullcontext()
+
+
+def _tools_that_fit(commands: Catalog, context_tokens: int) -> list[Tool]:
+    tools = all_tools(commands)
+    size = tokens_of(json.dumps([[tool.name, tool.help, tool.schema] for tool in tools]))
+    all_fit = size <= context_tokens * _TOOLS_SHARE_OF_CONTEXT and len(FILE_TOOLS) + len(tools) <= _MOST_TOOLS
+    return tools if all_fit else core_tools(commands)
 
 
 def _given(call: ToolCallPart) -> dict[str, Any]:

@@ -27,6 +27,12 @@ from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.parameters import parameters_of
 from orchestrator.reply import Reply
 
+_CORE = (
+    *(state.ListErrors, state.ListLogs, state.ReadStorage, state.Trace),
+    *(showing.Open, showing.Navigate, reading.Describe, reading.ReadText, reading.Screenshot),
+    *(interacting.Click, interacting.Type, interacting.Press, interacting.Evaluate, expecting.ExpectText),
+)
+
 
 async def do_live(
     context: CommandContext, action: Action[Outcome], engine: options.Engine = None, headed: options.Headed = False
@@ -58,7 +64,7 @@ def _command(kind: type[Action[Any]]) -> Command:
         kind.group,
         parameters,
         run,
-        Traits(live=True, action=kind, reads_only=kind.reads_only),
+        Traits(live=True, action=kind, reads_only=kind.reads_only, core=kind in _CORE),
     )
 
 

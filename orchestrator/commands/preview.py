@@ -15,7 +15,7 @@ from orchestrator.reply import Reply
 from orchestrator.workspace.settings import Surface
 
 
-@command(PREVIEW, LIVE)
+@command(PREVIEW, Traits(live=True, core=True))
 async def build(context: CommandContext, engine: options.Engine = None, adapt: options.Adapt = None) -> Reply:
     """Compile now, and reload the browsers that are running."""
     from orchestrator.reports.builds import built_reply, not_built_reply
@@ -41,7 +41,7 @@ async def loop_trace(
     return cycles_reply(list(context.preview.cycles.kept)[-last:])
 
 
-@command(PREVIEW, Traits(live=True, verdict="partial"))
+@command(PREVIEW, Traits(live=True, verdict="partial", core=True))
 async def preview_firefox(
     context: CommandContext,
     engine: options.Engine = None,
@@ -59,7 +59,7 @@ async def preview_firefox(
     return gecko_reply(result, preview.running)
 
 
-@command(PREVIEW, Traits(live=True, verdict="whole"))
+@command(PREVIEW, Traits(live=True, verdict="whole", core=True))
 async def preview_verify(
     context: CommandContext,
     surface: Annotated[

@@ -81,6 +81,8 @@ class Traits:
     """It writes files that its arguments do not name."""
     shows_edits: bool = False
     """Its text is what the agent's CHANGES.md holds."""
+    core: bool = False
+    """It is a tool of its own even for a model that cannot take one for each command."""
 
 
 ORDINARY, LIVE, USER_ONLY = Traits(), Traits(live=True), Traits(user_only=True)

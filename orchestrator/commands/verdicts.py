@@ -19,7 +19,7 @@ from orchestrator.workspace.build_table import has_other_settings
 from orchestrator.workspace.settings import SETTINGS_FILE
 
 
-@command(VERDICTS, Traits(verdict="whole"))
+@command(VERDICTS, Traits(verdict="whole", core=True))
 async def verify(
     context: CommandContext,
     paths: Annotated[list[str] | None, Param(WHAT_A_PATH_IS, positional=True, metavar="[PATH]...", path_in=str)] = None,

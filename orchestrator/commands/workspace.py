@@ -30,7 +30,7 @@ def _has_project(workspace: Path) -> bool:
     return manifest_prefix(workspace) is not None
 
 
-@command(WORKSPACE, Traits(could_be_prose=_has_project, writes_anywhere=True))
+@command(WORKSPACE, Traits(could_be_prose=_has_project, writes_anywhere=True, core=True))
 async def template(
     context: Context,
     words: Annotated[
@@ -55,7 +55,7 @@ async def template(
     return await asyncio.to_thread(start_recorded_project, context, asked)
 
 
-@command(WORKSPACE)
+@command(WORKSPACE, Traits(core=True))
 async def download(
     context: Context,
     kind: Annotated[

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from orchestrator.commands import options
 from orchestrator.commands.groups import PREVIEW, TERMINAL
@@ -87,9 +87,15 @@ async def terminal(context: CommandContext) -> Reply:
 
 
 @command(TERMINAL, Traits(user_only=True, not_at_prompt=_MCP_AT_A_PROMPT))
-async def mcp(context: CommandContext) -> Reply:
+async def mcp(
+    context: CommandContext,
+    tools: Annotated[
+        Literal["core", "all"] | None,
+        Param("List a small set of tools, or one for each command. Default: all, unless the client has a limit."),
+    ] = None,
+) -> Reply:
     """Serve the commands to another agent, as an MCP server on standard input and output."""
     from orchestrator.frontends.mcp.server import serve as serve_mcp
 
-    await serve_mcp(context)
+    await serve_mcp(context, tools)
     return Reply("")

@@ -71,7 +71,24 @@ def test_the_smallest_context_has_fewer_tools_and_room_for_a_prompt(agent):
     every = len(agent.sent.tools)
     agent.env["ORCHESTRATOR_MODEL_CONTEXT"] = "16000"
     assert agent("word " * 400, say("Fine.")).said == "Fine."
-    assert len(agent.sent.tools) < every
+    assert len(agent.sent.tools) < every / 2
+
+
+def test_a_small_context_still_reaches_every_command_under_the_same_rules(agent, folder):
+    agent.env["ORCHESTRATOR_MODEL_CONTEXT"] = "32000"
+    turned = agent(
+        "Keep this",
+        call("describe-command", name="checkpoint"),
+        call("run-command", name="checkpoint", arguments={"message": "kept"}),
+        call("run-command", name="rewind", arguments={"id": "1"}),
+        call("run-command", name="chekpoint"),
+        say("Done."),
+    )
+    assert "checkpoint" not in agent.sent.tools and "run-command" in agent.sent.tools
+    about, taken, refused, slip = turned.reply.data["tools"]
+    assert '"message"' in about["result"] and (taken["written"], taken["ok"]) == ("checkpoint kept", True)
+    assert refused["result"].startswith("not-allowed") and "Did you mean checkpoint?" in slip["result"]
+    assert "kept" in [one.message for one in History(folder).checkpoints()]
 
 
 def test_a_provider_that_finds_it_too_long_gets_a_summary(agent):

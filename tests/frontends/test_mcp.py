@@ -8,13 +8,14 @@ import subprocess
 import psutil
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.types import ElicitResult
+from mcp.types import ElicitResult, Implementation
 
 from orchestrator.frontends.catalog import commands
 from tests.in_process import InProcessWorkspace, run_in_process
 from tests.support import (
     COUNTER,
     PROGRAM,
+    ROOT,
     environment,
     eventually,
     first_named,
@@ -26,8 +27,8 @@ ERAS = ("legacy", "auto")
 DRY_RUN = {"store": "firefox", "dry_run": True}
 
 
-def connect(folder, **options):
-    arguments = [*PROGRAM[1:], "-C", str(folder), "mcp"]
+def connect(folder, *flags, **options):
+    arguments = [*PROGRAM[1:], "-C", str(folder), "mcp", *flags]
     return Client(StdioServerParameters(command=PROGRAM[0], args=arguments, env=environment()), **options)
 
 
@@ -98,6 +99,42 @@ def test_the_user_is_asked_to_confirm_and_what_is_theirs_alone_is_neither_offere
                 await client.call_tool("shell", {})
 
     asyncio.run(session())
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_a_client_with_a_limit_gets_the_core_set_and_reaches_the_rest_under_the_same_rules(tmp_path, era):
+    async def session():
+        async with connect(tmp_path, mode=era, client_info=Implementation(name="cursor-vscode", version="1")) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            documented = (ROOT / "docs" / "mcp.md").read_text().partition("### The core set")[2].partition("\n## ")[0]
+            assert f"a list of {len(tools)}:" in documented and all(f"`{name}`" in documented for name in tools)
+            listed = tools["run-command"].description.rstrip(".").rpartition(": ")[2].split(", ")
+            assert {*listed, *tools} >= {name for name, command in commands().items() if not command.traits.user_only}
+
+            about = await client.call_tool("describe-command", {"name": "checkpoint"})
+            assert about.structured_content["arguments"]["required"] == ["message"]
+            taken = await client.call_tool("run-command", {"name": "checkpoint", "arguments": {"message": "one"}})
+            assert taken.structured_content["message"] == "one"
+            assert len((await client.call_tool("checkpoints", {})).structured_content["checkpoints"]) == 1
+            for name, arguments, code in [
+                ("setup", {}, "not-allowed"),
+                ("adapt", {"path": ".."}, "not-allowed"),
+                ("publish", DRY_RUN, "needs-confirmation"),
+                ("shell", {}, "bad-arguments"),
+                ("lint", "--strict", "bad-arguments"),
+            ]:
+                assert code_of(await client.call_tool("run-command", {"name": name, "arguments": arguments})) == code
+
+    asyncio.run(session())
+
+
+@pytest.mark.parametrize(("tools", "client", "has_all"), [("all", "cursor-vscode", True), ("core", "other", False)])
+def test_the_flag_chooses_the_tools_for_any_client(tmp_path, tools, client, has_all):
+    async def names():
+        async with connect(tmp_path, "--tools", tools, client_info=Implementation(name=client, version="1")) as one:
+            return {tool.name for tool in (await one.list_tools()).tools}
+
+    assert ("preview-drag" in asyncio.run(names())) == has_all
 
 
 @pytest.mark.browser

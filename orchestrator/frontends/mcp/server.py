@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 from mcp import MCPError, types
@@ -14,9 +15,9 @@ from mcp.server.stdio import stdio_server
 
 from orchestrator import __version__
 from orchestrator.commands.dispatch import dispatch
-from orchestrator.commands.registry import Command, CommandContext
+from orchestrator.commands.registry import CommandContext, Traits
 from orchestrator.commands.syntax.schemas import validated
-from orchestrator.commands.tools import offered_commands, tool_schema
+from orchestrator.commands.tools import DESCRIBE_COMMAND, RUN_COMMAND, all_tools, command_to_run, core_tools, described
 from orchestrator.errors import Refusal, unexpected
 from orchestrator.frontends.catalog import commands
 from orchestrator.frontends.mcp.consent import Unanswered, confirmer
@@ -27,6 +28,10 @@ from orchestrator.reply import Reply
 from orchestrator.text import printable
 
 Request = ServerRequestContext[Any]
+ToolSet = Literal["core", "all"]
+
+# How the names of clients start that take only so many tools from all their servers, and drop the rest.
+_CLIENTS_WITH_A_LIMIT = ("cursor", "windsurf")
 
 
 class _Stdin(anyio.AsyncFile[str]):
@@ -36,13 +41,13 @@ class _Stdin(anyio.AsyncFile[str]):
         return await next_line(self.wrapped)
 
 
-async def serve(context: CommandContext) -> None:
+async def serve(context: CommandContext, tools: ToolSet | None) -> None:
     calls = _Calls(context)
     server = Server(
         "orchestrator",
         version=__version__,
         instructions=files(__package__).joinpath("instructions.md").read_text("utf-8"),
-        on_list_tools=_list_tools,
+        on_list_tools=partial(_list_tools, tools),
         on_call_tool=calls.answer,
     )
     try:
@@ -54,23 +59,22 @@ async def serve(context: CommandContext) -> None:
         await calls.close()
 
 
-async def _list_tools(_request: Request, _params: object) -> types.ListToolsResult:
+async def _list_tools(chosen: ToolSet | None, request: Request, _params: object) -> types.ListToolsResult:
+    client = request.session.client_params
+    has_limit = client is not None and client.client_info.name.lower().startswith(_CLIENTS_WITH_A_LIMIT)
+    only_core = chosen == "core" if chosen else has_limit
     return types.ListToolsResult(
         tools=[
             types.Tool(
-                name=command.name,
-                description=command.help,
-                input_schema=tool_schema(command),
-                annotations=_annotations(command),
+                name=tool.name, description=tool.help, input_schema=tool.schema, annotations=_annotations(tool.traits)
             )
-            for command in offered_commands(commands())
+            for tool in (core_tools if only_core else all_tools)(commands())
         ]
     )
 
 
-def _annotations(command: Command) -> types.ToolAnnotations:
+def _annotations(traits: Traits) -> types.ToolAnnotations:
     """Without them a client must take every tool as destructive."""
-    traits = command.traits
     return types.ToolAnnotations(
         read_only_hint=traits.reads_only,
         destructive_hint=traits.replaces_files or traits.writes_anywhere or traits.needs_confirmation,
@@ -88,7 +92,7 @@ class _Calls:
     async def answer(
         self, request: Request, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        if params.name not in commands():
+        if params.name not in (*commands(), RUN_COMMAND, DESCRIBE_COMMAND):
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name!r}.")
         loop = asyncio.get_running_loop()
         told: list[str] = []
@@ -100,7 +104,7 @@ class _Calls:
         context = replace(
             self._context, caller="mcp", progress=progress, stream=progress, confirm=confirmer(request, params)
         )
-        task = asyncio.create_task(_run(commands()[params.name], params.arguments or {}, context))
+        task = asyncio.create_task(_run(params.name, params.arguments or {}, context))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         try:
@@ -119,13 +123,16 @@ class _Calls:
             stop_own_preview(self._context.workspace)
 
 
-async def _run(command: Command, given: dict[str, Any], context: CommandContext) -> Reply:
+async def _run(name: str, given: dict[str, Any], context: CommandContext) -> Reply:
     try:
+        if name == DESCRIBE_COMMAND:
+            return described(given, commands())
+        command, given = command_to_run(given, commands()) if name == RUN_COMMAND else (commands()[name], given)
         return await dispatch(command, validated(command, given), context)
     except Refusal as refusal:
         return Reply.refusing(refusal)
     except Unanswered:
         raise
     except Exception as error:
-        logging.exception("%s failed", command.name)
+        logging.exception("%s failed", name)
         return Reply.refusing(unexpected(error))
