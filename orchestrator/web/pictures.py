@@ -27,6 +27,7 @@ class Picture:
     image: str | None = None
     caption: str | None = None
     can_open: bool = False
+    surface: str | None = None
 
 
 class Pictures:
@@ -69,7 +70,7 @@ class Pictures:
                 look = shown.page, await shown.page.appearance()
                 if last and last[0] == look:
                     return last
-                return look, Picture(data_url("image/png", await shown.page.screenshot(None, False)))
+                return look, Picture(data_url("image/png", await shown.page.screenshot(None, False)), surface=surface)
         except (EngineError, Refusal) as error:
             return None, Picture(caption=str(error), can_open=True)
 

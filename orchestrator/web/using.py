@@ -125,7 +125,10 @@ class Using:
     def _shown(self, where: Where) -> Shown:
         for browser, harness in self._context().preview.harnesses.items():
             if browser.family == where.engine:
-                return harness.shown(_is_host(where))
+                shown = harness.shown(_is_host(where))
+                if (shown.name or HOST_PAGE) != where.surface:
+                    raise Refusal("surface-not-open", f"That picture was of the {where.surface}, which has closed.")
+                return shown
         raise Refusal("surface-not-open", "That browser is not running.")
 
     async def _element(self, where: Where, point: tuple[float, float] | None, wanted: Wanted) -> PageControl | None:

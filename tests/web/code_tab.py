@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+from tests.support import eventually
 from tests.viewer import viewer
 
 # A guard against hanging, not a measure of speed.
@@ -99,20 +100,33 @@ class Tab:
     def expect_verdicts(self, chromium, firefox=None):
         expect(self.find(".card .verdict")).to_have_text([chromium, firefox or chromium])
 
-    def click_picture(self, engine, x, y, **how):
+    def picture_box(self, engine):
+        """Within its frame. A newer picture may replace it at any time, so it is found and measured in one step."""
+        measure = """engine => {
+            const screen = document.querySelector(`#${engine} .screen`), image = screen?.querySelector("img");
+            if (image?.dataset.surface !== document.querySelector("#surface").value) return null;
+            const [outer, {x, y, width, height}] = [screen, image].map(one => one.getBoundingClientRect());
+            return {x: x - outer.x, y: y - outer.y, width, height, scale: width / image.naturalWidth};
+        }"""
+        return eventually(lambda: self.page.evaluate(measure, engine), PATIENCE_MS / 1000)
+
+    def point_at(self, engine, x, y):
         """At a point of the extension's page."""
-        image = self.find(f"#{engine} .screen img")
-        scale = image.evaluate("image => image.decode().then(() => image.width / image.naturalWidth)")
-        image.click(position={"x": x * scale, "y": y * scale}, **how)
+        box = self.picture_box(engine)
+        position = {"x": box["x"] + x * box["scale"], "y": box["y"] + y * box["scale"]}
+        self.find(f"#{engine} .screen").hover(position=position)
+
+    def click_picture(self, engine, x, y):
+        self.point_at(engine, x, y)
+        self.page.mouse.down()
+        self.page.mouse.up()
 
     def pictures(self):
         """For each browser, the colour at the foot of its screenshot."""
-        return self.find(".card img").evaluate_all(
-            """images => Promise.all(images.map(async image => {
-                // A newer picture may take its place meanwhile.
-                while (!(await image.decode().then(() => true, () => false)));
+        return self.page.evaluate(
+            """[...document.querySelectorAll(".card img")].map(image => {
                 const canvas = new OffscreenCanvas(image.naturalWidth, image.naturalHeight).getContext("2d");
                 canvas.drawImage(image, 0, 0);
                 return [...canvas.getImageData(image.naturalWidth / 2, image.naturalHeight - 4, 1, 1).data].slice(0, 3);
-            }))"""
+            })"""
         )

@@ -1,6 +1,9 @@
 """The Code tab with Firefox as the user's browser."""
 
+from contextlib import suppress
+
 import pytest
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 
 from tests.support import Workspace, eventually, page, write_extension
@@ -18,11 +21,17 @@ def test_it_edits_saves_uses_a_preview_and_shares_a_link_that_opens(tmp_path):
             script = "return [...document.querySelectorAll(arguments[0])].find(one => one.textContent.includes(arguments[1]))"
             return eventually(lambda: firefox.execute_script(script, selector, words), 90)
 
+        def click(selector, words=""):
+            """The page may draw the element anew between finding it and clicking it."""
+            while True:
+                with suppress(StaleElementReferenceException):
+                    return find(selector, words).click()
+
         firefox.get(workspace("code", "--no-browser").out.strip())
         find("#overall", "PASS")
-        find("#chromium img").click()
+        click("#chromium .screen:has(img[data-surface=popup])")
         find("#chromium .problem.error", "missing is not defined")
-        find("#chromium .link", "popup.js:1").click()
+        click("#chromium .link", "popup.js:1")
         find("#where", "popup.js")
         keys = ActionChains(firefox).key_down(Keys.CONTROL).send_keys(Keys.END).key_up(Keys.CONTROL)
         keys.send_keys(" // mine").key_down(Keys.CONTROL).send_keys("s").key_up(Keys.CONTROL).perform()
@@ -30,10 +39,10 @@ def test_it_edits_saves_uses_a_preview_and_shares_a_link_that_opens(tmp_path):
 
         try:
             find("#line").send_keys("share", Keys.ENTER)
-            find(".question button", "Allow").click()
+            click(".question button", "Allow")
             firefox.get(find(".entry.link a").get_attribute("href"))
             assert find("h1").text == "paint"
             assert find(".package a").text == "Download for Chrome or Edge"
-            assert find(".shot img").get_property("naturalWidth") > 0
+            eventually(lambda: find(".shot img").get_property("naturalWidth"))
         finally:
             workspace("share", "--revoke")

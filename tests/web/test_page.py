@@ -161,7 +161,7 @@ def test_every_kind_of_file_opens_and_text_keeps_its_bytes(tab, folder):
     expect(tab.find("#sheet")).to_contain_text("A binary file of 2 bytes.")
     expect(tab.editor).to_have_count(0)
     tab.open("shot.png")
-    assert tab.find("#sheet img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
+    expect(tab.find("#sheet img")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_a_tree_of_3000_files_works_by_keyboard_with_few_elements(tab, folder):

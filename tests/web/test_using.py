@@ -73,11 +73,32 @@ def test_clicks_keys_choices_and_scrolling_reach_both_browsers_or_one(tab):
 def test_a_picture_follows_its_page_and_can_be_enlarged(tab):
     click(tab, "chromium", "slow")
     shows(tab, BLUE, BLUE)
-    small = tab.find("#firefox img").bounding_box()
+    small = tab.picture_box("firefox")
     tab.button("Enlarge").click()
-    left, right = (tab.find(f"#{engine} img").bounding_box() for engine in ("chromium", "firefox"))
-    assert right["height"] > small["height"] and left["x"] + left["width"] < right["x"]
+    left, right = (tab.find(f"#{engine} .screen").bounding_box() for engine in ("chromium", "firefox"))
+    assert tab.picture_box("firefox")["height"] > small["height"] and left["x"] + left["width"] < right["x"]
     tab.button("Enlarge").click()
+
+
+def test_a_click_counts_though_its_picture_or_its_button_is_drawn_anew_during_the_press(tab, workspace):
+    def press_until(change, has_arrived):
+        tab.page.mouse.down()
+        change()
+        eventually(has_arrived, 60)
+        tab.page.mouse.up()
+
+    tab.point_at("chromium", 100, ROW / 2)
+    paint = ("preview-eval", "paint('green')")
+    press_until(lambda: workspace(*paint), lambda: tab.pictures() == [BLUE, GREEN])
+    shows(tab, RED, RED)
+
+    tab.open("popup.js")
+    tab.button("Close manifest.json").hover()
+    press_until(lambda: tab.append(" "), lambda: tab.find("#save").is_enabled())
+    expect(tab.find(".file-tab .name")).to_have_text(["popup.js"])
+    tab.editor.focus()
+    tab.press("Control+z")
+    expect(tab.find("#save")).to_have_text("Saved")
 
 
 def test_a_recording_is_a_scenario_that_passes_and_holds_no_password(tab, folder):

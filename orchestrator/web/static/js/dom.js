@@ -17,7 +17,29 @@ export function button(classes, label, onclick, key) {
   return element;
 }
 
+// A browser drops a click whose element is replaced between the press and the release.
+let pressed = null;
+const postponed = new Map();
+
+addEventListener("pointerdown", ({ button, target }) => {
+  pressed = button === 0 ? /** @type {Element} */ (target).closest("button, summary, a, img") : null;
+});
+for (const type of ["pointerup", "pointercancel", "blur"]) {
+  addEventListener(type, () => {
+    pressed = null;
+    setTimeout(() => {
+      for (const [parent, children] of [...postponed]) fill(parent, children);
+    });
+  });
+}
+
+/** While the user presses something in `parent`, this waits until the click is over. */
 export function fill(parent, ...children) {
+  if (parent.contains(pressed)) {
+    postponed.set(parent, children);
+    return;
+  }
+  postponed.delete(parent);
   const focused = parent.contains(document.activeElement) && document.activeElement.getAttribute("data-key");
   parent.replaceChildren(...present(children));
   if (focused) parent.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });

@@ -27,18 +27,20 @@ export function drawPreviews({ cards, surfaces, surface, problem, adapted, stage
   const label = check === "done" && build ? basis.filter(Boolean).join(", ") : waiting;
   Object.assign($("#build"), { textContent: label, title: label });
   $("#cards").ariaBusy = check !== "done";
-  // Moving a picture in the middle of a click would swallow that click, so a card is made only once.
+  // A card is made only once, so that its picture keeps the focus.
   const engines = cards.map(({ engine }) => engine);
-  if (!cards.length || [...$("#cards").children].map(({ id }) => id).join() !== engines.join()) {
-    fill(
-      $("#cards"),
-      cards.map(({ engine, title }) =>
-        el("article.card", { id: engine, ariaLabel: title }, el("header"), screenOf(engine), el("div.findings")),
-      ),
-      !cards.length && (problem ? el("p.refusal", {}, problem) : el("p.starting", {}, "Starting the browsers…")),
+  if (!cards.length) {
+    $("#cards").replaceChildren(
+      problem ? el("p.refusal", {}, problem) : el("p.starting", {}, "Starting the browsers…"),
     );
+  } else if ([...$("#cards").children].map(({ id }) => id).join() !== engines.join()) {
+    $("#cards").replaceChildren(...cards.map(emptyCard));
   }
   for (const card of cards) drawCard(card, check, openFile);
+}
+
+function emptyCard({ engine, title }) {
+  return el("article.card", { id: engine, ariaLabel: title }, el("header"), screenOf(engine), el("div.findings"));
 }
 
 function drawPicker(surfaces, surface) {

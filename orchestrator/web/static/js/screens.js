@@ -8,6 +8,7 @@ const NOT_SENT = /^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead|Process|Uniden
 const LINE_HEIGHT = 40;
 
 const screens = new Map();
+const newest = new WeakMap();
 const waiting = [];
 let sending = false;
 let picking = false;
@@ -25,15 +26,22 @@ export function screenOf(engine) {
 }
 
 export function drawPictures(pictures) {
-  for (const [engine, { image, caption, can_open }] of Object.entries(pictures)) {
-    const screen = screenOf(engine);
-    const shown = screen.querySelector("img");
+  for (const [engine, picture] of Object.entries(pictures)) drawPicture(screenOf(engine), picture);
+}
+
+// An image has no size until it has loaded, and a click on it could not be placed. So the last one stays until then.
+async function drawPicture(screen, picture) {
+  const { image, surface, caption, can_open } = picture;
+  newest.set(screen, picture);
+  screen.tabIndex = image ? 0 : -1;
+  if (!image) {
     const reopen = () => call("surface", { surface: $("#surface").value });
-    screen.tabIndex = image ? 0 : -1;
-    if (image && shown) shown.src = image;
-    else if (image) fill(screen, el("img", { src: image, alt: "", draggable: false }));
-    else fill(screen, el("p.note", {}, caption), can_open && button("", "Open it again", reopen));
+    return fill(screen, el("p.note", {}, caption), can_open && button("", "Open it again", reopen));
   }
+  const next = el("img", { src: image, alt: "", draggable: false });
+  next.dataset.surface = surface;
+  await new Promise((resolve) => Object.assign(next, { onload: resolve, onerror: resolve }));
+  if (newest.get(screen) === picture) fill(screen, next);
 }
 
 /** What came of an action, under the pictures. */
@@ -43,7 +51,7 @@ export function showOutcome({ failures = [], dialog = null }) {
 
 function newScreen(engine) {
   const screen = el("div.screen", { role: "application", ariaLabel: "The page. Esc and then Tab leaves it." });
-  const where = () => ({ engine, both: $("#both").checked, surface: $("#surface").value });
+  const where = () => ({ engine, both: $("#both").checked, surface: screen.querySelector("img")?.dataset.surface });
   let hasEscaped = false;
   screen.dataset.key = `screen ${engine}`;
 
