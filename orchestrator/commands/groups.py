@@ -3,6 +3,7 @@
 from orchestrator.harness.actions.action import BROWSER, EXPECTATIONS, PAGES, STATE
 
 VERDICTS = "Verdicts"
+SITES = "Recorded sites"
 PREVIEW = "The live preview"
 WORKSPACE = "The workspace"
 CHECKPOINTS = "Checkpoints"
@@ -12,6 +13,7 @@ COMPUTER = "This computer"
 
 GROUPS = (
     VERDICTS,
+    SITES,
     PREVIEW,
     STATE,
     PAGES,

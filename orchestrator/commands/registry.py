@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from orchestrator.harness.actions.action import Action
     from orchestrator.preview.live import Preview
 
+FIRST_WORDS = ("site",)
+"""A command named `site-record` is typed as `site record`."""
+
 Handler = Callable[..., Coroutine[Any, Any, Reply]]
 Catalog = Mapping[str, "Command"]
 """Commands by name, in the order of the help."""
@@ -100,11 +103,16 @@ class Command:
     run: Handler
     traits: Traits
 
+    @property
+    def typed(self) -> str:
+        first, _, second = self.name.partition("-")
+        return f"{first} {second}" if first in FIRST_WORDS else self.name
+
     def written(self, arguments: Mapping[str, Any]) -> str:
         """As a user would type it in a shell."""
         import shlex
 
-        return " ".join([self.name, *written_arguments(self.parameters, arguments, shlex.quote)])
+        return " ".join([self.typed, *written_arguments(self.parameters, arguments, shlex.quote)])
 
     def variant(self, name: str, help: str, traits: Traits, **fixed: object) -> "Command":
         """The same command under another name, with some of its arguments given already."""

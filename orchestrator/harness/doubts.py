@@ -11,9 +11,10 @@ from manifest_adapters.code import Code
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
 from orchestrator.harness.lacks import lack_behind
-from orchestrator.harness.network.site import Site
+from orchestrator.harness.network.site import GIVE_THE_REAL_PAGE, SITES_GUIDE, Site
 from orchestrator.harness.network.traffic import Request, Traffic
 from orchestrator.harness.process import BrowserProcess
+from orchestrator.harness.unrecorded import lacked_by
 
 if TYPE_CHECKING:
     from orchestrator.harness.problems import Evidence
@@ -51,6 +52,11 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
         problem, build, process.engine.journal
     ):
         return Doubt(sentence)
+    if lacked := _lacked_by_the_page(problem, process):
+        address = lacked.url.partition("?")[0]
+        return Doubt(
+            f"The recording lacks {address}, so the page may be incomplete. Record it again; see {SITES_GUIDE}."
+        )
     if step_began in evidence.simulations and _NEEDS_A_USER.search(problem.message):
         return Doubt(f"It follows an action that was simulated: {evidence.simulations[step_began]}. Try that by hand.")
     if causes := _unanswered_before(problem, step_began, traffic):
@@ -72,10 +78,18 @@ def only_misses_html(problem: Problem, site: Site, build: Build) -> bool:
 def _about_the_page(problem: Problem, site: Site) -> str | None:
     page = problem.place.page if problem.place.source == GUEST else None
     if page and site.shows_placeholder(page):
-        return f"A generic page stood in for {page}. Give the real one with --page FILE, or use --online."
+        return f"A generic page stood in for {page}. {GIVE_THE_REAL_PAGE}"
     if page and not problem.place.file and not site.shows_fixture(page):
         return f"It names no script, so it may be the own error of {page}. Try the extension on a fixture page."
     return None
+
+
+def _lacked_by_the_page(problem: Problem, process: BrowserProcess) -> Request | None:
+    """No made-up answer would draw what the real one did, so no replay can settle this."""
+    page = problem.place.page if problem.place.source == GUEST else None
+    if not (page and (_LACKS_AN_ELEMENT.search(problem.message) or "ReferenceError" in problem.message)):
+        return None
+    return lacked_by(page, problem.time + CLOCK_SLACK, process.proxy.site, process.proxy.traffic)
 
 
 def _about_a_lack(problem: Problem, build: Build, journal: Journal) -> str | None:

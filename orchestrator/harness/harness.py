@@ -37,7 +37,7 @@ from orchestrator.harness.process import BrowserProcess, Surroundings
 from orchestrator.harness.settle import Settler, SettlerMemory
 from orchestrator.harness.targets import find
 from orchestrator.harness.uids import Uids
-from orchestrator.harness.visits import Visits, visits_in
+from orchestrator.harness.visits import Visits, plan_visits, visits_in
 from orchestrator.harness.waking import noting_missed_events
 from orchestrator.workspace.settings import Settings
 
@@ -124,7 +124,12 @@ class Harness:
         return Settler(self.engine, seconds, memory, ignore_repeats=ignore_repeats)
 
     async def visits(self) -> Visits:
-        return await visits_in(self.engine, self.build.manifest, self.chosen_url)
+        return await visits_in(self.engine, self.build.manifest, self.chosen_url, self.site.given_pages)
+
+    @property
+    def main_url(self) -> str:
+        """By the manifest alone, with no question to the browser."""
+        return plan_visits(self.build.manifest, self.chosen_url, self.site.given_pages).main
 
     async def visit(self, url: str, settler: Settler | None = None) -> Shown:
         self.site.placeholder_urls.add(url.partition("#")[0])

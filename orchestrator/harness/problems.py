@@ -16,6 +16,7 @@ from orchestrator.harness.left_out import left_out_errors
 from orchestrator.harness.network.proxy import Proxy
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.harness.settle import SettlerMemory
+from orchestrator.harness.unrecorded import unrecorded_notes
 from orchestrator.lint.explain import explain
 from orchestrator.notes import Note, distinct
 from orchestrator.workspace.settings import Settings
@@ -113,7 +114,8 @@ def judge_problems(
         *(why_gone(evidence.presence) or _dead_background(evidence.background, install, errors)),
         *_missing_pages(evidence, build),
     ]
-    return Problems(distinct(errors), distinct([*found[False], *_missing_parts(process.proxy, build)]), len(ignored))
+    warnings = [*found[False], *_missing_parts(process.proxy, build), *unrecorded_notes(process.proxy.traffic)]
+    return Problems(distinct(errors), distinct(warnings), len(ignored))
 
 
 def _without_repeats(problems: list[Problem]) -> list[Problem]:
@@ -178,7 +180,13 @@ def _missing_parts(proxy: Proxy, build: Build) -> list[Note]:
     for url in (url for url in proxy.traffic.missing_parts if urlsplit(url).netloc in sites):
         name = unquote(urlsplit(url).path).rpartition("/")[2]
         own = next((file for file in build.files if f"/{file}".endswith(f"/{name}")), None)
-        if own or (not proxy.site.network.page and proxy.traffic.missing_parts[url].status):
+        is_answered = proxy.traffic.missing_parts[url].status is not None
+        if proxy.site.replay.has_origin_of(url):
+            # What a recording lacks is listed apart, and a recorded site has broken links of its own.
+            is_named = bool(own) and is_answered
+        else:
+            is_named = bool(own) or (is_answered and not proxy.site.network.page)
+        if is_named:
             explanation = own and _RELATIVE_URL.format(own)
             notes.append(
                 Note(f"The page asked its site for {url}, which is not there.", "eyes", explanation=explanation)

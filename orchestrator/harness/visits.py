@@ -1,5 +1,6 @@
 """The host pages that it takes to run every declared content script."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -21,30 +22,35 @@ class Visits:
     unreachable: tuple[ContentScript, ...]
     scripts_run: frozenset[str]
     scripts: tuple[ContentScript, ...] = ()
+    given: tuple[str, ...] = ()
+    """Those of `urls` at which the user has given the real page."""
 
     @property
     def main(self) -> str:
         return self.urls[-1]
 
 
-async def visits_in(engine: Engine, manifest: Manifest, chosen: str | None = None) -> Visits:
+async def visits_in(engine: Engine, manifest: Manifest, chosen: str | None = None, given: Sequence[str] = ()) -> Visits:
     """With the content scripts that the running extension has registered."""
     scripts = [*as_list(manifest.get("content_scripts")), *await engine.registered_scripts()]
-    return plan_visits({"content_scripts": scripts}, chosen)
+    return plan_visits({"content_scripts": scripts}, chosen, given)
 
 
-def plan_visits(manifest: Manifest, chosen: str | None = None) -> Visits:
+def plan_visits(manifest: Manifest, chosen: str | None = None, given: Sequence[str] = ()) -> Visits:
+    """The last of `given` that has a content script is preferred as the main page."""
     scripts = content_scripts(manifest)
-    urls, unreachable = [chosen or HOME], []
+    urls, unreachable = list(dict.fromkeys([chosen or HOME, *given])), []
     for script in scripts:
         if not any(script.runs_on(url) for url in urls):
             if url := script.example_url():
                 urls.append(url)
             else:
                 unreachable.append(script)
-    main = chosen or next((url for url in urls if any(script.runs_on(url) for script in scripts)), HOME)
+    with_script = (url for url in (*reversed(given), *urls) if any(script.runs_on(url) for script in scripts))
+    main = chosen or next(with_script, given[-1] if given else HOME)
     scripts_run = frozenset(file for script in scripts if script not in unreachable for file in script.js)
-    return Visits((*(url for url in urls if url != main), main), tuple(unreachable), scripts_run, tuple(scripts))
+    in_order = (*(url for url in urls if url != main), main)
+    return Visits(in_order, tuple(unreachable), scripts_run, tuple(scripts), tuple(given))
 
 
 def has_content_script_for(manifest: Manifest, url: str) -> bool:

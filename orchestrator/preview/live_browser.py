@@ -13,7 +13,6 @@ from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.self_check import start_checked
-from orchestrator.harness.visits import plan_visits
 from orchestrator.preview.cycles import Reload
 
 PATIENCE_SECONDS = 4
@@ -86,7 +85,7 @@ class LiveBrowser:
             async with harness.tolerating_hangs():
                 if not keep_host:
                     await harness.close_surface()
-                    await harness.visit(harness.chosen_url or plan_visits(harness.build.manifest).main)
+                    await harness.visit(harness.main_url)
         with suppress(NavigationFailed, SurfaceUnreachable):
             async with harness.tolerating_hangs():
                 if surface and surface in declared_surfaces(harness.build.manifest):

@@ -25,9 +25,14 @@ def program_help(purpose: str, commands: Catalog) -> str:
 
 def _groups(commands: Catalog) -> list[str]:
     return [
-        f"{group}\n{_table([(command.name, summary(command)) for command in members], 20)}"
+        f"{group}\n{_table([(command.typed, summary(command)) for command in members], 20)}"
         for group, members in groupby(commands.values(), key=lambda command: command.group)
     ]
+
+
+def starting_with(word: str, commands: Catalog) -> str:
+    rows = [(synopsis(one), summary(one)) for one in commands.values() if one.typed.startswith(f"{word} ")]
+    return _table(rows, 22)
 
 
 def explained(command: Command) -> Reply:
@@ -37,7 +42,7 @@ def explained(command: Command) -> Reply:
 
 
 def synopsis(command: Command) -> str:
-    return " ".join([command.name, *map(_placeholder, positionals(command))])
+    return " ".join([command.typed, *map(_placeholder, positionals(command))])
 
 
 def meaning(parameter: Parameter) -> str:

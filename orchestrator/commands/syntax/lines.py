@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from orchestrator import __version__
-from orchestrator.commands.registry import Catalog, Command, Invocation
+from orchestrator.commands.registry import FIRST_WORDS, Catalog, Command, Invocation
 from orchestrator.commands.syntax import help as manual
 from orchestrator.commands.syntax.grammar import (
     Arguments,
@@ -79,6 +79,9 @@ def _meaning(parts: re.Match[str], workspace: Path, commands: Catalog) -> Invoca
         return Reply(f"orchestrator {__version__}")
     if name == "-c":
         raise UsageError("usage", "-C cannot change the workspace here. Start again in the other folder.")
+    second, _, after = rest.partition(" ")
+    if name in FIRST_WORDS and f"{name}-{second}" in commands:
+        name, rest = f"{name}-{second}", after.strip()
     command = commands.get(name)
     if command is None:
         _refuse_slip(name, rest, forced, workspace, commands)
@@ -101,6 +104,8 @@ def _meaning(parts: re.Match[str], workspace: Path, commands: Catalog) -> Invoca
 def _help(topic: str, commands: Catalog) -> Reply | None:
     if not topic:
         return manual.overview(commands)
+    if typed := next((command for command in commands.values() if command.typed == topic), None):
+        return manual.explained(typed)
     meant = nearest(topic, commands) if len(topic) < _LONGEST_NAME and " " not in topic else None
     return manual.explained(commands[meant]) if meant else None
 

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from orchestrator import __version__
-from orchestrator.commands.registry import Catalog, Command, Invocation
+from orchestrator.commands.registry import FIRST_WORDS, Catalog, Command, Invocation
 from orchestrator.commands.syntax import help as manual
 from orchestrator.commands.syntax.folding import folded
 from orchestrator.commands.syntax.grammar import flags_of, repeats, takes_value
@@ -23,6 +23,15 @@ _DIRECTORY = Parameter("directory", str, ".", Param("The workspace.", flag="-C")
 
 def parse(words: Sequence[str], commands: Catalog) -> Invocation | int:
     """An exit status instead, when Typer has itself answered with help or the version."""
+    at = _place_of_command(words)
+    if (first := "".join(words[at : at + 1])) in FIRST_WORDS:
+        if (name := "-".join(words[at : at + 2])) in commands:
+            words = [*words[:at], name, *words[at + 2 :]]
+        elif "--help" in words:
+            print(folded(manual.starting_with(first, commands)))
+            return Exit.OK
+        else:
+            raise UsageError("usage", f"`{first}` needs one of these words.", manual.starting_with(first, commands))
     # Reading every command's signature takes Typer longer than most commands take to run.
     named = tuple(command for name, command in commands.items() if name in words and "--help" not in words)
     try:
@@ -36,6 +45,13 @@ def parse(words: Sequence[str], commands: Catalog) -> Invocation | int:
         stop = "" if cause.endswith((".", "?")) else "."
         raise UsageError("usage", f"{cause}{stop} See `orchestrator --help`.") from None
     return parsed
+
+
+def _place_of_command(words: Sequence[str]) -> int:
+    at = 0
+    while at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] == "-C" else 1
+    return at
 
 
 @cache

@@ -102,17 +102,17 @@ class Navigate(Action[Done]):
 
     def network_after(self, network: Network, workspace: Path) -> Network:
         without_old_page = network if self.fixture is None else replace(network, page=None)
-        return without_old_page.updated(self.network.without_suite(workspace), forget=self.offline)
+        updated = without_old_page.updated(self.network.without_suite(workspace), forget=self.offline)
+        updated.load_recordings()
+        return updated
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         await harness.close_surface()
         return await self.show(harness)
 
     async def show(self, harness: "Harness") -> Done:
-        from orchestrator.harness.visits import plan_visits
-
         if self.fixture is None:
-            url = harness.chosen_url or plan_visits(harness.build.manifest).main
+            url = harness.main_url
         elif _is_address(self.fixture):
             url, harness.site.fixture = _permitted(harness, self.fixture), GENERIC
         else:
@@ -280,11 +280,14 @@ def _is_address(written: str) -> bool:
 
 
 def _address_of(harness: "Harness", fixture: str) -> str:
-    """Its own address, unless the content scripts run only on another site. Then it is shown at that site's."""
+    """Its own address, unless the content scripts run only on another site. Then it is shown at that site's,
+    unless that is recorded."""
     from orchestrator.harness.visits import has_content_script_for, plan_visits
 
     manifest = harness.build.manifest
     own, main = HOME + ("" if fixture == GENERIC else fixture), plan_visits(manifest).main
+    if harness.site.replay.has_origin_of(main):
+        return own
     runs_only_at_main = has_content_script_for(manifest, main) and not has_content_script_for(manifest, own)
     return main if runs_only_at_main and main.removeprefix(HOME) not in fixture_pages() else own
 

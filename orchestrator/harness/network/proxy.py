@@ -4,7 +4,7 @@ import asyncio
 import http.client
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +12,8 @@ import h11
 
 from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.forward import forward
+from orchestrator.harness.network.recordings.answers import reply_to
+from orchestrator.harness.network.recordings.replay import Recorded
 from orchestrator.harness.network.rules import Route
 from orchestrator.harness.network.site import Answer, Elsewhere, Site, is_fixture_host
 from orchestrator.harness.network.traffic import Request, Traffic, is_browsers_own, is_from_a_script, purpose_of
@@ -66,16 +68,23 @@ class _Client:
 
     async def read_body(self) -> str:
         kept = b""
-        while isinstance(event := await self.next_event(), h11.Data):
+        while self.http.their_state is h11.SEND_BODY and isinstance(event := await self.next_event(), h11.Data):
             kept += event.data[: _BODY_KEPT - len(kept)]
         return kept.decode(errors="replace")
 
     async def send(self, method: str, status: int, headers: Mapping[str, str], body: bytes = b"") -> None:
+        await self.send_lines(method, status, {name.lower(): value for name, value in headers.items()}.items(), body)
+
+    async def send_lines(self, method: str, status: int, headers: Iterable[tuple[str, str]], body: bytes = b"") -> None:
+        """Their names are in lower case, and may repeat."""
         body = b"" if status in (204, 304) else body
-        named = {name.lower(): value for name, value in {"Cache-Control": "no-store", **headers}.items()}
-        named |= {"content-length": str(len(body)), "connection": "close"}
+        ours = {"content-length": str(len(body)), "connection": "close"}
+        lines = [*(line for line in headers if line[0] not in ours), *ours.items()]
+        if "cache-control" not in dict(lines):
+            lines.append(("cache-control", "no-store"))
+        encoded = [(name, value.encode(errors="replace")) for name, value in lines]
         reason = http.client.responses.get(status, "")
-        self.writer.write(self.http.send(h11.Response(status_code=status, reason=reason, headers=list(named.items()))))
+        self.writer.write(self.http.send(h11.Response(status_code=status, reason=reason, headers=encoded)))
         if method != "HEAD":
             self.writer.write(body)
         await self.writer.drain()
@@ -155,6 +164,15 @@ class Proxy:
         # A preflight asks on behalf of the request that is to follow.
         asked_for = headers.get("access-control-request-method") if request.method == "OPTIONS" else None
         answer = self.site.answer_for(request.url, asked_for or request.method, purpose_of(headers))
+        if isinstance(answer, Recorded) and "upgrade" not in headers:
+            request = replace(request, body=await client.read_body())
+            if reply := reply_to(request, self.site.replay, answer):
+                await client.send_lines(request.method, reply.status, reply.headers, reply.body)
+                record(reply.status)
+                return
+            answer = Elsewhere.BLOCK
+        if self._is_unrecorded(request.url, answer):
+            traffic.add_unrecorded(replace(request, method=asked_for or request.method))
         if answer is Elsewhere.BLOCK and "upgrade" not in headers:
             answer = self.site.in_place_of_failing(purpose_of(headers))
         if asked_for and isinstance(answer, Route):
@@ -165,7 +183,7 @@ class Proxy:
                 await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
                 return
             if "upgrade" not in headers:
-                request = replace(request, body=await client.read_body())
+                request = replace(request, body=request.body or await client.read_body())
                 if status := await self._answer(client, request, headers, answer):
                     record(status)
                     return
@@ -175,8 +193,14 @@ class Proxy:
             if request.status is None:
                 record(None)
 
+    def _is_unrecorded(self, url: str, answer: object) -> bool:
+        site = self.site
+        if answer is Elsewhere.BLOCK:
+            return bool(site.replay.recordings)
+        return site.replay.has_origin_of(url) and not is_fixture_host(url) and site.fixture_at(url) is not None
+
     async def _answer(
-        self, client: _Client, request: Request, asked: Mapping[str, str], answer: Answer | Route | Elsewhere
+        self, client: _Client, request: Request, asked: Mapping[str, str], answer: Answer | Route | Recorded | Elsewhere
     ) -> int | None:
         """Return the status, if it gave one."""
         if isinstance(answer, Answer):

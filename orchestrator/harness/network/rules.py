@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
 from orchestrator.errors import UsageError
 from orchestrator.parameters import Param
+
+if TYPE_CHECKING:
+    from orchestrator.harness.network.recordings.recording import Recording
 
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|[0-9]{3}))?", re.IGNORECASE | re.ASCII)
 
@@ -75,6 +78,11 @@ class Network:
     def recordings(self) -> tuple[Path, ...]:
         """The HAR files to replay. `--har` replaces the suite's, so that two recordings of a site are never mixed."""
         return self.har or self.suite.recordings
+
+    def load_recordings(self) -> tuple["Recording", ...]:
+        from orchestrator.harness.network.recordings.recording import load_recording
+
+        return tuple(map(load_recording, self.recordings))
 
     @property
     def files(self) -> list[Path]:
@@ -143,7 +151,9 @@ class NetworkOptions:
 
     def read(self, workspace: Path) -> Network:
         """What a run meets: these options, over the workspace's suite."""
-        return replace(self.without_suite(workspace), suite=suite_answers(workspace))
+        network = replace(self.without_suite(workspace), suite=suite_answers(workspace))
+        network.load_recordings()  # A damaged one is refused here, before a browser starts.
+        return network
 
     def without_suite(self, workspace: Path) -> Network:
         return Network(

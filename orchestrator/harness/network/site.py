@@ -1,13 +1,16 @@
-"""What the browsers find on the web: the user's own files, fixture pages, a real host, or nothing."""
+"""What the browsers find on the web: the user's own files and recordings, fixture pages, a real host, or nothing."""
 
 import mimetypes
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote, urljoin, urlsplit
 
+from orchestrator.errors import Refusal
 from orchestrator.fixtures import FIXTURES
+from orchestrator.harness.network.recordings.replay import Recorded, Replay
 from orchestrator.harness.network.rules import Network, Route
 from orchestrator.harness.network.traffic import Purpose
 
@@ -16,6 +19,8 @@ HOME = f"https://{FIXTURE_HOST}/"
 PAGES = FIXTURES / "pages"
 GENERIC = "generic"
 BLANK = "about:blank"
+SITES_GUIDE = "docs/sites.md"
+GIVE_THE_REAL_PAGE = f"Give the real one with --page FILE or --har FILE; see {SITES_GUIDE}."
 # A page, with its script and picture, that every host has. The checks need many sites.
 _ANYWHERE = "parts/anywhere"
 
@@ -86,8 +91,22 @@ class Site:
     added_routes: list[Route] = field(default_factory=list)
     """Those that actions have added, the latest first."""
     blocked_requests: BlockedRequests = "fail"
+    _replay: Replay = field(default_factory=Replay)
 
-    def answer(self, url: str, method: str = "GET") -> Answer | Route | Elsewhere:
+    @property
+    def replay(self) -> Replay:
+        # A preview outlasts changes to its recordings. While one is being written, it goes on with what it had.
+        with suppress(OSError, Refusal):
+            if (recordings := self.network.load_recordings()) != self._replay.recordings:
+                self._replay = Replay(recordings)
+        return self._replay
+
+    @property
+    def given_pages(self) -> tuple[str, ...]:
+        """The addresses at which the user has given the real page. The last is the one to prefer."""
+        return self.replay.pages
+
+    def answer(self, url: str, method: str = "GET") -> Answer | Route | Recorded | Elsewhere:
         if url == BLANK:
             return Elsewhere.BLOCK
         if route := next((one for one in (*self.added_routes, *self.network.routes) if one.matches(url, method)), None):
@@ -97,8 +116,10 @@ class Site:
             return Answer(part)
         if self.network.page and url in self.placeholder_urls:
             return Answer(self.network.page)
+        if recorded := self.replay.find(url, method):
+            return recorded
         parts = urlsplit(url)
-        if self.network.names(url) or parts.netloc in self.own_apps:
+        if self.network.names(url) or (parts.netloc in self.own_apps and not self.replay.has_origin_of(url)):
             return Elsewhere.FORWARD
         if not is_fixture_host(url) and self.network.online:
             return Elsewhere.FORWARD
@@ -106,7 +127,7 @@ class Site:
             return Elsewhere.BLOCK
         return self._page_at(url, unquote(parts.path).strip("/"))
 
-    def answer_for(self, url: str, method: str, purpose: Purpose) -> Answer | Route | Elsewhere:
+    def answer_for(self, url: str, method: str, purpose: Purpose) -> Answer | Route | Recorded | Elsewhere:
         """A tab that the extension opens gets a placeholder page, and only a page gets a fixture's HTML."""
         answer = self.answer(url, method)
         if answer is Elsewhere.BLOCK and purpose == "tab":
@@ -143,7 +164,23 @@ class Site:
     def shows_fixture(self, url: str) -> bool:
         """Our pages have no errors of their own. The user's may."""
         answer = self.answer(url.partition("#")[0]) if url.startswith("http") else Elsewhere.BLOCK
-        return answer.file.is_relative_to(PAGES) if isinstance(answer, Answer) else answer is Elsewhere.BLOCK
+        if isinstance(answer, Answer):
+            return answer.file.is_relative_to(PAGES)
+        return answer is Elsewhere.BLOCK and not self.shows_recording(url)
+
+    def shows_recording(self, url: str) -> bool:
+        """A recorded page may have changed its address to one that was never loaded."""
+        if not self.replay.has_origin_of(url):
+            return False
+        answer = self.answer(url.partition("#")[0])
+        return isinstance(answer, Recorded) or answer is Elsewhere.BLOCK
+
+    def content_at(self, url: str) -> bytes | None:
+        """Of a page that is served from a file or a recording."""
+        answer = self.answer(url.partition("#")[0]) if url.startswith("http") else None
+        if isinstance(answer, Recorded):
+            return answer.content
+        return answer.file.read_bytes() if isinstance(answer, Answer) else None
 
     def fixture_at(self, url: str) -> str | None:
         answer = self.answer(url)
@@ -152,7 +189,7 @@ class Site:
     def shows_placeholder(self, url: str) -> bool:
         """Whether one of our pages is shown there in place of a real site."""
         same_site = [page for page in self.placeholder_urls if urlsplit(page).netloc == urlsplit(url).netloc]
-        return any(map(self.fixture_at, same_site)) and not is_fixture_host(url)
+        return any(map(self.fixture_at, same_site)) and not (is_fixture_host(url) or self.shows_recording(url))
 
 
 def anywhere_on(url: str) -> str:

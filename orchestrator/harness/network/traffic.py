@@ -42,6 +42,13 @@ class Traffic:
         # Only a script can fail for want of an answer: a missing image or font throws nothing.
         self.unanswered: dict[str, Request] = {}
         self.missing_parts: dict[str, Request] = {}
+        self.unrecorded: dict[str, Request] = {}
+        """What the recordings lack, by its method and its address with no query. Each is the first such request."""
+
+    def add_unrecorded(self, request: Request) -> None:
+        address = request.url.partition("?")[0]
+        if len(self.unrecorded) < REQUESTS_KEPT and not address.endswith("/favicon.ico"):
+            self.unrecorded.setdefault(f"{request.method} {address}", request)
 
     def add(self, request: Request, headers: Mapping[str, str], *, as_asked: bool = False) -> None:
         """`as_asked`: the user's own route gave this answer, so it explains no error."""

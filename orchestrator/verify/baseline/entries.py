@@ -17,7 +17,7 @@ _VARYING = re.compile(
     r"|(?<![\w$'\".])[A-Za-z_$][\w$]?(?=(\.[\w$.]+|\(\.*\))? is (not|undefined|null))"
 )
 # With these a run sees other things than without, and not only more.
-_LIMITS = ("--open", "--settle", "--page", "--locale", "--color-scheme", "--adapt", "--no-adapt")
+_LIMITS = ("--open", "--settle", "--page", "--har", "--locale", "--color-scheme", "--adapt", "--no-adapt")
 
 
 @dataclass(frozen=True, order=True)
@@ -63,6 +63,7 @@ def options_of(settings: Settings, network: Network, *, updates: bool) -> frozen
         f"--settle {settings.settle:g}": settings.settle != usual.settle,
         "--page": network.page,
         "--route": network.routes,
+        "--har": network.har,
         "--allow-host": network.allowed_hosts,
         "--online": network.online,
         f"--locale {network.locale}": network.locale,

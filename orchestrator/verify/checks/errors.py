@@ -9,6 +9,7 @@ from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.expecting_effects import ExpectError
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.harness.doubts import is_always_the_extensions
+from orchestrator.harness.network.site import GIVE_THE_REAL_PAGE
 from orchestrator.harness.waking import MISSES_THE_EVENT
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs
@@ -84,7 +85,7 @@ def _while_exploring(found: Finding, trace: Trace) -> Finding:
         doubt = f"We opened {page.file} directly, with no parameters. Open it as a user would, in a scenario."
         return replace(found, note=replace(note, doubt=doubt))
     if (site := steps[-1].seen.placeholder_asked) and _LACKS_CONTENT.search(note.message):
-        doubt = f"It follows a message to {site}, which was a placeholder page. Give the real one with --page FILE."
+        doubt = f"It follows a message to {site}, which was a placeholder page. {GIVE_THE_REAL_PAGE}"
         tests = (replace(trace.conditions, is_over_blank_page=True),)
         return replace(found, note=replace(note, doubt=doubt), doubt_tests=tests)
     return found

@@ -58,7 +58,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
 
 def _awkward_page(visits: Visits) -> Navigate:
     """Only by its name is it shown on the extension's own site."""
-    return Navigate(ADDRESS if visits.main == HOME else FIXTURE)
+    return Navigate(ADDRESS if visits.main in (HOME, *visits.given) else FIXTURE)
 
 
 def _on_the_awkward_page(uses: Sequence[Use], visits: Visits, sees_tabs: bool) -> Tasks:

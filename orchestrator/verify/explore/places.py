@@ -43,9 +43,11 @@ def surface_moves(surfaces: Sequence[str], sites: Sequence[Navigate], *, over_bl
 
 
 def host_moves(build: Build, visits: Visits) -> Iterator[Move]:
-    yield from (Move(url, (), Location(Navigate(url)), AFTER_THE_OTHERS) for url in visits.urls[:-1])
+    for url in visits.urls[:-1]:
+        is_real = url in visits.given and any(script.runs_on(url) for script in visits.scripts)
+        yield Move(url, (), Location(Navigate(url)), FIRST + 1 if is_real else AFTER_THE_OTHERS)
     code = Code.of(build.files).reached_from(visits.scripts_run)
-    is_for_main = any(script.js and script.runs_on(visits.main) for script in visits.scripts)
+    is_for_main = visits.main not in visits.given and any(one.js and one.runs_on(visits.main) for one in visits.scripts)
     for name in fixture_pages():
         is_sought = name == "strict" or bool(code.mentioning(*_SIGNS_OF_FIXTURES.get(name, ())))
         runs_there = any(script.js and script.runs_on(HOME + name) for script in visits.scripts)
@@ -64,4 +66,6 @@ def named_sites(build: Build, visits: Visits) -> list[Navigate]:
     if urls or permissions(manifest) & {"tabs", "activeTab"}:
         urls = [*sorted(code.captures(_COMPARED_ADDRESS)), *urls]
     sites = (url for url in dict.fromkeys(urls) if url and "." in urlsplit(url).netloc and not is_fixture_host(url))
+    given = {urlsplit(url).netloc for url in visits.given}
+    sites = (url for url in sites if urlsplit(url).netloc not in given)
     return [Navigate(url) for url in sites if not re.match(r"https?://(127\.|localhost|\[)", url)][:_SITES_NAMED]

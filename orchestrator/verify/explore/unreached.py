@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from manifest_adapters.shapes import strings_in
 from orchestrator.build.functions import authors_functions
 from orchestrator.harness.coverage import Coverage
-from orchestrator.harness.network.site import is_fixture_host
+from orchestrator.harness.network.site import SITES_GUIDE, is_fixture_host
 from orchestrator.text import counted
 from orchestrator.verify.explore.finder import MoveFinder
 from orchestrator.verify.explore.walk import OUT_OF_TIME, Walk
@@ -63,7 +63,7 @@ def _lacked(walk: Walk, finder: MoveFinder, coverage: Coverage) -> Iterator[NotR
     placeholders = {url for trace in walk.traces for url in trace.placeholder_urls if not is_fixture_host(url)}
     main_host = urlsplit(finder.visits.main).netloc
     for host in sorted({urlsplit(url).netloc for url in placeholders}):
-        why = "It needs that site. Give one of its pages with --page."
+        why = f"It needs that site. Give one of its pages with --page or --har; see {SITES_GUIDE}."
         yield NotReached(f"What it does on {host}", why, has_barely_run_there and host == main_host)
     for call in sorted({call for trace in walk.traces for step in trace.steps for call in step.seen.calls}):
         for sign, why in _NEEDS.items():

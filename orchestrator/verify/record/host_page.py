@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from engines.base import file_of, is_own_address
 from engines.errors import NoMatch, SurfaceNotOpen
@@ -33,6 +32,7 @@ _FOLLOWS_NAVIGATION = (
 )
 _TEXT_FIELDS = "//input[not(@type) or @type='text' or @type='search'] | //textarea | //*[@contenteditable]"
 _MOST_FIELDS = 4
+_REQUEST_FAILED = re.compile(r"fetch|network|load(ing)? .*(chunk|module|failed)|failed to load", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,12 @@ class HostReader:
         self._errors_seen = 0
 
     def signs(self) -> HostSigns:
-        journal, page = self._harness.engine.journal, self._harness.site.network.page
+        journal = self._harness.engine.journal
         errors, self._errors_seen = journal.host_errors[self._errors_seen :], len(journal.host_errors)
-        fields = self._users_fields if page else None
+        if self._harness.process.proxy.traffic.unrecorded:
+            # The extension may have made the page ask for something that the recording lacks.
+            errors = [error for error in errors if not _REQUEST_FAILED.search(error)]
+        fields = self._users_fields
         return HostSigns(tuple(errors), journal.longest_block, fields, self._may_follow_navigation)
 
     async def read(self, action: Action[Outcome]) -> HostReading:
@@ -123,15 +126,19 @@ class HostReader:
         return self._code.has(_FOLLOWS_NAVIGATION)
 
     @cached_property
-    def _users_fields(self) -> tuple[str, ...]:
-        page = self._harness.site.network.page
-        return tuple(dict.fromkeys(_fields_in(page)))[:_MOST_FIELDS] if page else ()
+    def _users_fields(self) -> tuple[str, ...] | None:
+        site = self._harness.site
+        if site.network.page:
+            page: bytes | None = site.network.page.read_bytes()
+        else:
+            page = site.content_at(main) if (main := self._harness.main_url) in site.given_pages else None
+        return None if page is None else tuple(dict.fromkeys(_fields_in(page)))[:_MOST_FIELDS]
 
 
-def _fields_in(page: Path) -> Iterator[str]:
+def _fields_in(page: bytes) -> Iterator[str]:
     from lxml import html
 
-    for element in html.fromstring(page.read_bytes().strip() or b"<p>").xpath(_TEXT_FIELDS):  # type: ignore[union-attr]
+    for element in html.fromstring(page.strip() or b"<p>").xpath(_TEXT_FIELDS):  # type: ignore[union-attr]
         assert isinstance(element, html.HtmlElement)
         named = ((key, element.get(key, "")) for key in ("id", "name", "contenteditable"))
         tests = (f'[{key}="{value}"]' for key, value in named if re.fullmatch(r"[\w -]+", value))

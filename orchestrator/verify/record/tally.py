@@ -10,7 +10,6 @@ from engines.errors import SurfaceNotOpen
 from engines.page_looks import Copies
 from orchestrator.harness.amounts import MENU_ITEMS, TABS, amount_of, calls_and_requests
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.site import Answer
 
 _CHANGES_LISTENERS = {"addListener": 1, "removeListener": -1}
 
@@ -38,7 +37,7 @@ async def read_tally(harness: Harness) -> Tally:
     with suppress(SurfaceNotOpen):
         host, surface = harness.shown(host=True).page, harness.surface and harness.surface.page
         url = (await host.state()).url
-        served = harness.site.answer(url.partition("#")[0]) if url.startswith("http") else None
+        content = harness.site.content_at(url)
         return Tally(
             amounts,
             {one.selector: one.listener_copies for one in await (surface or host).controls() if one.selector},
@@ -46,7 +45,7 @@ async def read_tally(harness: Harness) -> Tally:
             tuple(await surface.copies()) if surface else (),
             tuple(await host.copies()),
             url,
-            _kinds_in(served.file.read_bytes()) if isinstance(served, Answer) else frozenset(),
+            frozenset() if content is None else _kinds_in(content),
         )
     return Tally(amounts, api_listeners=api_listeners)
 

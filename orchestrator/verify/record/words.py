@@ -13,7 +13,6 @@ from engines.errors import SurfaceNotOpen
 from engines.events import GUEST
 from engines.page_words import FoundScript, FoundWord, PageWords
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.site import Answer
 from orchestrator.harness.network.traffic import Request, purpose_of
 from orchestrator.harness.pages import Shown
 from orchestrator.verify.record.own_text import BROKEN_WORDS, is_own_text, words_in, words_in_page
@@ -129,8 +128,7 @@ class WordReader:
         if not page.url.startswith("http"):
             return ()
         if not site.shows_fixture(page.url):
-            served = site.answer(page.url.partition("#")[0])
-            content = served.file.read_bytes() if isinstance(served, Answer) else b"<script"
+            content = site.content_at(page.url) or b"<script"
             self._words_of_pages |= words_in_page(content) | {one.word for one in words_in(unquote_plus(page.url))}
             if b"<script" in content.lower():
                 self._words_of_pages |= {one.word for one in page.found}
