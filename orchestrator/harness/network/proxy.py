@@ -82,7 +82,7 @@ class _Client:
         lines = [*(line for line in headers if line[0] not in ours), *ours.items()]
         if "cache-control" not in dict(lines):
             lines.append(("cache-control", "no-store"))
-        encoded = [(name, value.encode(errors="replace")) for name, value in lines]
+        encoded = [(name.encode(), value.encode(errors="replace")) for name, value in lines]
         reason = http.client.responses.get(status, "")
         self.writer.write(self.http.send(h11.Response(status_code=status, reason=reason, headers=encoded)))
         if method != "HEAD":

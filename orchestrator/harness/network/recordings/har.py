@@ -192,9 +192,9 @@ def _log_in(name: str, content: bytes) -> _Log:
         return msgspec.json.decode(memoryview(content)[start:], type=_File).log
     # A browser writes half of a surrogate pair where a text was cut, and the parser takes none.
     mended = bytearray(content)
-    for found in _ESCAPES.finditer(content):
-        if found[1]:
-            mended[found.start() : found.end()] = rb"\ufffd"
+    for escape in _ESCAPES.finditer(content):
+        if escape[1]:
+            mended[escape.start() : escape.end()] = rb"\ufffd"
     try:
         return msgspec.json.decode(memoryview(mended)[start:], type=_File).log
     except msgspec.ValidationError as error:
@@ -243,7 +243,7 @@ def _damaged(name: str, cause: str) -> UsageError:
 
 
 def _has_text(content: _Content) -> bool:
-    return memoryview(content.text)[:1] == b'"' and len(content.text) > len('""')
+    return bytes(memoryview(content.text)[:1]) == b'"' and len(content.text) > len('""')
 
 
 def _is_empty(status: int, content: _Content, headers: Headers) -> bool:
