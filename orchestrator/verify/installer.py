@@ -25,12 +25,14 @@ class Installer:
         return await asyncio.to_thread(plan.builder.build, self.browser.family, plan.settings.adapt)
 
     @asynccontextmanager
-    async def recording(self, plan: Plan, conditions: Conditions) -> AsyncIterator[Recorder]:
+    async def recording(
+        self, plan: Plan, conditions: Conditions, *, is_replay: bool = False
+    ) -> AsyncIterator[Recorder]:
         """Raises a `Refusal` if the browser refuses the package."""
         build = plan.old if plan.old and conditions.is_old_version else await self.build(plan)
         build = inert(build) if conditions.is_without_extension else build
         try:
-            recorder = await self.install(build, plan, conditions)
+            recorder = await self.install(build, plan, conditions, is_replay=is_replay)
         except (BrowserDied, Stalled, NotResponding):
             recorder = await self.install(build, plan, conditions)
         recorder.harness.require_running()
@@ -39,9 +41,15 @@ class Installer:
         finally:
             self.release(recorder)
 
-    async def install(self, build: Build, plan: Plan, conditions: Conditions, slow_machine: bool = False) -> Recorder:
+    async def install(
+        self, build: Build, plan: Plan, conditions: Conditions, slow_machine: bool = False, *, is_replay: bool = False
+    ) -> Recorder:
         harness = await self.reused.install(
-            build, self._surroundings, slow_machine=slow_machine, blocked_requests=conditions.blocked_requests
+            build,
+            self._surroundings,
+            slow_machine=slow_machine,
+            blocked_requests=conditions.blocked_requests,
+            is_replay=is_replay,
         )
         return Recorder(harness, plan, conditions)
 

@@ -108,7 +108,7 @@ class Installer:
         self._buttons, self._on_install = buttons, on_install
 
     @asynccontextmanager
-    async def recording(self, plan, conditions):
+    async def recording(self, plan, conditions, is_replay=False):
         build = plan.builder.build(self.browser.family, None)
         self.installations.append(
             Installation(self.browser, self._buttons, build, conditions, len(self.installations) + 1)

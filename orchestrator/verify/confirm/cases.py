@@ -57,6 +57,10 @@ class Cases:
         self._is_certain |= {name: is_certain or self._is_certain.get(name, False) for name in names}
         return is_news
 
+    def _is_news(self, check: Check, found: Finding) -> bool:
+        browsers = [trace.browser for trace in found.traces]
+        return self._know(check, browsers, found.keys, is_certain=_is_certain(found))
+
     async def judge(
         self, traces: Mapping[Browser, Trace], checks: Iterable[Check], *, merges: bool = True, is_replay: bool = False
     ) -> None:
@@ -67,32 +71,25 @@ class Cases:
             if any(any(check.probes(trace)) for trace in traces.values()):
                 runs = await self._replayer.runs_for(check, wanted)
             for found in sorted(check.findings(runs), key=lambda one: merges and not _is_certain(one)):
-                browsers = [trace.browser for trace in found.traces]
                 if _is_of_the_old_version(found) or self._is_known_without_its_route(check, found):
                     continue
                 # The replayer has already played such a trace's steps twice.
                 if check.name == unfinished_steps.CHECK.name and is_replay:
                     found = replace(found, runs_needed=0)
-                if self._know(check, browsers, found.keys, is_certain=_is_certain(found)) or not merges:
+                if self._is_news(check, found) or not merges:
                     self.all.append(Case(check, found, self._replayer, self._settle, is_experiment=False))
 
     def _is_known_without_its_route(self, check: Check, found: Finding) -> bool:
         browsers = frozenset(trace.browser for trace in found.traces)
         return any((check.name, browsers, key) in self._is_certain for key in plain_keys(found))
 
-    async def experiment(self, check: Check, explored: Trace, tasks: Tasks) -> None:
-        """On a new installation that starts as `explored` did. Raises `OutOfTime`."""
+    async def experiment(self, check: Check, explored: Trace, tasks: Tasks) -> bool:
+        """On a new installation that starts as `explored` did. Returns whether it found something new."""
         probe = Probe((*explored.tasks[: explored.exploring_starts_at], *as_replay(check, tasks)))
-        for found in check.findings(await self._replayer.runs_for(check, {explored.browser: probe})):
-            if self._know(check, [explored.browser], found.keys, is_certain=_is_certain(found)):
-                self.all.append(Case(check, found, self._replayer, self._settle, is_experiment=True))
-
-    async def confirm_errors(self) -> None:
-        """Ahead of the experiments, which could leave them no time."""
-        gravest = [case for case in self.all if case.found.level is Level.ERROR]
-        with suppress(OutOfTime):
-            await self._for_each(partial(Case.confirm, thoroughly=False), gravest)
-            await self._for_each(Case.shorten, gravest)
+        found = check.findings(await self._replayer.runs_for(check, {explored.browser: probe}))
+        new = [one for one in found if self._is_news(check, one)]
+        self.all += (Case(check, one, self._replayer, self._settle, is_experiment=True) for one in new)
+        return bool(new)
 
     async def confirm(self) -> None:
         """Those of one browser come first, side by side. What a replay shows by the way is a finding too."""

@@ -60,7 +60,7 @@ class Replayer:
 
     async def _record(self, browser: Browser, probe: Probe) -> Trace:
         self._check_time()
-        async with self._installers[browser].recording(self._plan, probe.conditions) as recorder:
+        async with self._installers[browser].recording(self._plan, probe.conditions, is_replay=True) as recorder:
             for task in probe.tasks:
                 step = await recorder.record(task)
                 if step.ends_trace or (task.source is Source.SCENARIO and not step.is_done):

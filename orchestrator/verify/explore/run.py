@@ -33,8 +33,6 @@ from orchestrator.workspace.settings import OPENABLE
 
 _MOST_PICTURED = 6
 _FEWEST_MOVES = 5
-# As shares of the second budget. The rest is for confirming what the experiments found, and the differences.
-_END_OF_FIRST_REPLAYS, _END_OF_EXPERIMENTS = 0.35, 0.65
 
 Timelines = dict[tuple[str, ...], tuple[StepSeen, ...]]
 """By each finding's lines."""
@@ -84,17 +82,14 @@ async def walked(
             # One browser may have started anew where the other did not. Only moves that both traces hold are compared.
             for pair in product(one.traces, other.traces):
                 await cases.judge({trace.browser: trace for trace in pair}, COMPARING)
-        plan.on_stage("confirming what exploring found")
-        replayer.deadline = walked_until + budget * _END_OF_FIRST_REPLAYS
-        await cases.confirm_errors()
         plan.on_stage("checking for faults that throw nothing")
-        replayer.deadline = walked_until + budget * _END_OF_EXPERIMENTS
-        untried = await all_or_first_failure(run_experiments(walk, cases) for walk in walks)
+        replayer.deadline = walked_until + budget
+        untried = await run_experiments(walks, cases)
         for walk, left in zip(walks, untried, strict=True):
             walk.missed += left
             walk.has_finished &= not left
         plan.on_stage("confirming what exploring found")
-        replayer.deadline = walked_until + budget
+        replayer.deadline = max(time.monotonic(), walked_until) + budget
         await cases.confirm()
         replayer.deadline = float("inf")
         if plan.screenshots:
