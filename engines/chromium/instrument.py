@@ -15,7 +15,17 @@ MARKER = "orchestrator-trace"
 LEAVING_MARKER = "orchestrator-leaving"
 GESTURE_COMMAND = "orchestrator-gesture"
 
-_PRELUDE_PARTS = ("console", "wrapping", "user", "waking", "leaving", "late-replies", "clock-offset", "trace")
+_PRELUDE_PARTS = (
+    "console",
+    "wrapping",
+    "user",
+    "waking",
+    "first-reads",
+    "leaving",
+    "late-replies",
+    "clock-offset",
+    "trace",
+)
 _COMMENTS = rb"(?:\s|//[^\n]*+|/\*.*?\*/)*+"
 _STRICT = re.compile(_COMMENTS + rb"""(["'])use strict\1""", re.DOTALL)
 # Anything before the doctype would put the page in quirks mode, and anything before <html> or <head> would lose it.
@@ -53,7 +63,7 @@ def _prelude(launch: Launch, clock_offset: int) -> str:
             "const activity = watchActivity();",
             f"activity?.clock.catchUp(Math.max(takeClockOffset(), offsetInManifest(activity), {clock_offset}));",
             f"const names = {json.dumps(names)};",
-            "const watchers = {watchStandIns, watchWaking, watchLateReplies};",
+            "const watchers = {watchStandIns, watchWaking, watchLateReplies, holdFirstReads};",
             "const prelude = {run, natives, limitConsole, wrapping, standForUser, holdLeaving, ...watchers, ...names};",
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",

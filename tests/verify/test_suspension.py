@@ -9,6 +9,9 @@ pytestmark = pytest.mark.browser
 
 ASK = "chrome.runtime.sendMessage('ask').then((answer) => %s);"
 ADD_ONE = "chrome.storage.local.get({ %s: 0 }).then((held) => chrome.storage.local.set({ %s: held.%s + 1 }));"
+LOADS_SETTINGS = (
+    "let word = 'default'; chrome.storage.local.get({ word: 'read' }).then((held) => { word = held.word; });"
+)
 
 LOSING = {
     "count-in-memory": {
@@ -47,6 +50,17 @@ def suspended(tmp_path_factory):
             "chrome.runtime.onMessage.addListener(() => { settings.seen = true; });",
             "chrome.runtime.sendMessage(0).catch(() => {});",
         ),
+        write_extension(
+            top / "answers-before-its-settings-are-read",
+            LOADS_SETTINGS + "chrome.runtime.onMessage.addListener((_m, _s, reply) => reply(word));",
+            popup=ASK % "out.textContent = answer",
+        ),
+        write_extension(
+            top / "relies-on-the-order-of-answers",
+            LOADS_SETTINGS + "chrome.runtime.onMessage.addListener((_m, _s, reply) => {"
+            " chrome.storage.local.get('other').then(() => reply(word)); return true; });",
+            popup=ASK % "out.textContent = answer",
+        ),
         write_extension(top / "no-background", popup="out.textContent = 'hello';"),
     ]
     return verify_each([COUNTER, *folders], "--suspend")
@@ -64,13 +78,19 @@ def test_lost_state_fails_with_both_values(suspended, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_the_event_that_wakes_the_background_comes_before_its_first_read_is_answered(suspended, engine):
+    (error,) = suspended["answers-before-its-settings-are-read"][engine]["errors"]
+    assert 'surfaces.popup.text is then "default", but "read"' in error["message"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_an_error_after_waking_fails(suspended, engine):
     (error,) = suspended["throws-once-woken"][engine]["errors"]
     assert (error["file"], error["line"], error["kind"]) == ("background.js", 2, None)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("name", ["counter", "no-background"])
+@pytest.mark.parametrize("name", ["counter", "no-background", "relies-on-the-order-of-answers"])
 def test_state_that_lasts_passes(suspended, name, engine):
     result = suspended[name][engine]
     assert (result["verdict"], result["errors"], result["warnings"]) == ("PASS", [], [])

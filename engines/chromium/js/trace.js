@@ -40,6 +40,7 @@ function traceCalls(activity, prelude) {
     });
   }
   if (globalThis.Clients) prelude.watchWaking(wrappers, report, user);
+  const noteCallForReads = prelude.holdFirstReads(intercept, prelude.natives);
 
   // The answer comes by the same way as the extension's events. An offscreen document has only messages to ask with.
   const ask = chrome.i18n?.getAcceptLanguages ?? runtime.sendMessage.bind(runtime, "a".repeat(32), null);
@@ -118,6 +119,7 @@ function traceCalls(activity, prelude) {
       const { stack } = new Error();
       const started = now();
       activity.loops.noteCall(name, stack);
+      noteCallForReads(name);
       const end = begin(name);
       const finish = (error) => {
         end();

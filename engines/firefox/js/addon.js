@@ -1,4 +1,5 @@
 // The installed extension: its install, its background and its storage.
+import { noteBackgroundStopped } from "./held-reads.js";
 import { askDocument, extension, session, until } from "./session.js";
 import { closeSurface } from "./surfaces.js";
 import { Refusal, gecko } from "./support.js";
@@ -39,6 +40,7 @@ export async function promptsForUpdate() {
 
 export async function install(path, sparesHost, isUpdate) {
   const older = session.addonId;
+  noteBackgroundStopped(false);
   permissionsBefore = older && (await permissionsOf(older));
   let started = false;
   // The background may log before the install resolves, so the session changes hands as the extension starts.
@@ -150,6 +152,7 @@ export async function suspend() {
   const running = extension();
   if (running.persistentBackground)
     throw new Refusal("surface-unreachable", "A persistent background is never stopped.");
+  noteBackgroundStopped(true);
   await running.terminateBackground({ disableResetIdleForTest: true });
   await until(() => running.backgroundState === "stopped");
 }

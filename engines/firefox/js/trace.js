@@ -1,5 +1,5 @@
 // Traces API calls below the extension's own objects, so that it can see no difference.
-import { unlessHeld } from "./held-reads.js";
+import { holdOfFirstReads, unlessHeld } from "./held-reads.js";
 import { begin, loopsIn, placeIn, realms, report } from "./realms.js";
 import { gecko, isStandIn } from "./support.js";
 
@@ -45,10 +45,11 @@ export function traceCalls() {
   const { ChildAPIManager } = gecko("ExtensionChild");
   let current = null;
   let isRead = false;
+  let hold = null;
 
   const { wrapPromise } = BaseContext.prototype;
   BaseContext.prototype.wrapPromise = function (given, callback) {
-    const promise = current && isRead ? unlessHeld(given) : given;
+    const promise = current && isRead ? unlessHeld(given, hold) : given;
     if (current) {
       const finish = current;
       current = null;
@@ -92,6 +93,7 @@ export function traceCalls() {
       const outer = current;
       current = finish;
       isRead = /^storage\.\w+\.get$/.test(name);
+      hold = realm.view === "background" && holdOfFirstReads(realm, name, !isLate(realm, context));
       let failure;
       try {
         return call(...args);
