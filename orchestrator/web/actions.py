@@ -49,9 +49,10 @@ class Actions:
         self._tab.previews.check()
         return asdict(saved)
 
-    async def create(self, path: str, text: str = "") -> Answer:
+    async def create(self, path: str, text: str = "", replaces: bool = False) -> Answer:
+        write = arranging.overwrite if replaces else arranging.create
         async with self._saving:
-            return {"path": await asyncio.to_thread(arranging.create, self._workspace, path, text)}
+            return {"path": await asyncio.to_thread(write, self._workspace, path, text)}
 
     async def move(self, path: str, to: str) -> Answer:
         async with self._saving:

@@ -10,6 +10,7 @@ from orchestrator.errors import Refusal
 from orchestrator.history.api import History
 from orchestrator.history.checkpoints import named
 from orchestrator.text import shown
+from orchestrator.web.documents import read_document, save_document
 from orchestrator.web.paths import is_listed, reach
 
 
@@ -23,9 +24,17 @@ def create(workspace: Path, name: str, text: str) -> str:
     return path.relative_to(workspace).as_posix()
 
 
+def overwrite(workspace: Path, name: str, text: str) -> str:
+    """The same for a text file that is there already."""
+    listed = _existing(workspace, name).relative_to(workspace).as_posix()
+    with _recorded(workspace, f"Replaced {shown(listed)}"):
+        save_document(workspace, listed, text, read_document(workspace, listed).version)
+    return listed
+
+
 def move(workspace: Path, name: str, to: str) -> str:
     """A `to` that ends in a slash is the folder to move it into."""
-    old = _entry(workspace, name)
+    old = _existing(workspace, name)
     new = _unused(workspace, f"{to}{old.name}".lstrip("/") if to.endswith("/") else to)
     if new.is_relative_to(old):
         raise Refusal("cannot-write", f"{shown(name)} cannot be moved into itself.")
@@ -37,7 +46,7 @@ def move(workspace: Path, name: str, to: str) -> str:
 
 def delete(workspace: Path, name: str, *, for_good: bool) -> None:
     """Unless `for_good`, it refuses what no checkpoint would hold."""
-    path = _entry(workspace, name)
+    path = _existing(workspace, name)
     is_folder = path.is_dir() and not path.is_symlink()
     if not for_good:
         kept = History(workspace).files()
@@ -59,16 +68,29 @@ def _entry(workspace: Path, name: str) -> Path:
     return path
 
 
+def _existing(workspace: Path, name: str) -> Path:
+    if not os.path.lexists(path := _entry(workspace, name)):
+        raise Refusal("not-found", f"There is no {shown(name)}.")
+    return path
+
+
 def _unused(workspace: Path, name: str) -> Path:
-    if os.path.lexists(path := _entry(workspace, name)):
-        raise Refusal("cannot-write", f"{shown(name)} exists already: choose another name.")
+    path = _entry(workspace, name)
+    if os.path.isdir(path):  # noqa: PTH112
+        raise Refusal("cannot-write", f"{shown(name)} is a folder: choose another name, or a path inside it.")
+    if os.path.lexists(path):
+        raise Refusal("exists", f"{shown(name)} exists already: choose another name.")
+    nearest = next(parent for parent in path.parents if os.path.lexists(parent))
+    if not nearest.is_dir():
+        raise Refusal("cannot-write", f"{shown(nearest.relative_to(workspace))} is a file, so it cannot hold another.")
     return path
 
 
 @contextmanager
 def _recorded(workspace: Path, message: str) -> Iterator[None]:
-    try:
-        with History(workspace).author_changes(message):
+    with History(workspace).author_changes(message):
+        # Caught here, or the history would take it for a fault of its own store.
+        try:
             yield
-    except OSError as error:
-        raise Refusal("cannot-write", f"That could not be done: {error.strerror}.") from error
+        except OSError as error:
+            raise Refusal("cannot-write", f"That could not be done: {error.strerror}.") from error

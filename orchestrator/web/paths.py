@@ -21,6 +21,7 @@ class FileList:
     """`complete` is false when the workspace holds more than an extension may."""
 
     paths: list[str]
+    folders: list[str]
     complete: bool
 
 
@@ -31,21 +32,24 @@ def is_listed(name: str) -> bool:
 def list_files(workspace: Path) -> FileList:
     """Links to folders are not followed: what they hold is either listed already or outside."""
     paths: list[str] = []
-    folders = deque([""])
-    while folders and len(paths) + len(folders) <= MAX_FILES:
-        parent = folders.popleft()
+    folders: list[str] = []
+    unread = deque([""])
+    while unread and len(paths) + len(unread) <= MAX_FILES:
+        parent = unread.popleft()
         try:
             entries = [entry for entry in os.scandir(workspace / parent) if is_listed(entry.name)]
         except OSError:
             continue
         if parent and any(entry.name in exclusions.VIRTUAL_ENVIRONMENT_MARKERS for entry in entries):
             continue
+        if parent:
+            folders.append(parent.removesuffix("/"))
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                folders.append(f"{parent}{entry.name}/")
+                unread.append(f"{parent}{entry.name}/")
             elif not (entry.is_symlink() and os.path.isdir(entry)):  # noqa: PTH112
                 paths.append(parent + entry.name)
-    return FileList(sorted(paths[:MAX_FILES]), not folders and len(paths) <= MAX_FILES)
+    return FileList(sorted(paths[:MAX_FILES]), sorted(folders), not unread and len(paths) <= MAX_FILES)
 
 
 def reach(workspace: Path, name: str) -> Path:

@@ -82,6 +82,17 @@ class Tab:
         self.press("Control+a")
         self.page.keyboard.insert_text(text)
 
+    def compose(self, *texts, chosen=None):
+        """As an input method does: it shows each text in turn, and Enter then ends that with the chosen word."""
+        session = self.context.new_cdp_session(self.page)
+        for text in texts:
+            session.send(
+                "Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)}
+            )
+        if chosen:
+            session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229})
+            session.send("Input.insertText", {"text": chosen})
+
     def save(self):
         self.press("Control+s")
         expect(self.find("#save")).to_have_text("Saved")

@@ -82,4 +82,5 @@ def test_the_list_holds_the_authors_files_and_a_pipe_or_a_loop_does_not_hang(tmp
     (tmp_path / "loop").symlink_to("loop")
     (tmp_path / "up").symlink_to("..")
     assert list_files(tmp_path).paths == sorted([*listed, "loop", "pipe"])
+    assert list_files(tmp_path).folders == ["src"]
     assert {read_document(tmp_path, name).kind for name in ("pipe", "loop", "src")} == {"other"}

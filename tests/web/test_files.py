@@ -47,6 +47,31 @@ def test_an_empty_folder_offers_the_starters_and_files_are_arranged_by_keyboard(
         messages = [one.message for one in History(tmp_path).checkpoints()]
         assert {"Created a/index.js", "Moved b/index.js to a/other.js"} <= set(messages)
 
+        # The move has emptied b.
+        tab.find("#tree [title=b]").click()
+        answer("F2", "c")
+        expect(tab.find("#tree .cursor")).to_have_attribute("title", "c")
+        answer("Delete")
+        expect(tab.find("#tree [title=c]")).to_have_count(0)
+        assert not (tmp_path / "c").exists()
+
+        tab.open("a/index.js")
+        tab.append("set aside")
+        tab.button("Close a/index.js").click()
+        expect(tab.find("#set-aside li")).to_have_text("a/index.js")
+        tab.find("#tree [title=a]").click()
+        answer("F2", "lib")
+        expect(tab.find("#set-aside li")).to_have_text("lib/index.js")
+        tab.page.reload()
+        tab.find("#set-aside").get_by_role("button", name="lib/index.js").click()
+        tab.button("Recover my edit").click()
+        expect(tab.editor).to_have_text("set aside")
+        tab.save()
+
+        answer("n", "manifest.json/a.js")
+        expect(tab.find("#dialog .refusal")).to_have_text("manifest.json is a file, so it cannot hold another.")
+        tab.press("Escape")
+
         tab.find("#tab-checkpoints").click()
         tab.find(".checkpoint", has_text="Moved b/index.js").get_by_role("button", name="Restore").click()
         eventually((tmp_path / "a/other.js").exists)
@@ -76,3 +101,8 @@ def test_a_path_that_is_no_file_of_the_tree_is_refused(tmp_path, name):
     with pytest.raises(Refusal):
         arranging.delete(workspace, name, for_good=True)
     assert list(tmp_path.rglob("*")) == [workspace]
+
+
+def test_what_the_system_refuses_is_not_blamed_on_the_history(tmp_path):
+    with pytest.raises(Refusal, match="That could not be done: File name too long"):
+        arranging.create(tmp_path, "a" * 300, "")

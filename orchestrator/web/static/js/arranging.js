@@ -1,7 +1,7 @@
 // Creating, moving and deleting files, from the tree's buttons and keys.
 
 import { ask } from "./dialog.js";
-import { $ } from "./dom.js";
+import { $, showTrouble } from "./dom.js";
 import { call } from "./server.js";
 
 export function setUpArranging(tree, buffers, openFile) {
@@ -16,7 +16,9 @@ export function setUpArranging(tree, buffers, openFile) {
 
   function move(path) {
     const text = "Its new path, or a folder with a slash at its end.";
-    ask({ title: `Rename or move ${path}`, text, value: path, label: "Move" }, (to) => buffers.move(path, to));
+    ask({ title: `Rename or move ${path}`, text, value: path, label: "Move" }, async (to) => {
+      tree.reveal(await buffers.move(path, to));
+    });
   }
 
   function remove(path) {
@@ -30,7 +32,8 @@ export function setUpArranging(tree, buffers, openFile) {
     );
   }
 
-  const onCursor = (action) => () => tree.cursor && action(tree.cursor);
+  const onCursor = (action) => () =>
+    tree.cursor ? action(tree.cursor) : showTrouble("Choose a file or a folder in the tree first.");
   const actions = { "#new-file": create, "#move-file": onCursor(move), "#delete-file": onCursor(remove) };
   for (const [selector, action] of Object.entries(actions)) $(selector).onclick = action;
   $("#tree").addEventListener("keydown", (event) => {

@@ -6,7 +6,7 @@ let drawn;
 
 export function drawAttention(marked, { setAside, unsaved }, openFile) {
   const clashing = unsaved.filter((buffer) => buffer.clashes.length).map(({ path }) => path);
-  const now = JSON.stringify([marked, clashing, setAside.map((edit) => edit.id)]);
+  const now = JSON.stringify([marked, clashing, setAside.map(({ id, path }) => [id, path])]);
   if (now === drawn) return;
   drawn = now;
 

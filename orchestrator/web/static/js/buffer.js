@@ -1,16 +1,17 @@
-// One open file: what the disk held when it was last read, and what the editor holds now.
+// One open file: what the disk held when it was last read, what the editor holds now, and the base of that edit.
 
 import * as cm from "../vendor/codemirror.js";
 import { editing } from "./codemirror-setup.js";
-import { clashesIn, merge } from "./merge.js";
-
-const asText = (text) => cm.Text.of(text.split("\n"));
+import { clashesOf, merge, settle, unknownBase } from "./merge.js";
 
 export class Buffer {
   id = crypto.randomUUID();
   /** Null until the file has been text. */
   view = null;
-  #base = cm.Text.empty;
+  #saved = cm.Text.empty;
+  /** Null unless there is a clash, since the base is otherwise the text on disk. */
+  #base = null;
+  #compared = { doc: null, base: null, clashes: [] };
   #onUpdate;
 
   constructor(path, disk, onUpdate) {
@@ -23,50 +24,81 @@ export class Buffer {
     return this.view?.state.doc.toString() ?? "";
   }
 
+  get edit() {
+    return { path: this.path, text: this.text, base: this.#base ?? this.#onDisk };
+  }
+
+  get #onDisk() {
+    return this.disk.text ?? "";
+  }
+
   get dirty() {
-    return this.view !== null && !this.view.state.doc.eq(this.#base);
+    return this.view !== null && !this.view.state.doc.eq(this.#saved);
   }
 
   get editable() {
     return this.disk.kind === "text" || this.dirty;
   }
 
+  /** Each has the `line` where it begins, and the lines of both sides. */
+  get clashes() {
+    if (this.#base === null || !this.view) return [];
+    const { doc } = this.view.state;
+    if (this.#compared.doc !== doc || this.#compared.base !== this.#base)
+      this.#compared = { doc, base: this.#base, clashes: clashesOf(this.edit, this.#onDisk) };
+    return this.#compared.clashes;
+  }
+
   /** Take `disk` as what the edit now stands on, leaving the editor as it is. */
   rebase(disk) {
     this.disk = disk;
-    this.#base = asText(disk.text ?? "");
+    this.#saved = cm.Text.of(this.#onDisk.split("\n"));
+    this.#base = null;
+    this.#compared.doc = null;
+  }
+
+  load(disk) {
+    this.rebase(disk);
+    if (this.view || disk.kind === "text") this.#write(this.#onDisk, true);
   }
 
   /** Take in another writer's edit. Undo passes over it, or the next save would remove their work. */
   mergeWith(disk) {
-    const merged = merge(this.disk.text ?? "", this.text, disk.text);
+    const merged = merge(this.edit, disk.text);
     this.rebase(disk);
-    this.write(merged, false);
+    this.#hold(merged, false);
   }
 
-  get clashes() {
-    return this.dirty ? clashesIn(this.text) : [];
+  /** Put an earlier edit in the place of what the editor holds, with what the disk has gained since. */
+  takeUp({ text, base }) {
+    if (this.disk.kind !== "text") return this.#hold({ text, base: "" }, true);
+    this.#hold(merge({ text, base: base ?? unknownBase(text, this.#onDisk) }, this.#onDisk), true);
   }
 
   /** Settle the first clash, and show the next. */
   keep(side) {
-    const [{ from, to, keeping }] = this.clashes;
-    this.view.dispatch({ changes: { from, to, insert: keeping[side] }, annotations: cm.isolateHistory.of("full") });
+    if (this.clashes.length) this.#hold(settle(this.edit, this.#onDisk, side), true);
     this.showClash();
   }
 
   showClash() {
     const [first] = this.clashes;
-    if (first) this.view.dispatch({ effects: cm.EditorView.scrollIntoView(first.from, { y: "center" }) });
+    if (first) this.view.dispatch({ effects: cm.EditorView.scrollIntoView(this.#offset(first.line), { y: "center" }) });
   }
 
-  load(disk) {
-    this.rebase(disk);
-    if (this.view || disk.kind === "text") this.write(disk.text ?? "");
+  #hold({ base, text }, canBeUndone) {
+    this.#base = base === this.#onDisk ? null : base;
+    this.#write(text, canBeUndone);
+    this.#edited();
   }
 
-  /** By the smallest changes, so that the cursor and the scroll stay where they were. Undo takes it back. */
-  write(text, canBeUndone = true) {
+  #edited() {
+    if (!this.clashes.length) this.#base = null;
+    this.#onUpdate(true);
+  }
+
+  /** By the smallest changes, so that the cursor and the scroll stay where they were. */
+  #write(text, canBeUndone) {
     if (this.view) {
       const found = cm.diff(this.text, text, { scanLimit: 500, timeout: 200 });
       const changes = found.map(({ fromA, toA, fromB, toB }) => ({
@@ -79,11 +111,12 @@ export class Buffer {
       return;
     }
     const listener = cm.EditorView.updateListener.of((update) => {
-      if (update.docChanged || update.selectionSet) this.#onUpdate(update.docChanged);
+      if (update.docChanged) this.#edited();
+      else if (update.selectionSet) this.#onUpdate(false);
     });
     this.view = new cm.EditorView({
       doc: text,
-      extensions: [editing(this.path, text), listener],
+      extensions: [editing(this.path, text, () => this.clashes), listener],
     });
   }
 

@@ -1,12 +1,11 @@
 // The open files. Another writer's edit is merged into an unsaved one, which is set aside if its file is no more.
 
 import { Buffer } from "./buffer.js";
-import { merge } from "./merge.js";
 import { call, Refusal } from "./server.js";
 
 const STORE_AFTER_MS = 250;
 
-const editIn = ({ path, text, disk }) => ({ path, text, base: disk.text ?? "" });
+const isWithin = (path, folder) => `${path}/`.startsWith(`${folder}/`);
 
 export class Buffers extends EventTarget {
   open = new Map();
@@ -36,66 +35,87 @@ export class Buffers extends EventTarget {
         const buffer = await this.#buffer(draft.path);
         this.current ??= buffer;
         drafts.remove(draft.id);
-        if (buffer.disk.version === draft.version && !buffer.dirty) buffer.write(draft.text);
-        else if (buffer.disk.kind === "text" && !buffer.dirty) buffer.write(merge(draft.base, draft.text, buffer.text));
-        else if (buffer.text !== draft.text) this.#setAside(draft);
+        const isFree = !buffer.dirty && (buffer.disk.kind === "text" || buffer.disk.version === draft.version);
+        if (isFree) buffer.takeUp(draft);
+        else if (buffer.text !== draft.text) this.#setAside(draft, buffer.dirty ? "replaced" : "written over");
         this.store();
       }
     });
   }
 
   show(path) {
-    return this.#inTurn(async () => {
-      try {
-        this.current = await this.#buffer(path);
-      } catch (error) {
-        // What is open can be worked on without the preview.
-        if (!this.open.has(path)) throw error;
-        this.current = this.open.get(path);
-      }
-    });
+    return this.#inTurn(() => this.#show(path));
   }
 
-  /** An unsaved edit is set aside, not dropped. */
+  /** The only way that a file comes into view, so the text on show is never older than the disk's. */
+  async #show(path) {
+    try {
+      this.current = await this.#buffer(path);
+    } catch (error) {
+      // What is open can be worked on without the preview.
+      if (!this.open.has(path)) throw error;
+      this.current = this.open.get(path);
+    }
+  }
+
   close(buffer) {
-    return this.#inTurn(async () => {
-      if (buffer.dirty) this.#setAside(editIn(buffer), "closed");
-      this.#drop(buffer);
-    });
+    return this.#inTurn(() => this.#close([buffer]));
   }
 
-  /** The open files follow, with their unsaved text. */
+  /** The open files follow, and so does every unsaved edit. Returns the new path. */
   move(path, to) {
     return this.#inTurn(async () => {
       const moved = (await call("move", { path, to })).path;
+      const renamed = (old) => moved + old.slice(path.length);
+      for (const edit of [...this.setAside, this.discarded]) {
+        if (!edit || !isWithin(edit.path, path)) continue;
+        edit.path = renamed(edit.path);
+        if (edit !== this.discarded) this.#drafts.put(edit);
+      }
       for (const buffer of this.#within(path)) {
-        const next = await this.#buffer(moved + buffer.path.slice(path.length));
-        if (buffer.dirty) next.write(merge(buffer.disk.text ?? "", buffer.text, next.text));
+        const next = await this.#buffer(renamed(buffer.path));
+        if (buffer.dirty) this.#takeUp(next, buffer.edit);
         if (this.current === buffer) this.current = next;
         this.#drop(buffer);
       }
+      return moved;
     });
   }
 
   delete(path, forGood) {
     return this.#inTurn(async () => {
       await call("delete", { path, for_good: forGood });
-      for (const buffer of this.#within(path)) {
-        if (buffer.dirty) this.#setAside(editIn(buffer), "closed");
-        this.#drop(buffer);
-      }
+      await this.#close(this.#within(path));
     });
   }
 
   #within(path) {
-    return [...this.open.values()].filter((buffer) => `${buffer.path}/`.startsWith(`${path}/`));
+    return [...this.open.values()].filter((buffer) => isWithin(buffer.path, path));
+  }
+
+  /** An unsaved edit is set aside, not dropped. */
+  async #close(closing) {
+    const next = [...this.open.values()].findLast((buffer) => !closing.includes(buffer));
+    if (closing.includes(this.current)) {
+      if (next) await this.#show(next.path);
+      else this.current = null;
+    }
+    for (const buffer of closing.filter((one) => this.open.get(one.path) === one)) {
+      if (buffer.dirty) this.#setAside(buffer.edit, "closed");
+      this.#drop(buffer);
+    }
   }
 
   #drop(buffer) {
     this.#drafts.remove(buffer.id);
     this.open.delete(buffer.path);
     buffer.view?.destroy();
-    if (this.current === buffer) this.current = [...this.open.values()].at(-1) ?? null;
+  }
+
+  /** An editor holds one edit, so another that is there is set aside. */
+  #takeUp(buffer, edit) {
+    if (buffer.dirty && buffer.text !== edit.text) this.#setAside(buffer.edit, "replaced");
+    buffer.takeUp(edit);
   }
 
   /** Any other open file is read when it is next shown. */
@@ -136,7 +156,7 @@ export class Buffers extends EventTarget {
       if (!["text", "missing"].includes(buffer.disk.kind)) {
         throw new Refusal(`${edit.path} is no longer text. Download your edit instead.`);
       }
-      buffer.write(buffer.editable ? merge(edit.base, edit.text, buffer.text) : edit.text);
+      this.#takeUp(buffer, edit);
       this.current = buffer;
       this.store();
       this.#forget(edit);
@@ -165,7 +185,7 @@ export class Buffers extends EventTarget {
     clearTimeout(this.#storing);
     for (const buffer of this.open.values()) {
       const { id, disk } = buffer;
-      if (buffer.dirty) this.#drafts.put({ id, ...editIn(buffer), version: disk.version, time: Date.now() });
+      if (buffer.dirty) this.#drafts.put({ id, ...buffer.edit, version: disk.version, time: Date.now() });
       else this.#drafts.remove(id);
     }
     return this.#drafts?.safe ?? true;
@@ -180,12 +200,10 @@ export class Buffers extends EventTarget {
     if (!buffer) {
       this.open.set(path, new Buffer(path, disk, (edited) => this.#updated(edited)));
     } else if (disk.version !== buffer.disk.version) {
-      if (disk.kind === "text" && disk.text === buffer.disk.text) {
-        buffer.rebase(disk);
-      } else if (disk.kind === "text" && buffer.dirty) {
+      if (disk.kind === "text" && buffer.dirty) {
         buffer.mergeWith(disk);
       } else {
-        if (buffer.dirty) this.#setAside(editIn(buffer));
+        if (buffer.dirty) this.#setAside(buffer.edit);
         buffer.load(disk);
       }
     }
@@ -216,7 +234,7 @@ export class Buffers extends EventTarget {
     });
     this.#queue = done.catch(() => {});
     // A promise of its own, which the line above has not marked as handled.
-    await done;
+    return await done;
   }
 
   #announce() {

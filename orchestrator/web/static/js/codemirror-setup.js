@@ -1,7 +1,6 @@
 // How CodeMirror is configured, for the editor and for diffs. Its colours are in editor.css.
 
 import * as cm from "../vendor/codemirror.js";
-import { clashesIn } from "./merge.js";
 
 /** @type {[RegExp, () => Untyped][]} */
 const LANGUAGES = [
@@ -29,19 +28,20 @@ function reading(path) {
   ];
 }
 
-const markingClashes = cm.EditorView.decorations.compute(["doc"], ({ doc }) => {
-  const marks = [];
-  for (const { from, between, to } of clashesIn(doc.toString())) {
-    for (let at = from; at < to; at = doc.lineAt(at).to + 1)
-      marks.push(cm.Decoration.line({ class: at < between ? "clash-mine" : "clash-theirs" }).range(at));
-  }
-  return cm.Decoration.set(marks, true);
-});
+// Where the user has removed the lines, the one that follows them is marked.
+function markingClashes(clashes) {
+  const mark = cm.Decoration.line({ class: "clash" });
+  const numbersOf = ({ line, mine }) => Array.from({ length: mine.length || 1 }, (_, at) => line + at);
+  return cm.EditorView.decorations.of(({ state: { doc } }) => {
+    const numbers = clashes().flatMap(numbersOf);
+    return cm.Decoration.set(numbers.map((number) => mark.range(doc.line(Math.min(number, doc.lines)).from)));
+  });
+}
 
-export function editing(path, text) {
+export function editing(path, text, clashes) {
   return [
     reading(path),
-    markingClashes,
+    markingClashes(clashes),
     cm.history(),
     cm.foldGutter(),
     cm.drawSelection(),

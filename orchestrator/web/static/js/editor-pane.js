@@ -7,8 +7,7 @@ import { $, baseName, button, counted, el, fill } from "./dom.js";
 const WHY = {
   "written over": "This file was deleted or replaced under your edit. Your text is kept.",
   closed: "You closed this file with an unsaved edit. Your text is kept.",
-  // Only in drafts that an earlier release has stored.
-  replaced: "Recovering another edit replaced this one. Your text is kept.",
+  replaced: "Another edit of this file has taken this one's place. Your text is kept.",
 };
 
 /** Returns the function that is given the starters, which an empty workspace offers. */
@@ -34,9 +33,15 @@ export function editorPane(buffers, openFile) {
     return el("div.file-tab", {}, name, buffer.dirty && el("span.dot", { role: "img", ariaLabel: "unsaved" }), close);
   }
 
-  function clashes(buffer, count) {
+  function clashes(buffer) {
+    const [{ line, mine, theirs }] = buffer.clashes;
+    const count = buffer.clashes.length;
     const keep = (label, side) => button("", label, () => buffer.keep(side), side);
-    const what = `Your edit and another writer's overlap in ${counted(count, "place")}.`;
+    const side = (title, lines) => [
+      el("dt", {}, title),
+      el("dd", {}, lines.length ? el("pre", {}, lines.join("\n")) : "No lines"),
+    ];
+    const what = `Your edit and another writer's overlap in ${counted(count, "place")}${count > 1 ? ", first" : ","} at `;
     return el(
       "div.banner.warn",
       { role: "alert" },
@@ -44,10 +49,11 @@ export function editorPane(buffers, openFile) {
         "p",
         {},
         what,
-        " ",
-        button(".link", "Show the first", () => buffer.showClash()),
+        button(".link", `line ${line}`, () => buffer.showClash(), "show"),
+        ".",
       ),
       el("div", {}, keep("Keep mine", "mine"), keep("Take theirs", "theirs"), keep("Keep both", "both")),
+      el("dl.sides", {}, side("Mine", mine), side("Theirs", theirs)),
     );
   }
 
@@ -96,14 +102,14 @@ export function editorPane(buffers, openFile) {
     const { current } = buffers;
     const edits = buffers.setAside.filter((edit) => edit.path === current?.path);
     const all = [...buffers.open.values()];
-    const count = current?.clashes.length;
+    const clashing = current?.clashes ?? [];
     const discarded = buffers.discarded?.path === current?.path && buffers.discarded;
     const ids = [discarded, ...edits].map((edit) => edit?.id);
-    const now = JSON.stringify([current?.path, count, ids, all.map((one) => [one.path, one.dirty])]);
+    const now = JSON.stringify([current?.path, clashing, ids, all.map((one) => [one.path, one.dirty])]);
     if (now !== drawn) {
       drawn = now;
       fill($("#open-files"), all.map(tab));
-      fill($("#clashes"), count && clashes(current, count), edits.map(setAside), discarded && undoing(discarded));
+      fill($("#clashes"), clashing.length && clashes(current), edits.map(setAside), discarded && undoing(discarded));
       $("#open-files [aria-current]")?.parentElement.scrollIntoView({ block: "nearest", inline: "nearest" });
     }
     drawSheet(current);

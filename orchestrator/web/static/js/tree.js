@@ -24,7 +24,8 @@ export class Tree {
     this.#box.addEventListener("scroll", () => this.#draw());
     this.#box.addEventListener("keydown", (event) => this.#onKey(event));
     this.#filter.addEventListener("keydown", (event) => {
-      if (["ArrowDown", "ArrowUp", "Enter"].includes(event.key)) this.#onKey(event);
+      // While an input method composes, these keys choose among its words.
+      if (!event.isComposing && ["ArrowDown", "ArrowUp", "Enter"].includes(event.key)) this.#onKey(event);
     });
     this.#filter.addEventListener("input", () => {
       this.#layOut();
@@ -33,9 +34,9 @@ export class Tree {
     new ResizeObserver(() => this.#draw()).observe(this.#box);
   }
 
-  /** The path of the row that the keys act on. */
+  /** The path that the keys act on. A file that has just been made or moved may not be listed yet. */
   get cursor() {
-    return this.#rows[this.#indexOf(this.#cursor)]?.path;
+    return this.#cursor;
   }
 
   /** With a slash at its end, or empty at the top. */
@@ -45,34 +46,36 @@ export class Tree {
     return folder && `${folder}/`;
   }
 
-  setFiles({ paths, complete }) {
-    const { current } = this.#state;
-    const wasListed = this.#paths.includes(current);
+  setFiles({ paths, folders, complete }) {
+    const was = this.#indexOf(this.#cursor);
     this.#paths = paths;
     this.#complete = complete;
     this.#root = new Map();
-    for (const path of paths) {
+    // A folder's path is given a slash, and so ends in an empty name.
+    for (const path of [...paths, ...folders.map((folder) => `${folder}/`)]) {
       const names = path.split("/");
       let folder = this.#root;
       for (const name of names.slice(0, -1)) folder = folder.get(name) ?? folder.set(name, new Map()).get(name);
-      folder.set(names.at(-1), null);
+      if (names.at(-1)) folder.set(names.at(-1), null);
     }
     this.#layOut();
-    // A new file is opened before it is listed.
-    if (paths.includes(current) && !wasListed) this.#reveal(current);
+    // The cursor's row has come, or it has gone and leaves the cursor to its neighbour.
+    const now = this.#indexOf(this.#cursor);
+    if (was < 0 !== now < 0) this.#moveTo(Math.max(was, now));
   }
 
   setState(state) {
     const moved = state.current !== this.#state.current;
     this.#state = state;
-    if (moved && state.current) this.#reveal(state.current);
+    if (moved && state.current) this.reveal(state.current);
     else this.#draw();
   }
 
-  #reveal(file) {
-    for (let path = parentOf(file); path; path = parentOf(path)) this.#toggled.set(path, true);
+  reveal(path) {
+    for (let folder = parentOf(path); folder; folder = parentOf(folder)) this.#toggled.set(folder, true);
+    this.#cursor = path;
     this.#layOut();
-    this.#moveTo(this.#indexOf(file));
+    if (this.#indexOf(path) >= 0) this.#moveTo(this.#indexOf(path));
   }
 
   #layOut() {
