@@ -81,11 +81,10 @@ function partsOf(edit, disk) {
 /** Each has its place in `base`. Only the middle is compared, since that takes long for a long file. */
 function changesTo(base, lines, side) {
   const [head, tail] = sharedEnds(base, lines);
+  const middleOf = (all) => all.slice(head, all.length - tail);
   const changes = [];
   let from = head;
-  for (const { common, buffer1, buffer2 } of diffComm(
-    ...[base, lines].map((one) => one.slice(head, one.length - tail)),
-  )) {
+  for (const { common, buffer1, buffer2 } of diffComm(middleOf(base), middleOf(lines))) {
     const to = from + (common ?? buffer1).length;
     if (!common) changes.push({ side, from, to, growth: buffer2.length - buffer1.length });
     from = to;
