@@ -65,14 +65,18 @@ def _resolve_value(value: Any, family: Family) -> Any:
 
 
 def display_name(manifest: Manifest, files: Files) -> str | None:
-    """The name in the default locale. A placeholder that has no message stays as it is written."""
-    name = manifest.get("name")
-    if not isinstance(name, str) or not name:
+    return localized(manifest, files, "name")
+
+
+def localized(manifest: Manifest, files: Files, key: str) -> str | None:
+    """A text of the manifest, in the default locale. A placeholder that has no message stays as it is written."""
+    text = manifest.get(key)
+    if not isinstance(text, str) or not text:
         return None
-    if not PLACEHOLDER.search(name):
-        return name
+    if not PLACEHOLDER.search(text):
+        return text
     try:
         messages = default_messages(manifest, files)
     except ManifestError:
-        return name
-    return PLACEHOLDER.sub(lambda match: messages.get(match[1].lower(), match[0]), name)
+        return text
+    return PLACEHOLDER.sub(lambda match: messages.get(match[1].lower(), match[0]), text)

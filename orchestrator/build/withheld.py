@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 # The providers' SDKs read several more than the API key, such as ANTHROPIC_AUTH_TOKEN and OPENAI_CUSTOM_HEADERS.
 _KEY = re.compile(r"(ORCHESTRATOR|ANTHROPIC|OPENAI)_(\w+_)?(KEY|TOKEN|SECRET|HEADERS)")
-_STORE_ACCOUNT = re.compile(r"ORCHESTRATOR_(AMO|CWS)_\w+")
+_STORE_ACCOUNT = re.compile(r"ORCHESTRATOR_(AMO|CWS|EDGE)_\w+")
 # A shorter value is a placeholder, such as `ollama`, which another variable may hold by chance.
 _SHORTEST_KEY = 12
 

@@ -18,7 +18,9 @@ from orchestrator.reply import Reply
 @command(WORKSPACE, Traits(needs_confirmation=True))
 async def publish(
     context: CommandContext,
-    store: Annotated[Literal["firefox", "chrome"], Param("addons.mozilla.org, or the Chrome Web Store.")],
+    store: Annotated[
+        Literal["firefox", "chrome", "edge"], Param("addons.mozilla.org, the Chrome Web Store, or Edge Add-ons.")
+    ],
     path: options.Extension = ".",
     dry_run: Annotated[bool, Param("Verify, and say what would be sent. Makes no request to the store.")] = False,
     yes: Annotated[bool, Param("Send without asking.", user_only=True)] = False,
@@ -35,6 +37,7 @@ async def publish(
     ] = 900,
     upload_again: Annotated[bool, Param("Forget an earlier run's upload, and send the package anew.")] = False,
     cancel_review: Annotated[bool, Param("Chrome only: first cancel the review of another version.")] = False,
+    notes: Annotated[str | None, Param("Edge only: notes for Microsoft's reviewers.", metavar="TEXT")] = None,
     build: options.OwnBuild = False,
     adapt: options.Adapt = None,
     strict: options.Strict = None,
@@ -48,16 +51,19 @@ async def publish(
     from orchestrator.publish.amo import Amo
     from orchestrator.publish.amo_listing import read_metadata
     from orchestrator.publish.chrome import ChromeWebStore
+    from orchestrator.publish.edge import EdgeAddons
     from orchestrator.publish.run import Order, publish_to
     from orchestrator.publish.store import Store
     from orchestrator.publish.wire import WaitLimits
 
     if not 0 <= wait < math.inf:
         raise UsageError("bad-setting", f"--wait must be a number of seconds, 0 or more, not {wait}.")
-    if store == "chrome" and (channel or metadata):
-        raise UsageError("usage", "--channel and --metadata are for --store firefox: set Chrome's in its dashboard.")
-    if store == "firefox" and cancel_review:
+    if store != "firefox" and (channel or metadata):
+        raise UsageError("usage", "--channel and --metadata are for --store firefox: use this store's dashboard.")
+    if store != "chrome" and cancel_review:
         raise UsageError("usage", "--cancel-review is for --store chrome.")
+    if store != "edge" and notes:
+        raise UsageError("usage", "--notes is for --store edge.")
     order = Order(
         store=store,
         path=(path, locate(context, path)),
@@ -73,6 +79,8 @@ async def publish(
     chosen: Store
     if store == "chrome":
         chosen = ChromeWebStore(context.env)
+    elif store == "edge":
+        chosen = EdgeAddons(context.env, notes or "")
     else:
         chosen = Amo(context.workspace, context.env, channel or "listed", read_metadata(context.workspace, metadata))
     async with after_own_builds(context, build, [order.path[1]], (chosen.browser.family,)) as built:

@@ -47,8 +47,8 @@ class Answer:
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
-    def read(self, shape: type[R], advice: str, *, confidential: bool = False) -> R:
-        """`advice` follows the store's words, if it refused. A `confidential` success is never quoted."""
+    def check(self, advice: str) -> None:
+        """Raises unless the store agreed. `advice` follows the store's words."""
         if 300 <= self.status < 400:
             raise Refusal(
                 "store-redirect",
@@ -57,6 +57,10 @@ class Answer:
             )
         if not self.ok:
             raise self.refusal("bad-credentials" if self.status == 401 else "store-refused", advice)
+
+    def read(self, shape: type[R], advice: str, *, confidential: bool = False) -> R:
+        """A `confidential` success is never quoted."""
+        self.check(advice)
         try:
             return shape.model_validate_json(self.body)
         except ValidationError:

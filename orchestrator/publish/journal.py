@@ -21,8 +21,9 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Attempt:
-    """`upload` is the store's id for it. A package that is `accepted` may have been submitted the moment after.
+    """`upload` is the store's id for it, or for its submission.
 
+    A package that is `accepted` may have been submitted the moment after.
     The stage `sent` and `inferred` are only read, from earlier records: both mean that the store never acknowledged it.
     """
 

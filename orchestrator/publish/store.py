@@ -13,7 +13,7 @@ from orchestrator.release.zips import Zip
 
 @dataclass(frozen=True)
 class Shipment:
-    """All that would be sent. `id` is the Gecko id or the item's. `steps` say what the store will be asked to do."""
+    """All that would be sent. `id` is the store's id for it. `steps` say what the store will be asked to do."""
 
     id: str
     name: str

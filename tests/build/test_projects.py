@@ -13,6 +13,7 @@ from orchestrator.build.project.following import FollowedBuild
 from orchestrator.build.project.own_build import OwnBuild
 from orchestrator.build.source import read_source
 from orchestrator.errors import BuildError, UsageError
+from orchestrator.publish.account import CREDENTIALS
 from tests.in_process import run_in_process
 from tests.support import ENGINES, environment, page, write_extension
 
@@ -198,10 +199,10 @@ def test_a_build_that_fails_says_how(tmp_path, table, error, words):
 
 
 def test_no_command_runs_without_the_flag_or_with_a_stores_secret(tmp_path):
-    command = f"echo secret=$ORCHESTRATOR_AMO_SECRET > ran; {writing('A')}"
+    command = f"echo secret={''.join(f'${name}' for name in CREDENTIALS)} > ran; {writing('A')}"
     make(tmp_path, {"template.json": None, "orchestrator.toml": f'[build]\ncommand = "{command}"'})
     assert (run_in_process("download", cwd=tmp_path).code, (tmp_path / "ran").exists()) == (3, False)
-    assert run_in_process("download", "--build", cwd=tmp_path, ORCHESTRATOR_AMO_SECRET="s3cret").code == 0
+    assert run_in_process("download", "--build", cwd=tmp_path, **dict.fromkeys(CREDENTIALS, "s3cret")).code == 0
     assert (tmp_path / "ran").read_text() == "secret=\n"
 
 

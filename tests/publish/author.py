@@ -10,6 +10,7 @@ import pytest
 from orchestrator.errors import Refusal
 from orchestrator.publish.amo import Amo
 from orchestrator.publish.chrome import ChromeWebStore
+from orchestrator.publish.edge import EdgeAddons
 from orchestrator.publish.run import prepare, send
 from orchestrator.publish.wire import WaitLimits
 from tests.in_process import context_for
@@ -48,9 +49,13 @@ class Author:
     def of(cls, folder, server):
         return cls(extension(folder), server, environment(**server.variables))
 
-    def sending(self, channel="listed", metadata=LISTING, wait=30, upload_again=False, cancel_review=False):
-        is_amo = "ORCHESTRATOR_AMO_URL" in self.env
-        store = Amo(self.folder, self.env, channel, metadata) if is_amo else ChromeWebStore(self.env)
+    def sending(self, channel="listed", metadata=LISTING, wait=30, upload_again=False, cancel_review=False, notes=""):
+        if "ORCHESTRATOR_AMO_URL" in self.env:
+            store = Amo(self.folder, self.env, channel, metadata)
+        elif "ORCHESTRATOR_EDGE_URL" in self.env:
+            store = EdgeAddons(self.env, notes)
+        else:
+            store = ChromeWebStore(self.env)
         assert store.address == self.server.url
         context = context_for(self.folder, self.env, progress=self.said.append)
         self.shipment = replace(prepare(store, context, self.path or self.folder, None), cancels_review=cancel_review)

@@ -2,6 +2,7 @@ import pytest
 
 from tests.publish.fake_amo import FakeAmo
 from tests.publish.fake_chrome import FakeChrome
+from tests.publish.fake_edge import FakeEdge
 from tests.publish.loopback import Elsewhere, serving
 
 
@@ -21,6 +22,12 @@ def amo():
 @pytest.fixture
 def chrome():
     with serving(FakeChrome()) as store:
+        yield store
+
+
+@pytest.fixture
+def edge():
+    with serving(FakeEdge()) as store:
         yield store
 
 

@@ -26,8 +26,8 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def variables(amo, chrome):
-    return {**amo.variables, **chrome.variables}
+def variables(amo, chrome, edge):
+    return {**amo.variables, **chrome.variables, **edge.variables}
 
 
 @pytest.fixture
@@ -54,6 +54,12 @@ def call(folder, variables, caller="user", confirm=None, progress=lambda _: None
         ({"store": "chrome"}, {"CWS_ITEM_ID": ""}, "no-item", "cannot create an item"),
         ({"store": "chrome"}, {"CWS_ITEM_ID": "../other"}, "bad-setting", "32 letters"),
         ({"store": "chrome", "channel": "unlisted"}, {}, "usage", "--store firefox"),
+        ({"store": "chrome", "notes": "No login."}, {}, "usage", "--store edge"),
+        ({"store": "edge"}, {"EDGE_API_KEY": ""}, "no-credentials", "Set ORCHESTRATOR_EDGE_API_KEY in"),
+        ({"store": "edge"}, {"EDGE_PRODUCT_ID": ""}, "no-item", "cannot create a product"),
+        ({"store": "edge"}, {"EDGE_PRODUCT_ID": ITEM}, "bad-setting", "GUID"),
+        ({"store": "edge"}, {"EDGE_URL": "ftp://127.0.0.1"}, "bad-setting", "https"),
+        ({"store": "edge", "cancel_review": True}, {}, "usage", "--store chrome"),
     ],
 )
 def test_cheap_refusals_come_before_any_browser(folder, no_browser, amo, chrome, arguments, changed, code, words):
@@ -176,6 +182,14 @@ class TestVerified:
         assert child.exitstatus == 0
         assert hashlib.sha256(chrome.draft).hexdigest() == announced
         assert unzipped(chrome.draft)["background.js"] == b"console.log('up')"
+
+    def test_edge_gets_the_chromium_package_that_a_dry_run_announced(self, folder, variables, edge):
+        plan = call(folder, variables | {"ORCHESTRATOR_EDGE_API_KEY": ""}, store="edge", dry_run=True).data
+        assert "Set ORCHESTRATOR_EDGE_API_KEY" in plan["warnings"][-1] and not edge.requests
+        ran = InProcessWorkspace(folder, **variables)("publish", "--store", "edge", "--yes", "--notes", "No login.")
+        assert "Tally 1.0 awaits review" in ran.out and plan["package"]["name"] == "tally-1.0-chromium.zip"
+        assert [hashlib.sha256(one).hexdigest() for one in edge.submitted] == [plan["package"]["sha256"]]
+        assert edge.seen("submit")[0].body == b"No login."
 
     def test_no_sends_nothing(self, folder, variables, chrome):
         async def decline(question):
