@@ -241,6 +241,9 @@ class Engine(Protocol):
     async def host_url(self) -> str:
         """Known to the browser itself, so a spinning page cannot hold it up."""
 
+    async def use_viewport(self, size: tuple[int, int] | None) -> None:
+        """For every tab from now on, and over a restart. With None, a tab fills its window."""
+
     async def visit(self, url: str) -> Page:
         """Load `url` in the host tab."""
 

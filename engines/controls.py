@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from engines.cookies import Cookie, SameSite
 from engines.menus import MenuItem, MenuSpot
 from engines.page import Locator, Page
 
@@ -52,6 +53,13 @@ class Controls(Protocol):
 
     async def change(self, data: BrowserData, how: Change, url: str) -> None:
         """As a user or a site would, so that the extension hears of it and no call of its own shows."""
+
+    async def cookies(self) -> list[Cookie]: ...
+
+    async def set_cookie(self, cookie: Cookie, same_site: SameSite) -> bool:
+        """Returns whether the browser took it."""
+
+    async def remove_cookie(self, cookie: Cookie) -> None: ...
 
     async def fire_alarm(self, name: str) -> str | None: ...
 

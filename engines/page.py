@@ -1,20 +1,19 @@
 """One open document in either family, and the records that its methods take and return."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from engines.area import Area
 from engines.keyboard import Key
 from engines.menus import MenuSpot
 from engines.page_controls import PageControl, merged
 from engines.page_looks import Copies, PageStyles
 from engines.page_words import PageWords
 from engines.snapshot import Node
-
-# Neither browser draws a picture with a much longer side.
-_LONGEST_SIDE = 16_000
 
 Gesture = Literal["click", "double", "right", "hover"]
 Wanted = Literal["control", "scroller", "text"]
@@ -37,6 +36,10 @@ class Locator:
         return self.uid or self.selector or ""
 
 
+VIEWPORT = Locator(selector=":root")
+"""A `Position` in this one counts from the viewport's corner."""
+
+
 @dataclass(frozen=True)
 class PageState:
     """`began` is when the document began to load, so a reload changes it. `size` is that of the whole document."""
@@ -49,6 +52,10 @@ class PageState:
     scroll: tuple[int, int]
     size: tuple[int, int]
     visible: bool
+
+    @property
+    def in_view(self) -> Area:
+        return Area(*self.scroll, *self.viewport)
 
 
 @dataclass(frozen=True)
@@ -84,13 +91,13 @@ class OpenPage:
 
 
 @dataclass(frozen=True)
-class Area:
-    """A rectangle in the page's own coordinates."""
+class Position:
+    """From an element's top left corner: pixels, and a share of its width and of its height."""
 
-    x: float
-    y: float
-    width: float
-    height: float
+    x: float = 0
+    y: float = 0
+    x_share: float = 0
+    y_share: float = 0
 
 
 @dataclass(frozen=True)
@@ -133,7 +140,7 @@ class Page(ABC):
         """What `js/page-controls.js` finds, once for each frame and each world that has listeners of its own."""
 
     @abstractmethod
-    async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
+    async def click(self, locator: Locator, gesture: Gesture = "click", at: Position | None = None) -> None:
         """With trusted input. A click that closes the page has succeeded."""
 
     @abstractmethod
@@ -152,8 +159,16 @@ class Page(ABC):
         """Send trusted keys to the focused element, which `locator` names. An empty text presses Backspace."""
 
     @abstractmethod
-    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
-        """A PNG of the element, or else of the whole page or the viewport."""
+    async def picture_of(self, area: Area) -> bytes:
+        """A PNG. The area may reach beyond the viewport."""
+
+    @abstractmethod
+    async def _corner_in_viewport(self, locator: Locator) -> tuple[float, float]:
+        """In the top document's viewport, though the element may be in a frame."""
+
+    @abstractmethod
+    async def _reach_closed_roots(self, locator: Locator | None = None) -> None:
+        """Let `js/page.js` see the closed shadow roots of the element's document, or else of the top one."""
 
     @abstractmethod
     async def prefer_dark(self, is_dark: bool) -> None:
@@ -184,6 +199,9 @@ class Page(ABC):
 
     async def lacks(self, selector: str) -> bool:
         """Whether nothing matches in this document."""
+        if await self._call("showsOpenly", selector):
+            return False
+        await self._reach_closed_roots()
         return not await self._call("has", selector)
 
     async def matches(self, locator: Locator) -> bool:
@@ -231,17 +249,21 @@ class Page(ABC):
 
     async def text(self, locator: Locator | None = None) -> str:
         """The text of the page, or of one element even if it is hidden. A password is given as bullets."""
+        await self._reach_closed_roots(locator)
         return str(await (self._call_on(locator, "text") if locator else self._call("text")))
 
     async def shown_text(self, locator: Locator) -> str:
         """The element's text, or an empty string if it is hidden."""
+        await self._reach_closed_roots(locator)
         return str(await self._call_on(locator, "shownText"))
 
     async def shown_texts(self, selector: str) -> list[str]:
         """`shown_text` for every match. Raises `NoMatch` if there is none."""
+        await self._reach_closed_roots()
         return list(await self._call("shownTexts", selector))
 
     async def count_shown(self, selector: str) -> int:
+        await self._reach_closed_roots()
         return int(await self._call("countShown", selector))
 
     async def state_of(self, locator: Locator) -> ElementState:
@@ -264,6 +286,7 @@ class Page(ABC):
 
     async def tree(self, locator: Locator, depth: int) -> dict[str, Any]:
         """The element and its descendants down to `depth` levels, as JSON."""
+        await self._reach_closed_roots(locator)
         return dict(await self._call_on(locator, "tree", depth))
 
     async def prepare_typing(self, locator: Locator, text: str) -> TypingField:
@@ -281,6 +304,51 @@ class Page(ABC):
             before = await self._call("reload")
             while not ((state := await self.state()).ready and state.began != before):
                 await asyncio.sleep(0.01)
+
+    async def web_storage(self) -> dict[str, dict[str, Any]]:
+        """`localstorage` and `indexeddb` of the page's origin, which a content script shares with it."""
+        from engines.page_scripts import web_storage_expression
+
+        return dict(json.loads(await self.evaluate(web_storage_expression())))
+
+    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
+        """A PNG of the element, or else of the whole page or the viewport."""
+        return await self.picture_of(await self.area_to_picture(locator, full_page))
+
+    async def area_to_picture(self, locator: Locator | None, full_page: bool) -> Area:
+        if locator:
+            area = await self.area_of(locator)
+        else:
+            state = await self.state()
+            area = Area(0, 0, *state.size) if full_page else state.in_view
+        return area.in_whole_pixels()
+
+    async def area_of(self, locator: Locator) -> Area:
+        """In the top document, though the element may be in a frame."""
+        area = Area(**await self._call_on(locator, "area"))
+        if not locator.ref:
+            return area
+        (x, y), (scroll_x, scroll_y) = await self._corner_in_viewport(locator), (await self.state()).scroll
+        return Area(x + scroll_x, y + scroll_y, area.width, area.height)
+
+    async def areas_of(self, selector: str) -> list[Area]:
+        """Of each match that is on show."""
+        await self._reach_closed_roots()
+        return [Area(**found) for found in await self._call("areasOf", selector)]
+
+    async def text_areas(self) -> list[tuple[str, Area]]:
+        """Where each piece of text is drawn."""
+        await self._reach_closed_roots()
+        return [(text, Area(**found)) for text, found in await self._call("textAreas")]
+
+    async def bring_into_view(self, locator: Locator) -> None:
+        await self._call_on(locator, "bringIntoView")
+
+    async def hold_still(self, is_held: bool) -> None:
+        """Hide the caret and stop endless animations, so that two pictures are alike; or undo that."""
+        if is_held:
+            await self._reach_closed_roots()
+        await self._call("holdStill" if is_held else "letMove")
 
     async def wait_drawn(self) -> None:
         """In Chromium, a frame with a process of its own has an empty accessibility tree until it is first drawn."""
@@ -306,16 +374,7 @@ class Page(ABC):
         """Choose the element if it is an option of a drop-down, and return whether it was."""
         return bool(await self._call_on(locator, "chooseOption"))
 
-    async def _click_point(self, locator: Locator) -> ClickPoint:
+    async def _click_point(self, locator: Locator, at: Position | None = None) -> ClickPoint:
         """Scroll the element into view, and find where a user would click it."""
-        found = await self._call_on(locator, "aim")
+        found = await self._call_on(locator, "aim", at and asdict(at))
         return ClickPoint(found["dx"], found["dy"])
-
-    async def _screenshot_area(self, locator: Locator | None, full_page: bool) -> tuple[PageState, Area]:
-        state = await self.state()
-        if locator:
-            found = await self._call_on(locator, "area")
-            x, y, width, height = found["x"], found["y"], found["width"], found["height"]
-        else:
-            (x, y), (width, height) = ((0, 0), state.size) if full_page else (state.scroll, state.viewport)
-        return state, Area(x, y, *(min(max(side, 1), _LONGEST_SIDE) for side in (width, height)))

@@ -7,7 +7,10 @@ _JOINED = {
         "page-cover.js",
         "page-looks.js",
         "page-menus.js",
+        "page-pictures.js",
+        "page-shadows.js",
         "page-sight.js",
+        "page-text.js",
         "page-states.js",
         "page-words.js",
         "page-loading.js",
@@ -19,3 +22,9 @@ _JOINED = {
 
 def page_script(name: str) -> str:
     return "".join(script("engines", one) for one in (*_JOINED[name], name))
+
+
+def web_storage_expression() -> str:
+    """Gives the `localstorage` and `indexeddb` of the page in which it runs, as JSON text."""
+    functions = script("engines", "web-storage.js") + script("engines", "window-storage.js")
+    return f"(() => {{{functions}return webStorage();}})()"

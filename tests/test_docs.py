@@ -40,7 +40,8 @@ def test_the_program_alone_lists_every_command(capsys):
 
 def test_every_setting_is_documented():
     listed = re.findall(r"(?m)^\| `(\w+)` \|", (ROOT / "docs" / "settings.md").read_text("utf-8"))
-    assert listed == [field.name for field in fields(Settings) if field.name not in ("known_browsers", "built")]
+    of_one_run = ("known_browsers", "built", "renewed_references")
+    assert listed == [field.name for field in fields(Settings) if field.name not in of_one_run]
 
 
 def test_the_readme_lists_every_page_and_no_link_is_broken():

@@ -40,6 +40,8 @@ class Target:
         self.stopped = False
         self.is_attached = False
         """Its events reach us, and a new page has its first document."""
+        self.is_tab = False
+        """A popup or a side panel becomes a page too, but only after it has been attached."""
         self.is_counting = False
         """V8 records which functions run in its process."""
         self.ran_before_counting: list[Json] = []
@@ -89,6 +91,9 @@ class Target:
         if self.info["type"] == "page" and not self.url.startswith("devtools:"):
             enabling.append(self.emulate_media(is_dark=launch.color_scheme == "dark"))
             enabling.append(self.send("Emulation.setFocusEmulationEnabled", enabled=True))
+            self.is_tab = True
+            if self._connection.viewport:
+                enabling.append(self.emulate_viewport())
         if self.is_web_worker or is_watched_page:
             # A Web Worker answers no session until its parent has been asked to report it. `WebWorkers` starts it.
             workers = {"autoAttach": True, "waitForDebuggerOnStart": True, "filter": [{"type": "worker"}]}
@@ -107,6 +112,14 @@ class Target:
     async def emulate_media(self, *, is_dark: bool) -> None:
         media = {**_MEDIA, "prefers-color-scheme": "dark" if is_dark else "light"}
         await self.send("Emulation.setEmulatedMedia", features=[{"name": n, "value": v} for n, v in media.items()])
+
+    async def emulate_viewport(self) -> None:
+        if not self._connection.viewport:
+            await self.send("Emulation.clearDeviceMetricsOverride")
+            return
+        width, height = self._connection.viewport
+        size = {"width": width, "height": height, "deviceScaleFactor": 0, "mobile": False}
+        await self.send("Emulation.setDeviceMetricsOverride", **size)
 
     async def start_counting(self) -> None:
         """Counting starts from nothing, so what has run already is read first."""
@@ -199,6 +212,7 @@ class Connection:
         self.pipe = pipe
         self.launch = launch
         self.log = log
+        self.viewport: tuple[int, int] | None = None
         self.targets: dict[str, Target] = {}
         self.on_event: Callable[[Target, str, Json], None] = lambda *_: None
         self.seen_workers: deque[str] = deque(maxlen=1000)
@@ -228,6 +242,13 @@ class Connection:
             if "error" not in answer:
                 raise BrowserDied("Chromium has exited.")
             raise ProtocolError(answer["error"]["message"])
+
+    async def use_viewport(self, size: tuple[int, int] | None) -> None:
+        if size != self.viewport:
+            self.viewport = size
+            for tab in [target for target in self.targets.values() if target.is_tab]:
+                with suppress(SurfaceNotOpen, ProtocolError):
+                    await tab.emulate_viewport()
 
     async def create(self, url: str, **options: bool) -> Target:
         reply = await self.send("Target.createTarget", url=url, **options)

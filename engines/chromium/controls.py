@@ -1,15 +1,16 @@
 """Chromium outside its pages. No input reaches its own window, so some events are sent to the listeners directly."""
 
 import json
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from engines.chromium import menu_items
-from engines.chromium.cdp import Connection, Target
+from engines.chromium.cdp import Connection, ProtocolError, Target
 from engines.chromium.frame_ids import frame_id_of
 from engines.chromium.helpers import HelperPage
 from engines.chromium.installer import Installer
@@ -19,6 +20,7 @@ from engines.chromium.page import ChromiumPage
 from engines.chromium.reloads import Reloads
 from engines.chromium.tabs import Tabs
 from engines.controls import BrowserData, Change, Notification, NotificationEvent, Tab
+from engines.cookies import Cookie, SameSite
 from engines.errors import NoMatch, SurfaceNotOpen
 from engines.keyboard import parse_key, suggested_shortcut
 from engines.menus import MenuItem, MenuSpot
@@ -26,6 +28,7 @@ from engines.page import Locator, Page
 
 _LISTS_OF_ACCESS = ("permissions", "host_permissions", "content_scripts")
 _KEYS_OF_ACCESS = ("chrome_url_overrides", "devtools_page")
+_YEAR = 365 * 86_400
 _SPARE_SHORTCUTS = tuple(f"Alt+Shift+{digit}" for digit in range(10))
 
 
@@ -99,6 +102,28 @@ class ChromiumControls:
                 await HelperPage(self.open_tabs.host).call("download", url)
             else:
                 await self._ask("change", data, how, url)
+
+    async def cookies(self) -> list[Cookie]:
+        async with self.reloads.asking(self.patience, "Chromium"):
+            rows = (await self.connection.send("Storage.getCookies"))["cookies"]
+        fields = ("domain", "path", "name", "value", "secure", "httpOnly")
+        return [replace(Cookie(*map(row.get, fields)), persistent=not row["session"]) for row in rows]
+
+    async def set_cookie(self, cookie: Cookie, same_site: SameSite) -> bool:
+        given = {"name": cookie.name, "value": cookie.value, "path": cookie.path, "sameSite": same_site.title()}
+        given["url"] = f"{'https' if cookie.secure else 'http'}://{cookie.domain.lstrip('.')}/"
+        given |= {"domain": cookie.domain} if cookie.domain.startswith(".") else {}
+        lasting = {"expires": time.time() + _YEAR} if cookie.persistent else {}
+        async with self.reloads.asking(self.patience, "Chromium"):
+            with suppress(ProtocolError):
+                send = self.manager.target.send
+                return bool((await send("Network.setCookie", **given, **lasting, httpOnly=cookie.http_only))["success"])
+        return False
+
+    async def remove_cookie(self, cookie: Cookie) -> None:
+        async with self.reloads.asking(self.patience, "Chromium"):
+            named = {"name": cookie.name, "domain": cookie.domain, "path": cookie.path}
+            await self.manager.target.send("Network.deleteCookies", **named)
 
     async def enter_in_address_bar(self, text: str) -> str | None:
         typed = [["omnibox", "onInputStarted"], ["omnibox", "onInputChanged", text]]

@@ -86,6 +86,7 @@ class ChromiumEngine:
         self._log = Log({}, self.family)
         self._connected: Connected | None = None
         self._accept_dialogs = False
+        self._viewport: tuple[int, int] | None = None
 
     @property
     def alive(self) -> bool:
@@ -126,6 +127,7 @@ class ChromiumEngine:
             self._group = posix.separate_group_of(browser.pid)
             if self._group:
                 self._scratch.adopt(self._group)
+        await browser.connection.use_viewport(self._viewport)
         self._tabs = Tabs(browser.connection, browser.host, browser.manager.target)
         self._installer = Installer(
             browser.connection, browser.manager, self._tabs, self.journal, self._scratch.folder, self._launch
@@ -293,6 +295,11 @@ class ChromiumEngine:
 
     async def host_url(self) -> str:
         return self._host.url
+
+    async def use_viewport(self, size: tuple[int, int] | None) -> None:
+        self._viewport = size
+        async with deadline(_BROWSER_SECONDS, "Chromium"):
+            await self._connection.use_viewport(size)
 
     async def visit(self, url: str) -> Page:
         async with self._reloads.asking(self.patience, "The host page"):

@@ -11,6 +11,7 @@ from engines.base import script
 from engines.chromium.cdp import Connection, ProtocolError, Target
 from engines.chromium.installed import Library, installed_in
 from engines.chromium.page import POLL_SECONDS
+from engines.page_scripts import web_storage_expression
 
 _HELPERS = Library(script("engines.chromium", "helper.js"), "browserHelpers()")
 _NEVER_RAN = re.compile("Cannot find context|Could not find object")
@@ -76,8 +77,7 @@ class OwnPage:
         return await (await self.opened()).call(helper, *args)
 
     async def web_storage(self) -> dict[str, dict[str, Any]]:
-        functions = script("engines", "web-storage.js") + script("engines.chromium", "own-origin.js")
-        text = await (await self.opened()).target.evaluate(f"(() => {{{functions}return webStorage();}})()")
+        text = await (await self.opened()).target.evaluate(web_storage_expression())
         return dict(json.loads(text))
 
     async def close(self) -> None:

@@ -10,16 +10,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engines.area import Area
 from engines.base import file_of
 from engines.chromium.accessibility import tree_of
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target, value_of
+from engines.chromium.closed_roots import hand_over_closed_roots
 from engines.chromium.installed import Installed, Library, installed_apart, new_group
 from engines.chromium.keys import press, type_text
 from engines.chromium.listing import list_controls
 from engines.deadline import deadline
 from engines.errors import NavigationFailed, ScriptFailed, StaleUid, SurfaceNotOpen, error_for
 from engines.keyboard import Key
-from engines.page import Gesture, Locator, Page
+from engines.page import Gesture, Locator, Page, Position
 from engines.page_scripts import page_script
 from engines.snapshot import Node
 
@@ -85,12 +87,12 @@ class ChromiumPage(Page):
             await self.state()
             return await list_controls(self._connection, self._target, sought)
 
-    async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
+    async def click(self, locator: Locator, gesture: Gesture = "click", at: Position | None = None) -> None:
         async with self._answering(), self._element(locator) as element:
             await self._bring_forward()
             if gesture == "click" and await self._choose_option(element):
                 return
-            x, y = await self._point_in(element)
+            x, y = await self._point_in(element, at)
             mouse = partial(element.target.send, "Input.dispatchMouseEvent", x=x, y=y)
             presses = [
                 mouse(type=kind, button="right" if gesture == "right" else "left", clickCount=count + 1)
@@ -101,12 +103,30 @@ class ChromiumPage(Page):
             with suppress(SurfaceNotOpen):
                 await asyncio.gather(mouse(type="mouseMoved"), *presses)
 
-    async def _point_in(self, element: _Element) -> tuple[float, float]:
-        aim = await self._click_point(element)
-        # Unlike the page's own measures, these include the offset of a frame in the same process.
-        quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
-        corners = [number for quad in quads for number in quad]
-        return min(corners[::2]) + aim.dx, min(corners[1::2]) + aim.dy
+    async def _point_in(self, element: _Element, at: Position | None = None) -> tuple[float, float]:
+        aim = await self._click_point(element, at)
+        x, y = await _corner_of(element)
+        return x + aim.dx, y + aim.dy
+
+    async def _corner_in_viewport(self, locator: Locator) -> tuple[float, float]:
+        async with self._answering(), self._element(locator) as element:
+            (x, y), frame = await _corner_of(element), element.target
+        async with self._answering():
+            while frame is not self._target:
+                parent = self._connection.targets.get(frame.info.get("parentFrameId", ""), self._target)
+                left, top = await _corner_of_frame(frame, parent)
+                x, y, frame = x + left, y + top, parent
+        return x, y
+
+    async def _reach_closed_roots(self, locator: Locator | None = None) -> None:
+        target_id, frame, _ = (
+            locator.ref if locator and locator.ref else f"{self._target.id} {self._target.id} 0"
+        ).split()
+        async with self._answering():
+            # A document that has just been replaced is dealt with by the call that follows.
+            with suppress(ProtocolError):
+                if target := self._connection.targets.get(target_id):
+                    await hand_over_closed_roots(await _helpers_in(target, frame))
 
     async def _drag_pointer(self, start: Locator, end: Locator) -> None:
         async with self._answering(), self._element(start) as first, self._element(end) as last:
@@ -147,19 +167,23 @@ class ChromiumPage(Page):
                 with suppress(SurfaceNotOpen):
                     await type_text(target, text[start : start + 20])
 
-    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
-        state, area = await self._screenshot_area(locator, full_page and not self._outer)
+    async def picture_of(self, area: Area) -> bytes:
+        state = await self.state()
         async with self._answering():
             await self._bring_forward()
-            top = self._outer or self._target
+            beyond = not state.in_view.holds(area) and state.size != state.viewport and not self._outer
             if self._outer:
-                owner = await top.send("DOM.getFrameOwner", frameId=self._target.id)
-                box = (await top.send("DOM.getBoxModel", backendNodeId=owner["backendNodeId"]))["model"]["content"]
-                area = replace(area, x=area.x + box[0] - state.scroll[0], y=area.y + box[1] - state.scroll[1])
-            beyond = bool(locator or full_page) and state.size != state.viewport and not self._outer
+                left, top = await _corner_of_frame(self._target, self._outer)
+                area = replace(area, x=area.x + left - state.scroll[0], y=area.y + top - state.scroll[1])
             clip = {**asdict(area), "scale": 1}
-            shot = await top.send("Page.captureScreenshot", clip=clip, captureBeyondViewport=beyond)
+            shot = await (self._outer or self._target).send(
+                "Page.captureScreenshot", clip=clip, captureBeyondViewport=beyond
+            )
         return base64.b64decode(shot["data"])
+
+    async def area_to_picture(self, locator: Locator | None, full_page: bool) -> Area:
+        """Of a frame, only what is in view can be pictured."""
+        return await super().area_to_picture(locator, full_page and not self._outer)
 
     async def prefer_dark(self, is_dark: bool) -> None:
         async with self._answering():
@@ -230,6 +254,19 @@ class ChromiumPage(Page):
     async def _bring_forward(self) -> None:
         if not self._outer and not (await self.state()).visible:
             await self._connection.send("Target.activateTarget", targetId=self._target.id)
+
+
+async def _corner_of(element: _Element) -> tuple[float, float]:
+    """Unlike the page's own measures, this includes the offset of a frame in the same process."""
+    quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
+    corners = [number for quad in quads for number in quad]
+    return min(corners[::2]), min(corners[1::2])
+
+
+async def _corner_of_frame(frame: Target, parent: Target) -> tuple[float, float]:
+    owner = await parent.send("DOM.getFrameOwner", frameId=frame.id)
+    box = (await parent.send("DOM.getBoxModel", backendNodeId=owner["backendNodeId"]))["model"]["content"]
+    return box[0], box[1]
 
 
 async def _by_selector(locator: Locator, target: Target, frame: str | None = None) -> _Element:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engines.controls import BrowserData, Change, Notification, NotificationEvent, Tab
+from engines.cookies import Cookie, SameSite
 from engines.firefox.bridge import Bridge
 from engines.firefox.page import FirefoxPage
 from engines.menus import MenuItem, MenuSpot
@@ -38,6 +39,15 @@ class FirefoxControls:
 
     async def change(self, data: BrowserData, how: Change, url: str) -> None:
         await self._ask("change", data, how, url, subject="Firefox")
+
+    async def cookies(self) -> list[Cookie]:
+        return [Cookie(**row) for row in await self._ask("cookies", subject="Firefox")]
+
+    async def set_cookie(self, cookie: Cookie, same_site: SameSite) -> bool:
+        return bool(await self._ask("setCookie", asdict(cookie), same_site, subject="Firefox"))
+
+    async def remove_cookie(self, cookie: Cookie) -> None:
+        await self._ask("removeCookie", asdict(cookie), subject="Firefox")
 
     async def alarms(self) -> list[str]:
         return list(await self._ask("alarms"))

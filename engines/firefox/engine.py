@@ -53,6 +53,7 @@ class FirefoxEngine:
         self._observer = Observer(self.journal)
         self._running: Running | None = None
         self._accept_dialogs = False
+        self._viewport: tuple[int, int] | None = None
         self._clock_offset = 0
 
     @property
@@ -78,6 +79,8 @@ class FirefoxEngine:
         try:
             choices = launch.locale, launch.color_scheme, launch.starts_native_hosts
             await self._bridge.call("start", launch.proxy_port, *choices, seconds=LAUNCH_SECONDS, subject="Firefox")
+            if self._viewport:
+                await self._ask("useViewport", self._viewport, subject="Firefox")
         except EngineError as error:
             raise LaunchFailed(f"Firefox started but cannot be driven: {error}") from error
 
@@ -191,6 +194,11 @@ class FirefoxEngine:
 
     async def host_url(self) -> str:
         return str(await self._ask("hostUrl", subject="Firefox"))
+
+    async def use_viewport(self, size: tuple[int, int] | None) -> None:
+        if size != self._viewport:
+            self._viewport = size
+            await self._ask("useViewport", size, subject="Firefox")
 
     async def visit(self, url: str) -> Page:
         return self._page(await self._ask("visit", url, subject="The host page"), "host page")

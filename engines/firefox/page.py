@@ -5,9 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from engines.area import Area
 from engines.firefox.bridge import Bridge
 from engines.keyboard import Key
-from engines.page import Gesture, Locator, Page
+from engines.page import Gesture, Locator, Page, Position
 from engines.snapshot import Node
 
 
@@ -33,9 +34,9 @@ class FirefoxPage(Page):
     async def _list_controls(self, sought: dict[str, Any] | None = None) -> list[dict[str, Any]]:
         return list(filter(None, await self._ask("controls", sought)))
 
-    async def click(self, locator: Locator, gesture: Gesture = "click") -> None:
+    async def click(self, locator: Locator, gesture: Gesture = "click", at: Position | None = None) -> None:
         await self._ask("bringForward")
-        await self._ask("onElement", asdict(locator), "click", [gesture])
+        await self._ask("click", asdict(locator), gesture, at and asdict(at))
         if gesture == "right":
             await self._ask("closeMenu")
 
@@ -53,8 +54,14 @@ class FirefoxPage(Page):
         await self._ask("bringForward")
         await self._ask("onElement", asdict(locator), "pressKeys", [text])
 
-    async def screenshot(self, locator: Locator | None, full_page: bool) -> bytes:
-        _, area = await self._screenshot_area(locator, full_page)
+    async def _corner_in_viewport(self, locator: Locator) -> tuple[float, float]:
+        (x, y), (left, top) = await self._call_on(locator, "cornerOnScreen"), await self._call("cornerOnScreen")
+        return x - left, y - top
+
+    async def _reach_closed_roots(self, locator: Locator | None = None) -> None:
+        """Privileged code sees them as it is."""
+
+    async def picture_of(self, area: Area) -> bytes:
         return base64.b64decode(await self._ask("screenshot", asdict(area)))
 
     async def prefer_dark(self, is_dark: bool) -> None:

@@ -4,75 +4,18 @@
 function pageHelpers(window) {
   const { document } = window;
 
-  // The elements whose `innerText` will not do, since they are or hold a shadow host, a slot or a drop-down.
-  // Firefox's privileged code and Chromium's both see open shadow roots here; closed ones stay closed in both.
-  function composedIn(root) {
-    const found = new Set();
-    for (const element of [root, ...matches(root, "*"), ...(root.shadowRoot ? matches(root.shadowRoot, "*") : [])]) {
-      if (!element.shadowRoot && !/^(slot|select)$/.test(element.localName)) continue;
-      for (let at = element; at && !found.has(at); at = at.parentElement) found.add(at);
-    }
-    return found;
-  }
-
-  function shownChildren(node) {
-    if (node.localName === "details" && !node.open) return node.querySelectorAll(":scope > summary");
-    const assigned = node.assignedNodes?.({ flatten: true });
-    return assigned?.length ? assigned : (node.shadowRoot ?? node).childNodes;
-  }
-
-  // `innerText` stops at a shadow root, which is where many content scripts draw.
-  function visibleText(node, composed) {
-    if (node.nodeType === node.TEXT_NODE) return node.data.replace(/\s+/g, " ");
-    if (node.nodeType !== node.ELEMENT_NODE) return "";
-    const { display, visibility } = window.getComputedStyle(node);
-    if (display === "none") return "";
-    // Chromium's `innerText` has every option of a closed drop-down, and Firefox's has none.
-    if (node.localName === "select") {
-      if (visibility !== "visible") return "";
-      const shown = node.multiple || node.size > 1 ? node.options : node.selectedOptions;
-      return ` ${[...shown].map((option) => option.label).join("\n")} `;
-    }
-    const drawn = (child) => visibility === "visible" || child.nodeType !== child.TEXT_NODE;
-    // What a slot shows lies outside the slot's own tree.
-    const textOf = (child) =>
-      visibleText(child, child.assignedSlot && child.querySelector ? composedIn(child) : composed);
-    const parts = () => [...shownChildren(node)].filter(drawn).map(textOf).join("");
-    const text = composed.has(node) ? parts() : (node.innerText ?? node.textContent);
-    if (node.localName === "br") return "\n";
-    return display.startsWith("inline") || display === "contents" ? text : `\n${text}\n`;
-  }
-
   const isPassword = (element) => element.localName === "input" && element.type === "password";
   const bullets = (value) => "•".repeat(value.length);
-
-  function text(root = document.documentElement) {
-    if (["input", "textarea"].includes(root?.localName)) return isPassword(root) ? bullets(root.value) : root.value;
-    const lines = root ? visibleText(root, composedIn(root)).split("\n") : [];
-    return lines
-      .map((line) => line.trim())
-      .filter(Boolean)
-      .join("\n");
-  }
-
-  // `innerText` gives the text of an element that is hidden, too.
-  function shownText(element) {
-    if (element.checkVisibility({ visibilityProperty: true })) return text(element);
-    // With no box of its own, an element is drawn where its parent is.
-    const { display, visibility } = window.getComputedStyle(element);
-    let boxed = element;
-    while (boxed && window.getComputedStyle(boxed).display === "contents") {
-      boxed = boxed.assignedSlot ?? boxed.parentElement ?? boxed.parentNode.host;
-    }
-    const drawn =
-      (display === "contents" && visibility === "visible" && boxed?.checkVisibility()) ||
-      [...matches(element, "*")].some((one) => one.checkVisibility({ visibilityProperty: true }));
-    return drawn ? text(element) : "";
-  }
+  const { shadowOf, possibleHosts } = pageShadows(window);
+  // What is read after every step and compared leaves closed shadow roots out, since Chromium must first seek them.
+  const open = pageText(window, { shadowOf: (element) => element.shadowRoot, isPassword, bullets, refuse });
+  const all = pageText(window, { shadowOf, isPassword, bullets, refuse });
+  const { matches } = open;
+  const { text, shownText } = all;
 
   function shownTexts(selector) {
     find(selector);
-    return [...matches(document, selector)].map(shownText);
+    return [...all.matches(document, selector)].map(shownText);
   }
 
   function state() {
@@ -94,7 +37,7 @@ function pageHelpers(window) {
   }
 
   function view() {
-    const shown = text();
+    const shown = open.text();
     const hasSize = (element) => {
       const { width, height } = element.getBoundingClientRect();
       return width > 0 && height > 0;
@@ -102,7 +45,7 @@ function pageHelpers(window) {
     return {
       url: document.documentURI,
       text: shown,
-      blank: !shown && ![...document.querySelectorAll("body *")].some(hasSize),
+      blank: !shown && ![...document.querySelectorAll("body *, body ~ *, body ~ * *")].some(hasSize),
     };
   }
 
@@ -153,36 +96,14 @@ function pageHelpers(window) {
     throw Object.assign(new Error(`${code}: ${message}`), { code, sentence: message });
   }
 
-  function* matches(root, selector) {
-    yield* root.querySelectorAll(selector);
-    for (const element of root.querySelectorAll("*")) {
-      if (element.shadowRoot) yield* matches(element.shadowRoot, selector);
-    }
-  }
+  const has = (selector) => Boolean(all.firstMatch(selector));
+  const showsOpenly = (selector) => Boolean(open.shownMatch(selector));
 
-  // The first match that is on show, else the first.
-  function find(selector) {
-    try {
-      document.querySelector(selector);
-    } catch {
-      refuse("bad-selector", `${JSON.stringify(selector)} is neither a CSS selector nor a uid.`);
-    }
-    let first = null;
-    for (const element of matches(document, selector)) {
-      if (element.checkVisibility({ visibilityProperty: true })) return element;
-      first ??= element;
-    }
-    return first ?? refuse("no-match", `Nothing matches ${selector}. See what is there with \`preview-describe\`.`);
-  }
-
-  function has(selector) {
-    try {
-      return Boolean(find(selector));
-    } catch (error) {
-      if (error.code === "no-match") return false;
-      throw error;
-    }
-  }
+  // A match in a closed shadow root counts only if no other is on show.
+  const find = (selector) =>
+    open.shownMatch(selector) ??
+    all.firstMatch(selector) ??
+    refuse("no-match", `Nothing matches ${selector}. See what is there with \`preview-describe\`.`);
 
   // A snapshot's row may be a piece of text, or the document.
   function elementOf(node, name) {
@@ -205,9 +126,40 @@ function pageHelpers(window) {
     if (reason) refuse("not-interactable", `${tagOf(element)} ${reason}.`);
   }
 
+  // `at` is as `Position` in engines/page.py. For the root element, it is in the viewport.
+  function aimAt(element, at) {
+    const isRoot = element === document.documentElement;
+    const viewport = { left: 0, top: 0, width: window.innerWidth, height: window.innerHeight };
+    const boxOf = () => (isRoot ? viewport : element.getBoundingClientRect());
+    const { width, height } = boxOf();
+    const [dx, dy] = [at.x + at.x_share * Math.max(width - 1, 0), at.y + at.y_share * Math.max(height - 1, 0)];
+    const [name, where] = [isRoot ? "the viewport" : tagOf(element), `The point ${Math.round(dx)},${Math.round(dy)}`];
+    if (dx >= width || dy >= height)
+      refuse("not-interactable", `${where} is outside ${name}, which is ${Math.round(width)}x${Math.round(height)}.`);
+    const pointNow = () => [boxOf().left + dx, boxOf().top + dy];
+    const { hitAt, takesClickFor } = pageCover(window);
+    const scrolls = [
+      () => {},
+      () => element.scrollIntoView({ block: "nearest", behavior: "instant" }),
+      () => {
+        const [x, y] = pointNow();
+        window.scrollBy({ left: x - viewport.width / 2, top: y - viewport.height / 2, behavior: "instant" });
+      },
+    ];
+    let hit = null;
+    for (const scroll of scrolls) {
+      scroll();
+      const [[x, y], corner] = [pointNow(), element.getBoundingClientRect()];
+      hit = hitAt([x, y], element);
+      if (isRoot || (hit && takesClickFor(hit, element))) return { x, y, dx: x - corner.left, dy: y - corner.top };
+    }
+    refuse("not-interactable", `${where} of ${name} is ${hit ? `covered by ${tagOf(hit)}` : "out of view"}.`);
+  }
+
   // Where a user would click: in the viewport, and as an offset from the element's corner.
-  function aim(element) {
+  function aim(element, at = null) {
     requireUsable(element);
+    if (at) return aimAt(element, at);
     let cover = null;
     for (const block of ["nearest", "center", "end", "start"]) {
       element.scrollIntoView({ block, behavior: "instant" });
@@ -336,7 +288,7 @@ function pageHelpers(window) {
   function tree(element, depth) {
     const attributes = Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value]));
     if (isPassword(element) && "value" in attributes) attributes.value = bullets(attributes.value);
-    const nodes = [...(element.shadowRoot?.childNodes ?? []), ...element.childNodes];
+    const nodes = [...(shadowOf(element)?.childNodes ?? []), ...element.childNodes];
     const children = nodes.filter((node) => node.nodeType === node.ELEMENT_NODE);
     const words = nodes.filter((node) => node.nodeType === node.TEXT_NODE).map((node) => node.data);
     const found = { tag: element.localName, attributes, text: words.join(" ").replace(/\s+/g, " ").trim() };
@@ -347,13 +299,6 @@ function pageHelpers(window) {
     if (depth <= 0 && children.length)
       return { ...found, text: text(element), children: [], truncated: children.length };
     return { ...found, children: children.map((child) => tree(child, depth - 1)) };
-  }
-
-  // In the page's own coordinates.
-  function area(element) {
-    const { left, top, width, height } = element.getBoundingClientRect();
-    if (!width || !height) refuse("not-interactable", `${tagOf(element)} has no size.`);
-    return { x: left + window.scrollX, y: top + window.scrollY, width, height };
   }
 
   return {
@@ -368,6 +313,9 @@ function pageHelpers(window) {
     appearance,
     find,
     has,
+    showsOpenly,
+    shadowOf,
+    possibleHosts,
     scroll,
     selectText,
     fileInput,
@@ -379,11 +327,11 @@ function pageHelpers(window) {
     chooseOption,
     prepareTyping,
     tree,
-    area,
+    ...pagePictures(window, { ...all, shadowOf, refuse, tagOf }),
     ...pageLoading(window, { matches }),
     ...pageWords(window),
     ...pageMenus(window, { aim, elementOf, isPassword }),
     ...pageLooks(window, { matches }),
-    ...pageStates(window, { has, matches, text, isPassword }),
+    ...pageStates(window, { ...all, has, isPassword }),
   };
 }

@@ -89,7 +89,8 @@ async def preview_verify(
     # The preview keeps them from any earlier command, which may have been the agent's.
     caution = [f"This verdict rests on --page or --route: {', '.join(files)}. `verify` starts afresh."] if files else []
     rests_on = {"answered_from": files, "network": {"online": used.online, "allow_host": [*used.allowed_hosts]}}
-    chosen = {"--locale": used.locale, "--color-scheme": used.color_scheme}
+    size = used.viewport and "{}x{}".format(*used.viewport)
+    chosen = {"--locale": used.locale, "--color-scheme": used.color_scheme, "--viewport": size}
     caution += [f"The preview keeps {flag} {value}." for flag, value in chosen.items() if value]
     return replace(reply, data={**reply.data, **rests_on}, notices=(*reply.notices, *caution))
 

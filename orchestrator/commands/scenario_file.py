@@ -82,6 +82,8 @@ def parse_line(text: str, number: int, context: CommandContext) -> Line:
     check_allowed(context.commands[meaning.name], meaning.arguments, replace(context, caller="scenario"))
     engine = meaning.arguments["engine"]
     action = action_from(kind, meaning.arguments)
+    if meaning.arguments.get("update_screenshots"):
+        raise UsageError("usage", "With --update-screenshots this line could never fail. Give that to `verify`.")
     action.check_files(context.workspace)
     return Line(number, action, engine or "both")
 

@@ -1,7 +1,9 @@
 """Commands that judge or read an extension once, and leave nothing running."""
 
+import os
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from orchestrator.commands import options
@@ -56,6 +58,9 @@ async def verify(
     update_baseline: Annotated[
         bool, Param("Add what this run finds to that file, and drop what has gone.", user_only=True)
     ] = False,
+    update_screenshots: Annotated[
+        bool, Param("Store what each expect-screenshot sees as its reference.", user_only=True)
+    ] = False,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
     headed: options.Headed = False,
     firefox_version: options.FirefoxVersion = None,
@@ -104,6 +109,7 @@ async def verify(
     if older and len(paths or ()) > 1:
         raise UsageError("bad-arguments", "--from is the old version of one extension: give one path.")
     old = old_versions([(one, locate(context, one)) for one in older], settings.families) if older else None
+    renewed: dict[Path, bool] | None = {} if update_screenshots else None
     rules = network.read(context.workspace)
     known = None
     if baseline is not None:
@@ -126,7 +132,7 @@ async def verify(
         with verdict_progress(context, len(located)) as progress:
             results = await verify_all(
                 located,
-                replace(settings, known_browsers=browsers, built=context.built),
+                replace(settings, known_browsers=browsers, built=context.built, renewed_references=renewed),
                 Surroundings(context.workspace, context.env, rules, headed),
                 progress.say,
                 scenarios=scenarios,
@@ -142,6 +148,11 @@ async def verify(
     judged = {"build": build, "firefox_version": firefox_version}
     given_again = {**choices, **uses, **judged, **flattened(network)}
     results = [with_commands(result, verify, given_again, context) for result in results]
+    if renewed is not None:
+        written_now = [os.path.relpath(path, context.workspace) for path in sorted(renewed) if renewed[path]]
+        context.progress(
+            f"Wrote {len(written_now)} of {counted(len(renewed), 'reference')}: {', '.join(written_now) or 'none'}."
+        )
     if known and update_baseline:
         context.progress(f"Wrote {counted(known.write(results), 'known finding')} to {baseline}.")
     if part is None:

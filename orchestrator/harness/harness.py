@@ -244,6 +244,7 @@ class Harness:
             wanted = replace(before, network=self.site.network)
             if wanted.launch_choices != before.launch_choices:
                 await self.install_anew(settings, restart_in=wanted)
+        await self.engine.use_viewport(self.site.network.viewport)
         await self.update_host_url()
         async with noting_missed_events(self, action.sure_events, settings.settle):
             try:

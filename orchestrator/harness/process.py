@@ -104,6 +104,7 @@ class BrowserProcess:
     async def install(self, build: Build, patch: Patch | None = None, *, is_update: bool = False) -> Install:
         package = replace(await self._stage(build, patch), is_update=is_update)
         self.proxy.traffic = Traffic()
+        await self.engine.use_viewport(self.proxy.site.network.viewport)
         answer = await self.engine.install(package, patch)
         refusal = answer.refusal and _in_users_terms(answer.refusal, build)
         return replace(answer, refusal=refusal, warnings=tuple(_in_users_terms(one, build) for one in answer.warnings))

@@ -161,4 +161,6 @@ def _storage(found: StoredValues) -> Reply:
             lines += [f"  {one_line(k)}: {json.dumps(v, ensure_ascii=False, sort_keys=True)}" for k, v in items.items()]
         else:
             lines.append(f"{name}: no key {json.dumps(key, ensure_ascii=False)}" if areas[name] else f"{name}: empty")
+    if names := " and ".join(found.on_host_page):
+        lines.append(f"The host page has data in {names}, which a content script shares. --host shows it.")
     return Reply("\n".join(lines), {"storage": shown})

@@ -28,9 +28,10 @@ T = TypeVar("T")
 
 
 class Browsers:
-    def __init__(self, headed: bool) -> None:
+    def __init__(self, headed: bool, updates_screenshots: bool) -> None:
         self._env = dict(os.environ)
         self._headed = headed
+        self._renewed: dict[Path, bool] | None = {} if updates_screenshots else None
         self._reused: dict[Browser, ReusedBrowser] = {}
         self.coverage: dict[Path, Coverage] = {}
         """By extension, over the tests so far."""
@@ -52,7 +53,7 @@ class Browsers:
 
     async def install(self, browser: Browser, path: Path, workspace: Path, network: Network) -> "Installed":
         # With every browser in its settings, a screenshot's name gains the browser's id.
-        settings = replace(load_settings(workspace, self._env), engine="both")
+        settings = replace(load_settings(workspace, self._env), engine="both", renewed_references=self._renewed)
         builder = self._builders[path] = self._builders.get(path) or Builder(path, self._env)
         builder.disabled_rules = settings.disable_rules
         reused = self._reused[browser] = self._reused.get(browser) or ReusedBrowser(browser)

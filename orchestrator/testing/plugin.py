@@ -37,6 +37,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--extension-coverage", metavar="FILE", action=_Once, help="Write which of its functions ran, as LCOV."
     )
+    group.addoption(
+        "--extension-update-screenshots", action="store_true", help="Store what expect_screenshot sees as references."
+    )
     parser.addini("extension_path", _WHERE)
 
 
@@ -47,7 +50,7 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(CoverageFile(config, written), _COVERAGE)
     config.addinivalue_line(
         "markers",
-        "extension(path=None, page=None, routes=(), locale=None, color_scheme=None): "
+        "extension(path=None, page=None, routes=(), locale=None, color_scheme=None, viewport=None): "
         "what `preview` installs, and the pages and the browser that it meets",
     )
 
@@ -66,7 +69,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def _extension_browsers(pytestconfig: pytest.Config) -> Iterator["Browsers"]:
     from orchestrator.testing.browsers import Browsers
 
-    browsers = Browsers(pytestconfig.getoption("extension_headed"))
+    browsers = Browsers(
+        pytestconfig.getoption("extension_headed"), pytestconfig.getoption("extension_update_screenshots")
+    )
     yield browsers
     if coverage_file := pytestconfig.pluginmanager.get_plugin(_COVERAGE):
         coverage_file.add(browsers.coverage)
@@ -115,10 +120,11 @@ def _chosen_by(markers: Iterable[pytest.Mark]) -> dict[str, Any]:
         routes: str | Sequence[str] = (),
         locale: str | None = None,
         color_scheme: str | None = None,
+        viewport: str | None = None,
     ) -> dict[str, Any]:
         route = (routes,) if isinstance(routes, str) else tuple(routes)
         named = {"path": path and str(path), "page": page and str(page), "locale": locale, "color_scheme": color_scheme}
-        return {name: value for name, value in {**named, "route": route}.items() if value}
+        return {name: value for name, value in {**named, "route": route, "viewport": viewport}.items() if value}
 
     chosen: dict[str, Any] = {}
     for marker in markers:

@@ -1,21 +1,16 @@
 """What a test can do to its extension. Every pytest run imports this, so it stays light."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal
 
 from engines.controls import BrowserData, Change
-from engines.families import Family
+from engines.cookies import SameSite
 from engines.menus import MenuContext
 from orchestrator.harness.actions import (
     bursts,
     clock,
-    expecting,
-    expecting_effects,
-    expecting_elements,
-    expecting_legibility,
-    expecting_reaction,
+    cookies,
     filling,
     interacting,
     lifecycle,
@@ -24,13 +19,11 @@ from orchestrator.harness.actions import (
     state,
     triggers,
 )
-from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.interacting import Realm
-from orchestrator.harness.actions.outcomes import Outcome
-from orchestrator.json_values import ABSENT
+from orchestrator.testing.expectations import Area, Expectations
 
-Area = Literal["local", "sync", "session", "localstorage", "indexeddb"]
-T = TypeVar("T", bound=Outcome)
+Point = tuple[float | str, float | str]
+"""From the target's corner, or the viewport's: pixels, or a share such as "50%"."""
 
 
 class CommandFailed(AssertionError):
@@ -42,16 +35,8 @@ class CommandFailed(AssertionError):
         self.message = message
 
 
-class Preview:
+class Preview(Expectations):
     """The extension, newly installed in one real browser. Each method is the `preview-` command of that name."""
-
-    def __init__(self, engine: Family, run: Callable[[type[Action[Outcome]], Mapping[str, Any]], Outcome]) -> None:
-        self.engine = engine
-        self._run = run
-
-    def _do(self, kind: type[Action[T]], **arguments: object) -> T:
-        __tracebackhide__ = True
-        return cast(T, self._run(kind, arguments))
 
     def open(self, surface: str) -> None:
         """Open `popup`, `options`, another surface, or a page such as `list.html`. Later calls act inside it."""
@@ -64,9 +49,11 @@ class Preview:
         page: str | Path | None = None,
         locale: str | None = None,
         color_scheme: Literal["light", "dark"] | None = None,
+        viewport: str | None = None,
     ) -> None:
         """Show a fixture, a URL or an HTML file of your own. A new locale or scheme brings a new installation."""
-        self._do(showing.Navigate, fixture=fixture, page=page and str(page), locale=locale, color_scheme=color_scheme)
+        browser = {"locale": locale, "color_scheme": color_scheme, "viewport": viewport}
+        self._do(showing.Navigate, fixture=fixture, page=page and str(page), **browser)
 
     def tab(self, what: str | int = "list", page: str | None = None, *, window: bool = False) -> list[str]:
         """`list`, `new`, `close`, or a tab to choose, by its number or its URL. Returns each open tab's URL."""
@@ -90,16 +77,23 @@ class Preview:
         self._do(showing.AddRoute, url=url, file=file and str(file), method=method, **answer)
 
     def click(
-        self, target: str, *, host: bool = False, accept: bool = False, double: bool = False, right: bool = False
+        self,
+        target: str = "",
+        *,
+        host: bool = False,
+        accept: bool = False,
+        double: bool = False,
+        right: bool = False,
+        at: Point | None = None,
     ) -> None:
         """`target` is a CSS selector, `text=…`, `role=…` or a uid. `accept` answers a dialog or a prompt with yes."""
-        self._do(interacting.Click, target=target, host=host, accept=accept, double=double, right=right)
+        self._do(interacting.Click, target=target, host=host, accept=accept, double=double, right=right, at=_point(at))
 
     def press(self, *keys: str, host: bool = False, accept: bool = False) -> None:
         self._do(interacting.Press, keys=list(keys), host=host, accept=accept)
 
-    def hover(self, target: str, *, host: bool = False) -> None:
-        self._do(interacting.Hover, target=target, host=host)
+    def hover(self, target: str = "", *, host: bool = False, at: Point | None = None) -> None:
+        self._do(interacting.Hover, target=target, host=host, at=_point(at))
 
     def scroll(self, target: str | None = None, *, by: int | None = None, host: bool = False) -> None:
         self._do(interacting.Scroll, target=target, by=by, host=host)
@@ -173,6 +167,26 @@ class Preview:
         """Add, edit or remove a bookmark, a visit, a cookie or a download, as a user would."""
         self._do(triggers.ChangeData, data=data, how=how)
 
+    def cookie(
+        self,
+        name: str,
+        value: str | None = None,
+        *,
+        url: str | None = None,
+        subdomains: bool = False,
+        http_only: bool = False,
+        same_site: SameSite | None = None,
+        persistent: bool = False,
+        remove: bool = False,
+    ) -> None:
+        """Set or remove a cookie of the host page's site, or of `url`'s."""
+        traits = {"subdomains": subdomains, "http_only": http_only, "same_site": same_site, "persistent": persistent}
+        self._do(cookies.SetCookie, name=name, value=value, url=url, remove=remove, **traits)
+
+    def cookies(self, url: str | None = None) -> dict[str, str]:
+        """Each value by its name: of every site, or those that go to `url`. `expect_cookie` waits."""
+        return {row["name"]: row["value"] for row in self._do(cookies.ListCookies, url=url).facts["cookies"]}
+
     def dialogs(self, answer: Literal["accept", "dismiss"]) -> None:
         """Answer every later dialog and permission prompt in one way."""
         self._do(interacting.AnswerDialogs, answer=answer)
@@ -211,9 +225,9 @@ class Preview:
         """Save a PNG, with the engine's name added to `file`, and return where it is."""
         return self._do(reading.Screenshot, file=str(file), host=host, full_page=full_page).path
 
-    def storage(self, area: Area = "local") -> dict[str, Any]:
+    def storage(self, area: Area = "local", *, host: bool = False) -> dict[str, Any]:
         """What is stored now. `expect_storage` waits."""
-        return dict(sorted(self._do(state.ReadStorage, area=area).areas[area].items()))
+        return dict(sorted(self._do(state.ReadStorage, area=area, host=host).areas[area].items()))
 
     def logs(self, realm: str | None = None) -> list[str]:
         """The text of each console row, oldest first."""
@@ -223,129 +237,6 @@ class Preview:
         """The message of each error so far. Those that a test has asked for no longer fail it by themselves."""
         return [error.message for error in self._do(state.ListErrors).errors]
 
-    def expect_text(
-        self,
-        target_or_text: str,
-        text: str | None = None,
-        /,
-        *,
-        host: bool = False,
-        exact: bool = False,
-        absent: bool = False,
-        timeout: float = 5,
-    ) -> None:
-        """Wait until the page, or a target in it, shows a text as whole words."""
-        __tracebackhide__ = True
-        options = {"host": host, "exact": exact, "absent": absent, "timeout": timeout}
-        self._do(expecting.ExpectText, target=target_or_text, text=text, **options)
 
-    def expect_storage(
-        self,
-        key: str,
-        value: object = ABSENT,
-        *,
-        area: Area | None = None,
-        absent: bool = False,
-        at_least: int | None = None,
-        if_set: bool = False,
-        timeout: float = 5,
-    ) -> None:
-        """Wait until `key`, which may be a dotted path, holds `value`. With `absent`, the value may be left out."""
-        __tracebackhide__ = True
-        written = None if value is ABSENT else json.dumps(value)
-        self._do(
-            expecting.ExpectStorage,
-            area=area,
-            key=key,
-            value=written,
-            absent=absent,
-            at_least=at_least,
-            if_set=if_set,
-            timeout=timeout,
-        )
-
-    def expect_count(self, target: str, count: int, *, host: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_elements.ExpectCount, target=target, count=count, host=host, timeout=timeout)
-
-    def expect_value(self, target: str, text: str, *, host: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_elements.ExpectValue, target=target, text=text, host=host, timeout=timeout)
-
-    def expect_checked(self, target: str, *, host: bool = False, absent: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_elements.ExpectChecked, target=target, host=host, absent=absent, timeout=timeout)
-
-    def expect_effect(self, target: str) -> None:
-        """Click it. Something must come of that."""
-        __tracebackhide__ = True
-        self._do(expecting_reaction.ExpectEffect, target=target)
-
-    def expect_request(
-        self,
-        url: str,
-        *,
-        method: str | None = None,
-        body: str | None = None,
-        headers: Mapping[str, str] | None = None,
-        absent: bool = False,
-        timeout: float = 5,
-    ) -> None:
-        __tracebackhide__ = True
-        header = [f"{name}={value}" for name, value in (headers or {}).items()]
-        self._do(
-            expecting_effects.ExpectRequest,
-            url=url,
-            method=method,
-            body=body,
-            header=header,
-            absent=absent,
-            timeout=timeout,
-        )
-
-    def expect_readable(self, *, host: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_legibility.ExpectReadable, host=host, timeout=timeout)
-
-    def expect_badge(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectBadge, text=text, absent=absent, timeout=timeout)
-
-    def expect_tab(self, url: str, *, absent: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectTab, url=url, absent=absent, timeout=timeout)
-
-    def expect_download(
-        self, name: str, *, content: str | None = None, absent: bool = False, timeout: float = 5
-    ) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectDownload, name=name, content=content, absent=absent, timeout=timeout)
-
-    def expect_clipboard(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectClipboard, text=text, absent=absent, timeout=timeout)
-
-    def expect_notification(self, text: str, *, absent: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectNotification, text=text, absent=absent, timeout=timeout)
-
-    def expect_error(self, text: str, *, host: bool = False, absent: bool = False, timeout: float = 5) -> None:
-        """Wait for an error with that text, which then no longer fails the test."""
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectError, text=text, host=host, absent=absent, timeout=timeout)
-
-    def expect_style(self, target: str, name: str, value: str, *, host: bool = False, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_elements.ExpectStyle, target=target, name=name, value=value, host=host, timeout=timeout)
-
-    def expect_at_most(self, count: int, what: str, *, timeout: float = 5) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectAtMost, count=count, what=what, timeout=timeout)
-
-    def expect_idle(self) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectIdle)
-
-    def expect_responsive(self, seconds: float = expecting_effects.BLOCK_SECONDS) -> None:
-        __tracebackhide__ = True
-        self._do(expecting_effects.ExpectResponsive, seconds=seconds)
+def _point(at: Point | None) -> str | None:
+    return None if at is None else f"{at[0]},{at[1]}"

@@ -61,6 +61,8 @@ class Settings:
     """Those that `engine` chooses from."""
     built: tuple[Output, ...] = ()
     """What `--build` has just made."""
+    renewed_references: dict[Path, bool] | None = field(default=None, compare=False)
+    """With `--update-screenshots`: gains each reference that the run has met, and whether it was written."""
 
     @property
     def browsers(self) -> tuple[Browser, ...]:

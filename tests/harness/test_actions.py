@@ -30,11 +30,21 @@ PATHS = ["a.png", "my shots/it's.png", "-a.png"]
 NARROW = {
     "keys": st.lists(st.sampled_from(["g", "'", '"', "-", "Ctrl++", "Alt+Shift+K", "\\", "#"]), min_size=1, max_size=3),
     "header": st.lists(st.sampled_from(["A=b c", "X-Id='", "B="]), max_size=2),
+    "at": st.sampled_from(["1,2", "50%, 3.5"]),
+    "viewport": st.just("390x844"),
     "status": st.integers(200, 599),
+}
+NOT_IN_A_LINE = ("engine", "update_screenshots")
+OF_A_COOKIE = {
+    "name": st.sampled_from(["id", "-a", "a'b"]),
+    "value": st.sampled_from(["", "a b", '"x"', "--host", "#"]),
+    "url": st.sampled_from(["a.test", "http://b.test:81/c"]),
 }
 
 
-def values_of(parameter):
+def values_of(parameter, command):
+    if "cookie" in command.name and parameter.name in OF_A_COOKIE:
+        return OF_A_COOKIE[parameter.name]
     if parameter.name in NARROW:
         return NARROW[parameter.name]
     if choices := choices_of(parameter):
@@ -52,12 +62,12 @@ def values_of(parameter):
 
 
 def arguments_of(command):
-    offered = [one for one in command.parameters if not one.about.user_only and one.name != "engine"]
+    offered = [one for one in command.parameters if not one.about.user_only and one.name not in NOT_IN_A_LINE]
     # A line cannot leave out one positional argument and give the next.
     always = [one for one in offered if one.required or one.about.positional]
     return st.fixed_dictionaries(
-        {one.name: values_of(one) for one in always},
-        optional={one.name: values_of(one) for one in offered if one not in always},
+        {one.name: values_of(one, command) for one in always},
+        optional={one.name: values_of(one, command) for one in offered if one not in always},
     )
 
 
@@ -113,6 +123,11 @@ def test_pytest_has_a_method_for_the_action(name):
     [
         (lambda it: it.press("g", "Ctrl+K"), "preview-press 'g Ctrl+K'"),
         (lambda it: it.click("a", right=True), "preview-click a --right"),
+        (lambda it: it.click(at=(3, "50%")), "preview-click --at 3,50%"),
+        (lambda it: it.cookie("a", "b", http_only=True), "preview-cookie a b --http-only"),
+        (lambda it: it.expect_cookie("a", url="b.test"), "expect-cookie a --url https://b.test/"),
+        (lambda it: it.expect_screenshot("a.png", "p", mask="i"), "expect-screenshot a.png p --mask i"),
+        (lambda it: it.navigate(viewport="400x300"), "preview-navigate --viewport 400x300"),
         (lambda it: it.hover("a"), "preview-hover a"),
         (lambda it: it.scroll(by=5), "preview-scroll --by 5"),
         (lambda it: it.drag("a", "b"), "preview-drag a b"),

@@ -97,11 +97,11 @@ def test_web_storage_is_read_with_the_background_stopped(user):
             "many": {**{str(key): key for key in range(1000)}, "[more records]": 3},
         }
     }
-    assert list(user.do("preview-storage").areas) == ["local", "sync", "session"]
+    assert list(user.do("preview-storage").areas) == ["local", "sync", "session", "localstorage", "indexeddb"]
     assert user.do("preview-storage localstorage").areas == {"localstorage": stored["localstorage"]}
     for words in ("localstorage theme dark", "localstorage user.age 3", "indexeddb notes.items.1.title Milk"):
         user.do(f"expect-storage {words}")
-    with pytest.raises(Refusal, match="not set"):
+    with pytest.raises(Refusal, match=r"not set\. localstorage has that key"):
         user.do("expect-storage theme dark --timeout 0")
     user.do("preview-open popup")
     assert user.do("preview-eval store(2)").value == "stored"

@@ -340,7 +340,10 @@ def test_every_new_kind_of_line_is_tried():
     tried = {word for lines in SCENARIOS.values() for word in lines.split()}
     elsewhere = {name for name, command in ACTION_COMMANDS.items() if command.group == "State"}
     assert ACTION_COMMANDS.keys() - tried - elsewhere == {
+        "expect-cookie",
+        "expect-screenshot",
         "preview-action",
+        "preview-cookie",
         "preview-describe",
         "preview-screenshot",
         "preview-text",

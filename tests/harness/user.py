@@ -11,12 +11,16 @@ class User:
     def __init__(self, wait, harness):
         self.wait, self.harness = wait, harness
 
-    def do(self, text):
+    def do(self, text, settings=None):
         line = parse_line(text, 1, context_for(self.harness.workspace))
         try:
-            return self.wait(self.harness.do(line.action, Settings()))
+            return self.wait(self.harness.do(line.action, settings or Settings()))
         except EngineError as error:
             raise as_refusal(error) from error
+
+    def update(self, text):
+        """As with --update-screenshots."""
+        return self.do(text, Settings(renewed_references={}))
 
     def errors(self):
         return self.wait(self.harness.problems(Settings())).errors

@@ -1,26 +1,11 @@
 // Changes to the user's bookmarks, history, cookies and downloads, made as Firefox's own window makes them.
+import { removeCookie, setCookie } from "./cookies.js";
 import { gecko } from "./support.js";
 
 const places = () => /** @type {Untyped} */ (Services.wm.getMostRecentWindow("navigator:browser")).PlacesUtils;
 const downloads = () => gecko("Downloads").Downloads.getList(gecko("Downloads").Downloads.ALL);
 
-function setCookie(url, value) {
-  const { SAMESITE_LAX, SCHEME_HTTPS } = Ci.nsICookie;
-  const farOff = Date.now() + 86_400_000;
-  Services.cookies.add(
-    new URL(url).hostname,
-    "/",
-    "visitor",
-    value,
-    true,
-    false,
-    true,
-    farOff,
-    {},
-    SAMESITE_LAX,
-    SCHEME_HTTPS,
-  );
-}
+const visitor = (url, value) => ({ domain: new URL(url).hostname, path: "/", name: "visitor", value, secure: true });
 
 const CHANGES = {
   "bookmark add": (url) =>
@@ -38,9 +23,9 @@ const CHANGES = {
   },
   "history add": (url) => places().history.insert({ url, visits: [{ date: new Date() }] }),
   "history remove": (url) => places().history.remove(url),
-  "cookie add": (url) => setCookie(url, "add"),
-  "cookie edit": (url) => setCookie(url, "edit"),
-  "cookie remove": (url) => Services.cookies.remove(new URL(url).hostname, "visitor", "/", {}),
+  "cookie add": (url) => setCookie(visitor(url, "add"), "lax"),
+  "cookie edit": (url) => setCookie(visitor(url, "edit"), "lax"),
+  "cookie remove": (url) => removeCookie(visitor(url)),
   async "download add"(url) {
     const { Downloads } = gecko("Downloads");
     const target = PathUtils.join(await Downloads.getPreferredDownloadsDirectory(), url.split("/").at(-1));

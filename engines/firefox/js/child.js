@@ -32,9 +32,16 @@ async function evaluateIn(global, expression) {
   }
 }
 
-async function press(window, element, ...events) {
-  const { x, y } = pageHelpers(window).aim(element);
-  for (const event of [{ type: "mousemove" }, ...events]) await input().synthesizeMouseAtPoint(x, y, event, window);
+// The frame at a point of the viewport, with that point as the frame counts it.
+function frameAt(window, x, y) {
+  const { shadowOf } = pageHelpers(window);
+  const within = (element) => element && shadowOf(element)?.elementFromPoint(x, y);
+  let hit = window.document.elementFromPoint(x, y);
+  while (within(hit) && within(hit) !== hit) hit = within(hit);
+  if (!hit?.browsingContext) return null;
+  const { left, top, width, height } = hit.getBoxQuads({ box: "content" })[0].getBounds();
+  const at = { x: x - left, y: y - top, x_share: 0, y_share: 0 };
+  return at.x >= 0 && at.y >= 0 && at.x < width && at.y < height ? { frame: hit.browsingContext.id, at } : null;
 }
 
 const MOUSE_EVENTS = {
@@ -67,10 +74,15 @@ const inDocument = {
     return evaluateIn(context.cloneScope, expression);
   },
 
-  async click(window, locator, gesture) {
+  async click(window, locator, gesture, at) {
     const element = elementAt(window, locator);
-    if (gesture === "click" && pageHelpers(window).chooseOption(element)) return;
-    await press(window, element, ...MOUSE_EVENTS[gesture]);
+    if (gesture === "click" && pageHelpers(window).chooseOption(element)) return null;
+    const { x, y } = pageHelpers(window).aim(element, at);
+    const inner = at && frameAt(window, x, y);
+    if (inner) return inner;
+    for (const event of [{ type: "mousemove" }, ...MOUSE_EVENTS[gesture]])
+      await input().synthesizeMouseAtPoint(x, y, event, window);
+    return null;
   },
 
   async drag(window, start, end) {

@@ -2,6 +2,7 @@
 import * as addon from "./addon.js";
 import { change } from "./changes.js";
 import { setClockOffset } from "./clock.js";
+import * as cookies from "./cookies.js";
 import * as restart from "./restart.js";
 import * as menus from "./menus.js";
 import { webStorage } from "./own-origin.js";
@@ -11,6 +12,7 @@ import * as surfaces from "./surfaces.js";
 import { Refusal, clearTimeout, gecko, setTimeout } from "./support.js";
 import * as tabs from "./tabs.js";
 import * as triggers from "./triggers.js";
+import { useViewport } from "./viewport.js";
 
 const { hangs } = session;
 let accepting = false;
@@ -138,6 +140,7 @@ async function reset() {
 
 const actions = {
   ...addon,
+  ...cookies,
   ...restart,
   ...menus,
   ...surfaces,
@@ -149,6 +152,7 @@ const actions = {
   coverage,
   moveClock,
   webStorage,
+  useViewport,
   reset,
   acceptDialogs,
   interrupt,

@@ -35,6 +35,13 @@ export function askElement(context, locator, action, ...args) {
 export const onElement = (handle, locator, action, args) =>
   askElement(browserFor(handle).browsingContext, locator, action, ...args);
 
+// Input does not cross from one process to another, so a click at a point in such a frame is sent again there.
+export async function click(handle, locator, gesture, at) {
+  let inner = await onElement(handle, locator, "click", [gesture, at]);
+  while (inner)
+    inner = await askDocument(BrowsingContext.get(inner.frame), "click", { selector: ":root" }, gesture, inner.at);
+}
+
 // Keys go where the focus is, and a page in a background tab has none.
 export async function bringForward(handle) {
   const browser = browserFor(handle);

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from orchestrator.build.blobs import Blob
 from orchestrator.build.kinds import MEDIA, SCRIPTS, SOURCES
+from orchestrator.workspace.references import is_reference
 
 GIVEN = "it is an input or output of orchestrator's, such as a --page or --route file"
 
@@ -16,7 +17,7 @@ _HEAD_BYTES = 8192
 _LARGEST_TEXT = 1_000_000
 _NEVER_OURS = (*SCRIPTS, *SOURCES, *MEDIA, ".css", ".wasm", ".map")
 _STEP = re.compile(r"(?:orchestrator\s+|/)?(?:preview|expect)-[a-z]+(?:-[a-z]+)*(?:\s|$)", re.IGNORECASE)
-_STEP_WITH_A_FILE = re.compile(r"\b(?:preview-route|preview-upload|expect-screenshot)\s.*", re.IGNORECASE)
+_STEP_WITH_A_FILE = re.compile(r"\b(?:preview-route|preview-upload)\s.*", re.IGNORECASE)
 _OPTION_WITH_A_FILE = re.compile(r"""--(?:page|route|metadata)[= ]+\\?(?:"[^"\n]+"|'[^'\n]+'|\S)+""")
 _PATH = re.compile(r"""(?<=["'=])[^"'=\\\n]+(?=\\?["'])|[^\s"'=\\`]+""")
 # Each kind has all of its marks near its start.
@@ -49,7 +50,8 @@ class _Reading:
 def own_files(blobs: Mapping[str, Blob]) -> dict[str, str]:
     """Each with a clause that completes "left out because ..."."""
     recordings = {name: _RECORDING for name in blobs if name.lower().endswith(".har")}
-    return recordings | {name: reason for name, reading in _readings(blobs) if (reason := reading.reason)}
+    references = dict.fromkeys(filter(is_reference, blobs), "it is a reference of expect-screenshot")
+    return recordings | references | {name: reason for name, reading in _readings(blobs) if (reason := reading.reason)}
 
 
 def given_in(blobs: Mapping[str, Blob]) -> set[str]:

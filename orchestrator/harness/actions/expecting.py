@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from engines.errors import NoMatch
-from engines.events import STORAGE_AREAS, WEB_STORAGE_AREAS
+from engines.events import WEB_STORAGE_AREAS
 from engines.page import Locator, Page
 from engines.snapshot import text_of
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import EXPECTATIONS, WHAT_A_TARGET_IS, Action, Host, check_timeout
 from orchestrator.harness.actions.outcomes import Done
-from orchestrator.harness.actions.state import ALL_AREAS, stored_in
+from orchestrator.harness.actions.state import ALL_AREAS, OfHostPage, check_area, stored_in
 from orchestrator.harness.pages import Shown
 from orchestrator.harness.stored_values import amount_of, parts_named
-from orchestrator.json_values import ABSENT, quoted
+from orchestrator.json_values import ABSENT, quoted, quoted_apart
 from orchestrator.parameters import Param, offering
 from orchestrator.workspace.settings import Settings
 
@@ -132,15 +132,16 @@ class ExpectText(Expectation):
             async with shown.expected_open() as page:
                 texts = await _texts(page, locator, every_match=self.absent)
                 if not (locator or self.exact or self.is_in(texts[0])):
-                    # Only the accessibility tree goes through frames and closed shadow roots.
+                    # Only the accessibility tree goes through frames.
                     texts = [*filter(self.is_in, [text_of(await page.snapshot())])] or texts
         except NoMatch:
             # Even with --absent: under a mistyped target, the expectation could never fail.
             return f"Expected {self._sought(harness)}, but there is no {self._place(shown)}.{self._hint_for_no_match()}"
         wrong = [harness.passwords.hide(found) for found in texts if self.is_in(found) == self.absent]
-        return (
-            f"Expected {self._sought(harness)}, but {self._place(shown)} shows {quoted(wrong[0])}." if wrong else None
-        )
+        if not wrong:
+            return None
+        wanted, found = quoted_apart(harness.passwords.hide(self.text), wrong[0])
+        return f"Expected {self._sought(harness, wanted)}, but {self._place(shown)} shows {found}."
 
     def when_met(self, harness: "Harness") -> str:
         return f"Found {self._sought(harness)}."
@@ -148,8 +149,8 @@ class ExpectText(Expectation):
     def _place(self, shown: Shown) -> str:
         return f"{self.target} inside the {shown.label}" if self.target else f"the {shown.label}"
 
-    def _sought(self, harness: "Harness") -> str:
-        return f"{'no ' * self.absent}{'exactly ' * self.exact}{quoted(harness.passwords.hide(self.text))}"
+    def _sought(self, harness: "Harness", quote: str = "") -> str:
+        return f"{'no ' * self.absent}{'exactly ' * self.exact}{quote or quoted(harness.passwords.hide(self.text))}"
 
     def _hint_for_no_match(self) -> str:
         if self.absent:
@@ -182,6 +183,7 @@ class ExpectStorage(Expectation):
         Param("It is this number or more, or has so many entries. The key may then have `*`.", metavar="N"),
     ] = None
     if_set: Annotated[bool, Param("It also holds if there is no such key.")] = False
+    host: OfHostPage = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -191,6 +193,7 @@ class ExpectStorage(Expectation):
             raise UsageError("bad-arguments", "Give a key and its value, such as `expect-storage local count 3`.")
         if rest[1:] and self.at_least is not None:
             raise UsageError("bad-arguments", "Give a value or --at-least, not both.")
+        check_area(area, self.host)
         self._normalise(area=area, key=rest[0], value=" ".join(rest[1:]) if rest[1:] else None)
         if self.absent and isinstance(self.wanted, str) and re.match(r"[{\[]", self.value or ""):
             raise UsageError("bad-arguments", f"{self.value} is not JSON, so no stored list or object could equal it.")
@@ -208,9 +211,7 @@ class ExpectStorage(Expectation):
         if self.at_least is not None:
             in_areas = [part for area in storage.values() for part in parts_named(area, key)]
             return in_areas or ([] if self.area else parts_named(storage, key.removeprefix("storage.")))
-        if self.area == "localstorage" and key not in storage[self.area]:
-            storage = {self.area: {name: _json_or_text(text) for name, text in storage[self.area].items()}}
-        values = (_at(storage[area], key) for area in ([self.area] if self.area else STORAGE_AREAS))
+        values = (_at(_opened_for(key, area, storage[area]), key) for area in ([self.area] if self.area else storage))
         if found := [value for value in values if value is not ABSENT]:
             return found
         # As our own reports spell it: storage.local.count.
@@ -218,11 +219,24 @@ class ExpectStorage(Expectation):
         return [] if by_area is ABSENT or "." not in key else [by_area]
 
     async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
-        found, hide = self.found_in(await stored_in(harness, self.area)), harness.passwords.hide
+        found, hide = self.found_in(await stored_in(harness, self.area, self.host)), harness.passwords.hide
         if any(map(self._is_wanted, found)) != self.absent or (self.if_set and not found):
             return None
         held = " and ".join(quoted(hide(value)) for value in found) or "not set"
-        return f"Expected {self._name} {'not ' * self.absent}to be {self._sought(harness)}, but it is {held}."
+        sought = self._sought(harness)
+        if len(found) == 1 and self.value is not None:
+            sought, held = quoted_apart(hide(self.wanted), hide(found[0]))
+        return f"Expected {self._name} {'not ' * self.absent}to be {sought}, but it is {held}."
+
+    async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        try:
+            return await super().perform(harness, settings)
+        except Refusal as refusal:
+            if refusal.code == "expectation-failed" and not (self.area or self.host or self.absent):
+                for area, items in (await harness.engine.web_storage()).items():
+                    if self.found_in({area: items}):
+                        raise Refusal(refusal.code, f"{refusal.message} {area} has that key: name the area.") from None
+            raise
 
     def when_met(self, harness: "Harness") -> str:
         return f"{self._name} is {'not ' * self.absent}{self._sought(harness)}{', or not set' * self.if_set}."
@@ -233,7 +247,7 @@ class ExpectStorage(Expectation):
         if self.value is None or _same(found, self.wanted):
             return True
         # localStorage holds only text, which is often JSON.
-        return self.area == "localstorage" and _same(_json_or_text(found), self.wanted)
+        return (self.host or self.area == "localstorage") and _same(_json_or_text(found), self.wanted)
 
     def _sought(self, harness: "Harness") -> str:
         if self.at_least is not None:
@@ -242,7 +256,8 @@ class ExpectStorage(Expectation):
 
     @property
     def _name(self) -> str:
-        return ".".join(filter(None, [None if self.area in WEB_STORAGE_AREAS else "storage", self.area, self.key]))
+        is_web = self.host or self.area in WEB_STORAGE_AREAS
+        return ".".join(filter(None, [None if is_web else "storage", self.area, self.key]))
 
 
 def has_words(shown: str, text: str) -> bool:
@@ -283,6 +298,12 @@ def _json_or_text(written: Any) -> Any:
         return json.loads(written)
     except (ValueError, TypeError, RecursionError):
         return written
+
+
+def _opened_for(key: str, area: str, items: Mapping[str, Any]) -> Mapping[str, Any]:
+    """localStorage holds only text, so a path leads into the JSON of that text."""
+    is_a_path = area == "localstorage" and key not in items
+    return {name: _json_or_text(text) for name, text in items.items()} if is_a_path else items
 
 
 def _at(value: Any, path: str) -> Any:

@@ -1,6 +1,7 @@
 """Waiting for the state of a page's elements: their number and style, what a field holds, whether a box is on."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from engines.page import ElementState
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import WHAT_A_TARGET_IS, Host, Target
 from orchestrator.harness.actions.expecting import Expectation
-from orchestrator.json_values import quoted
+from orchestrator.json_values import quoted, quoted_apart
 from orchestrator.parameters import Param
 from orchestrator.workspace.settings import Settings
 
@@ -58,13 +59,9 @@ class ExpectCount(_OfElements):
 
 @dataclass(frozen=True)
 class _OfOneElement(_OfElements):
-    @property
     @abstractmethod
-    def sought(self) -> str: ...
-
-    @abstractmethod
-    def instead(self, state: ElementState) -> str | None:
-        """What the element is or holds, unless that is what is sought."""
+    def mismatch(self, state: ElementState, hide: Callable[[str], str]) -> tuple[str, str] | None:
+        """What is sought, and what the element is or holds instead."""
 
     async def why_unmet(self, harness: "Harness", settings: Settings) -> str | None:
         target: str = vars(self)["target"]
@@ -77,8 +74,8 @@ class _OfOneElement(_OfElements):
         if state.is_password:
             harness.passwords.add(state.values[0])
             harness.passwords.add(getattr(self, "text", ""))
-        found = self.instead(state)
-        return found and str(harness.passwords.hide(f"Expected {target} to {self.sought}, but it {found}."))
+        found = self.mismatch(state, harness.passwords.hide)
+        return found and str(harness.passwords.hide(f"Expected {target} to {found[0]}, but it {found[1]}."))
 
     def when_met(self, harness: "Harness") -> str:
         return "It is as expected."
@@ -93,14 +90,11 @@ class ExpectValue(_OfOneElement):
     target: Annotated[str, Param(WHAT_A_TARGET_IS, positional=True, metavar="TARGET")]
     text: Annotated[str, Param("All of it. '' is none.", positional=True, metavar="TEXT", free_text=True, secret=True)]
 
-    @property
-    def sought(self) -> str:
-        return f"hold {quoted(self.text)}"
-
-    def instead(self, state: ElementState) -> str | None:
+    def mismatch(self, state: ElementState, hide: Callable[[str], str]) -> tuple[str, str] | None:
         if not state.values:
             raise Refusal("not-interactable", f"{self.target} is no field or drop-down. Use `expect-text`.")
-        return None if self.text in state.values else f"holds {quoted(state.values[0])}"
+        wanted, held = quoted_apart(hide(self.text), hide(state.values[0]))
+        return None if self.text in state.values else (f"hold {wanted}", f"holds {held}")
 
 
 @dataclass(frozen=True)
@@ -112,14 +106,12 @@ class ExpectChecked(_OfOneElement):
     target: Target
     absent: Annotated[bool, Param("It must be off.")] = False
 
-    @property
-    def sought(self) -> str:
-        return "be off" if self.absent else "be on"
-
-    def instead(self, state: ElementState) -> str | None:
+    def mismatch(self, state: ElementState, hide: Callable[[str], str]) -> tuple[str, str] | None:
         if state.is_checked is None:
             raise Refusal("not-interactable", f"{self.target} is no box, radio button or switch.")
-        return None if state.is_checked != self.absent else f"is {'on' if state.is_checked else 'off'}"
+        if state.is_checked != self.absent:
+            return None
+        return ("be off", "is on") if self.absent else ("be on", "is off")
 
 
 @dataclass(frozen=True)

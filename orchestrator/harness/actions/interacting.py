@@ -1,11 +1,13 @@
 """Acting inside the page on show."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from engines import log
 from engines.keyboard import Key, parse_key
+from engines.page import VIEWPORT, Locator, Position
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import (
     WHAT_A_TARGET_IS,
@@ -27,29 +29,41 @@ if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 Realm = Literal["background", "guest", "surface"]
+PointedAt = Annotated[
+    str, Param(f"{WHAT_A_TARGET_IS} With --at it may be left out.", positional=True, metavar="TARGET", free_text=True)
+]
+At = Annotated[
+    str | None,
+    Param("At this point of it, or else of the viewport. In pixels, such as 20,10, or as 75%,50%.", metavar="X,Y"),
+]
+
+_POINT = re.compile(",".join([r"\s*([0-9]{1,6}(?:\.[0-9]+)?)(%|px)?\s*"] * 2))
 
 
 @dataclass(frozen=True)
 class Click(Action[Done]):
-    """Click an element, with trusted input."""
+    """Click an element or a point, with trusted input."""
 
     command = "preview-click"
 
-    target: Target
+    target: PointedAt = ""
     host: Host = False
     accept: Accept = False
     double: Annotated[bool, Param("Click twice.")] = False
     right: Annotated[bool, Param("With the right button.")] = False
+    at: At = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _position(self.target, self.at)
         if self.double and self.right:
             raise UsageError("bad-arguments", "Give --double or --right, not both.")
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
-        shown, locator = await harness.locate(self.target, self.host)
+        shown, locator = await _pointed_at(harness, self.target, self.host)
+        position = _position(self.target, self.at)
         async with shown.expected_open() as page, as_user(harness, self.accept):
-            await page.click(locator, "double" if self.double else "right" if self.right else "click")
+            await page.click(locator, "double" if self.double else "right" if self.right else "click", position)
         return await _done(harness, shown, f"Clicked 1 element(s) inside the {shown.label}.", "clicked", self.accept)
 
 
@@ -115,17 +129,22 @@ class Press(Action[Done]):
 
 @dataclass(frozen=True)
 class Hover(Action[Done]):
-    """Move the pointer over an element."""
+    """Move the pointer over an element or a point."""
 
     command = "preview-hover"
 
-    target: Target
+    target: PointedAt = ""
     host: Host = False
+    at: At = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _position(self.target, self.at)
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
-        shown, locator = await harness.locate(self.target, self.host)
+        shown, locator = await _pointed_at(harness, self.target, self.host)
         async with shown.expected_open() as page, as_user(harness):
-            await page.click(locator, "hover")
+            await page.click(locator, "hover", _position(self.target, self.at))
         return Done(f"The pointer is over 1 element(s) inside the {shown.label}.", {"page": shown.label, "hovered": 1})
 
 
@@ -279,6 +298,22 @@ class Evaluate(Action[Value]):
                 async with shown.expected_open() as page:
                     answer = await page.evaluate(expression, self.timeout)
         return Value(expressions.unwrap(answer), shown)
+
+
+def _position(target: str, at: str | None) -> Position | None:
+    if at is None and not target:
+        raise UsageError("bad-arguments", "Give a target, or a point with --at X,Y.")
+    if at is None:
+        return None
+    if not (found := _POINT.fullmatch(at)):
+        raise UsageError("bad-arguments", f"--at takes a point such as 20,10 or 75%,50%, not {at!r}.")
+    sides = [(float(number), unit == "%") for number, unit in (found.group(1, 2), found.group(3, 4))]
+    pixels = (0 if is_share else number for number, is_share in sides)
+    return Position(*pixels, *(number / 100 if is_share else 0 for number, is_share in sides))
+
+
+async def _pointed_at(harness: "Harness", target: str, host: bool) -> tuple[Shown, Locator]:
+    return await harness.locate(target, host) if target else (harness.shown(host), VIEWPORT)
 
 
 async def _done(harness: "Harness", shown: Shown, sentence: str, verb: str, accept: bool = False) -> Done:

@@ -116,7 +116,8 @@ class CallCounts(Outcome):
 
 @dataclass(frozen=True)
 class StoredValues(Outcome):
-    """`key` is the only one that was asked for, if any."""
+    """`key` is the only one that was asked for, if any. `on_host_page` are that page's areas which hold data."""
 
     areas: Mapping[str, Mapping[str, Any]]
     key: str | None
+    on_host_page: tuple[str, ...] = ()

@@ -50,7 +50,7 @@ class ReadText(Action[PageText]):
 
     target: Annotated[
         str | None,
-        Param(f"{WHAT_A_TARGET_IS} Default: the body.", positional=True, metavar="[TARGET]", free_text=True),
+        Param(f"{WHAT_A_TARGET_IS} Default: the whole page.", positional=True, metavar="[TARGET]", free_text=True),
     ] = None
     host: Host = False
 

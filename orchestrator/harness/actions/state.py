@@ -1,12 +1,13 @@
 """What the extension has logged, called, stored and got wrong."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args
 
-from engines.errors import SurfaceNotOpen
+from engines.errors import EngineError, ScriptFailed, SurfaceNotOpen
 from engines.events import BACKGROUND, GUEST, STORAGE_AREAS, UNATTRIBUTED, WEB_STORAGE_AREAS, Place
-from orchestrator.errors import UsageError
+from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import STATE, Action
 from orchestrator.harness.actions.outcomes import CallCounts, CallList, ErrorList, LogList, StoredValues
 from orchestrator.notes import build_errors
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ALL_AREAS = (*STORAGE_AREAS, *WEB_STORAGE_AREAS)
+OfHostPage = Annotated[bool, Param("The host page's localstorage or indexeddb, which is a content script's too.")]
 _USUAL_REALMS = (BACKGROUND, GUEST, "surface", *get_args(Surface))
 _REALMS = (*_USUAL_REALMS, "offscreen", "page", UNATTRIBUTED)
 
@@ -126,15 +128,17 @@ class ReadStorage(Action[StoredValues]):
     area: Annotated[
         str | None,
         Param(
-            "local, sync, session, localstorage or indexeddb. Default: the first three.",
+            "local, sync, session, localstorage or indexeddb. Default: all.",
             positional=True,
             metavar="[AREA]",
             offers=offering(*ALL_AREAS),
         ),
     ] = None
     key: Annotated[str | None, Param("Only this key.", positional=True, metavar="[KEY]")] = None
+    host: OfHostPage = False
 
     def __post_init__(self) -> None:
+        check_area(self.area, self.host)
         if self.area in (None, *ALL_AREAS):
             return
         if self.key is not None:
@@ -143,14 +147,40 @@ class ReadStorage(Action[StoredValues]):
         self._normalise(area=None, key=self.area)
 
     async def perform(self, harness: "Harness", settings: Settings) -> StoredValues:
-        return StoredValues(await stored_in(harness, self.area), self.key)
+        areas = await stored_in(harness, self.area, self.host)
+        if self.area or self.host:
+            return StoredValues(areas, self.key)
+        web = {name: items for name, items in (await harness.engine.web_storage()).items() if items}
+        return StoredValues(areas | web, self.key, await _used_on_host_page(harness))
 
 
-async def stored_in(harness: "Harness", area: str | None) -> dict[str, dict[str, Any]]:
-    """That area, or with none those of `chrome.storage`."""
+def check_area(area: str | None, host: bool) -> None:
+    if host and area in STORAGE_AREAS:
+        raise UsageError("bad-arguments", f"--host is for localstorage and indexeddb. {area} is the same everywhere.")
+
+
+async def stored_in(harness: "Harness", area: str | None, host: bool = False) -> dict[str, dict[str, Any]]:
+    """That area. With none, those of `chrome.storage`, or else both of the host page's."""
     harness.require_running()
-    stored = await (harness.engine.web_storage() if area in WEB_STORAGE_AREAS else harness.engine.storage())
-    return {name: stored[name] for name in ([area] if area else STORAGE_AREAS)}
+    if not host:
+        stored = await (harness.engine.web_storage() if area in WEB_STORAGE_AREAS else harness.engine.storage())
+        return {name: stored[name] for name in ([area] if area else STORAGE_AREAS)}
+    shown = harness.shown(host=True)
+    try:
+        async with shown.expected_open() as page:
+            stored = await page.web_storage()
+    except ScriptFailed as error:
+        raise Refusal("no-match", f"The {shown.label} has no storage: {error}") from None
+    return {name: stored[name] for name in ([area] if area else WEB_STORAGE_AREAS)}
+
+
+async def _used_on_host_page(harness: "Harness") -> tuple[str, ...]:
+    from orchestrator.harness.visits import has_content_script_for
+
+    if harness.host and has_content_script_for(harness.build.manifest, harness.host.url or ""):
+        with suppress(EngineError):
+            return tuple(name for name, items in (await harness.host.page.web_storage()).items() if items)
+    return ()
 
 
 def check_row_count(count: int) -> None:

@@ -1,7 +1,7 @@
 """What the user lets the browsers reach beyond the fixture pages, and the language and colours that they ask for."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -13,6 +13,7 @@ from orchestrator.parameters import Param
 if TYPE_CHECKING:
     from orchestrator.harness.network.recordings.recording import Recording
 
+_SHORTEST_SIDE, _LONGEST_SIDE = 100, 4000
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|[0-9]{3}))?", re.IGNORECASE | re.ASCII)
 
 
@@ -71,6 +72,7 @@ class Network:
     online: bool = False
     locale: str | None = None
     color_scheme: str | None = None
+    viewport: tuple[int, int] | None = field(default=None, kw_only=True)
     har: tuple[Path, ...] = ()
     suite: SuiteAnswers = SuiteAnswers()
 
@@ -104,6 +106,7 @@ class Network:
             suite=self.suite,
             locale=given.locale or self.locale,
             color_scheme=given.color_scheme or self.color_scheme,
+            viewport=given.viewport or self.viewport,
         )
 
 
@@ -142,12 +145,17 @@ class NetworkOptions:
     color_scheme: Annotated[
         Literal["light", "dark"] | None, Param("The colours that the user prefers.", narrows_verdict=True)
     ] = None
+    viewport: Annotated[
+        str | None, Param("The size of each tab's page, such as 390x844.", metavar="WxH", narrows_verdict=True)
+    ] = None
 
     def __post_init__(self) -> None:
         if self.locale is not None and not _LANGUAGE_TAG.fullmatch(self.locale):
             raise UsageError("bad-arguments", f"--locale takes a tag such as de or pt-BR, not {self.locale!r}.")
         if self.color_scheme not in (None, "light", "dark"):
             raise UsageError("bad-arguments", f"--color-scheme is light or dark, not {self.color_scheme!r}.")
+        if self.viewport is not None:
+            _size(self.viewport)
 
     def read(self, workspace: Path) -> Network:
         """What a run meets: these options, over the workspace's suite."""
@@ -164,6 +172,7 @@ class NetworkOptions:
             self.locale and _language_tag(self.locale),
             self.color_scheme,
             tuple(existing_file(workspace, written, "--har") for written in self.har),
+            viewport=_size(self.viewport) if self.viewport else None,
         )
 
 
@@ -175,6 +184,14 @@ def suite_answers(workspace: Path) -> SuiteAnswers:
     from orchestrator.workspace.suite_files import matching_files
 
     return SuiteAnswers(tuple(matching_files(workspace, read_suite(workspace).har, "har").values()))
+
+
+def _size(written: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*([0-9]{3,4})\s*[xX\u00d7]\s*([0-9]{3,4})\s*", written)
+    if not found or not all(_SHORTEST_SIDE <= int(side) <= _LONGEST_SIDE for side in found.groups()):
+        sides = f"each from {_SHORTEST_SIDE} to {_LONGEST_SIDE}"
+        raise UsageError("bad-arguments", f"--viewport takes a size such as 390x844, {sides}, not {written!r}.")
+    return int(found[1]), int(found[2])
 
 
 def _language_tag(written: str) -> str:

@@ -68,6 +68,7 @@ def options_of(settings: Settings, network: Network, *, updates: bool) -> frozen
         "--online": network.online,
         f"--locale {network.locale}": network.locale,
         f"--color-scheme {network.color_scheme}": network.color_scheme,
+        "--viewport {}x{}".format(*network.viewport or (0, 0)): network.viewport,
     }
     return frozenset(option for option, value in given.items() if value)
 

@@ -54,7 +54,7 @@ async def read_loading(harness: Harness) -> Loading:
         is_own = is_own_address(found["url"])
         # A real site has spinners of its own.
         signs = signs_among(found, is_ours=is_own or harness.site.shows_fixture(found["url"]))
-        text = await page.text()
+        text = (await page.view()).text
     except SurfaceNotOpen:
         return Loading(signs=on_badge)
     return Loading(file_of(found["url"]) if is_own else None, (*signs, *on_badge), text, found["empty_fields"])
