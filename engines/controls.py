@@ -83,6 +83,9 @@ class Controls(Protocol):
 
     async def close_tab(self, index: int) -> None: ...
 
+    async def install_prompts(self, manifest: Mapping[str, Any]) -> list[str]:
+        """In the browser's words: what a user must agree to, to install an extension with this manifest's access."""
+
     async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
         """In the browser's words: what a user must agree to for the update between these manifests, just made."""
 

@@ -45,6 +45,12 @@ def oldest_allowed(manifest: Manifest, family: Family) -> str | None:
 
 
 @cache
+def members_of(namespace: str) -> frozenset[str]:
+    """The names after `chrome.NAMESPACE.` that the table has. It lacks some that only Chromium offers."""
+    return frozenset(name.split(".")[1] for name in _rows() if name.startswith(f"{namespace}."))
+
+
+@cache
 def _stand_ins(family: Family, disabled_rules: tuple[str, ...]) -> list[StandIn]:
     return [rule for name, rule in RULES[family].items() if isinstance(rule, StandIn) and name not in disabled_rules]
 

@@ -223,20 +223,20 @@ class ChromiumControls:
         async with self.reloads.asking(self.patience, "The tab"):
             await self.open_tabs.close(self._tabs()[index])
 
+    async def install_prompts(self, manifest: Mapping[str, Any]) -> list[str]:
+        return await self._prompts_for(manifest)
+
     async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
         """Both versions' access is weighed against the older's, so that asking for less is no new prompt."""
+        before = await self._prompts_for(older)
+        return [warning for warning in await self._prompts_for(older, newer) if warning not in before]
 
-        def asking(*manifests: Mapping[str, Any]) -> str:
-            lists = {key: [row for one in manifests for row in one.get(key, [])] for key in _LISTS_OF_ACCESS}
-            others = {key: one[key] for one in manifests for key in _KEYS_OF_ACCESS if key in one}
-            lists["content_scripts"] = [
-                {"matches": row.get("matches"), "js": ["a.js"]} for row in lists["content_scripts"]
-            ]
-            return json.dumps({"manifest_version": 3, "name": "a", "version": "1", **lists, **others})
-
-        before = await self._ask("permissionWarnings", asking(older))
-        after = await self._ask("permissionWarnings", asking(older, newer))
-        return [warning for warning in after if warning not in before]
+    async def _prompts_for(self, *manifests: Mapping[str, Any]) -> list[str]:
+        lists = {key: [row for one in manifests for row in one.get(key, [])] for key in _LISTS_OF_ACCESS}
+        others = {key: one[key] for one in manifests for key in _KEYS_OF_ACCESS if key in one}
+        lists["content_scripts"] = [{"matches": row.get("matches"), "js": ["a.js"]} for row in lists["content_scripts"]]
+        asking = {"manifest_version": 3, "name": "a", "version": "1", **lists, **others}
+        return list(await self._ask("permissionWarnings", json.dumps(asking)))
 
     async def badge(self) -> str:
         return str(await self._ask("badge"))

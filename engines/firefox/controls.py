@@ -81,6 +81,9 @@ class FirefoxControls:
     async def close_tab(self, index: int) -> None:
         await self._ask("closeTabAt", index, subject="The tab")
 
+    async def install_prompts(self, manifest: Mapping[str, Any]) -> list[str]:
+        return list(await self._ask("installPrompts", dict(manifest), subject="Firefox"))
+
     async def prompts_for_update(self, older: Mapping[str, Any], newer: Mapping[str, Any]) -> list[str]:
         return list(await self._ask("promptsForUpdate", subject="Firefox"))
 

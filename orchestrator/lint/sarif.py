@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,10 +14,12 @@ from orchestrator.text import one_line, printable
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
-def sarif_log(findings: Sequence[Finding], folder: Path, repository: Path) -> dict[str, Any]:
+def sarif_log(
+    findings: Sequence[Finding], folder: Path, repository: Path, known: Mapping[str, str] = RULES
+) -> dict[str, Any]:
     """`folder` is what the findings' files count from. Code scanning wants them from the repository's top."""
-    validators = {one.rule: f"Mozilla's validator reports {one.rule}." for one in findings if one.rule not in RULES}
-    texts = {**RULES, **validators}
+    validators = {one.rule: f"Mozilla's validator reports {one.rule}." for one in findings if one.rule not in known}
+    texts = {**known, **validators}
     rules = [_rule(rule, text) for rule, text in texts.items()]
     run = {
         "tool": {"driver": {"name": "orchestrator", "version": __version__, "rules": rules}},

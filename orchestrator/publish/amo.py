@@ -23,7 +23,7 @@ from orchestrator.publish.journal import Journal
 from orchestrator.publish.packing import pack, pack_source, version_of
 from orchestrator.publish.store import Outcome, Shipment
 from orchestrator.publish.wire import Wire
-from orchestrator.release.project import project_files
+from orchestrator.release.project import project_files, project_of
 from orchestrator.release.zips import Zip
 from orchestrator.text import shown
 from orchestrator.workspace.out import OUT, out_folder, replacing
@@ -58,7 +58,7 @@ class Amo:
         ]
         if self._metadata:
             steps[-1] += f", with the metadata {', '.join(self._metadata)}"
-        project = _project_of(build)
+        project = project_of(build)
         if project and not build.is_compiled and not project.is_relative_to(self._workspace):
             notices = (f"No source is attached, since {shown(project)} is outside the workspace: publish from there.",)
         elif project:
@@ -120,11 +120,6 @@ class Amo:
         with out_folder(self._workspace) as out, replacing(out / name) as file:
             file.write(content)
         return f"{OUT}/{name}"
-
-
-def _project_of(build: Build) -> Path | None:
-    """The folder that the package was compiled from, by us or by the project's own bundler."""
-    return build.source.root.resolve() if build.is_compiled else build.source.built_by
 
 
 def _within_limit(archive: Zip) -> Zip:

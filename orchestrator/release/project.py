@@ -14,6 +14,7 @@ from orchestrator.build.contents.git_ignores import IGNORED, GitIgnores
 from orchestrator.build.contents.own_files import GIVEN, given_in, own_files
 from orchestrator.build.folders import list_whole
 from orchestrator.build.listing import MANIFEST
+from orchestrator.build.package import Build
 from orchestrator.build.project.commands import build_command
 from orchestrator.build.project.outputs import built_folders
 from orchestrator.build.source import Source, locate, read_source
@@ -39,6 +40,11 @@ class SourceFiles:
     left_out: Mapping[str, str]
     notices: tuple[str, ...]
     patterns: PackagePatterns
+
+
+def project_of(build: Build) -> Path | None:
+    """The folder that the package was compiled from, by us or by the project's own bundler."""
+    return build.source.root.resolve() if build.is_compiled else build.source.built_by
 
 
 def project_files(root: Path) -> SourceFiles:

@@ -18,6 +18,14 @@ export function backgroundWaits() {
   return state === "starting" ? [{ what: "the background's start" }] : [];
 }
 
+export async function installPrompts({ permissions = [], host_permissions = [], content_scripts = [] }) {
+  const names = [...permissions, ...host_permissions, ...content_scripts.flatMap(({ matches }) => matches)];
+  const isHost = (name) => /^<all_urls>$|:\/\//.test(name);
+  const asked = { origins: names.filter(isHost), permissions: names.filter((name) => !isHost(name)) };
+  const addon = await AddonManager.getAddonByID(session.addonId);
+  return gecko("Extension").ExtensionData.formatPermissionStrings({ addon, permissions: asked }).msgs;
+}
+
 let permissionsBefore = null;
 const permissionsOf = async (id) => (await AddonManager.getAddonByID(id))?.userPermissions;
 

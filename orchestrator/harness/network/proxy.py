@@ -66,11 +66,11 @@ class _Client:
                 loop.remove_reader(duplicate)
             return bytes(duplicate.recv(1, socket.MSG_PEEK))
 
-    async def read_body(self) -> str:
+    async def read_body(self) -> bytes:
         kept = b""
         while self.http.their_state is h11.SEND_BODY and isinstance(event := await self.next_event(), h11.Data):
             kept += event.data[: _BODY_KEPT - len(kept)]
-        return kept.decode(errors="replace")
+        return kept
 
     async def send(self, method: str, status: int, headers: Mapping[str, str], body: bytes = b"") -> None:
         await self.send_lines(method, status, {name.lower(): value for name, value in headers.items()}.items(), body)
@@ -165,7 +165,7 @@ class Proxy:
         asked_for = headers.get("access-control-request-method") if request.method == "OPTIONS" else None
         answer = self.site.answer_for(request.url, asked_for or request.method, purpose_of(headers))
         if isinstance(answer, Recorded) and "upgrade" not in headers:
-            request = replace(request, body=await client.read_body())
+            request = replace(request, content=await client.read_body())
             if reply := reply_to(request, self.site.replay, answer):
                 await client.send_lines(request.method, reply.status, reply.headers, reply.body)
                 record(reply.status)
@@ -183,7 +183,7 @@ class Proxy:
                 await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
                 return
             if "upgrade" not in headers:
-                request = replace(request, body=request.body or await client.read_body())
+                request = replace(request, content=request.content or await client.read_body())
                 if status := await self._answer(client, request, headers, answer):
                     record(status)
                     return

@@ -28,11 +28,15 @@ class Request:
     status: int | None = None
     seconds: float = 0.0
     blocked: bool = False
-    body: str = ""
-    """Its start. That of a request which is passed on to a real host is not read."""
+    content: bytes = b""
+    """Its body's start. That of a request which is passed on to a real host is not read."""
     is_from_a_script: bool = False
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Their names are in lower case."""
+
+    @property
+    def body(self) -> str:
+        return self.content.decode(errors="replace")
 
 
 class Traffic:

@@ -52,6 +52,19 @@ class Download:
     sha256: str
 
 
+def templates_in(folder: Path) -> jinja2.Environment:
+    """With the style and the security policy that every page of ours has."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"policy": _POLICY, "style": Markup(_STYLE), "version": __version__, "made": datetime.now(UTC)}
+    return templates
+
+
 def report_page(
     results: Sequence[ExtensionResult],
     remark: str | None = None,
@@ -60,13 +73,7 @@ def report_page(
 ) -> bytes:
     """`remark` is a sentence of ours about the run. With `about`, the page is for a reviewer."""
     ids = count(1)
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = templates_in(_FOLDER)
     templates.filters |= {
         "png": _png,
         "short": _short,
@@ -99,10 +106,6 @@ def report_page(
         unjudged_means=UNJUDGED_MEANS,
         downloads=downloads,
         about=about,
-        policy=_POLICY,
-        style=Markup(_STYLE),
-        version=__version__,
-        made=datetime.now(UTC),
     )
     return printable(page).encode()
 

@@ -28,7 +28,7 @@ _BY_HINT = {
     r"colou?r": _BY_KIND["color"],
     r"number|count|amount|minute|second|hour|delay|period|interval|size|width|height|limit|port\b|\bid\b": "3",
 }
-_WORD = "example"
+WORD = "example"
 
 _COMPARED_KEY = re.compile(r"""\.(?:key|code)(?:\.to\w+Case\(\))?\s*[!=]==?\s*["'`]([^"'`]{1,12})["'`]""")
 _COMPARED_NUMBER = re.compile(r"\.(?:keyCode|which)\s*[!=]==?\s*(\d+)")
@@ -54,8 +54,8 @@ def fitting_value(field: PageControl) -> str:
         return _BY_KIND[field.kind]
     # What the author put there shows what the field takes.
     if re.fullmatch(r"[\d.]+|[\[{].*|\w+://.*", field.value, re.DOTALL):
-        return field.value[:200] if len(field.value) <= 200 else _WORD
-    return next((value for sign, value in _BY_HINT.items() if re.search(sign, field.hint, re.I)), _WORD)
+        return field.value[:200] if len(field.value) <= 200 else WORD
+    return next((value for sign, value in _BY_HINT.items() if re.search(sign, field.hint, re.I)), WORD)
 
 
 def keys_sought(code: Code) -> tuple[str, ...]:
