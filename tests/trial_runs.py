@@ -54,6 +54,8 @@ def _batch_of(group, flags):
 
 
 def _variables_for(group):
+    if group.name == "review":  # tests/review/ has one extension with each of their faults, for both browsers.
+        return {"ORCHESTRATOR_ENGINE": "chromium", "ORCHESTRATOR_BUDGET": "300"}
     return ERRORS_ONLY if group.name in ("walk", "release") else {}
 
 

@@ -22,7 +22,7 @@ async def publish(
         Literal["firefox", "chrome", "edge"], Param("addons.mozilla.org, the Chrome Web Store, or Edge Add-ons.")
     ],
     path: options.Extension = ".",
-    dry_run: Annotated[bool, Param("Verify, and say what would be sent. Makes no request to the store.")] = False,
+    dry_run: Annotated[bool, Param("Check it, and say what would be sent. Makes no request to the store.")] = False,
     yes: Annotated[bool, Param("Send without asking.", user_only=True)] = False,
     channel: Annotated[
         Literal["listed", "unlisted"] | None,
@@ -38,6 +38,7 @@ async def publish(
     upload_again: Annotated[bool, Param("Forget an earlier run's upload, and send the package anew.")] = False,
     cancel_review: Annotated[bool, Param("Chrome only: first cancel the review of another version.")] = False,
     notes: Annotated[str | None, Param("Edge only: notes for Microsoft's reviewers.", metavar="TEXT")] = None,
+    no_review: Annotated[bool, Param("Go on without rehearsing the store's review.")] = False,
     build: options.OwnBuild = False,
     adapt: options.Adapt = None,
     strict: options.Strict = None,
@@ -46,7 +47,7 @@ async def publish(
     scenario: options.Scenario = None,
     network: NetworkOptions = NO_NETWORK_OPTIONS,
 ) -> Reply:
-    """Verify the build, upload it to your own store account, and print its link."""
+    """Review and verify the build, upload it to your own store account, and print its link."""
     from orchestrator.commands.scenario_file import read_scenarios
     from orchestrator.publish.amo import Amo
     from orchestrator.publish.amo_listing import read_metadata
@@ -75,6 +76,8 @@ async def publish(
         agreed=yes,
         upload_again=upload_again,
         cancel_review=cancel_review,
+        reviews=not no_review,
+        rebuilds=build,
     )
     chosen: Store
     if store == "chrome":

@@ -3,14 +3,39 @@
 from functools import cache
 
 from orchestrator.agent import commands as agent
-from orchestrator.commands import checks, history, machine, preview, publish, reading, share, verdicts, workspace
+from orchestrator.commands import (
+    checks,
+    history,
+    machine,
+    preview,
+    publish,
+    reading,
+    review,
+    share,
+    verdicts,
+    workspace,
+)
 from orchestrator.commands.actions import ACTION_COMMANDS
 from orchestrator.commands.groups import GROUPS
 from orchestrator.commands.registry import Catalog, Command, declared_in
 from orchestrator.frontends import commands as frontends
 from orchestrator.web import commands as web
 
-_MODULES = (verdicts, checks, reading, preview, frontends, workspace, share, publish, web, history, agent, machine)
+_MODULES = (
+    verdicts,
+    review,
+    checks,
+    reading,
+    preview,
+    frontends,
+    workspace,
+    share,
+    publish,
+    web,
+    history,
+    agent,
+    machine,
+)
 
 
 @cache

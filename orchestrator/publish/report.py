@@ -4,10 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from orchestrator.errors import CannotJudge, Refusal
+from orchestrator.lint.report import finding_row
 from orchestrator.publish.store import Outcome, Shipment, Store
 from orchestrator.release.zips import Zip
 from orchestrator.reply import Reply
 from orchestrator.reports.verdicts import verdicts_reply
+from orchestrator.review.findings import Finding
+from orchestrator.review.report.data import review_json
+from orchestrator.review.report.text import findings_text
+from orchestrator.review.result import Review
 from orchestrator.text import hanging, one_line
 from orchestrator.verify.result import ExtensionResult
 
@@ -47,6 +52,26 @@ def outcome_text(store: Store, shipment: Shipment, outcome: Outcome) -> str:
         one_line(outcome.link),
     ]
     return "\n".join(lines)
+
+
+def reasons_to_stop(review: Review) -> list[Finding]:
+    """A refused install is left to the verdict, which says more of it."""
+    return [one for one in review.findings if one.level == "error" and one.rule != "install-refused"]
+
+
+def not_reviewed(review: Review) -> Reply:
+    advice = "mend what is listed, or add --no-review to go on."
+    refused = Reply.refusing(
+        Refusal("review-failed", f"The store is likely to reject it, so nothing was sent: {advice}")
+    )
+    return replace(
+        refused, text=findings_text(reasons_to_stop(review)), data={**refused.data, "review": review_json(review)}
+    )
+
+
+def review_cautions(review: Review) -> tuple[str, ...]:
+    warnings = (finding_row(one) for one in review.findings if one.level == "warning")
+    return (*warnings, *(f"Not reviewed: {gap}" for gap in review.gaps))
 
 
 def not_verified(store: Store, result: ExtensionResult) -> Reply:

@@ -1,4 +1,4 @@
-"""The order of things: what is cheap to refuse, the verdict, the question, and only then a request."""
+"""The order of things: what is cheap to refuse, the review, the verdict, the question, and only then a request."""
 
 import asyncio
 from contextlib import closing
@@ -19,6 +19,9 @@ from orchestrator.release.builds import builder_for
 from orchestrator.reply import Reply
 from orchestrator.reports.verdict_json import verdicts_json
 from orchestrator.reports.verdict_text import extension_text
+from orchestrator.review.report.data import review_json
+from orchestrator.review.result import Review
+from orchestrator.review.run import ReviewOrder, offline, review_of
 from orchestrator.verify.batch import verify_all
 from orchestrator.verify.scenario import Scenario
 from orchestrator.workspace.context import Context
@@ -39,6 +42,9 @@ class Order:
     agreed: bool
     upload_again: bool
     cancel_review: bool = False
+    reviews: bool = True
+    rebuilds: bool = False
+    """The review builds the source zip too."""
 
 
 async def publish_to(store: Store, context: Context, order: Order) -> Reply:
@@ -50,11 +56,15 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
     read_attempts(context.workspace)  # Refuses a record that we cannot read.
     shipment = await asyncio.to_thread(prepare, store, context, order.path[1], order.settings.adapt)
     cautions = await asyncio.to_thread(_checked, store, context, order, shipment)
+    settings = replace(order.settings, engine=store.browser.family)
+    review = await _review(context, order, settings) if order.reviews else None
+    if review and report.reasons_to_stop(review):
+        return report.not_reviewed(review)
+    cautions += report.review_cautions(review) if review else ()
     shipment = replace(shipment, notices=(*shipment.notices, *cautions), cancels_review=order.cancel_review)
 
     context.progress(f"Verifying {shipment.package.name}.")
     surroundings = Surroundings(context.workspace, without_credentials(context.env), order.network)
-    settings = replace(order.settings, engine=store.browser.family)
     [result] = await verify_all([order.path], settings, surroundings, context.progress, scenarios=order.scenarios)
     if result.verdict != "PASS":
         return report.not_verified(store, result)
@@ -67,6 +77,7 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
         "dry_run": order.dry_run,
         **report.plan_json(store, shipment),
         **verdicts_json([result]),
+        "review": review and review_json(review),
     }
     if order.dry_run:
         lacking = [f"Before a real run: {refusal.sentence}" for refusal in store.lacking]
@@ -84,6 +95,13 @@ async def publish_to(store: Store, context: Context, order: Order) -> Reply:
 def prepare(store: Store, context: Context, path: Path, adapt: bool | None) -> Shipment:
     with closing(builder_for(path, replace(context, env=without_credentials(context.env)))) as builder:
         return store.prepare(builder.build(store.browser.family, adapt))
+
+
+async def _review(context: Context, order: Order, settings: Settings) -> Review:
+    """`_checked` has run the linters."""
+    context.progress("Rehearsing the store's review.")
+    asked = ReviewOrder(order.path, settings, offline(order.network), order.scenarios, order.rebuilds, lints=False)
+    return await review_of(replace(context, env=without_credentials(context.env)), asked)
 
 
 def _checked(store: Store, context: Context, order: Order, shipment: Shipment) -> tuple[str, ...]:

@@ -1,13 +1,14 @@
 """New installations in one browser, each with a recorder."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from engines.errors import BrowserDied, NotResponding, Stalled
 from orchestrator.browsers import Browser
 from orchestrator.build.inert import inert
 from orchestrator.build.package import Build
+from orchestrator.harness.harness import Harness
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
 from orchestrator.verify.plan import Plan
@@ -16,8 +17,14 @@ from orchestrator.verify.record.trace import Conditions, StepOutcome
 
 
 class Installer:
-    def __init__(self, browser: Browser, surroundings: Surroundings) -> None:
+    def __init__(
+        self,
+        browser: Browser,
+        surroundings: Surroundings,
+        new_recorder: Callable[[Harness, Plan, Conditions], Recorder] = Recorder,
+    ) -> None:
         self.browser = browser
+        self._new_recorder = new_recorder
         self.reused = ReusedBrowser(browser)
         self._surroundings = surroundings
 
@@ -51,7 +58,7 @@ class Installer:
             blocked_requests=conditions.blocked_requests,
             is_replay=is_replay,
         )
-        return Recorder(harness, plan, conditions)
+        return self._new_recorder(harness, plan, conditions)
 
     def release(self, recorder: Recorder) -> None:
         """The browser serves the next installation too, if it is in working order."""

@@ -24,7 +24,9 @@ LISTING = {"summary": {"en-US": "Zählt mit"}, "categories": {"firefox": ["other
 
 def extension(folder, background="console.log('up')", gecko=GECKO, **keys):
     return write_extension(
-        folder, background, **{"name": "Tally", "browser_specific_settings": {"gecko": gecko}, **keys}
+        folder,
+        background,
+        **{"name": "Tally", "permissions": [], "browser_specific_settings": {"gecko": gecko}, **keys},
     )
 
 

@@ -16,7 +16,8 @@ from tests.publish.fake_amo import SECRET, unzipped
 from tests.publish.fake_chrome import ITEM
 from tests.support import PROGRAM, ROOT, environment
 
-FIREFOX, CHROME = ("publish", "--store", "firefox"), ("publish", "--store", "chrome")
+# A review costs a further start of the browser, so only its own tests have one.
+FIREFOX, CHROME = (("publish", "--no-review", "--store", store) for store in ("firefox", "chrome"))
 TRIALS = ROOT / "tests" / "trials" / "release"
 
 
@@ -38,7 +39,7 @@ def no_browser(variables):
 
 def call(folder, variables, caller="user", confirm=None, progress=lambda _: None, **arguments):
     context = context_for(folder, environment(**variables), caller, progress=progress, confirm=confirm)
-    return asyncio.run(dispatch(commands()["publish"], arguments, context))
+    return asyncio.run(dispatch(commands()["publish"], {"no_review": True, **arguments}, context))
 
 
 @pytest.mark.parametrize(
@@ -138,6 +139,7 @@ def test_an_unjudged_build_is_not_sent_and_the_browser_gets_no_credentials(folde
         variables | {"ORCHESTRATOR_FIREFOX": browser, "ORCHESTRATOR_CACHE": tmp_path / "cache"},
         store="firefox",
         yes=True,
+        no_review=False,
     )
     assert (reply.exit_code, reply.data["error"]["code"], amo.requests) == (3, "not-verified", [])
     seen = (tmp_path / "env").read_text()
@@ -186,10 +188,24 @@ class TestVerified:
     def test_edge_gets_the_chromium_package_that_a_dry_run_announced(self, folder, variables, edge):
         plan = call(folder, variables | {"ORCHESTRATOR_EDGE_API_KEY": ""}, store="edge", dry_run=True).data
         assert "Set ORCHESTRATOR_EDGE_API_KEY" in plan["warnings"][-1] and not edge.requests
-        ran = InProcessWorkspace(folder, **variables)("publish", "--store", "edge", "--yes", "--notes", "No login.")
+        ran = InProcessWorkspace(folder, **variables)(
+            "publish", "--no-review", "--store", "edge", "--yes", "--notes", "No login."
+        )
         assert "Tally 1.0 awaits review" in ran.out and plan["package"]["name"] == "tally-1.0-chromium.zip"
         assert [hashlib.sha256(one).hexdigest() for one in edge.submitted] == [plan["package"]["sha256"]]
         assert edge.seen("submit")[0].body == b"No login."
+
+    def test_an_error_of_the_review_stops_it_and_a_warning_is_shown(self, folder, variables, chrome):
+        workspace, words = (
+            InProcessWorkspace(folder, **variables),
+            ("publish", "--store", "chrome", "--yes", "--online"),
+        )
+        extension(folder, permissions=["history"])
+        ran = workspace(*words, code=1)
+        assert '"history"' in ran.out and "review-failed" in ran.err and not chrome.requests
+        extension(folder, optional_permissions=["history"])
+        ran = workspace(*words, "--json")
+        assert ran.json["uploaded"] and ran.json["review"]["counts"]["warning"] == 1 and '"history"' in ran.err
 
     def test_no_sends_nothing(self, folder, variables, chrome):
         async def decline(question):

@@ -8,8 +8,9 @@ from engines.page_controls import PageControl
 from manifest_adapters.code import Code
 from orchestrator.harness.passwords import MADE_UP_PASSWORD
 
+EMAIL_ADDRESS = "reader@example.com"
 _BY_KIND = {
-    "email": "reader@example.com",
+    "email": EMAIL_ADDRESS,
     "url": "https://example.com/",
     "tel": "5550100",
     "password": MADE_UP_PASSWORD,

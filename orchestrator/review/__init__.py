@@ -1,0 +1,1 @@
+"""A rehearsal of the stores' review: what the packages ask for, load and send."""

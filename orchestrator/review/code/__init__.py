@@ -1,0 +1,1 @@
+"""Reading the scripts of a package, bundles and libraries included."""

@@ -1,0 +1,1 @@
+"""A review as text, JSON, SARIF, JUnit and a page."""
