@@ -13,33 +13,57 @@ from tests.support import environment
 _UNUSED = (
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"
 )
+_FLAGS = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+    "--disable-gpu",
+    f"--disable-features={_UNUSED}",
+]
 
 
 @contextmanager
 def viewer():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=find("chromium", environment()),
-            args=[
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                "--no-proxy-server",
-                "--disable-gpu",
-                f"--disable-features={_UNUSED}",
-            ],
-        )
+        yield playwright.chromium.launch(executable_path=find("chromium", environment()), args=_FLAGS)
 
 
 @contextmanager
-def firefox_viewer():
+def windowed_viewer(profile, screen):
+    """With a profile on the disk, since Chromium runs no extension in any other."""
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=find("chromium", environment()),
+            args=[*_FLAGS, "--ozone-platform=x11", "--lang=en-US"],
+            ignore_default_args=["--disable-extensions"],
+            headless=False,
+            env=environment(LANGUAGE="en", **screen),
+        ) as browser,
+    ):
+        browser.set_default_timeout(120_000)
+        yield browser
+
+
+@contextmanager
+def firefox_viewer(screen=None, downloads=None):
     """Playwright cannot drive a stock Firefox, so this is Selenium's driver. Its proxy for other hosts does not exist."""
     options = FirefoxOptions()
     options.binary_location = str(find("firefox", environment()))
-    options.add_argument("--headless")
+    if not screen:
+        options.add_argument("--headless")
+    if downloads:
+        options.set_preference("browser.download.dir", str(downloads))
     direct = {"network.proxy.allow_hijacking_localhost": False, "network.dns.disabled": False}
     no_proxy = {f"network.proxy.{kind}_port": 1 for kind in ("http", "ssl")}
     for name, value in {**PREFERENCES, **direct, **no_proxy, "dom.max_script_run_time": 60}.items():
         if name != "marionette.port":
             options.set_preference(name, value)
-    with Firefox(options, FirefoxService(str(find("geckodriver", environment())))) as driver:
+    # Without this flag, the driver may not use pages such as about:debugging.
+    flags = ["--allow-system-access"] if screen else []
+    env = environment(GDK_BACKEND="x11", **screen) if screen else None
+    with Firefox(
+        options, FirefoxService(str(find("geckodriver", environment())), service_args=flags, env=env)
+    ) as driver:
         driver.set_window_size(1366, 900)
         yield driver

@@ -1,6 +1,6 @@
-"""`pinned.py PROGRAM ARGS...` runs a pinned checker, which it fetches on first use.
+"""`pinned.py PROGRAM ARGS...` runs a pinned program, which it fetches on first use.
 
-actionlint and biome come from conda-forge. tsc comes from npm, with the packages whose types it checks against.
+actionlint, biome and nginx come from conda-forge. tsc comes from npm, with the packages whose types it checks against.
 """
 
 import json
@@ -12,7 +12,7 @@ from engines.errors import MissingProgram, SetupFailed
 from engines.install.downloads import from_conda_forge
 from engines.install.staging import locked
 
-VERSIONS = {"actionlint": "1.7.12", "biome": "2.4.10"}
+VERSIONS = {"actionlint": "1.7.12", "biome": "2.4.10", "nginx": "1.31.1"}
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
 # TypeScript itself, then the libraries that our scripts import, at the versions that the product uses.

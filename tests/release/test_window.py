@@ -3,7 +3,6 @@
 import asyncio
 import json
 import shutil
-import subprocess
 import tempfile
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from orchestrator.frontends.catalog import commands
 from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.proxy import Proxy
 from orchestrator.release import window
+from tests.desktop import virtual_screen
 from tests.in_process import context_for
 from tests.support import ENGINES, environment, eventually, run, survivors, write_extension
 
@@ -45,10 +45,8 @@ def screen():
     if not shutil.which("Xvfb"):
         yield {}
         return
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        yield {"DISPLAY": f":{server.stdout.readline().strip()}"}
-        server.terminate()
+    with virtual_screen() as variables:
+        yield variables
 
 
 @dataclass
@@ -99,7 +97,7 @@ def launching(screen, monkeypatch, tmp_path):
             said.append(line)
             started.extend(set(psutil.Process().children(recursive=True)) - earlier)
 
-        context = context_for(folder, environment(WAYLAND_DISPLAY="", **screen), progress=progress)
+        context = context_for(folder, environment(**screen), progress=progress)
         task = asyncio.create_task(dispatch(commands()[COMMANDS[engine]], {"launch": True}, context))
         try:
             yield Launched(task, proxy, said, started)

@@ -2,20 +2,17 @@
 
 import base64
 import mimetypes
-import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
-from manifest_adapters.locales import PLACEHOLDER, default_messages
-from manifest_adapters.parse import resolve_prefixes
+from manifest_adapters.match_patterns import DEFAULT_PORTS, MatchPattern, looks_like_pattern, valid_patterns
+from manifest_adapters.parse import localized, resolve_prefixes
 from manifest_adapters.paths import file_path
-from manifest_adapters.records import Manifest, ManifestError
+from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import strings_at
 from orchestrator.build.package import Build
 
 _LARGEST_ICON, _SITES_NAMED = 300_000, 8
-_PATTERN = re.compile(r"<all_urls>|[\w*-]+://([^/]*)/.*")
 _CAN = {
     "activeTab": "Read and change the page that you are on, when you use it there",
     "bookmarks": "Read and change your bookmarks",
@@ -48,6 +45,9 @@ _CAN = {
 _UNREMARKABLE = {"alarms", "offscreen", "scripting", "declarativeContent"}
 _PAGES = {
     "chrome_url_overrides.newtab": "Replace your new tab page",
+    "chrome_url_overrides.history": "Replace your history page",
+    "chrome_url_overrides.bookmarks": "Replace your bookmarks page",
+    "chrome_settings_overrides.startup_pages.[]": "Change the pages that open when the browser starts",
     "chrome_settings_overrides.homepage": "Replace your home page",
     "chrome_settings_overrides.search_provider.name": "Change your search engine",
     "devtools_page": "Read the pages that you open the developer tools on",
@@ -76,12 +76,7 @@ def about(builds: Iterable[Build]) -> About:
     granted = strings("permissions.[]", "host_permissions.[]", "content_scripts.[].matches.[]")
     can = (*_access(granted), *(sentence for path, sentence in _PAGES.items() if strings(path)))
     optional = _access(strings("optional_permissions.[]", "optional_host_permissions.[]"))
-    messages: dict[str, str] = {}
-    with suppress(ManifestError):
-        messages = default_messages(manifests[0], first.files)
-    description = PLACEHOLDER.sub(
-        lambda name: messages.get(name[1].lower(), ""), next(iter(strings("description")), "")
-    )
+    description = localized(manifests[0], first.files, "description") or ""
     version = next(iter(strings("version")), "")
     return About(
         description, version, _icon(manifests[0], first), can, tuple(one for one in optional if one not in can)
@@ -89,16 +84,26 @@ def about(builds: Iterable[Build]) -> About:
 
 
 def _access(permissions: list[str]) -> Iterator[str]:
-    hosts = {found[1] if found[1] is not None else "*" for one in permissions if (found := _PATTERN.fullmatch(one))}
-    if "*" in hosts:
-        yield "Read and change your data on every site"
-    elif sites := sorted({host.removeprefix("*.") or "files on your computer" for host in hosts}):
-        more = f" and {len(sites) - _SITES_NAMED} more" * (len(sites) > _SITES_NAMED)
-        yield f"Read and change your data on {', '.join(sites[:_SITES_NAMED])}{more}"
-    names = {one for one in permissions if not _PATTERN.fullmatch(one)} - _UNREMARKABLE
+    patterns = valid_patterns(tuple(permissions))
+    if sites := _sites([one for one in patterns if DEFAULT_PORTS.keys() & one.schemes]):
+        yield f"Read and change your data on {sites}"
+    if any(one.schemes == ("file",) for one in patterns):
+        yield "Read the files on your computer, if you allow that in its settings"
+    names = {one for one in permissions if not looks_like_pattern(one)} - _UNREMARKABLE
     yield from (sentence for known, sentence in _CAN.items() if names.intersection(known.split()))
     if others := sorted(names.difference(" ".join(_CAN).split())):
         yield f"Use these parts of the browser: {', '.join(others)}"
+
+
+def _sites(patterns: list[MatchPattern]) -> str:
+    domains = {one.host for one in patterns if one.subdomains}
+    if "" in domains:
+        return "every site"
+    hosts = {one.host for one in patterns if not one.host.endswith(tuple(f".{domain}" for domain in domains))}
+    # A domain reaches further than one site, so it is the last to go unnamed.
+    named = [*(f"{host} and all its subdomains" for host in sorted(hosts & domains)), *sorted(hosts - domains)]
+    more = f", and {len(named) - _SITES_NAMED} more" if named[_SITES_NAMED:] else ""
+    return ", ".join(named[:_SITES_NAMED]) + more
 
 
 def _icon(manifest: Manifest, build: Build) -> str | None:

@@ -13,17 +13,18 @@ import jinja2
 from markupsafe import Markup
 
 from orchestrator import __version__
-from orchestrator.notes import Rung, worst
+from orchestrator.notes import worst
 from orchestrator.reports.coverage import coverage_json
 from orchestrator.reports.html.about import About
+from orchestrator.reports.html.checklist import claims, rung_lines
 from orchestrator.reports.html.timelines import timelines_of
 from orchestrator.reports.html.values import pieces_of
-from orchestrator.reports.labels import RUNG_LABELS, UNJUDGED_MEANS, coverage_cell, explored_cell, rung_cell, shortfall
+from orchestrator.reports.labels import UNJUDGED_MEANS, coverage_cell, explored_cell, shortfall
 from orchestrator.reports.remarks import FAULTS
 from orchestrator.reports.rows import Row, commands_for_the_rest, of_kinds, rows_of
 from orchestrator.reports.verdict_text import has_adapted_pass, tally
 from orchestrator.text import counted, printable, shortened
-from orchestrator.verify.result import Difference, ExtensionResult, Run
+from orchestrator.verify.result import Difference, ExtensionResult
 
 _FOLDER = Path(__file__).parent
 _STYLE = (_FOLDER / "page.css").read_text("utf-8")
@@ -31,14 +32,6 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode(
 _POLICY = f"default-src 'none'; img-src data:; style-src 'sha256-{_STYLE_HASH}'; base-uri 'none'; form-action 'none'"
 
 _LONGEST_TEXT = 20_000
-_PLAIN_RUNGS = {
-    "build": "Its files are complete",
-    "install": "The browser installs it",
-    "errors": "It runs with no error",
-    "eyes": "What it shows can be read",
-    "hands": "Its popup and other pages open",
-    "handoff": "The download is what was tested",
-}
 _GRAVITY = ("FAIL", "UNJUDGED", "PASS")
 
 
@@ -82,7 +75,7 @@ def report_page(
         "shortfall": shortfall,
     }
     templates.globals |= {
-        "rung_row": _plain_rung if about else lambda run, rung: (RUNG_LABELS[rung], rung_cell(run, rung)),
+        "checklist": claims if about else rung_lines,
         "new_id": lambda: f"n{next(ids)}",
         "title_of": _title_of,
         "pieces_of": pieces_of,
@@ -122,10 +115,6 @@ def _command_for(difference: Difference, rows: Sequence[Row]) -> str | None:
 
 def _title_of(result: ExtensionResult) -> str:
     return result.name or (result.path if result.path.strip("./") else "Unnamed extension")
-
-
-def _plain_rung(run: Run, rung: Rung) -> tuple[str, str]:
-    return _PLAIN_RUNGS[rung], {"PASS": "yes", "FAIL": "no"}.get(run.rungs[rung] or "", "not proved")
 
 
 def _coverage_rows(result: ExtensionResult) -> dict[str, list[dict[str, Any] | None]]:
