@@ -48,7 +48,8 @@ def with_commands(
         if run.errors and all(can_be_played(note.steps) for note in run.errors):
             gravest = min(run.errors, key=lambda note: bool(note.doubt))
             return written(playing(gravest) | ({} if gravest.kind == "difference" else _only_in(run, given)))
-        return written({} if any(note.kind == "difference" for note in run.errors) else _only_in(run, given))
+        needs_all = any(note.kind == "difference" for note in run.errors)
+        return written(_failed_part_of_suite(run) | ({} if needs_all else _only_in(run, given)))
 
     runs = (
         replace(
@@ -60,6 +61,15 @@ def with_commands(
         for run in result.runs
     )
     return replace(result, runs=tuple(runs))
+
+
+def _failed_part_of_suite(run: Run) -> dict[str, Any]:
+    """The rest of the suite need not run again. Exploring and an update would go on from a `--scenario`."""
+    of_suite = [one for one in run.scenarios if one.is_from_suite]
+    failed = [one.file for one in of_suite if one.run.verdict != "PASS"]
+    if not of_suite or (run.plain and run.plain.verdict != "PASS"):
+        return {"no_scenarios": True} if of_suite and not failed else {}
+    return {"scenario": failed, "explore": False if run.explored else None, "budget": None, "older": None}
 
 
 def _program(context: CommandContext) -> str:

@@ -12,6 +12,8 @@ from orchestrator.errors import Refusal, UsageError
 from orchestrator.harness.actions.action import action_from
 from orchestrator.reply import Reply
 from orchestrator.verify.scenario import Line, Scenario
+from orchestrator.workspace.suite import read_suite
+from orchestrator.workspace.suite_files import matching_files
 
 SIZE_LIMIT = 1_000_000
 LINE_LIMIT = 10_000
@@ -20,7 +22,11 @@ GIVEN_STEPS = "--step"
 
 
 def read_scenarios(context: CommandContext, names: Sequence[str] | None) -> tuple[Scenario, ...]:
-    return tuple(read_scenario(context, name) for name in dict.fromkeys(names or ()))
+    """Those of `--scenario`, or else the suite's."""
+    if names:
+        return tuple(read_scenario(context, name) for name in dict.fromkeys(names))
+    of_suite = matching_files(context.workspace, read_suite(context.workspace).scenarios, "scenarios")
+    return tuple(replace(read_scenario(context, name), is_from_suite=True) for name in of_suite)
 
 
 def stored_steps(context: CommandContext, lines: Sequence[str]) -> Scenario | None:

@@ -42,6 +42,7 @@ async def verify(
     step: Annotated[
         list[str] | None, Param("A line of a scenario, given here in place of a file. Repeatable.", metavar="LINE")
     ] = None,
+    no_scenarios: Annotated[bool, Param("Leave out the scenarios that the settings name.", narrows_verdict=True)] = False,
     build: options.OwnBuild = False,
     older: Annotated[
         list[str] | None,
@@ -73,7 +74,7 @@ async def verify(
         str | None, Param("Also write the steps of each finding, as a scenario.", metavar="DIR", path_in=str)
     ] = None,
     shard: Annotated[
-        str | None, Param("Judge only part I of N of the paths, such as 2/4.", metavar="I/N", narrows_verdict=True)
+        str | None, Param("Judge only part I of N of the paths and scenarios, such as 2/4.", metavar="I/N", narrows_verdict=True)
     ] = None,
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""
@@ -88,8 +89,10 @@ async def verify(
     from orchestrator.verify.baseline.entries import options_of
     from orchestrator.verify.baseline.known import Baseline
     from orchestrator.verify.batch import check_network, verify_all
-    from orchestrator.verify.shards import Shard
+    from orchestrator.verify.scenario import parts_of
+    from orchestrator.verify.shards import Dealt, Shard
     from orchestrator.verify.update.old_versions import old_versions
+    from orchestrator.workspace.suite import read_suite
 
     part = None if shard is None else Shard.parse(shard)
     settings = context.settings(
@@ -104,25 +107,33 @@ async def verify(
     )
     if not settings.explore and (budget is not None or findings is not None):
         raise UsageError("bad-arguments", "--budget and --findings are for exploring: add --explore.")
-    if update_baseline and baseline is None:
-        raise UsageError("bad-arguments", "--update-baseline needs the file: add --baseline FILE.")
+    if no_scenarios and scenario:
+        raise UsageError("bad-arguments", "--scenario already replaces the settings' scenarios: drop --no-scenarios.")
     if older and len(paths or ()) > 1:
         raise UsageError("bad-arguments", "--from is the old version of one extension: give one path.")
     old = old_versions([(one, locate(context, one)) for one in older], settings.families) if older else None
     renewed: dict[Path, bool] | None = {} if update_screenshots else None
     rules = network.read(context.workspace)
-    known = None
-    if baseline is not None:
-        found_with = options_of(settings, rules, updates=bool(older))
+    found_with = options_of(settings, rules, updates=bool(older))
+    if baseline is None:
+        known = Baseline.of_suite(context.workspace, found_with, updating=update_baseline)
+    else:
         known = Baseline.read(context.workspace / baseline, baseline, found_with, updating=update_baseline)
-    scenarios = (*read_scenarios(context, scenario), *given_scenarios(context, step))
+    if update_baseline and not known:
+        raise UsageError(
+            "bad-arguments", f"--update-baseline needs the file: add --baseline FILE, or baseline in {SETTINGS_FILE}."
+        )
+    in_files = read_scenarios(context, scenario) if scenario or not (step or no_scenarios) else ()
+    scenarios = (*in_files, *given_scenarios(context, step))
     given = [(path, locate(context, path)) for path in paths or ["."]]
-    located = part.pick(given, context.workspace) if part else given
+    picked = part.pick([path for _, path in given], parts_of(scenarios), context.workspace) if part else None
+    located = [(written, path) for written, path in given if picked is None or path in picked]
     for written, path in located:
         if has_other_settings(path) and path != context.workspace:
             context.progress(f"{written}/{SETTINGS_FILE} is not read: settings are the workspace's. Use -C {written}.")
     check_network(settings, rules)
-    outputs = Outputs(context, junit, html, [*(root_of(path) for _, path in given), *rules.files], coverage, findings)
+    inputs = [*(root_of(path) for _, path in given), *rules.files, *rules.suite.files]
+    outputs = Outputs(context, junit, html, inputs, coverage, findings)
     async with after_own_builds(context, build, [path for _, path in located], settings.families) as context:
         versions = versions_asked(firefox_version, [path for _, path in located or given], context.progress)
         context = with_firefox_version(context, next(iter(versions), None))
@@ -136,6 +147,7 @@ async def verify(
                 Surroundings(context.workspace, context.env, rules, headed),
                 progress.say,
                 scenarios=scenarios,
+                shard_parts=picked,
                 screenshots=html is not None,
                 baseline=known,
                 read_steps=partial(stored_steps, context) if update_baseline else None,
@@ -145,7 +157,7 @@ async def verify(
             )
     choices = {"engine": engine, "adapt": adapt, "open": open, "strict": strict, "settle": settle, "suspend": suspend}
     uses = {"explore": explore, "budget": budget, "scenario": scenario, "step": step, "older": older}
-    judged = {"build": build, "firefox_version": firefox_version}
+    judged = {"build": build, "no_scenarios": no_scenarios, "firefox_version": firefox_version}
     given_again = {**choices, **uses, **judged, **flattened(network)}
     results = [with_commands(result, verify, given_again, context) for result in results]
     if renewed is not None:
@@ -154,10 +166,13 @@ async def verify(
             f"Wrote {len(written_now)} of {counted(len(renewed), 'reference')}: {', '.join(written_now) or 'none'}."
         )
     if known and update_baseline:
-        context.progress(f"Wrote {counted(known.write(results), 'known finding')} to {baseline}.")
+        name = baseline or read_suite(context.workspace).baseline
+        context.progress(f"Wrote {counted(known.write(results), 'known finding')} to {name}.")
     if part is None:
         return outputs.deliver(results, verdicts_reply(results), None)
-    return outputs.deliver(results, shard_reply(results, part, len(given)), part.sentence(len(results), len(given)))
+    played = sum(len(result.runs[0].scenarios) for result in results)
+    dealt = Dealt(part, len(results), len(given), played, len(scenarios) * len(given))
+    return outputs.deliver(results, shard_reply(results, dealt), dealt.sentence)
 
 
 firefox = verify.variant(

@@ -11,7 +11,7 @@ from manifest_adapters.code import Code
 from manifest_adapters.content_scripts import content_scripts
 from orchestrator.build.package import Build
 from orchestrator.harness.lacks import lack_behind
-from orchestrator.harness.network.site import GIVE_THE_REAL_PAGE, SITES_GUIDE, Site
+from orchestrator.harness.network.site import GIVE_THE_REAL_PAGE, SITES_GUIDE, Site, is_anywhere, is_fixture_host
 from orchestrator.harness.network.traffic import Request, Traffic
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.harness.unrecorded import lacked_by
@@ -68,8 +68,13 @@ def doubt_about(problem: Problem, process: BrowserProcess, build: Build, evidenc
 
 
 def only_misses_html(problem: Problem, site: Site, build: Build) -> bool:
-    """A content script that finds no element in a JSON, XML or text document had nothing to do there anyway."""
+    """A content script that finds no element in a JSON, XML or text document had nothing to do there anyway.
+
+    Nor had it in the page that the checks put on every host, where the user has given that site's real pages.
+    """
     page = problem.place.page if problem.place.source == GUEST else None
+    if page and is_anywhere(page) and not is_fixture_host(page) and site.has_given_pages_on_site_of(page):
+        return _LACKS_AN_ELEMENT.search(problem.message) is not None
     if not (page and site.fixture_at(page) in ("json", "xml", "text") and _LACKS_AN_ELEMENT.search(problem.message)):
         return False
     return not Code.of(build.files).has(r"""\.contentType\b|["'`]([\w >]+[ >])?(pre|PRE)["'`]""")

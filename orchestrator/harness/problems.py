@@ -185,7 +185,7 @@ def _missing_parts(proxy: Proxy, build: Build) -> list[Note]:
             # What a recording lacks is listed apart, and a recorded site has broken links of its own.
             is_named = bool(own) and is_answered
         else:
-            is_named = bool(own) or (is_answered and not proxy.site.network.page)
+            is_named = bool(own) or (is_answered and not proxy.site.has_saved_page_on_site_of(url))
         if is_named:
             explanation = own and _RELATIVE_URL.format(own)
             notes.append(

@@ -11,7 +11,11 @@ from manifest_adapters.records import Manifest
 from manifest_adapters.shapes import as_list
 from orchestrator.build.kinds import SCRIPTS
 from orchestrator.build.package import Build
+from orchestrator.harness.network.rules import SavedPage
 from orchestrator.harness.network.site import HOME
+from orchestrator.harness.page_addresses import addresses_for
+
+GivenPages = Sequence[str | SavedPage]
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,16 @@ class Visits:
         return self.urls[-1]
 
 
-async def visits_in(engine: Engine, manifest: Manifest, chosen: str | None = None, given: Sequence[str] = ()) -> Visits:
+async def visits_in(engine: Engine, manifest: Manifest, chosen: str | None = None, pages: GivenPages = ()) -> Visits:
     """With the content scripts that the running extension has registered."""
     scripts = [*as_list(manifest.get("content_scripts")), *await engine.registered_scripts()]
-    return plan_visits({"content_scripts": scripts}, chosen, given)
+    return plan_visits({"content_scripts": scripts}, chosen, pages)
 
 
-def plan_visits(manifest: Manifest, chosen: str | None = None, given: Sequence[str] = ()) -> Visits:
-    """The last of `given` that has a content script is preferred as the main page."""
+def plan_visits(manifest: Manifest, chosen: str | None = None, pages: GivenPages = ()) -> Visits:
+    """The last of `pages` that has a content script is preferred as the main page."""
     scripts = content_scripts(manifest)
+    given = [url for page in pages for url in ([page] if isinstance(page, str) else addresses_for(page, scripts))]
     urls, unreachable = list(dict.fromkeys([chosen or HOME, *given])), []
     for script in scripts:
         if not any(script.runs_on(url) for url in urls):

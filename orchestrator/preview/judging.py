@@ -6,6 +6,8 @@ from orchestrator.browsers import Browser
 from orchestrator.errors import BuildError, Refusal
 from orchestrator.harness.harness import Harness
 from orchestrator.preview.live import Preview
+from orchestrator.verify.baseline.entries import options_of
+from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.usual_run import judge_as_it_runs
@@ -18,6 +20,7 @@ async def judge_live(preview: Preview, settings: Settings, env: Mapping[str, str
     except BuildError as error:
         return ExtensionResult(".", tuple(Run.not_built(browser, error) for browser in settings.browsers))
     plan = Plan(settings, preview.builder)
+    baseline = Baseline.of_suite(preview.workspace, options_of(settings, preview.network, updates=False))
 
     async def judge(harness: Harness) -> Run:
         if harness.install.refusal:
@@ -36,6 +39,6 @@ async def judge_live(preview: Preview, settings: Settings, env: Mapping[str, str
         return Run(browser, builds[browser].source.digest, finished=("build",), stopped_by=refusal)
 
     outcomes = await preview.each(settings, env, judge)
-    return ExtensionResult(
-        ".", tuple(stopped(browser, one) if isinstance(one, Refusal) else one for browser, one in outcomes.items())
-    )
+    runs = (stopped(browser, one) if isinstance(one, Refusal) else one for browser, one in outcomes.items())
+    result = ExtensionResult(".", tuple(runs))
+    return baseline.applied_to(result) if baseline else result

@@ -17,7 +17,8 @@ from orchestrator.errors import BuildError, Refusal, as_refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome, Snapshot
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.rules import Network, suite_answers
+from orchestrator.harness.network.rules import Network
+from orchestrator.harness.network.suite import suite_answers
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.process import BrowserProcess, Surroundings
 from orchestrator.harness.uids import Uids

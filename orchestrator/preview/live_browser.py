@@ -43,7 +43,7 @@ class LiveBrowser:
         await self._ensure_browser(surroundings)
         harness.site.network = surroundings.network
         # A background that has already made its requests has to run again to meet a new network.
-        network = replace(surroundings.network, page=None)
+        network = replace(surroundings.network, page=None, pages=())
         if self._loaded_with == (build.identity, network):
             if not harness.was_updated:
                 harness.offered, harness.running = build, harness.running if harness.install.refusal else build

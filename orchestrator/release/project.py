@@ -22,6 +22,7 @@ from orchestrator.errors import BuildError
 from orchestrator.text import shown
 from orchestrator.workspace import exclusions
 from orchestrator.workspace.given_files import given_files
+from orchestrator.workspace.suite_names import IN_THE_SUITE, suite_names
 from orchestrator.workspace.package_patterns import EXCLUDED, PackagePatterns, read_package_patterns
 
 BUILT = "the build wrote it"
@@ -77,10 +78,12 @@ def project_files(root: Path) -> SourceFiles:
 
 
 def _doubts(root: Path, blobs: Mapping[str, Blob]) -> dict[str, str]:
-    given = given_files(root) | given_in(blobs)
+    suite = suite_names(root)
+    given = given_files(root) | given_in(blobs) | suite.assets
     return {
         **{name: doubtful.ARCHIVE for name in blobs if _is_a_release(name)},
         **{name: GIVEN for name in blobs if name in given},
+        **{name: IN_THE_SUITE for name in blobs if name in suite.named},
         **{name: doubtful.PRIVATE for name in blobs if exclusions.is_named_as_credentials(name)},
         **own_files(blobs),
     }

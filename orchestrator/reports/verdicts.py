@@ -11,7 +11,7 @@ from orchestrator.reports.builds import still_runs
 from orchestrator.reports.verdict_json import extension_json, verdicts_json
 from orchestrator.reports.verdict_text import closing, extension_text, verdicts_text
 from orchestrator.verify.result import ExtensionResult
-from orchestrator.verify.shards import Shard
+from orchestrator.verify.shards import Dealt
 
 
 def verdicts_reply(results: Sequence[ExtensionResult]) -> Reply:
@@ -19,10 +19,11 @@ def verdicts_reply(results: Sequence[ExtensionResult]) -> Reply:
     return with_refusals(Reply(verdicts_text(results), verdicts_json(results), EXIT_OF[verdict]), results)
 
 
-def shard_reply(results: Sequence[ExtensionResult], shard: Shard, given: int) -> Reply:
+def shard_reply(results: Sequence[ExtensionResult], dealt: Dealt) -> Reply:
     """An empty shard is no fault, since the others judge every path. Nor is it a pass."""
-    sentence = shard.sentence(len(results), given)
-    data = {"shard": {"index": shard.index, "count": shard.count, "paths": len(results), "of": given}}
+    sentence, shard = dealt.sentence, dealt.shard
+    scenarios = {"scenarios": dealt.scenarios, "of_scenarios": dealt.of_scenarios} if dealt.of_scenarios else {}
+    data = {"shard": {"index": shard.index, "count": shard.count, "paths": dealt.paths, "of": dealt.of, **scenarios}}
     if not results:
         return Reply(sentence, {"verdict": None, "extensions": [], **data})
     reply = verdicts_reply(results)

@@ -18,7 +18,7 @@ from orchestrator.verify.checks.all import silent_checks
 from orchestrator.verify.judge import Judge, cut_short, may_differ, with_differences
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
-from orchestrator.verify.scenario import Scenario
+from orchestrator.verify.scenario import Part, Scenario, parts_of
 from orchestrator.verify.scenario_runs import combined
 from orchestrator.verify.source_lines import with_source_lines
 from orchestrator.workspace.settings import Settings
@@ -32,6 +32,12 @@ def check_network(settings: Settings, network: Network) -> None:
         )
 
 
+def _plan_for(part: Part, plan: Plan) -> Plan:
+    """Exploring goes on from a scenario that a flag gives. With a suite it starts once, from a new installation."""
+    plan = replace(plan, scenario=part)
+    return replace(plan, settings=replace(plan.settings, explore=False)) if plan.plays_the_suite else plan
+
+
 async def verify_all(
     paths: Sequence[tuple[str, Path]],
     settings: Settings,
@@ -39,6 +45,7 @@ async def verify_all(
     progress: Callable[[str], None],
     *,
     scenarios: Sequence[Scenario] = (),
+    shard_parts: Mapping[Path, Sequence[Part]] | None = None,
     screenshots: bool = False,
     baseline: Baseline | None = None,
     read_steps: ReadSteps | None = None,
@@ -51,6 +58,7 @@ async def verify_all(
 
     `older` has the versions from which the update is judged too. `kept_judges` stay open, for the next verdict.
     With `read_steps`, the entries of the baseline that did not come are replayed.
+    With `shard_parts`, each path gets only those parts of its verdict.
     """
     check_network(settings, surroundings.network)
     silent_checks(settings)  # It refuses an unknown name, before a browser starts.
@@ -62,7 +70,8 @@ async def verify_all(
         for _, path in paths
     ]
     # Each scenario is judged as if it were the only one.
-    parts = [[replace(plan, scenario=one) for one in scenarios] or [plan] for plan in plans]
+    played = [shard_parts[path] if shard_parts else parts_of(scenarios) for _, path in paths]
+    parts = [[_plan_for(part, plan) for part in own] for plan, own in zip(plans, played, strict=True)]
     runs: list[dict[Browser, list[Run]]] = [{} for _ in paths]
     found: dict[int, list[ExtensionResult]] = {}
     results: dict[int, ExtensionResult] = {}
@@ -71,7 +80,7 @@ async def verify_all(
     async def finish(index: int) -> None:
         hidden = map(baseline.applied_to, found[index]) if baseline else found[index]
         placed = [await asyncio.to_thread(with_source_lines, one, paths[index][1]) for one in hidden]
-        result = combined(placed, [one.name for one in scenarios])
+        result = combined(placed, played[index])
         if baseline:
             replayed = await gone_when_retried(baseline, result, plans[index], judges, read_steps) if read_steps else ()
             result = baseline.with_gone(result, replayed)
@@ -94,11 +103,11 @@ async def verify_all(
     async def examined(result: ExtensionResult, plan: Plan) -> ExtensionResult:
         try:
             result = await with_differences(result, plan, judges)
-            if settings.explore:
+            if plan.settings.explore:
                 from orchestrator.verify.explore.run import explored
 
                 result = await explored(result, plan, judges)
-            if older:
+            if older and not plan.plays_the_suite:
                 from orchestrator.verify.update.run import with_update
 
                 result = await with_update(result, plan, older, judges, builder_for)

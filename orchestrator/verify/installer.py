@@ -58,6 +58,7 @@ class Installer:
             blocked_requests=conditions.blocked_requests,
             is_replay=is_replay,
         )
+        harness.site.may_add_own_apps = not plan.plays_the_suite
         return self._new_recorder(harness, plan, conditions)
 
     def release(self, recorder: Recorder) -> None:

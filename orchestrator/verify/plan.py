@@ -22,3 +22,7 @@ class Plan:
     baseline: Baseline | None = None
     old: Build | None = None
     """The version from which an update is judged."""
+
+    @property
+    def plays_the_suite(self) -> bool:
+        return self.scenario is not None and self.scenario.is_from_suite

@@ -100,6 +100,7 @@ class ScenarioRun:
 
     file: str
     run: "Run"
+    is_from_suite: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class Run:
     storage: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     surfaces: Mapping[str, View] = field(default_factory=dict)
     scenarios: tuple[ScenarioRun, ...] = ()
+    plain: "Run | None" = None
+    """Beside a suite's scenarios: what was found on the installation that played none."""
     failed_step: FailedStep | None = None
     trace: tuple[StepSeen, ...] = ()
     """The scenario's steps. Only a run for a report keeps them."""

@@ -63,7 +63,8 @@ class Card:
         ]
 
     def _further_errors(self) -> list[Note]:
-        return self._beyond(self.in_preview.errors, self.run.errors) if self.run.install == "applied" else []
+        known = (*self.run.errors, *(self.run.baseline.hidden if self.run.baseline else ()))
+        return self._beyond(self.in_preview.errors, known) if self.run.install == "applied" else []
 
     @staticmethod
     def _beyond(notes: tuple[Note, ...], known: tuple[Note, ...]) -> list[Note]:

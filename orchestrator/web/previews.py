@@ -12,6 +12,7 @@ from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.browsers import Browser
 from orchestrator.commands.registry import CommandContext
 from orchestrator.errors import BuildError, Refusal, as_refusal, unexpected
+from orchestrator.harness.network.rules import SuiteAnswers
 from orchestrator.harness.problems import Problems
 from orchestrator.preview.live import Preview
 from orchestrator.verify.result import Run
@@ -20,6 +21,7 @@ from orchestrator.web.cards import Card, diagnostics_json, problems_in
 from orchestrator.web.pictures import HOST_PAGE, Pictures, show_surface
 from orchestrator.web.verdicts import Verdicts
 from orchestrator.workspace.settings import Settings
+from orchestrator.workspace.suite_names import suite_stamps
 
 _TICK_SECONDS = 0.03
 # An error may come from a timer, long after the verdict.
@@ -166,7 +168,9 @@ class Previews:
             builds = await self._preview.builds(settings)
         except BuildError as error:
             return settings, [one.sentence for one in (error, *error.others)]
-        return settings, self._preview.network, [(build.source.digest, build.identity) for build in builds.values()]
+        # The preview reads the suite's part of its network only as it loads, so the suite's files stand for that.
+        network = replace(self._preview.network, suite=SuiteAnswers()), suite_stamps(self._preview.workspace)
+        return settings, network, [(build.source.digest, build.identity) for build in builds.values()]
 
     def _as_last_loaded(self) -> Settings:
         """A command's --no-adapt holds until the next edit."""

@@ -8,8 +8,11 @@ from dataclasses import replace
 
 from orchestrator.browsers import Browser
 from orchestrator.commands.registry import CommandContext
+from orchestrator.commands.scenario_file import read_scenarios
 from orchestrator.errors import BuildError, Refusal, unexpected
 from orchestrator.harness.process import Surroundings
+from orchestrator.verify.baseline.entries import options_of
+from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.batch import verify_all
 from orchestrator.verify.judge import Judge
 from orchestrator.verify.result import ExtensionResult, Run
@@ -85,7 +88,14 @@ class Verdicts:
         paths = [(".", context.workspace)]
         try:
             [result] = await verify_all(
-                paths, settings, surroundings, lambda _: None, kept_judges=self._judges, on_stage=on_stage
+                paths,
+                settings,
+                surroundings,
+                lambda _: None,
+                scenarios=read_scenarios(context, None),
+                baseline=Baseline.of_suite(context.workspace, options_of(settings, network, updates=False)),
+                kept_judges=self._judges,
+                on_stage=on_stage,
             )
         except Exception as error:
             if not isinstance(error, Refusal):

@@ -9,6 +9,7 @@ from orchestrator.errors import Refusal
 from orchestrator.text import shown
 from orchestrator.workspace import exclusions
 from orchestrator.workspace.settings import SETTINGS_FILE
+from orchestrator.workspace.suite import read_suite
 
 _SECRET = {
     exclusions.SECRETS: "files of secret settings are the user's alone",
@@ -17,6 +18,7 @@ _SECRET = {
 }
 _STATE = "orchestrator's own state is the user's alone"
 _SETTINGS = f"{SETTINGS_FILE} decides what passes, so only the user changes it"
+_BASELINE = "the baseline decides what passes, so only the user changes it"
 _PROGRAMS = "a virtual environment holds programs that the user runs"
 _MARKER = "that name marks a virtual environment, whose whole folder packages and checkpoints leave out"
 _KEY_BYTES = 1 << 20
@@ -56,10 +58,19 @@ class Access:
                 raise _refused(written, _SETTINGS)
             if name in exclusions.VIRTUAL_ENVIRONMENT_MARKERS:
                 raise _refused(written, _MARKER)
+        if self._is_the_baseline(real):
+            raise _refused(written, _BASELINE)
         folders = [folder for folder in real.parents if self.workspace in folder.parents]
         if any(os.path.lexists(one / marker) for one in folders for marker in exclusions.VIRTUAL_ENVIRONMENT_MARKERS):
             raise _refused(written, _PROGRAMS)
         return real
+
+    def _is_the_baseline(self, real: Path) -> bool:
+        try:
+            name = read_suite(self.workspace).baseline
+        except Refusal:
+            return False  # No verdict is given while the settings are wrong.
+        return name is not None and str(_real(self.workspace / name)).casefold() == str(real).casefold()
 
     def _inside(self, written: str) -> Path:
         try:

@@ -18,6 +18,7 @@ _ROUTE_KEYS: Mapping[str, tuple[tuple[type, ...], str]] = {
     "headers": ((dict,), 'a table, such as { "Retry-After" = "5" }'),
     "delay": ((int, float), "a number of seconds"),
     "abort": ((bool,), "true or false"),
+    "cors": ((bool,), "true or false"),
 }
 
 
@@ -31,6 +32,7 @@ class RouteEntry:
     headers: Mapping[str, str] = field(default_factory=dict)
     delay: float = 0.0
     abort: bool = False
+    cors: bool = False
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ def _route(table: dict[str, Any], where: str) -> RouteEntry:
 
 
 def _header_value(name: str, value: object, where: str) -> str:
+    if "=" in name:
+        raise bad_setting(f"The header {name} of {where}", "cannot have = in its name.")
     if not isinstance(value, str | int):
         raise bad_setting(f"The header {name} of {where}", f"must be text in quotes, not {value!r}.")
     return str(value).lower() if isinstance(value, bool) else str(value)

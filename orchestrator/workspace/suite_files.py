@@ -1,13 +1,13 @@
 """The files that the suite names. A cloned project chooses them, so none may be outside the workspace, or a secret."""
 
-import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from orchestrator.errors import Refusal
 from orchestrator.workspace.access import Access
 from orchestrator.workspace.suite import bad_setting
+from orchestrator.workspace.suite_names import files_matching
 
 
 def suite_path(workspace: Path, name: str, where: str) -> Path:
@@ -33,21 +33,13 @@ def matching_files(workspace: Path, patterns: Sequence[str], key: str) -> dict[s
     found: dict[Path, str] = {}
     for pattern in patterns:
         _require_relative(pattern, key)
-        if not (names := sorted(_matches(workspace, pattern))):
+        if not (names := sorted(files_matching(workspace, pattern))):
             folder = f' For the files in that folder, write "{pattern.rstrip("/")}/*".'
             advice = folder if os.path.isdir(workspace / pattern) else ""  # noqa: PTH112
             raise bad_setting(key, f"names {pattern}, which matches no file.{advice}")
         for name in names:
             found.setdefault(suite_file(workspace, name, key), name)
     return {name: path for path, name in found.items()}
-
-
-def _matches(workspace: Path, pattern: str) -> Iterator[str]:
-    # Only `*` is special, since a file may well be named `[id].txt`.
-    escaped = "*".join(map(glob.escape, pattern.split("*")))
-    for name in glob.iglob(escaped, root_dir=workspace, recursive=True):  # noqa: PTH207
-        if not (workspace / name).is_dir():
-            yield os.path.normpath(name)
 
 
 def _require_relative(name: str, where: str) -> None:

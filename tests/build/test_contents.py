@@ -200,7 +200,7 @@ def test_pages_and_replies_stay_out_once_given_or_when_a_command_names_them(tmp_
     }
     folder = write_extension(tmp_path / "app", 'fetch("own.json")', files=files)
     assert shipped(folder) == {"site.html", "items.json", "own.json"}
-    given = NetworkOptions(page="app/site.html", route=("a.test/1=app/items.json", "a.test/2=app/own.json"))
+    given = NetworkOptions(page=("app/site.html",), route=("a.test/1=app/items.json", "a.test/2=app/own.json"))
     given.read(tmp_path)
     assert shipped(folder) == {"own.json"}
 

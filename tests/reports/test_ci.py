@@ -105,8 +105,9 @@ def test_shards_are_an_even_partition_in_any_order(names, count, random):
     picked = []
     for index in range(1, count + 1):
         workspace = Path(f"/checkout-{index}")
-        paths = [(name, workspace / name) for name in random.sample(names, len(names))]
-        picked.append([name for name, _ in Shard(index, count).pick(paths, workspace)])
+        paths = [workspace / name for name in random.sample(names, len(names))]
+        own = Shard(index, count).pick(paths, [None], workspace)
+        picked.append([path.name for path in paths if path in own])
     assert sorted(name for shard in picked for name in shard) == sorted(names)
     sizes = [len(set(shard)) for shard in picked]
     assert (sum(sizes), max(sizes) - min(sizes) <= 1) == (len(set(names)), True)

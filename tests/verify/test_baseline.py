@@ -11,6 +11,7 @@ from orchestrator.notes import RUNGS, Note
 from orchestrator.verify.baseline.known import Baseline
 from orchestrator.verify.compare.differing import with_difference
 from orchestrator.verify.result import Explored, ExtensionResult, FailedStep, Run
+from orchestrator.verify.scenario import Scenario
 from orchestrator.verify.scenario_runs import combined
 from tests.support import page, write_extension
 from tests.support import run as command
@@ -69,7 +70,7 @@ def test_writing_keeps_the_other_browser_and_knows_a_difference(known):
 def update(file, options, *runs, scenario=None):
     """Returns how many entries the file then holds."""
     baseline = Baseline.read(file, "known.json", frozenset(options), updating=True)
-    result = combined([baseline.applied_to(ExtensionResult(".", runs))], [scenario] if scenario else [])
+    result = combined([baseline.applied_to(ExtensionResult(".", runs))], [scenario and Scenario(scenario, ())])
     return baseline.write([baseline.with_gone(result)])
 
 

@@ -21,6 +21,7 @@ from orchestrator.workspace import exclusions
 from orchestrator.workspace.given_files import given_files
 from orchestrator.workspace.package_patterns import EXCLUDED, PackagePatterns, read_package_patterns
 from orchestrator.workspace.settings import SETTINGS_FILE
+from orchestrator.workspace.suite_names import IN_THE_SUITE, suite_names
 
 _LARGE_FILE = 50_000_000
 
@@ -117,13 +118,15 @@ class Chooser:
     def choose(self, folder: Folder, listed: Tree, *, is_output: bool) -> Contents:
         """`is_output`: a project's own build wrote the folder, so it is meant to ship although git ignores it."""
         beside = self._beside(folder)
-        given = given_files(folder.home / folder.prefix)
-        facts = (listed.digest, beside.digest, folder.patterns, given, is_output, outer_stamps(folder.root))
+        suite = suite_names(folder.home / folder.prefix)
+        given = given_files(folder.home / folder.prefix) | suite.assets
+        facts = (listed.digest, beside.digest, folder.patterns, given, suite, is_output, outer_stamps(folder.root))
         if self._latest is None or self._latest[0] != facts:
             outer = {f"../{path}": blob for path, blob in beside.blobs.items()}
             given |= given_in(listed.blobs | outer)
             blobs = listed.blobs | {name: blob for name, blob in outer.items() if name.startswith("../public/")}
-            self._latest = facts, _contents(folder, listed, blobs, _objections(folder, blobs, given, is_output))
+            own = dict.fromkeys(suite.named, IN_THE_SUITE) | own_files(blobs)
+            self._latest = facts, _contents(folder, listed, blobs, _objections(folder, blobs, own, given, is_output))
         return self._latest[1]
 
     def _beside(self, folder: Folder) -> Tree:
@@ -134,9 +137,9 @@ class Chooser:
 
 
 def _objections(
-    folder: Folder, blobs: Mapping[str, Blob], given: frozenset[str], is_output: bool
+    folder: Folder, blobs: Mapping[str, Blob], own: Mapping[str, str], given: frozenset[str], is_output: bool
 ) -> dict[str, _Objection]:
-    patterns, own = folder.patterns, own_files(blobs)
+    patterns = folder.patterns
     # Where all is ignored, as by `dist/*`, the folder is a build's output too.
     is_output = is_output or all(folder.is_ignored(name) for name in blobs if not doubtful.reason_for_clutter(name))
 

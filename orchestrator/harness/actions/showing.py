@@ -16,6 +16,7 @@ from orchestrator.harness.network.rules import (
     Route,
     existing_file,
     matches_url,
+    route_fault,
     url_pattern,
 )
 from orchestrator.harness.network.site import BLANK, GENERIC, HOME, Elsewhere, fixture_pages, fixture_summaries
@@ -23,15 +24,13 @@ from orchestrator.harness.pages import Shown
 from orchestrator.loopback import is_loopback
 from orchestrator.parameters import Param, offering
 from orchestrator.text import columns, indent
-from orchestrator.workspace.settings import Settings, Surface
+from orchestrator.workspace.settings import SETTINGS_FILE, Settings, Surface
 
 if TYPE_CHECKING:
     from orchestrator.harness.harness import Harness
 
 
 _PAGE = re.compile(r"[^:?#]+\.x?html?([?#].*)?", re.IGNORECASE)
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)=([ -~]*)", re.ASCII)
-_LONGEST_DELAY = 600
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Navigate(Action[Done]):
         ),
     ] = None
     network: NetworkOptions = NO_NETWORK_OPTIONS
-    offline: Annotated[bool, Param("Forget every earlier --route, --allow-host and --online.")] = False
+    offline: Annotated[bool, Param("Forget every earlier --route, --har, --page URL=FILE, --allow-host and --online.")] = False
 
     def __post_init__(self) -> None:
         self._normalise(fixture=GENERIC if self.fixture == "default" else self.fixture)
@@ -112,6 +111,8 @@ class Navigate(Action[Done]):
 
     async def show(self, harness: "Harness") -> Done:
         if self.fixture is None:
+            if self.network.without_suite(harness.workspace).pages:
+                harness.chosen_url = None
             url = harness.main_url
         elif _is_address(self.fixture):
             url, harness.site.fixture = _permitted(harness, self.fixture), GENERIC
@@ -245,15 +246,10 @@ class AddRoute(Action[Done]):
     abort: Annotated[bool, Param("Give no answer, as when the network is down.")] = False
 
     def __post_init__(self) -> None:
-        faults = {
-            "Give the URL to answer.": not self.url.strip(),
-            "Give a file or --body, not both.": self.file is not None and self.body is not None,
-            "--status must be from 200 to 599.": not 200 <= self.status <= 599,
-            f"--delay must be from 0 to {_LONGEST_DELAY} seconds.": not 0 <= self.delay <= _LONGEST_DELAY,
-            "--header takes NAME=VALUE, in ASCII and on one line.": not all(map(_HEADER.fullmatch, self.header)),
-        }
-        if sentence := next((sentence for sentence, is_so in faults.items() if is_so), None):
-            raise UsageError("bad-arguments", sentence)
+        has_two = self.file is not None and self.body is not None
+        fault = route_fault(self.url, has_two_bodies=has_two, status=self.status, delay=self.delay, headers=self.header)
+        if fault:
+            raise UsageError("bad-arguments", fault)
 
     def check_files(self, workspace: Path) -> None:
         if self.file:
@@ -281,12 +277,12 @@ def _is_address(written: str) -> bool:
 
 def _address_of(harness: "Harness", fixture: str) -> str:
     """Its own address, unless the content scripts run only on another site. Then it is shown at that site's,
-    unless that is recorded."""
+    unless the user has given that site's real pages."""
     from orchestrator.harness.visits import has_content_script_for, plan_visits
 
     manifest = harness.build.manifest
     own, main = HOME + ("" if fixture == GENERIC else fixture), plan_visits(manifest).main
-    if harness.site.replay.has_origin_of(main):
+    if harness.site.has_given_pages_on_site_of(main):
         return own
     runs_only_at_main = has_content_script_for(manifest, main) and not has_content_script_for(manifest, own)
     return main if runs_only_at_main and main.removeprefix(HOME) not in fixture_pages() else own
@@ -306,8 +302,15 @@ def _permitted(harness: "Harness", written: str) -> str:
         raise Refusal("not-allowed", f"The host page must be at a plain http or https URL, and {written} is not.")
     url = parts._replace(netloc=parts.netloc.lower(), path=parts.path or "/").geturl()
     site = harness.site
-    if is_loopback(host):
-        site.own_apps.add(parts.netloc.lower())
+    if is_loopback(host) and not site.has_given_pages_on_site_of(url):
+        if site.may_add_own_apps:
+            site.own_apps.add(parts.netloc.lower())
+        elif site.answer(url) is Elsewhere.BLOCK or site.shows_placeholder(url):
+            raise Refusal(
+                "not-allowed",
+                f"A scenario that {SETTINGS_FILE} names cannot open the network, and {parts.netloc} is part of it. "
+                f"The user can allow it with `--allow-host {parts.netloc}`.",
+            )
     gets_placeholder = site.network.page or is_meant_for(harness.build, url)
     if site.answer(url) is Elsewhere.BLOCK and not gets_placeholder:
         raise Refusal(

@@ -1,6 +1,8 @@
 """What the user lets the browsers reach beyond the fixture pages, and the language and colours that they ask for."""
 
+import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,11 +17,17 @@ if TYPE_CHECKING:
 
 _SHORTEST_SIDE, _LONGEST_SIDE = 100, 4000
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|[0-9]{3}))?", re.IGNORECASE | re.ASCII)
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+=[ -~]*", re.ASCII)
+_LONGEST_DELAY = 600
+PAGE_ADDRESS = "an http or https address as a browser writes it, such as https://shop.test/*"
 
 
 @dataclass(frozen=True)
 class Route:
-    """`pattern` is for `matches_url`. The body is `file`'s, or else `body`. With no `method`, it answers any."""
+    """`pattern` is for `matches_url`. The body is `file`'s, or else `body`. With no `method`, it answers any.
+
+    With `cors` every origin may read the answer. Without, it has only the CORS headers among `headers`.
+    """
 
     pattern: str
     file: Path | None
@@ -29,9 +37,34 @@ class Route:
     body: str = ""
     delay: float = 0.0
     abort: bool = False
+    cors: bool = False
 
     def matches(self, url: str, method: str = "GET") -> bool:
         return self.method in (None, method) and matches_url(self.pattern, url)
+
+
+def route_fault(url: str, *, has_two_bodies: bool, status: int, delay: float, headers: Iterable[str]) -> str | None:
+    """What is wrong with a route as the user wrote it. Each header is NAME=VALUE."""
+    faults = {
+        "Give the URL to answer.": not url.strip(),
+        "Give a file or a body, not both.": has_two_bodies,
+        "The status must be from 200 to 599.": not 200 <= status <= 599,
+        f"The delay must be from 0 to {_LONGEST_DELAY} seconds.": not 0 <= delay <= _LONGEST_DELAY,
+        "A header must be NAME=VALUE, in ASCII and on one line.": not all(map(_HEADER.fullmatch, headers)),
+    }
+    return next((sentence for sentence, is_so in faults.items() if is_so), None)
+
+
+@dataclass(frozen=True)
+class SavedPage:
+    """The user's HTML file, which a tab or a frame shows at each address that `pattern` matches."""
+
+    pattern: str
+    file: Path
+
+    def is_on_site_of(self, url: str) -> bool:
+        site = self.pattern.split("://", 1)[-1].partition("/")[0]
+        return matches_pattern(site, urlsplit(url).netloc)
 
 
 def matches_pattern(pattern: str, text: str) -> bool:
@@ -60,11 +93,17 @@ class SuiteAnswers:
     """What orchestrator.toml has the browsers find on the web."""
 
     recordings: tuple[Path, ...] = ()
+    pages: tuple[SavedPage, ...] = ()
+    routes: tuple[Route, ...] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        return [*self.recordings, *(one.file for one in (*self.pages, *self.routes) if one.file)]
 
 
 @dataclass(frozen=True)
 class Network:
-    """Every field but `suite` is from a flag."""
+    """Every field but `suite` is from a flag. `page` is `--page FILE`, and `pages` are `--page URL=FILE`."""
 
     page: Path | None = None
     routes: tuple[Route, ...] = ()
@@ -74,6 +113,7 @@ class Network:
     color_scheme: str | None = None
     viewport: tuple[int, int] | None = field(default=None, kw_only=True)
     har: tuple[Path, ...] = ()
+    pages: tuple[SavedPage, ...] = ()
     suite: SuiteAnswers = SuiteAnswers()
 
     @property
@@ -87,9 +127,23 @@ class Network:
         return tuple(map(load_recording, self.recordings))
 
     @property
+    def saved_pages(self) -> tuple[SavedPage, ...]:
+        """`--page FILE` is every host page, so it replaces the suite's."""
+        return self.pages + (() if self.page else self.suite.pages)
+
+    @property
     def files(self) -> list[Path]:
         """Those that flags have named."""
-        return [file for file in (self.page, *(route.file for route in self.routes), *self.har) if file]
+        return [file for file in (self.page, *(one.file for one in (*self.pages, *self.routes)), *self.har) if file]
+
+    def saved_page_at(self, url: str) -> SavedPage | None:
+        """A flag's before the suite's, and then the one whose pattern spells out most of the address."""
+        matching = (page for page in self.saved_pages if matches_url(page.pattern, url))
+        return max(
+            matching,
+            key=lambda page: (page in self.pages, len(page.pattern.split("://", 1)[-1].replace("*", ""))),
+            default=None,
+        )
 
     def names(self, url: str) -> bool:
         parts = urlsplit(url)
@@ -103,6 +157,7 @@ class Network:
             rest,
             page=given.page or self.page,
             har=given.har or (() if forget else self.har),
+            pages=given.pages or (() if forget else self.pages),
             suite=self.suite,
             locale=given.locale or self.locale,
             color_scheme=given.color_scheme or self.color_scheme,
@@ -114,14 +169,29 @@ def _file_in_route(written: str) -> str:
     return written.rpartition("=")[2]
 
 
+def _url_in_page(written: str) -> str:
+    """Empty for a plain file, whose name may have `=` too."""
+    url = written.rpartition("=")[0]
+    return url if "://" in url or "*" in url else ""
+
+
+def _file_in_page(written: str) -> str:
+    return _file_in_route(written) if _url_in_page(written) else written
+
+
 @dataclass(frozen=True)
 class NetworkOptions:
     """The option group of every command that starts a browser, as the user wrote it."""
 
     page: Annotated[
-        str | None,
-        Param("Show this HTML file as the host page.", metavar="FILE", path_in=str, narrows_verdict=True),
-    ] = None
+        tuple[str, ...],
+        Param(
+            "Show this HTML file as the host page, or at these addresses. Repeatable with URL=.",
+            metavar="[URL=]FILE",
+            path_in=_file_in_page,
+            narrows_verdict=True,
+        ),
+    ] = ()
     route: Annotated[
         tuple[str, ...],
         Param(
@@ -150,6 +220,10 @@ class NetworkOptions:
     ] = None
 
     def __post_init__(self) -> None:
+        if len({written for written in self.page if not _url_in_page(written)}) > 1:
+            raise UsageError(
+                "bad-arguments", "--page FILE is every host page, so give one. For several, give each as URL=FILE."
+            )
         if self.locale is not None and not _LANGUAGE_TAG.fullmatch(self.locale):
             raise UsageError("bad-arguments", f"--locale takes a tag such as de or pt-BR, not {self.locale!r}.")
         if self.color_scheme not in (None, "light", "dark"):
@@ -159,19 +233,23 @@ class NetworkOptions:
 
     def read(self, workspace: Path) -> Network:
         """What a run meets: these options, over the workspace's suite."""
+        from orchestrator.harness.network.suite import suite_answers
+
         network = replace(self.without_suite(workspace), suite=suite_answers(workspace))
         network.load_recordings()  # A damaged one is refused here, before a browser starts.
         return network
 
     def without_suite(self, workspace: Path) -> Network:
+        plain = [_plain_page(workspace, written) for written in self.page if written and not _url_in_page(written)]
         return Network(
-            existing_file(workspace, self.page, "--page") if self.page else None,
+            plain[0] if plain else None,
             tuple(_route(workspace, written) for written in self.route),
             tuple(map(_host, self.allow_host)),
             self.online,
             self.locale and _language_tag(self.locale),
             self.color_scheme,
             tuple(existing_file(workspace, written, "--har") for written in self.har),
+            tuple(_saved_page(workspace, written) for written in self.page if _url_in_page(written)),
             viewport=_size(self.viewport) if self.viewport else None,
         )
 
@@ -179,11 +257,26 @@ class NetworkOptions:
 NO_NETWORK_OPTIONS = NetworkOptions()
 
 
-def suite_answers(workspace: Path) -> SuiteAnswers:
-    from orchestrator.workspace.suite import read_suite
-    from orchestrator.workspace.suite_files import matching_files
+def page_pattern(written: str) -> str | None:
+    """None unless it is for http or https addresses."""
+    pattern = url_pattern(written.strip())
+    is_for_the_web = re.fullmatch(r"((https?|http\*|\*)://)?[\w*.\[\]:-]+(/\S*)?", pattern, re.ASCII)
+    return pattern if is_for_the_web and pattern.isascii() and not pattern.startswith("about:") else None
 
-    return SuiteAnswers(tuple(matching_files(workspace, read_suite(workspace).har, "har").values()))
+
+def _plain_page(workspace: Path, written: str) -> Path:
+    if "=" in written and not os.path.lexists(workspace / written):
+        raise UsageError(
+            "no-such-path",
+            f"--page names {written}, which is not a file. For an address, write https://shop.test/*=cart.html.",
+        )
+    return existing_file(workspace, written, "--page")
+
+
+def _saved_page(workspace: Path, written: str) -> SavedPage:
+    if not (pattern := page_pattern(_url_in_page(written))):
+        raise UsageError("bad-arguments", f"--page takes {PAGE_ADDRESS} before its =, not {_url_in_page(written)!r}.")
+    return SavedPage(pattern, existing_file(workspace, _file_in_page(written), "--page"))
 
 
 def _size(written: str) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """What the browsers find on the web: the user's own files and recordings, fixture pages, a real host, or nothing."""
 
 import mimetypes
+import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -11,7 +12,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from orchestrator.errors import Refusal
 from orchestrator.fixtures import FIXTURES
 from orchestrator.harness.network.recordings.replay import Recorded, Replay
-from orchestrator.harness.network.rules import Network, Route
+from orchestrator.harness.network.rules import Network, Route, SavedPage
 from orchestrator.harness.network.traffic import Purpose
 
 FIXTURE_HOST = "example.com"
@@ -91,6 +92,8 @@ class Site:
     added_routes: list[Route] = field(default_factory=list)
     """Those that actions have added, the latest first."""
     blocked_requests: BlockedRequests = "fail"
+    may_add_own_apps: bool = True
+    """Not for a scenario that the settings name, since they cannot open the network."""
     _replay: Replay = field(default_factory=Replay)
 
     @property
@@ -102,18 +105,29 @@ class Site:
         return self._replay
 
     @property
-    def given_pages(self) -> tuple[str, ...]:
-        """The addresses at which the user has given the real page. The last is the one to prefer."""
-        return self.replay.pages
+    def routes(self) -> tuple[Route, ...]:
+        """The first that matches answers."""
+        return (*self.added_routes, *self.network.routes, *self.network.suite.routes)
 
-    def answer(self, url: str, method: str = "GET") -> Answer | Route | Recorded | Elsewhere:
+    @property
+    def given_pages(self) -> tuple[str | SavedPage, ...]:
+        """The addresses that were recorded, and the saved pages. The last is the one to prefer."""
+        saved = self.network.saved_pages[::-1]
+        before = [page for page in saved if self.network.har and page not in self.network.pages]
+        return (*before, *self.replay.pages, *(page for page in saved if page not in before))
+
+    def has_given_pages_on_site_of(self, url: str) -> bool:
+        return self.replay.has_origin_of(url) or any(page.is_on_site_of(url) for page in self.network.saved_pages)
+
+    def answer(self, url: str, method: str = "GET", purpose: Purpose = "tab") -> Answer | Route | Recorded | Elsewhere:
         if url == BLANK:
             return Elsewhere.BLOCK
-        if route := next((one for one in (*self.added_routes, *self.network.routes) if one.matches(url, method)), None):
+        if route := next((one for one in self.routes if one.matches(url, method)), None):
             return route
-        path = urlsplit(url).path.lstrip("/")
-        if path.startswith(f"{_ANYWHERE}.") and (part := _inside(PAGES, path)):
+        if is_anywhere(url) and (part := _inside(PAGES, urlsplit(url).path.lstrip("/"))):
             return Answer(part)
+        if saved := self._saved_file(url, purpose):
+            return Answer(saved)
         if self.network.page and url in self.placeholder_urls:
             return Answer(self.network.page)
         if recorded := self.replay.find(url, method):
@@ -129,7 +143,7 @@ class Site:
 
     def answer_for(self, url: str, method: str, purpose: Purpose) -> Answer | Route | Recorded | Elsewhere:
         """A tab that the extension opens gets a placeholder page, and only a page gets a fixture's HTML."""
-        answer = self.answer(url, method)
+        answer = self.answer(url, method, purpose)
         if answer is Elsewhere.BLOCK and purpose == "tab":
             self.placeholder_urls.add(url)
             return self.answer(url)
@@ -141,18 +155,28 @@ class Site:
         if self.blocked_requests == "fail":
             return Elsewhere.BLOCK
         if purpose != "data":
-            return Route("*", None, headers=(("Content-Type", "text/javascript"),))
-        return Route("*", None, body="{}", delay=_NEVER if self.blocked_requests == "wait" else 0)
+            return Route("*", None, headers=(("Content-Type", "text/javascript"),), cors=True)
+        return Route("*", None, body="{}", delay=_NEVER if self.blocked_requests == "wait" else 0, cors=True)
+
+    def has_saved_page_on_site_of(self, url: str) -> bool:
+        return bool(self.network.page) or any(page.is_on_site_of(url) for page in self.network.saved_pages)
+
+    def _saved_file(self, url: str, purpose: Purpose) -> Path | None:
+        """A script that asks the site for data gets a saved page only at an address that was named or shown."""
+        page = self.network.saved_page_at(url)
+        if page not in self.network.pages and self.network.har and self.replay.find(url):
+            return None  # A flag wins over the settings.
+        if page and purpose in ("tab", "frame"):
+            return page.file
+        if page and purpose == "data" and ("*" not in page.pattern or url in self.placeholder_urls):
+            return page.file
+        beside = (_asset_beside(one.file, url) for one in self.network.saved_pages if one.is_on_site_of(url))
+        return next(filter(None, beside), None)
 
     def _page_at(self, url: str, path: str) -> Answer | Elsewhere:
-        asset = _inside(self.network.page.parent, path) if self.network.page else None
-        if asset and Answer(asset).content_type.startswith(_PAGE_ASSETS):
+        if self.network.page and (asset := _asset_beside(self.network.page, url)):
             return Answer(asset)
-        if (
-            self.network.page
-            and (mimetypes.guess_type(path)[0] or "").startswith(_PAGE_ASSETS)
-            and not path.startswith("parts/")
-        ):
+        if self.has_saved_page_on_site_of(url) and _is_asset(path) and not path.startswith("parts/"):
             return Elsewhere.NOT_FOUND
         if path.startswith("parts/") and (part := _inside(PAGES, path)):
             return Answer(part)
@@ -189,7 +213,8 @@ class Site:
     def shows_placeholder(self, url: str) -> bool:
         """Whether one of our pages is shown there in place of a real site."""
         same_site = [page for page in self.placeholder_urls if urlsplit(page).netloc == urlsplit(url).netloc]
-        return any(map(self.fixture_at, same_site)) and not (is_fixture_host(url) or self.shows_recording(url))
+        is_given = self.shows_recording(url) or (self.network.saved_page_at(url) and not is_anywhere(url))
+        return any(map(self.fixture_at, same_site)) and not (is_fixture_host(url) or is_given)
 
 
 def anywhere_on(url: str) -> str:
@@ -197,10 +222,26 @@ def anywhere_on(url: str) -> str:
     return urljoin(url, f"/{_ANYWHERE}.html")
 
 
+def is_anywhere(url: str) -> bool:
+    """Whether it is that page, or one of its parts."""
+    return urlsplit(url).path.lstrip("/").startswith(f"{_ANYWHERE}.")
+
+
 def is_fixture_host(url: str) -> bool:
     return urlsplit(url).hostname in (FIXTURE_HOST, f"www.{FIXTURE_HOST}")
 
 
+def _is_asset(name: str) -> bool:
+    return (mimetypes.guess_type(name)[0] or "").startswith(_PAGE_ASSETS)
+
+
+def _asset_beside(page: Path, url: str) -> Path | None:
+    """The browser takes a relative address from the page's, whose folders are not on the disk."""
+    parts = unquote(urlsplit(url).path).strip("/").split("/")
+    found = (_inside(page.parent, "/".join(parts[start:])) for start in range(len(parts)))
+    return next((file for file in found if file and _is_asset(file.name)), None) if _is_asset(parts[-1]) else None
+
+
 def _inside(folder: Path, path: str) -> Path | None:
-    file = (folder / path).resolve()
-    return file if file.is_relative_to(folder.resolve()) and file.is_file() else None
+    file = Path(os.path.realpath(folder / path.replace("\0", "")))
+    return file if file.is_relative_to(folder.resolve()) and os.path.isfile(file) else None  # noqa: PTH113

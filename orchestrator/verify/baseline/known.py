@@ -6,11 +6,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from orchestrator.browsers import Browser
 from orchestrator.errors import UsageError
 from orchestrator.notes import RUNGS, Note
-from orchestrator.verify.baseline.entries import EXPLORE, Entry, Origin, read_row, row_of
-from orchestrator.verify.result import ExtensionResult, Known, Run
+from orchestrator.verify.baseline.entries import EXPLORE, UPDATE, Entry, Origin, read_row, row_of
+from orchestrator.verify.result import ExtensionResult, Known, Run, ScenarioRun
 from orchestrator.workspace.out import rewrite_source
+from orchestrator.workspace.suite import read_suite
+from orchestrator.workspace.suite_files import suite_path
 
 FORMAT = 1
 _SIZE_LIMIT = 10_000_000
@@ -53,6 +56,13 @@ class Baseline:
         origins = {(browser, entry): origin for browser, own in rows.items() for entry, _, origin in own}
         return cls(file, options, updating, entries, origins)
 
+    @classmethod
+    def of_suite(cls, workspace: Path, options: frozenset[str], *, updating: bool = False) -> "Baseline | None":
+        """The one that the settings name."""
+        if not (name := read_suite(workspace).baseline):
+            return None
+        return cls.read(suite_path(workspace, name, "baseline"), name, options, updating=updating)
+
     def hiding(self, run: Run) -> Run:
         """It may be applied again, after the run has gained findings."""
         # No list of known errors makes up for an extension that does not run.
@@ -65,6 +75,10 @@ class Baseline:
                 hidden.append(note)
         errors, warnings = (tuple(note for note in notes if note not in hidden) for notes in (run.errors, run.warnings))
         return replace(run, errors=errors, warnings=warnings, baseline=Known(tuple(hidden)))
+
+    def unknown_among(self, errors: Sequence[Note], browser: Browser, name: str | None) -> tuple[Note, ...]:
+        """For errors that are met outside a verdict. `name` is the extension's."""
+        return self.hiding(Run(browser, install="applied", errors=tuple(errors), name=name)).errors
 
     def applied_to(self, result: ExtensionResult) -> ExtensionResult:
         runs = tuple(map(self.hiding, result.runs))
@@ -134,14 +148,20 @@ class Baseline:
         return self.origins.get((run.browser.id, named)) or self.origins.get((run.browser.id, entry))
 
     def _parts(self, run: Run) -> list[tuple[Run, frozenset[str]]]:
-        """The run of each scenario, or else the run itself, with its options."""
-        played = [(one.run, self.options | {f"--scenario {one.file}"}) for one in run.scenarios]
-        return played or [(run, self.options)]
+        """The run on each installation, with its options. A suite's scenario is neither explored nor updated."""
+        parts = [(plain, self.options)] if (plain := run.plain if run.scenarios else run) else []
+        for one in run.scenarios:
+            options = self.options - {EXPLORE, UPDATE} if one.is_from_suite else self.options
+            parts.append((one.run, options | {_option_of(one)}))
+        return parts
 
     def _has_repeated(self, run: Run, origin: Origin) -> bool:
+        """What a suite's scenario stores may hide what was found without it."""
+        others = {_option_of(one) for one in run.scenarios if one.is_from_suite} - origin.options
         return any(
             origin.is_repeated_by(options) and _is_complete(part, explores=EXPLORE in origin.options)
             for part, options in self._parts(run)
+            if others.isdisjoint(options)
         )
 
     def _origins_of_met(self, run: Run) -> Iterator[tuple[Entry, Origin]]:
@@ -151,6 +171,10 @@ class Baseline:
                 # Of its several occurrences, this run may have met only those that are easy to find.
                 is_partial = Entry.of(note) in self._not_met(run)
                 yield Entry.of(note), (earlier or _UNKNOWN_ORIGIN) if is_partial else Origin(options, note.steps)
+
+
+def _option_of(played: ScenarioRun) -> str:
+    return f"--scenario {played.file}"
 
 
 def _is_about(entry: Entry, run: Run) -> bool:
