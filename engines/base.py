@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from engines.controls import Controls
 from engines.events import Journal
+from engines.failed_requests import FailedRequest
 from engines.families import Family
 from engines.loops import Loop, LoopKind
 from engines.page import OpenPage, Page
@@ -136,6 +137,7 @@ class Activity:
     """Its writes to storage and its messages that no listener has caused."""
     longest_block: float = 0.0
     """In a web page: the most seconds for which it could run no task."""
+    failed_requests: tuple[FailedRequest, ...] = ()
 
     @classmethod
     def from_json(cls, context: str, state: Mapping[str, Any]) -> "Activity":
@@ -143,7 +145,8 @@ class Activity:
         files = tuple(map(file_of, state.get("filesAsked", ())))
         loops = tuple(map(Loop.from_json, state.get("loops", ())))
         counts = state.get("otherEvents", 0), state.get("longestBlock", 0.0)
-        return cls(context, state["changes"], waits, state.get("usedRandomness", False), files, loops, *counts)
+        failed = tuple(map(FailedRequest.from_json, state.get("failedRequests", ())))
+        return cls(context, state["changes"], waits, state.get("usedRandomness", False), files, loops, *counts, failed)
 
 
 @dataclass(frozen=True)
@@ -289,7 +292,7 @@ async def calls_finished(engine: Engine) -> None:
 
 def activity_script() -> str:
     """Defines `watchActivity`."""
-    names = ("clock.js", "loops.js", "blocks.js", "timers.js", "web-work.js", "activity.js")
+    names = ("clock.js", "loops.js", "blocks.js", "timers.js", "web-work.js", "failed-requests.js", "activity.js")
     return "".join(script("engines", name) for name in names)
 
 

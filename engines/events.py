@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from engines.coverage import RanFunctions
+from engines.failed_requests import FailedRequest
 from engines.loops import Loops
 from engines.recent import Recent
 
@@ -26,6 +27,7 @@ LOG_ROWS_KEPT = 1000
 TRACE_ROWS_KEPT = 500
 FILES_KEPT = 30_000
 LATE_REPLIES_KEPT = 200
+FAILED_REQUESTS_KEPT = 500
 # Far more than are shown, since most of a flood may be caught later, or be hidden by `ignore_errors`.
 PROBLEMS_KEPT = 10_000
 PROBLEMS_KEPT_WHOLE = 200
@@ -42,7 +44,9 @@ _RAISED_BY_THE_ENGINE = re.compile(
 
 PERMISSION_PROMPT = "permission"
 
-ProblemKind = Literal["uncaught", "last-error", "csp", "load", "hang", "missed-event", "console", "logged", "notice"]
+ProblemKind = Literal[
+    "uncaught", "last-error", "csp", "cors", "load", "hang", "missed-event", "console", "logged", "notice"
+]
 
 
 @dataclass(frozen=True)
@@ -139,6 +143,7 @@ class Journal:
         """What the host pages' own scripts have thrown."""
         self.files_asked: dict[str, Place | None] = {}
         """The extension's own files that were requested, whether or not they exist."""
+        self.failed_requests: dict[FailedRequest, Place] = {}
         self.dropped: Counter[ProblemKind] = Counter()
         self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()
@@ -176,6 +181,11 @@ class Journal:
             if len(self.files_asked) < FILES_KEPT:
                 self.files_asked.setdefault(file, place)
 
+    def add_failed_request(self, request: FailedRequest, place: Place) -> None:
+        """A realm tells of it again at every poll."""
+        if len(self.failed_requests) < FAILED_REQUESTS_KEPT:
+            self.failed_requests.setdefault(request, place)
+
     def add_call(self, call: Call) -> None:
         self.calls.append(call)
         self.call_counts[call.name] += 1
@@ -200,6 +210,7 @@ class Journal:
     def forget_problems(self, sources: Collection[str]) -> None:
         self._problems = {key: row for key, row in self._problems.items() if row.place.source not in sources}
         self._kept = Counter(row.kind for row in self._problems.values())
+        self.failed_requests = {one: at for one, at in self.failed_requests.items() if at.source not in sources}
 
     def retract_rejection(self, source: str, reason: str) -> None:
         """A rejection that the extension handled late was no error after all."""

@@ -57,6 +57,8 @@ class Activities:
         while self._workers.ran:
             record_script(observer, self._workers.ran.pop())
         observer.journal.add_files_asked(file for answer in answers if answer for file in answer.files_asked)
+        for failed in (one for answer in answers if answer for one in answer.failed_requests):
+            observer.on_failed_request(failed)
         # Read last: the realms' answers have brought the news of their loads.
         return [*filter(None, answers), *map(self._loads_of, self.targets_of(observer))]
 

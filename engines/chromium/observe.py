@@ -28,6 +28,7 @@ from engines.events import (
     ProblemKind,
     remote_script_notice,
 )
+from engines.failed_requests import FailedRequest
 
 Frame = tuple[str, int | None, int | None]
 
@@ -102,6 +103,12 @@ class Observer:
                 )
             case "Log.entryAdded":
                 self._on_log_entry(target, params["entry"])
+
+    def on_failed_request(self, failed: FailedRequest) -> None:
+        is_own = self.owns(failed.page.removeprefix("blob:"))
+        source = failed.view or (self.package.surface_at(failed.page, self.opened) if is_own else GUEST)
+        place = self._place(None, source, [(failed.script, failed.line, failed.column)])
+        self.journal.add_failed_request(failed, place if is_own else replace(place, page=failed.page))
 
     def add_missed_errors(self, errors: list[Json]) -> None:
         """Take from chrome://extensions what a page or worker threw and then vanished with, before we reached it."""

@@ -139,6 +139,8 @@ class FirefoxEngine:
         realms = [Activity.from_json(realm["context"], realm["state"]) for realm in answers]
         self.journal.used_randomness |= any(realm.used_randomness for realm in realms)
         self.journal.add_files_asked(file for realm in realms for file in realm.files_asked)
+        for failed in (one for realm in realms for one in realm.failed_requests):
+            self._observer.on_failed_request(failed)
         return realms
 
     async def move_clock(self, milliseconds: int, due_at: float | None = None) -> None:

@@ -20,6 +20,7 @@ from engines.events import (
     ProblemKind,
     remote_script_notice,
 )
+from engines.failed_requests import FailedRequest
 
 _SCRIPT_CATEGORY = re.compile(r"javascript$|^Web Worker$", re.IGNORECASE)
 _CHROMES_NAMESPACES = {"browserAction": "action", "menus": "contextMenus", "menusInternal": "contextMenus"}
@@ -81,6 +82,10 @@ class Observer:
             case "error":
                 if kind := _kind_of(event):
                     self._journal.add_problem(Problem(when, self._place(event), kind, event["message"].strip()))
+
+    def on_failed_request(self, failed: FailedRequest) -> None:
+        made_at = {"url": failed.script, "line": failed.line, "column": failed.column}
+        self._journal.add_failed_request(failed, self._place({"view": failed.view, "page": failed.page, **made_at}))
 
     def on_coverage(self, script: dict[str, Any]) -> None:
         ran, spans = self._journal.ran, [(start, end) for start, end in script["spans"]]

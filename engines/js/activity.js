@@ -1,6 +1,6 @@
 // Runs in each of the extension's realms ahead of its code, and counts the work that has begun and not yet ended.
-// clock.js, loops.js and blocks.js are joined to this file, and so are timers.js and web-work.js, which say what counts
-// as work.
+// clock.js, loops.js, blocks.js and failed-requests.js are joined to this file, and so are timers.js and web-work.js,
+// which say what counts as work.
 // biome-ignore lint/correctness/noUnusedVariables: each engine appends its own call.
 function watchActivity() {
   const key = Symbol.for("orchestrator.activity");
@@ -75,6 +75,7 @@ function watchActivity() {
   // biome-ignore-start lint/correctness/noUndeclaredVariables: the files are joined.
   watchTimers(activity);
   watchWebWork(activity);
+  const failedRequests = watchFailedRequests(activity);
   // biome-ignore-end lint/correctness/noUndeclaredVariables: the files are joined.
 
   for (const [owner, name] of [
@@ -136,7 +137,8 @@ function watchActivity() {
     const shown = [...single.slice(0, 50), ...repeating.slice(0, 20)];
     const counts = { changes, longestBlock: longestBlock(), ...loops.state() };
     const newWorkers = [...activity.newWorkers.values()];
-    return JSON.stringify({ ...counts, usedRandomness, newWorkers, filesAsked: [...filesAsked], waits: shown });
+    const requests = { filesAsked: [...filesAsked], failedRequests };
+    return JSON.stringify({ ...counts, ...requests, usedRandomness, newWorkers, waits: shown });
   }
 
   let isQueueEmpty = false;

@@ -17,6 +17,7 @@ function movableClock(scope) {
 
   const clock = {
     isMovable,
+    realDate,
     realTime: () => realOrigin + realNow(),
     now: () => realNow() + moved,
     date: () => realDate() + offset,

@@ -42,7 +42,9 @@ async def verify(
     step: Annotated[
         list[str] | None, Param("A line of a scenario, given here in place of a file. Repeatable.", metavar="LINE")
     ] = None,
-    no_scenarios: Annotated[bool, Param("Leave out the scenarios that the settings name.", narrows_verdict=True)] = False,
+    no_scenarios: Annotated[
+        bool, Param("Leave out the scenarios that the settings name.", narrows_verdict=True)
+    ] = False,
     build: options.OwnBuild = False,
     older: Annotated[
         list[str] | None,
@@ -74,7 +76,8 @@ async def verify(
         str | None, Param("Also write the steps of each finding, as a scenario.", metavar="DIR", path_in=str)
     ] = None,
     shard: Annotated[
-        str | None, Param("Judge only part I of N of the paths and scenarios, such as 2/4.", metavar="I/N", narrows_verdict=True)
+        str | None,
+        Param("Judge only part I of N of the paths and scenarios, such as 2/4.", metavar="I/N", narrows_verdict=True),
     ] = None,
 ) -> Reply:
     """Say whether each extension runs in Chromium and in Firefox, and why not."""

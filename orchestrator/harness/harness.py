@@ -32,7 +32,7 @@ from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.network.site import GENERIC, Site
 from orchestrator.harness.pages import Shown, View
 from orchestrator.harness.passwords import Passwords
-from orchestrator.harness.problems import Evidence, Problems, judge_problems, why_gone
+from orchestrator.harness.problems import Evidence, Problems, judge_problems, problems_so_far, why_gone
 from orchestrator.harness.process import BrowserProcess, Surroundings
 from orchestrator.harness.settle import Settler, SettlerMemory
 from orchestrator.harness.targets import find
@@ -155,7 +155,7 @@ class Harness:
         before = self.evidence
         await self.engine.activity()
         await self.engine.collect_coverage()
-        problems, ran = self.engine.journal.problems, self.engine.journal.ran
+        problems, ran = problems_so_far(self.process, self.build, before), self.engine.journal.ran
         await self._reinstall(settings, restart_in, keeps_outputs=keeps_outputs)
         self.evidence.expected_errors, self.evidence.dialog_answer = before.expected_errors, before.dialog_answer
         self.engine.journal.ran.update(ran)

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from engines.base import Install, Presence, file_of, is_own_address
 from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem
 from orchestrator.build.package import Build
+from orchestrator.harness.cors_errors import FOR_A_ROUTE, with_cors_errors
 from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about, only_misses_html
 from orchestrator.harness.left_out import left_out_errors
 from orchestrator.harness.network.proxy import Proxy
@@ -25,7 +26,10 @@ from orchestrator.workspace.settings import Settings
 _RELOADS_IN_A_LOOP = 3
 _MISSING_PARTS_NAMED = 10
 _LACKS_A_REPLY = re.compile(r"undefined|message (port|channel) closed")
-_ADD_IT_FIRST = "Add it at the top level of the script, before any await or callback, and wait inside it."
+_EXPLANATIONS = {
+    "missed-event": "Add it at the top level of the script, before any await or callback, and wait inside it.",
+    "cors": FOR_A_ROUTE,
+}
 _RELATIVE_URL = (
     "In a content script's style sheet or markup, Chromium takes a relative URL from the page. "
     "Write chrome-extension://__MSG_@@extension_id__/{} there, or use runtime.getURL."
@@ -77,7 +81,7 @@ def judge_problems(
     found: dict[bool, list[Note]] = {True: [], False: []}
     ignored, left_out = set(), Counter[bool]()
     late: dict[Place, list[Note]] = {}
-    for problem in _without_repeats(journal.problems):
+    for problem in _without_repeats(problems_so_far(process, build, evidence)):
         note = _note(problem, build)
         if note.message in evidence.expected_errors:
             continue
@@ -89,7 +93,7 @@ def judge_problems(
             late.setdefault(listener, []).append(note)
         elif len(found[is_error]) >= PROBLEMS_KEPT_WHOLE:
             left_out[is_error] += 1
-        elif explanation := _ADD_IT_FIRST if problem.kind == "missed-event" else explain(problem, build):
+        elif explanation := _EXPLANATIONS.get(problem.kind) or explain(problem, build):
             found[is_error].append(replace(note, explanation=explanation))
         elif is_error and (doubted := doubt_about(problem, process, build, evidence)):
             found[True].append(replace(note, doubt=doubted.sentence, follows_blocked_request=doubted.is_about_requests))
@@ -116,6 +120,11 @@ def judge_problems(
     ]
     warnings = [*found[False], *_missing_parts(process.proxy, build), *unrecorded_notes(process.proxy.traffic)]
     return Problems(distinct(errors), distinct(warnings), len(ignored))
+
+
+def problems_so_far(process: BrowserProcess, build: Build, evidence: Evidence) -> list[Problem]:
+    """The journal's, with those that only the proxy can explain."""
+    return with_cors_errors(process.engine.journal, process.proxy.traffic, build.manifest, evidence.start_of_step_at)
 
 
 def _without_repeats(problems: list[Problem]) -> list[Problem]:

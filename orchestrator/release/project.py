@@ -22,8 +22,8 @@ from orchestrator.errors import BuildError
 from orchestrator.text import shown
 from orchestrator.workspace import exclusions
 from orchestrator.workspace.given_files import given_files
-from orchestrator.workspace.suite_names import IN_THE_SUITE, suite_names
 from orchestrator.workspace.package_patterns import EXCLUDED, PackagePatterns, read_package_patterns
+from orchestrator.workspace.suite_names import IN_THE_SUITE, suite_names
 
 BUILT = "the build wrote it"
 

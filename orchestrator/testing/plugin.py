@@ -116,14 +116,15 @@ def _chosen_by(markers: Iterable[pytest.Mark]) -> dict[str, Any]:
 
     def extension(
         path: str | Path | None = None,
-        page: str | Path | None = None,
+        page: str | Path | Sequence[str] = (),
         routes: str | Sequence[str] = (),
         locale: str | None = None,
         color_scheme: str | None = None,
         viewport: str | None = None,
     ) -> dict[str, Any]:
         route = (routes,) if isinstance(routes, str) else tuple(routes)
-        named = {"path": path and str(path), "page": page and str(page), "locale": locale, "color_scheme": color_scheme}
+        pages = (str(page),) if isinstance(page, str | Path) else tuple(page or ())
+        named = {"path": path and str(path), "page": pages, "locale": locale, "color_scheme": color_scheme}
         return {name: value for name, value in {**named, "route": route, "viewport": viewport}.items() if value}
 
     chosen: dict[str, Any] = {}

@@ -70,10 +70,11 @@ class Preview(Expectations):
         body: str | None = None,
         delay: float = 0,
         abort: bool = False,
+        cors: bool = False,
     ) -> None:
         """Answer requests for `url` from now on."""
         header = [f"{name}={value}" for name, value in (headers or {}).items()]
-        answer = {"status": status, "header": header, "body": body, "delay": delay, "abort": abort}
+        answer = {"status": status, "header": header, "body": body, "delay": delay, "abort": abort, "cors": cors}
         self._do(showing.AddRoute, url=url, file=file and str(file), method=method, **answer)
 
     def click(
@@ -194,9 +195,9 @@ class Preview(Expectations):
     def restart(self) -> None:
         self._do(lifecycle.Restart)
 
-    def reset(self, *, keep_outputs: bool = False) -> None:
-        """A new installation, with nothing stored."""
-        self._do(lifecycle.Reset, keep_outputs=keep_outputs)
+    def reset(self, *, keep_outputs: bool = False, keep_routes: bool = False) -> None:
+        """A new installation, with nothing stored, and without the routes that `route` has added."""
+        self._do(lifecycle.Reset, keep_outputs=keep_outputs, keep_routes=keep_routes)
 
     def update(self, path: str | Path) -> None:
         """Update in place to the version in that folder or archive, leaving the tabs open."""

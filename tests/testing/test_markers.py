@@ -10,6 +10,6 @@ def test_a_tests_marker_keeps_the_rest_of_its_modules():
     modules = SimpleNamespace(args=("other",), kwargs={"page": "saved.html"})
     assert _chosen_by([own, modules]) == {
         "path": "other",
-        "page": "login.html",
+        "page": ("login.html",),
         "route": ("https://api.test/*=items.json",),
     }

@@ -12,6 +12,7 @@ declare function watchLoops(scope: Untyped, hasOwnGlobals: boolean, replace: Unt
 declare function watchBlocks(scope: Untyped, now: () => number): () => number;
 declare function watchTimers(activity: Untyped): void;
 declare function watchWebWork(activity: Untyped): void;
+declare function watchFailedRequests(activity: Untyped): Untyped[];
 
 // From engines/js/page-cover.js, page-menus.js and page-selectors.js.
 declare function pageLooks(window: Untyped, helpers: Untyped): Untyped;

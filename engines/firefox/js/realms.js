@@ -156,7 +156,7 @@ export async function activity() {
       continue;
     }
     const state = { changes: realm.changes + messages, waits: [...realm.calls].slice(-50), usedRandomness: false };
-    const counts = { loops: [], otherEvents: 0, longestBlock: 0 };
+    const counts = { loops: [], otherEvents: 0, longestBlock: 0, failedRequests: [] };
     for (const global of realm.globals) {
       const own = Cu.isDeadWrapper(global) ? null : Cu.waiveXrays(global)[ACTIVITY]?.state();
       const { changes = 0, waits = [], usedRandomness = false, ...more } = own ? JSON.parse(own) : {};
@@ -164,6 +164,7 @@ export async function activity() {
       state.waits.push(...waits);
       state.usedRandomness ||= usedRandomness;
       counts.loops.push(...(more.loops ?? []));
+      counts.failedRequests.push(...(more.failedRequests ?? []).map((row) => ({ ...row, view: realm.view })));
       counts.otherEvents += more.otherEvents ?? 0;
       counts.longestBlock = Math.max(counts.longestBlock, more.longestBlock ?? 0);
     }

@@ -39,14 +39,17 @@ class Restart(Action[Done]):
 
 @dataclass(frozen=True)
 class Reset(Action[Done]):
-    """Install the extension anew, with nothing stored."""
+    """Install the extension anew, with nothing stored, and forget what `preview-route` has added."""
 
     command = "preview-reset"
     group = BROWSER
 
     keep_outputs: Annotated[bool, Param("Keep the downloads and the clipboard, to import what was exported.")] = False
+    keep_routes: Annotated[bool, Param("Keep those routes, so that they meet the requests of its start.")] = False
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
+        if not self.keep_routes:
+            harness.site.added_routes.clear()
         await harness.install_anew(settings, keeps_outputs=self.keep_outputs)
         return Done("Installed the extension anew.", {"reset": True})
 
@@ -68,13 +71,14 @@ class Update(Action[Done]):
         import asyncio
 
         from orchestrator.build.builder import Builder
+        from orchestrator.harness.problems import problems_so_far
         from orchestrator.harness.updating import update
 
         old, env = harness.build, harness.process.started_in.env if harness.process.started_in else {}
         with closing(Builder(harness.workspace / self.path, env, disabled_rules=settings.disable_rules)) as builder:
             new = await asyncio.to_thread(builder.build, old.family, old.adapting or None)
         await harness.engine.activity()
-        earlier = harness.engine.journal.problems
+        earlier = problems_so_far(harness.process, harness.build, harness.evidence)
         consent = await update(harness, new, settings)
         for problem in earlier:
             harness.engine.journal.add_problem(problem)

@@ -84,7 +84,9 @@ class Navigate(Action[Done]):
         ),
     ] = None
     network: NetworkOptions = NO_NETWORK_OPTIONS
-    offline: Annotated[bool, Param("Forget every earlier --route, --har, --page URL=FILE, --allow-host and --online.")] = False
+    offline: Annotated[
+        bool, Param("Forget every earlier --route, --har, --page URL=FILE, --allow-host and --online.")
+    ] = False
 
     def __post_init__(self) -> None:
         self._normalise(fixture=GENERIC if self.fixture == "default" else self.fixture)
@@ -244,6 +246,7 @@ class AddRoute(Action[Done]):
     body: Annotated[str | None, Param("The answer's body, in place of a file.", metavar="TEXT")] = None
     delay: Annotated[float, Param("Wait before answering.", metavar="SECONDS")] = 0.0
     abort: Annotated[bool, Param("Give no answer, as when the network is down.")] = False
+    cors: Annotated[bool, Param("Let every origin read the answer, as a public API does.")] = False
 
     def __post_init__(self) -> None:
         has_two = self.file is not None and self.body is not None
@@ -266,6 +269,7 @@ class AddRoute(Action[Done]):
             self.body or "",
             self.delay,
             self.abort,
+            self.cors,
         )
         harness.site.added_routes.insert(0, route)
         return Done(f"{route.pattern} now gets {'no answer' if self.abort else self.status}.", {"route": route.pattern})
@@ -302,7 +306,7 @@ def _permitted(harness: "Harness", written: str) -> str:
         raise Refusal("not-allowed", f"The host page must be at a plain http or https URL, and {written} is not.")
     url = parts._replace(netloc=parts.netloc.lower(), path=parts.path or "/").geturl()
     site = harness.site
-    if is_loopback(host) and not site.has_given_pages_on_site_of(url):
+    if is_loopback(host) and not (site.network.saved_page_at(url) or site.replay.has_origin_of(url)):
         if site.may_add_own_apps:
             site.own_apps.add(parts.netloc.lower())
         elif site.answer(url) is Elsewhere.BLOCK or site.shows_placeholder(url):

@@ -11,6 +11,7 @@ from dataclasses import replace
 import h11
 
 from orchestrator.harness.network.certificate import proxy_certificate
+from orchestrator.harness.network.cors import method_asked_for, preflight_headers, route_headers
 from orchestrator.harness.network.forward import forward
 from orchestrator.harness.network.recordings.answers import reply_to
 from orchestrator.harness.network.recordings.replay import Recorded
@@ -90,24 +91,13 @@ class _Client:
         await self.writer.drain()
 
 
-def _for_any_origin(asked: Mapping[str, str]) -> dict[str, str]:
-    """A route answers for an API, which is taken to allow cross-origin requests."""
-    return {
-        "Access-Control-Allow-Origin": asked.get("origin", "*"),
-        "Access-Control-Allow-Credentials": "true",
-        "Access-Control-Allow-Methods": asked.get("access-control-request-method", "*"),
-        "Access-Control-Allow-Headers": asked.get("access-control-request-headers", "*"),
-    }
-
-
-def _content_of(route: Route) -> tuple[dict[str, str], bytes]:
+def _content_of(route: Route, asked: Mapping[str, str]) -> tuple[dict[str, str], bytes]:
     if route.file:
         kind, body = Answer(route.file).content_type, route.file.read_bytes()
     else:
         kind = "application/json" if route.body.startswith(("{", "[")) else "text/plain; charset=utf-8"
         body = route.body.encode(errors="replace")
-    exposed = {"Access-Control-Expose-Headers": ", ".join(dict(route.headers))} if route.headers else {}
-    return {"Content-Type": kind, **exposed, **dict(route.headers)}, body
+    return {"content-type": kind, **route_headers(route, asked)}, body
 
 
 class Proxy:
@@ -161,12 +151,12 @@ class Proxy:
             request = replace(request, status=status, seconds=time.time() - request.time)
             traffic.add(request, headers, as_asked=isinstance(answer, Route))
 
-        # A preflight asks on behalf of the request that is to follow.
-        asked_for = headers.get("access-control-request-method") if request.method == "OPTIONS" else None
+        asked_for = method_asked_for(request.method, headers)
         answer = self.site.answer_for(request.url, asked_for or request.method, purpose_of(headers))
         if isinstance(answer, Recorded) and "upgrade" not in headers:
             request = replace(request, content=await client.read_body())
             if reply := reply_to(request, self.site.replay, answer):
+                traffic.note_answer(request, reply.status, reply.headers)
                 await client.send_lines(request.method, reply.status, reply.headers, reply.body)
                 record(reply.status)
                 return
@@ -175,8 +165,8 @@ class Proxy:
             traffic.add_unrecorded(replace(request, method=asked_for or request.method))
         if answer is Elsewhere.BLOCK and "upgrade" not in headers:
             answer = self.site.in_place_of_failing(purpose_of(headers))
-        if asked_for and isinstance(answer, Route):
-            await client.send(request.method, 204, _for_any_origin(headers))
+        if asked_for and isinstance(answer, Route | Answer):
+            await self._answer_preflight(client, request, answer)
             return
         try:
             if answer is Elsewhere.FORWARD:
@@ -193,6 +183,18 @@ class Proxy:
             if request.status is None:
                 record(None)
 
+    async def _answer_preflight(self, client: _Client, request: Request, answer: Route | Answer) -> None:
+        """`answer` is what the request that follows would get. A route for OPTIONS alone says it exactly."""
+        asked = dict(request.headers)
+        exact = next((one for one in self.site.routes if one.method and one.matches(request.url, "OPTIONS")), None)
+        if exact and not (isinstance(answer, Route) and answer.cors):
+            await self._answer(client, request, asked, exact)
+            return
+        headers = preflight_headers(answer, asked) if isinstance(answer, Route) else {}
+        if isinstance(answer, Route) or answer.is_the_users:
+            self.traffic.note_answer(request, 204, headers.items())
+        await client.send(request.method, 204, headers)
+
     def _is_unrecorded(self, url: str, answer: object) -> bool:
         site = self.site
         if answer is Elsewhere.BLOCK:
@@ -204,6 +206,8 @@ class Proxy:
     ) -> int | None:
         """Return the status, if it gave one."""
         if isinstance(answer, Answer):
+            if answer.is_the_users:
+                self.traffic.note_answer(request, 200, ())
             await client.send(request.method, 200, {"Content-Type": answer.content_type}, answer.file.read_bytes())
             return 200
         if answer is Elsewhere.NOT_FOUND:
@@ -219,6 +223,7 @@ class Proxy:
             under_way.remove(request)
         if answer.abort:
             return None
-        headers, body = _content_of(answer)
-        await client.send(request.method, answer.status, _for_any_origin(asked) | headers, body)
+        headers, body = _content_of(answer, asked)
+        self.traffic.note_answer(request, answer.status, headers.items())
+        await client.send(request.method, answer.status, headers, body)
         return answer.status

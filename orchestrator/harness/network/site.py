@@ -61,6 +61,10 @@ class Answer:
     file: Path
 
     @property
+    def is_the_users(self) -> bool:
+        return not self.file.is_relative_to(PAGES)
+
+    @property
     def content_type(self) -> str:
         kind = mimetypes.guess_type(self.file.name)[0] or "text/plain"
         return f"{kind}; charset=utf-8" if kind.startswith("text/") else kind
@@ -189,7 +193,7 @@ class Site:
         """Our pages have no errors of their own. The user's may."""
         answer = self.answer(url.partition("#")[0]) if url.startswith("http") else Elsewhere.BLOCK
         if isinstance(answer, Answer):
-            return answer.file.is_relative_to(PAGES)
+            return not answer.is_the_users
         return answer is Elsewhere.BLOCK and not self.shows_recording(url)
 
     def shows_recording(self, url: str) -> bool:

@@ -1,13 +1,16 @@
 """The requests that reached the proxy from pages and extensions."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
 from engines.recent import Recent
+from orchestrator.harness.network.cors import Answered
 
 REQUESTS_KEPT = 500
+_ANSWERS_KEPT = 5000
 
 Purpose = Literal["tab", "frame", "part", "data"]
 """`part` is a page's image, font, style sheet, script or media. `data` is what a script asks for."""
@@ -48,6 +51,13 @@ class Traffic:
         self.missing_parts: dict[str, Request] = {}
         self.unrecorded: dict[str, Request] = {}
         """What the recordings lack, by its method and its address with no query. Each is the first such request."""
+        self.answered: Recent[Answered] = Recent(maxlen=_ANSWERS_KEPT)
+        """What the user's files gave to scripts of other origins, preflights included, and each redirect."""
+
+    def note_answer(self, request: Request, status: int, headers: Iterable[tuple[str, str]]) -> None:
+        asked = dict(request.headers)
+        if purpose_of(asked) == "data" and (asked.get("sec-fetch-site") != "same-origin" or status // 100 == 3):
+            self.answered.append(Answered(time.time(), request.method, request.url, asked, status, dict(headers)))
 
     def add_unrecorded(self, request: Request) -> None:
         address = request.url.partition("?")[0]

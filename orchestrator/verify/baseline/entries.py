@@ -62,7 +62,6 @@ def options_of(settings: Settings, network: Network, *, updates: bool) -> frozen
         f"--open {','.join(sorted(settings.open))}": set(settings.open) != set(usual.open),
         f"--settle {settings.settle:g}": settings.settle != usual.settle,
         "--page": network.page or network.pages,
-        "--har": network.har,
         "--route": network.routes,
         "--har": network.har,
         "--allow-host": network.allowed_hosts,

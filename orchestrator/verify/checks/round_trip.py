@@ -8,7 +8,7 @@ from typing import Any
 from orchestrator.harness.actions.expecting import Expectation, ExpectStorage, ExpectText, has_words
 from orchestrator.harness.actions.interacting import Click, Upload
 from orchestrator.harness.actions.lifecycle import Reset
-from orchestrator.harness.actions.showing import Open
+from orchestrator.harness.actions.showing import AddRoute, Open
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
@@ -52,6 +52,8 @@ class _Outcome:
 
 def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
     views = views_in(explored)
+    has_routes = any(isinstance(step.action, AddRoute) for trace in explored for step in trace.steps)
+    reset = Reset(keep_outputs=True, keep_routes=has_routes)
     for transfer in transfers_in(explored, views)[:_MOST_EXPERIMENTS]:
         changes, room = dict[View, Actions](), _MOST_SETTINGS
         for view in sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page)):
@@ -69,7 +71,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
             yield (
                 *exporting,
                 Task(last.action, last.source, Look.EXPORT),
-                *exploring_tasks((Reset(keep_outputs=True), *transfer.importing, *reading)),
+                *exploring_tasks((reset, *transfer.importing, *reading)),
             )
 
 

@@ -29,10 +29,11 @@ from orchestrator.verify.record.trace import Actions, Look, Step, Tasks, Trace, 
 
 NAME = "stuck"
 
-_SERVER_ERROR = AddRoute("*", status=500, body='{"error":"Internal Server Error"}')
+# The real server may well allow the extension's origin, so a made-up answer does.
+_SERVER_ERROR = AddRoute("*", status=500, body='{"error":"Internal Server Error"}', cors=True)
 _NO_ANSWER = AddRoute("*", abort=True)
-_NOT_JSON = AddRoute("*", body="<html>Sign in to this network</html>")
-_SIGNED_OUT = AddRoute("*", status=401, body='{"error":"Unauthorized"}')
+_NOT_JSON = AddRoute("*", body="<html>Sign in to this network</html>", cors=True)
+_SIGNED_OUT = AddRoute("*", status=401, body='{"error":"Unauthorized"}', cors=True)
 # The last may make it forget its token, and ask no more.
 _FAILURES = {
     _SERVER_ERROR: "has answered with status 500",
@@ -40,7 +41,7 @@ _FAILURES = {
     _NOT_JSON: "has answered with a body that is not JSON",
     _SIGNED_OUT: "has answered with status 401",
 }
-_PENDING, _SUCCESS = AddRoute("*", delay=600), AddRoute("*", body="{}")
+_PENDING, _SUCCESS = AddRoute("*", delay=600, cors=True), AddRoute("*", body="{}", cors=True)
 # Only a short wait stops at each of several quick retries.
 _FOR_RETRIES, _LONG_WAIT = PassTime(10), PassTime(60)
 _NOBODY_WAITS_FOR = re.compile(r"analytics|telemetry|sentry|/collect\b")

@@ -131,7 +131,8 @@ class HostReader:
         if site.network.page:
             page: bytes | None = site.network.page.read_bytes()
         else:
-            page = site.content_at(main) if (main := self._harness.main_url) in site.given_pages else None
+            main = self._harness.main_url
+            page = site.content_at(main) if site.network.saved_page_at(main) or main in site.replay.pages else None
         return None if page is None else tuple(dict.fromkeys(_fields_in(page)))[:_MOST_FIELDS]
 
 
