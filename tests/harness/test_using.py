@@ -154,7 +154,7 @@ SCENARIOS = {
     "network": """
         preview-open options
         expect-request https://api.test/* --absent
-        preview-route api.test/links --method put --status 201 --header X-Id=7 --body made
+        preview-route api.test/links --method put --status 201 --header X-Id=7 --body made --cors
         preview-route api.test/links --method POST --status 500
         preview-click #send
         expect-text #out "201 7 made"
@@ -166,7 +166,7 @@ SCENARIOS = {
         preview-route https://api.test/* --abort
         preview-click #send
         expect-text #out failed
-        preview-route https://api.test/* backup.txt --delay 0.2
+        preview-route https://api.test/* backup.txt --delay 0.2 --cors
         preview-click #send
         expect-text #out "200 null restored words"
     """,

@@ -77,6 +77,7 @@ def project(tmp_path_factory):
         " chrome.storage.local.set({ answer: await (await fetch('https://api.test/x')).text() }));",
         popup="setTimeout(() => { out.textContent = 'thrown'; missing(); }, 300);",
         permissions=["storage", "contextMenus"],
+        host_permissions=["https://api.test/*"],
         commands={"go": {"description": "Go"}},
     )
     (top / "answer.txt").write_text("42")

@@ -54,7 +54,7 @@ def given_a_network(tmp_path_factory):
     (top / "cart.js").write_text("const fill = () => { cart.textContent = '2 items'; };")
     (top / "items.json").write_text('{"n": 7}')
     request = "fetch('https://api.test/items?q=1', {headers: {'x-key': '1'}}).then((r) => r.json()).then((data) => chrome.storage.local.set(data));"
-    write_extension(top / "good", request, **CART)
+    write_extension(top / "good", request, host_permissions=["https://api.test/*"], **CART)
     write_extension(top / "bad", content="null.boom;", matches=CART["matches"])
     authority = trustme.CA()
     authority.cert_pem.write_to_path(top / "ca.pem")

@@ -98,7 +98,7 @@ class SuiteAnswers:
 
     @property
     def files(self) -> list[Path]:
-        return [*self.recordings, *(one.file for one in (*self.pages, *self.routes) if one.file)]
+        return [*self.recordings, *_files_of(self.pages, self.routes)]
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class Network:
     @property
     def files(self) -> list[Path]:
         """Those that flags have named."""
-        return [file for file in (self.page, *(one.file for one in (*self.pages, *self.routes)), *self.har) if file]
+        return [*filter(None, [self.page]), *_files_of(self.pages, self.routes), *self.har]
 
     def saved_page_at(self, url: str) -> SavedPage | None:
         """A flag's before the suite's, and then the one whose pattern spells out most of the address."""
@@ -163,6 +163,10 @@ class Network:
             color_scheme=given.color_scheme or self.color_scheme,
             viewport=given.viewport or self.viewport,
         )
+
+
+def _files_of(pages: Iterable[SavedPage], routes: Iterable[Route]) -> list[Path]:
+    return [*(page.file for page in pages), *(route.file for route in routes if route.file)]
 
 
 def _file_in_route(written: str) -> str:
@@ -260,8 +264,8 @@ NO_NETWORK_OPTIONS = NetworkOptions()
 def page_pattern(written: str) -> str | None:
     """None unless it is for http or https addresses."""
     pattern = url_pattern(written.strip())
-    is_for_the_web = re.fullmatch(r"((https?|http\*|\*)://)?[\w*.\[\]:-]+(/\S*)?", pattern, re.ASCII)
-    return pattern if is_for_the_web and pattern.isascii() and not pattern.startswith("about:") else None
+    is_for_the_web = re.fullmatch(r"((https?|http\*|\*)://)?([\w*.-]+|\[[\w:]+\])(:[\d*]+)?(/\S*)?", pattern, re.ASCII)
+    return pattern if is_for_the_web and pattern.isascii() else None
 
 
 def _plain_page(workspace: Path, written: str) -> Path:

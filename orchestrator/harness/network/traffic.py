@@ -56,7 +56,9 @@ class Traffic:
 
     def note_answer(self, request: Request, status: int, headers: Iterable[tuple[str, str]]) -> None:
         asked = dict(request.headers)
-        if purpose_of(asked) == "data" and (asked.get("sec-fetch-site") != "same-origin" or status // 100 == 3):
+        # Firefox calls a request with a host permission same-origin too, but gives it no referrer.
+        is_within_a_site = asked.get("sec-fetch-site") == "same-origin" and "referer" in asked
+        if purpose_of(asked) == "data" and (not is_within_a_site or status // 100 == 3):
             self.answered.append(Answered(time.time(), request.method, request.url, asked, status, dict(headers)))
 
     def add_unrecorded(self, request: Request) -> None:

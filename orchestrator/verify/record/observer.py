@@ -173,8 +173,8 @@ class Observer:
 
     def _new_errors(self) -> tuple[Note, ...]:
         harness, journal = self._harness, self._harness.engine.journal
-        counted = journal.problems, journal.late_replies, journal.failed_requests, harness.evidence.opened_files
-        state = (*map(len, counted), journal.began)
+        counts = len(journal.problems), len(journal.late_replies), len(journal.failed_requests)
+        state = *counts, len(harness.evidence.opened_files), journal.began
         if state == self._judged_at:
             return ()
         if journal.began != self._journal_began:
