@@ -25,6 +25,7 @@ from orchestrator.commands.registry import CommandContext
 from orchestrator.errors import Refusal, UsageError
 from orchestrator.history.api import History
 from orchestrator.reply import Reply
+from orchestrator.workspace.suite_names import suite_names
 
 _GUIDE, _HOW_TO_SUMMARISE = (
     files(__package__).joinpath(name).read_text("utf-8") for name in ("guide.md", "summary.md")
@@ -63,7 +64,7 @@ class TurnLoop:
         if new:
             self._history.new_conversation()
         with self._history.begin_turn(prompt) as turn:
-            before = self._history.files()
+            before, suite = self._history.files(), suite_names(self._history.workspace).named
             memory = Memory(
                 turn, self._keys.hide(opening(prompt, self._history.workspace, self._tools.changes)), budget
             )
@@ -78,7 +79,7 @@ class TurnLoop:
             except Refusal as refused:
                 refusal = Refusal(refused.code, self._keys.hide(refused.sentence))
             memory.close(f"The turn ended early, on {refusal.code}." if refusal else "No reply.")
-            outcome = Outcome.of(self._tools.judged, before, self._history.files())
+            outcome = Outcome.of(self._tools.judged, before, self._history.files(), suite)
             closing = outcome.closing(self._said)
             turn.end(f"{self._said.strip()}\n\n{closing}".strip(), interrupted=refusal is not None)
         data = {

@@ -1,6 +1,6 @@
 """What the browsers last said of the workspace. The model's own account counts for nothing here."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -31,11 +31,14 @@ class Outcome:
     judged: Judged | None
     changed: tuple[str, ...]
     superseded: bool
+    changed_in_suite: tuple[str, ...] = ()
+    """A PASS may be owed to such a change."""
 
     @classmethod
-    def of(cls, last: Judged | None, before: Files, after: Files) -> "Outcome":
-        current = last if last and last.files == after else None
-        return cls(current, tuple(differing(before, after)), last is not None and current is None)
+    def of(cls, last: Judged | None, before: Files, after: Files, suite: Collection[str]) -> "Outcome":
+        """`suite` names its files as they were before the turn."""
+        current, changed = last if last and last.files == after else None, tuple(differing(before, after))
+        return cls(current, changed, last is not None and current is None, tuple(filter(suite.__contains__, changed)))
 
     @property
     def exit_code(self) -> Exit:
@@ -46,7 +49,9 @@ class Outcome:
     def closing(self, answer: str) -> str:
         """A turn that only talked needs none, unless its words could be taken for a verdict."""
         if self.judged:
-            return f"Verdict: {self.judged.verdict}, from `{one_line(self.judged.command)}`."
+            names = one_line(", ".join(self.changed_in_suite))
+            caution = f" The turn changed the test suite: {names}." if names else ""
+            return f"Verdict: {self.judged.verdict}, from `{one_line(self.judged.command)}`.{caution}"
         if self.exit_code or "PASS" in answer.upper():
             return "Not verified: no whole verdict was given on the files as they now stand. `verify` gives one."
         return ""

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from orchestrator.agent.verdict import Judged, Outcome
 from orchestrator.commands.scenario_file import read_scenarios
 from orchestrator.errors import Refusal
 from orchestrator.harness.network.rules import NetworkOptions, Route
@@ -201,6 +202,12 @@ def test_no_package_holds_its_files_though_nothing_has_run(tmp_path):
     for path in zips:
         names = set(zipfile.ZipFile(path).namelist())
         assert "defaults.json" in names and names.isdisjoint([*saved, "items.json"]), (path, names)
+
+
+def test_the_agents_verdict_says_when_it_has_changed_the_suite():
+    before, after = {"e2e/a.txt": "1", "e2e/b.txt": "1", "a.js": "1"}, {"e2e/a.txt": "1", "a.js": "2"}
+    outcome = Outcome.of(Judged("PASS", "verify", after), before, after, {"e2e/a.txt", "e2e/b.txt"})
+    assert outcome.closing("") == "Verdict: PASS, from `verify`. The turn changed the test suite: e2e/b.txt."
 
 
 def test_an_edit_to_one_of_its_files_is_noticed(tmp_path):

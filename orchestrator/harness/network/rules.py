@@ -226,7 +226,7 @@ class NetworkOptions:
     def __post_init__(self) -> None:
         if len({written for written in self.page if not _url_in_page(written)}) > 1:
             raise UsageError(
-                "bad-arguments", "--page FILE is every host page, so give one. For several, give each as URL=FILE."
+                "bad-arguments", "Two plain --page files cannot be combined. For several, give each as URL=FILE."
             )
         if self.locale is not None and not _LANGUAGE_TAG.fullmatch(self.locale):
             raise UsageError("bad-arguments", f"--locale takes a tag such as de or pt-BR, not {self.locale!r}.")
