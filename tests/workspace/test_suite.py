@@ -85,6 +85,11 @@ def test_its_scenario_cannot_open_the_network(tmp_path):
     assert "Only the user may give --online" in run_in_process("verify", cwd=folder).err
 
 
+def test_a_routes_address_is_no_pattern_for_files(tmp_path):
+    folder = workspace(tmp_path / "x", 'scenarios = ["e2e/a.txt"]', {"e2e/a.txt": "preview-route * --abort"})
+    assert read_scenarios(context_for(folder), None)[0].lines[0].action.url == "*"
+
+
 def test_only_the_user_changes_its_baseline(tmp_path):
     access = Access(workspace(tmp_path / "x", 'baseline = "e2e/known.json"'), {})
     with pytest.raises(Refusal, match="the baseline decides"):

@@ -201,9 +201,13 @@ def _unknown(name: str, meant: str | None) -> UsageError:
 
 
 def _invocation(command: Command, arguments: Arguments, workspace: Path) -> Invocation:
-    loose = list(arguments.loose)
-    if any(parameter.about.path_in for parameter in positionals(command)):
-        loose = [path for word in loose for path in _expanded(word, workspace)]
+    # Only a path is expanded: the `*` of a URL or a selector is not for files. The last argument may repeat.
+    are_paths = [parameter.about.path_in is not None for parameter in positionals(command)] or [False]
+    loose = [
+        one
+        for at, word in enumerate(arguments.loose)
+        for one in (_expanded(word, workspace) if are_paths[min(at, len(are_paths) - 1)] else [word])
+    ]
     takes_path = {flag for flag, parameter in flags_of(command).items() if parameter.about.path_in}
     flags = [_from_home(word) if flag in takes_path else word for flag, word in pairwise(["", *arguments.flags])]
     try:
