@@ -7,6 +7,12 @@ inputs:
   args:
     description: Further flags for `orchestrator verify`, as a shell would read them, such as `--build --explore`.
     default: ""
+  compare-with:
+    description: The last release, as a folder or archive. What has changed since goes into the job's summary.
+    default: ""
+  compare-args:
+    description: Further flags for `orchestrator compare`, such as `--accept changes.json`.
+    default: ""
   firefox-version:
     description: Firefox versions, parted by spaces, such as `latest min`. Default is the runner's own.
     default: ""
@@ -15,7 +21,7 @@ inputs:
     default: orchestrator-report
 outputs:
   reports:
-    description: The folder with report.html, junit.xml and lcov.info.
+    description: The folder with report.html, junit.xml and lcov.info, and changes.html after a comparison.
     value: ${{ steps.install.outputs.reports }}
 runs:
   using: composite
@@ -94,6 +100,19 @@ runs:
         fi
         orchestrator verify "$PROJECT" "${versions[@]}" "${flags[@]:1}" \
           --html "$REPORTS/report.html" --junit "$REPORTS/junit.xml" --coverage "$REPORTS/lcov.info"
+    - name: Compare with the last release
+      if: ${{ !cancelled() && inputs.compare-with != '' && steps.install.outcome == 'success' }}
+      shell: bash
+      env:
+        OLD: ${{ inputs.compare-with }}
+        PROJECT: ${{ inputs.path }}
+        ARGS: ${{ inputs.compare-args }}
+        REPORTS: ${{ steps.install.outputs.reports }}
+      run: |
+        xargs printf '%s\0' <<< "compare $ARGS" > "$RUNNER_TEMP/orchestrator-flags"
+        flags=()
+        while IFS= read -r -d '' flag; do flags+=("$flag"); done < "$RUNNER_TEMP/orchestrator-flags"
+        orchestrator compare "$OLD" "$PROJECT" "${flags[@]:1}" --html "$REPORTS/changes.html"
     - uses: actions/cache/save@v5
       if: ${{ !cancelled() && steps.verify.outputs.set-up == 'true' && steps.cache.outputs.cache-hit != 'true' }}
       with:

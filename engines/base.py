@@ -40,6 +40,7 @@ class Launch:
     locale: str | None = None
     color_scheme: str | None = None
     starts_native_hosts: bool = True
+    traces_selectors: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from engines.coverage import RanFunctions
 from engines.failed_requests import FailedRequest
@@ -28,6 +28,7 @@ TRACE_ROWS_KEPT = 500
 FILES_KEPT = 30_000
 LATE_REPLIES_KEPT = 200
 FAILED_REQUESTS_KEPT = 500
+SELECTOR_ROWS_KEPT = 100_000
 # Far more than are shown, since most of a flood may be caught later, or be hidden by `ignore_errors`.
 PROBLEMS_KEPT = 10_000
 PROBLEMS_KEPT_WHOLE = 200
@@ -144,6 +145,8 @@ class Journal:
         self.files_asked: dict[str, Place | None] = {}
         """The extension's own files that were requested, whether or not they exist."""
         self.failed_requests: dict[FailedRequest, Place] = {}
+        self.selector_rows: list[dict[str, Any]] = []
+        """Those of `js/selector-calls.js` that have not been read yet."""
         self.dropped: Counter[ProblemKind] = Counter()
         self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()
@@ -185,6 +188,9 @@ class Journal:
         """A realm tells of it again at every poll."""
         if len(self.failed_requests) < FAILED_REQUESTS_KEPT:
             self.failed_requests.setdefault(request, place)
+
+    def add_selector_rows(self, rows: list[dict[str, Any]]) -> None:
+        self.selector_rows += rows[: SELECTOR_ROWS_KEPT - len(self.selector_rows)]
 
     def add_call(self, call: Call) -> None:
         self.calls.append(call)

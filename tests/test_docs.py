@@ -35,7 +35,7 @@ def test_help_writes_each_flag_as_it_is_typed(capsys):
 def test_the_program_alone_lists_every_command(capsys):
     assert parse([], commands()) == 2
     shown = capsys.readouterr().out
-    assert [name for name in commands() if f"\n  {name} " not in shown] == []
+    assert [one.name for one in commands().values() if f"\n  {one.typed} " not in shown] == []
 
 
 def test_every_setting_is_documented():

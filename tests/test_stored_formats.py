@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from orchestrator.frontends.terminal.recall import Recall
 from orchestrator.publish.journal import Attempt, Journal
 from orchestrator.share.store import share_folders
+from orchestrator.verify.changes.accepted import Accepted
+from orchestrator.verify.changes.change import Change
 from orchestrator.workspace.given_files import given_files
 
 SHARE_ID = "5c0e1f6b9d2a47c8b3e07a91d4f6c258"
@@ -50,3 +52,16 @@ def test_the_files_that_commands_were_given(tmp_path):
     (tmp_path / ".orchestrator" / "given-files.json").write_text('{"format": 1, "files": ["pages/site.html"]}')
     # The records of the folders above count too, and other tests write those.
     assert {name for name in given_files(tmp_path) if not name.startswith("../")} == {"pages/site.html"}
+
+
+def test_accepted_changes(tmp_path):
+    (tmp_path / "accepted.json").write_text(
+        '{"accepted_format": 1, "since": "1.4.0", "changes": [{"kind": "text", "where": "popup", "old": "Saved",'
+        ' "new": "Saved at …", "engines": ["chromium"], "steps": ["preview-open popup"]},'
+        ' {"kind": "permission", "where": "required", "new": "tabs", "engines": ["chromium", "firefox"]}]}',
+        "utf-8",
+    )
+    accepted, reworded = Accepted.read(tmp_path / "accepted.json", "", updating=False), ("text", "popup", "Saved")
+    assert accepted.since == "1.4.0" and accepted.has(Change("permission", "required", "", "tabs"))
+    assert accepted.has(Change(*reworded, "Saved at 12:30")) and not accepted.has(Change(*reworded, "Stored"))
+    assert list(accepted.steps_for(Change(*reworded, "Saved at …"))) == [("preview-open popup",)]

@@ -9,10 +9,14 @@ from typing import Any
 
 from engines.base import Launch, Package, Patch, activity_script, file_of, script
 from engines.chromium.loading import PROMPTED
+from engines.selector_uses import tracing_script
 
 PRELUDE_FILE = "orchestrator-prelude.js"
+# Chromium injects a file only once into a frame, even if two worlds ask for it.
+_PRELUDE_FOR_MAIN_WORLD = f"main-{PRELUDE_FILE}"
 MARKER = "orchestrator-trace"
 LEAVING_MARKER = "orchestrator-leaving"
+SELECTORS_MARKER = "orchestrator-selectors"
 GESTURE_COMMAND = "orchestrator-gesture"
 
 _PRELUDE_PARTS = (
@@ -38,13 +42,16 @@ _PAGE_START = re.compile(
 def write_prelude(folder: Path, launch: Launch, clock_offset: int) -> None:
     """In one step, because a page may be reading it."""
     draft = folder.with_suffix(".prelude")
-    draft.write_text(_prelude(launch, clock_offset), "utf-8")
-    draft.replace(folder / PRELUDE_FILE)
+    text = _prelude(launch, clock_offset)
+    for name in (PRELUDE_FILE, _PRELUDE_FOR_MAIN_WORLD):
+        draft.write_text(text, "utf-8")
+        draft.replace(folder / name)
 
 
 def _prelude(launch: Launch, clock_offset: int) -> str:
     names = {
         "file": PRELUDE_FILE,
+        "fileForMainWorld": _PRELUDE_FOR_MAIN_WORLD,
         "marker": MARKER,
         "leavingMarker": LEAVING_MARKER,
         "command": GESTURE_COMMAND,
@@ -65,11 +72,16 @@ def _prelude(launch: Launch, clock_offset: int) -> str:
             f"const names = {json.dumps(names)};",
             "const watchers = {watchStandIns, watchWaking, watchLateReplies, holdFirstReads};",
             "const prelude = {run, natives, limitConsole, wrapping, standForUser, holdLeaving, ...watchers, ...names};",
+            *(_selector_tracing() if launch.traces_selectors else ()),
             "if (activity) traceCalls(activity, prelude);",
             f"//# sourceURL={PRELUDE_FILE}",
             "})();",
         ]
     )
+
+
+def _selector_tracing() -> tuple[str, str]:
+    return tracing_script(), f'if (activity) traceSelectors(console.debug.bind(console, "{SELECTORS_MARKER}"));'
 
 
 def instrument(
@@ -116,7 +128,8 @@ def _needs_gestures(manifest: dict[str, Any]) -> bool:
 
 
 def _with_prelude(entry: dict[str, Any]) -> dict[str, Any]:
-    return {**entry, "js": [PRELUDE_FILE, *entry["js"]]} if entry.get("js") else entry
+    prelude = _PRELUDE_FOR_MAIN_WORLD if entry.get("world") == "MAIN" else PRELUDE_FILE
+    return {**entry, "js": [prelude, *entry["js"]]} if entry.get("js") else entry
 
 
 def _page_with_prelude(page: bytes) -> bytes:

@@ -10,7 +10,11 @@ from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.installed import Installed, Library, installed_in
 from engines.page_scripts import page_script
 
-_LISTER = Library(page_script("page-controls.js") + script("engines.chromium", "controls.js"), "controlLister()")
+# It runs in a content script's world too, where `js/selector-calls.js` tells its calls by this name.
+_NAME = "//# sourceURL=orchestrator-controls.js\n"
+_LISTER = Library(
+    page_script("page-controls.js") + script("engines.chromium", "controls.js") + _NAME, "controlLister()"
+)
 
 
 class _Places:

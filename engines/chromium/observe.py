@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from engines.base import Package, file_of
 from engines.chromium.cdp import Json, Target
-from engines.chromium.instrument import MARKER, PRELUDE_FILE
+from engines.chromium.instrument import MARKER, PRELUDE_FILE, SELECTORS_MARKER
 from engines.chromium.menu_items import note_menu_call
 from engines.controls import Notification
 from engines.events import (
@@ -129,6 +129,9 @@ class Observer:
         if len(arguments) == 2 and arguments[0].get("value") == MARKER:
             for row in json.loads(arguments[1]["value"]):
                 self._on_prelude_row(target, source or GUEST, row)
+            return
+        if len(arguments) == 2 and arguments[0].get("value") == SELECTORS_MARKER:
+            self.journal.add_selector_rows(json.loads(arguments[1]["value"]))
             return
         frames = list(_call_frames(params))
         if source is None and not any(self.owns(url) for url, _, _ in frames):

@@ -106,7 +106,9 @@ async def _start(program: Path, geckodriver: Path, launch: Launch, warm: Path | 
         proxy = profiles.proxy_preferences(launch.proxy_port)
         downloads = profile.parent / DOWNLOADS
         downloads.mkdir()
-        profiles.prepare(profile, warm, {**proxy, "browser.download.dir": str(downloads)})
+        # Always given, since the warm profile keeps the preferences of the start that made it.
+        tracing = {profiles.TRACES_SELECTORS: launch.traces_selectors}
+        profiles.prepare(profile, warm, {**proxy, **tracing, "browser.download.dir": str(downloads)})
 
     return await start_firefox(program, geckodriver, launch, prepare)
 

@@ -1,6 +1,7 @@
 """Turn the events of `js/observe.js` into the journal's rows."""
 
 import codecs
+import json
 import re
 from contextlib import suppress
 from typing import Any
@@ -67,6 +68,8 @@ class Observer:
                 self._journal.add_call(call)
             case "asked":
                 self._journal.add_files_asked([file_of(event["file"])], self._place(event))
+            case "selectors":
+                self._journal.add_selector_rows(json.loads(event["rows"]))
             case "injected":
                 self._journal.ran.expect_injection(event["text"])
             case "late-listener":

@@ -11,6 +11,7 @@ from pathlib import Path
 from engines import discover
 from engines.base import POSITION, activity_script, script
 from engines.page_scripts import page_script
+from engines.selector_uses import tracing_script
 
 _POSITION = {"location": {"lat": POSITION["latitude"], "lng": POSITION["longitude"]}, "accuracy": POSITION["accuracy"]}
 
@@ -108,6 +109,8 @@ _WARM_PARTS = (
     "times.json",
 )
 _CHECKSUMS = "checksums.json"
+# `js/selectors.js` reads this preference.
+TRACES_SELECTORS = "orchestrator.traceSelectors"
 
 
 def warm_profile_for(program: Path) -> Path:
@@ -144,6 +147,9 @@ def prepare(profile: Path, warm: Path | None, extra: Mapping[str, str | int | bo
     )
     for name, function in (("page.js", "pageHelpers"), ("page-controls.js", "pageControls")):
         (modules / name).write_text(f"export {{ {function} }};\n{page_script(name)}", "utf-8")
+    if extra.get(TRACES_SELECTORS):
+        start = "traceSelectors(globalThis.orchestratorSelectors); delete globalThis.orchestratorSelectors;"
+        (modules / "selector-calls.js").write_text(f"(() => {{{tracing_script()}{start}}})();")
     reader = script("engines", "web-storage.js")
     (modules / "web-storage.js").write_text(f"export {{ itemsOf, readWebStorage }};\n{reader}")
     write_preferences(profile, {**PREFERENCES, **extra})

@@ -5,6 +5,7 @@ from functools import cache
 from orchestrator.agent import commands as agent
 from orchestrator.commands import (
     checks,
+    comparing,
     history,
     machine,
     preview,
@@ -24,6 +25,7 @@ from orchestrator.web import commands as web
 _MODULES = (
     verdicts,
     review,
+    comparing,
     checks,
     reading,
     preview,

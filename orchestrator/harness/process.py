@@ -37,11 +37,13 @@ class Surroundings:
     network: Network
     headed: bool = False
     starts_native_hosts: bool = True
+    traces_selectors: bool = False
 
     @property
     def launch_choices(self) -> tuple[object, ...]:
         """What only a new start of the browser can change."""
-        return self.headed, self.network.locale, self.network.color_scheme, self.starts_native_hosts
+        network = self.network
+        return self.headed, network.locale, network.color_scheme, self.starts_native_hosts, self.traces_selectors
 
 
 class BrowserProcess:
@@ -87,6 +89,7 @@ class BrowserProcess:
             surroundings.network.locale,
             surroundings.network.color_scheme,
             surroundings.starts_native_hosts,
+            surroundings.traces_selectors,
         )
         try:
             self.info = await self.engine.start(launch)

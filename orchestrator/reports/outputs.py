@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from orchestrator.errors import UsageError
@@ -10,8 +11,8 @@ from orchestrator.reports.coverage import lcov
 from orchestrator.reports.files import ReportFiles, with_refusal, writing
 from orchestrator.reports.finding_files import clear_findings, write_findings
 from orchestrator.reports.github.annotations import annotations
-from orchestrator.reports.github.runner import append_to, on_github
 from orchestrator.reports.github.summary import job_summary
+from orchestrator.reports.github.telling import tell_github
 from orchestrator.reports.places import Repository
 from orchestrator.text import counted
 from orchestrator.verify.result import ExtensionResult
@@ -47,14 +48,8 @@ class Outputs:
                     notices.append(f"Wrote {counted(write_findings(folder, results), 'scenario')} in {self._findings}.")
             except UsageError as refusal:
                 reply = with_refusal(reply, refusal)
-        if context.caller == "user" and on_github(context.env):
-            for line in annotations(results, repository):
-                context.stream(line)
-            try:
-                append_to(context.env, "GITHUB_STEP_SUMMARY", job_summary(results, remark))
-            except OSError as error:
-                notices.append(f"The job summary was not written: {error}.")
-        return replace(reply, notices=(*reply.notices, *notices))
+        reply = replace(reply, notices=(*reply.notices, *notices))
+        return tell_github(context, reply, partial(annotations, results), partial(job_summary, results, remark))
 
     def _content(
         self, flag: str, results: Sequence[ExtensionResult], repository: Repository, remark: str | None

@@ -131,7 +131,7 @@ def test_a_slip_gets_advice(read, line, advice):
 
 def test_help_covers_every_command(read):
     for name, command in commands().items():
-        assert f"  {name} " in read("help").text
+        assert f"  {command.typed} " in read("help").text
         assert command.help in read(f"help {name}").text == read(f"{name} --help").text
 
 

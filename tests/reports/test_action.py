@@ -16,7 +16,7 @@ from orchestrator.commands.firefox_versions import versions_asked
 from tests.support import ROOT, environment, write_extension
 
 SCRIPTS = re.findall(r"(?m)^      run: \|\n((?:        .*\n)+)", (ROOT / "action.yml").read_text("utf-8"))
-INSTALL, VERIFY = map(textwrap.dedent, SCRIPTS)
+INSTALL, VERIFY, COMPARE = map(textwrap.dedent, SCRIPTS)
 # macOS has bash 3.2.
 OLD_BASH = "enable -n mapfile readarray; BASH_COMPAT=32\n"
 OLD_MINIMUM = {"browser_specific_settings": {"gecko": {"strict_min_version": "109.0"}}}
@@ -83,14 +83,14 @@ if [ "$2" = venv ]; then mkdir -p "$3/bin"; cp "$0" "$3/bin/pip"; cp "$0" "$3/bi
 
 @pytest.fixture
 def commands_of(tmp_path):
-    """Runs the second step with an orchestrator that notes its words, and fails unless they are `verify`'s."""
+    """Runs a step with an orchestrator that notes its words, and fails unless they are `verify`'s."""
     noting = "import json, sys\nprint(json.dumps(sys.argv[1:]))\nsys.exit(sys.argv[1] != 'verify')\n"
     job = Job(tmp_path)
     job.put_on_path(program(tmp_path / "bin/orchestrator", f"#!{sys.executable}\n{noting}").parent)
     program(tmp_path / "orchestrator/bin/python", f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
 
-    def run(**variables):
-        ran = job.step(VERIFY, **{"PROJECT": ".", "ARGS": "", "VERSIONS": "", "REPORTS": "out", **variables})
+    def run(script=VERIFY, **variables):
+        ran = job.step(script, **{"PROJECT": ".", "ARGS": "", "VERSIONS": "", "REPORTS": "out", **variables})
         assert "set-up" not in job.outputs
         return ran.returncode, [json.loads(line) for line in ran.stdout.splitlines()]
 
@@ -102,6 +102,12 @@ def test_a_failed_build_or_setup_still_ends_in_verify(commands_of):
     assert (code, download[2], setup[2]) == (0, "download", "setup")
     assert verify[:7] == ["verify", ".", "--firefox-version", "min", "--build", "a b", "--html"]
     assert commands_of()[1][-1][:3] == ["verify", ".", "--html"]
+
+
+def test_the_comparison_gets_both_paths_and_its_own_flags(commands_of):
+    _, (compare,) = commands_of(COMPARE, OLD="last release", ARGS="--accept 'our changes.json'")
+    assert compare == ["compare", "last release", ".", "--accept", "our changes.json", "--html", "out/changes.html"]
+    assert commands_of(COMPARE, OLD="old")[1] == [["compare", "old", ".", "--html", "out/changes.html"]]
 
 
 def test_a_quote_that_is_not_closed_drops_no_flag_in_silence(commands_of):

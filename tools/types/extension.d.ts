@@ -27,6 +27,10 @@ declare function pageWords(window: Window): Untyped;
 declare function pageCover(window: Window): Untyped;
 declare function pageSelectors(window: Untyped, openRoots: Untyped[], isField: AnyFunction): Untyped;
 
+// From engines/js/element-traits.js.
+declare function elementTraits(element: Untyped): Untyped;
+declare function selectorsInList(list: string): string[];
+
 // From engines/js/page-controls.js, and from DevTools' console.
 declare function pageControls(window: Window, browser: Untyped, sought: Untyped): Untyped;
 declare function getEventListeners(target: EventTarget): object;

@@ -181,9 +181,10 @@ function traceCalls(activity, prelude) {
     for (const entry of scripts ?? []) if (entry.js) entry.js = entry.js.filter((file) => !file.endsWith(prelude.file));
     return scripts;
   };
+  const fileFor = ({ world }) => (world === "MAIN" ? prelude.fileForMainWorld : prelude.file);
   const prefixed = (scripts) =>
     Array.isArray(scripts)
-      ? scripts.map((entry) => (entry?.js?.length ? { ...entry, js: [prelude.file, ...entry.js] } : entry))
+      ? scripts.map((entry) => (entry?.js?.length ? { ...entry, js: [fileFor(entry), ...entry.js] } : entry))
       : scripts;
   const tag = `<script src="/${prelude.file}"></script>`;
   intercept(globalThis.Response?.prototype, "text", (read, self) =>

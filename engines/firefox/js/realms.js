@@ -1,6 +1,7 @@
 // The extension's realms in this child process: what each is waiting for, and where its rows come from.
 import { clockOffset } from "./clock.js";
 import { countIn } from "./coverage.js";
+import { traceSelectorsIn } from "./selectors.js";
 import { EventQueue, gecko, isStandIn, setTimeout } from "./support.js";
 import { runInWorkers, workersActivity } from "./workers.js";
 
@@ -60,6 +61,7 @@ export function watch(realm, global) {
   realm.globals.add(global);
   Services.scriptloader.loadSubScript("resource://orchestrator/activity.js", global);
   Cu.waiveXrays(global)[ACTIVITY]?.catchUp(clockOffset());
+  traceSelectorsIn(realm, global, report);
 }
 
 export function moveClock(...move) {

@@ -29,6 +29,7 @@ _KINDS: dict[str, list[tuple[str, ...]]] = {
     ],
     "it is a test report": [(r"\A\s*(<\?xml[^>]*>\s*)?<testsuites?\b",), (r"\A\s*\{", r"sarif-(schema-)?2")],
     "it is a baseline": [(r'\A\s*\{[^{]*"baseline_format"\s*:',), (r"\A\s*\{", r'"baseline_format"\s*:\s*\d+\s*\}')],
+    "it is a list of accepted changes": [(r'\A\s*\{[^{]*"accepted_format"\s*:',)],
     "it is a coverage report": [(r"\A(TN:.*\s+)?SF:", r"(?m)^(FN|DA|FNF|LF):\d")],
     _RECORDING: [(r'\A\s*\{\s*"log"\s*:\s*\{', r'"(entries|creator|pages)"\s*:')],
     "it holds a browser's cookies": [

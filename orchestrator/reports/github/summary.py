@@ -15,7 +15,7 @@ from orchestrator.verify.result import ExtensionResult
 _BUDGET = 300_000
 _ROWS_SHOWN = 10
 _LONGEST_ROW = 2000
-_MARKS = {"PASS": "✅ PASS", "FAIL": "❌ FAIL", "UNJUDGED": "⚠️ UNJUDGED"}
+MARKS = {"PASS": "✅ PASS", "FAIL": "❌ FAIL", "UNJUDGED": "⚠️ UNJUDGED"}
 
 
 def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
@@ -31,12 +31,16 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
         any(result.verdict == "UNJUDGED" for result in results) and f"{UNJUDGED_MEANS} That is not a pass.",
     ]
     parts = [
-        f"### orchestrator verify: {_MARKS[worst(result.verdict for result in results)]}\n\n",
+        f"### orchestrator verify: {MARKS[worst(result.verdict for result in results)]}\n\n",
         f"{' '.join(sentence for sentence in lead if sentence)}\n\n",
         _row(["Extension", *browsers, "Differences"]) + _row(["---"] * (len(browsers) + 2)),
         *map(_verdict_row, gravest_first),
         *map(_details, gravest_first),
     ]
+    return within_limit(parts)
+
+
+def within_limit(parts: Sequence[str]) -> str:
     kept, size = [], 0
     for part in map(printable, parts):
         size += len(part.encode())
@@ -48,10 +52,10 @@ def job_summary(results: Sequence[ExtensionResult], remark: str | None) -> str:
 
 
 def _verdict_row(result: ExtensionResult) -> str:
-    verdicts = (", ".join(filter(None, [_MARKS[run.verdict], shortfall(run)])) for run in result.runs)
+    verdicts = (", ".join(filter(None, [MARKS[run.verdict], shortfall(run)])) for run in result.runs)
     rows = [[_code(result.path), *verdicts, str(len(result.differences) or "")]]
     for played in zip(*(run.scenarios for run in result.runs), strict=True):
-        rows.append([f"scenario {_code(played[0].file)}", *(_MARKS[one.run.verdict] for one in played), ""])
+        rows.append([f"scenario {_code(played[0].file)}", *(MARKS[one.run.verdict] for one in played), ""])
     return "".join(_row([name.replace("|", "\\|"), *cells]) for name, *cells in rows)
 
 
@@ -70,8 +74,12 @@ def _details(result: ExtensionResult) -> str:
     if len(remarks) > len(rows):
         rows.append(f"and {len(remarks) - len(rows)} more")
     text = "\n".join(rows)
+    return f"\n#### {MARKS[result.verdict]} {_code(result.path)}\n\n{fenced(text)}"
+
+
+def fenced(text: str) -> str:
     fence = "``" + _backticks_around(text)
-    return f"\n#### {_MARKS[result.verdict]} {_code(result.path)}\n\n{fence}text\n{text}\n{fence}\n"
+    return f"{fence}text\n{text}\n{fence}\n"
 
 
 def _code(text: str) -> str:

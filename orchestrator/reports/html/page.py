@@ -65,6 +65,34 @@ def report_page(
     about: About | None = None,
 ) -> bytes:
     """`remark` is a sentence of ours about the run. With `about`, the page is for a reviewer."""
+    return rendered(
+        "page.html",
+        checklist=claims if about else rung_lines,
+        title_of=_title_of,
+        pieces_of=pieces_of,
+        timelines_of=timelines_of,
+        coverage_rows=_coverage_rows,
+        coverage_cell=coverage_cell,
+        explored_cell=explored_cell,
+        surface_names=_surface_names,
+        headline=_headline,
+        rows_of=rows_of,
+        listed=_listed,
+        commands_for_the_rest=commands_for_the_rest,
+        command_for=_command_for,
+        has_adapted_pass=has_adapted_pass,
+        results=sorted(results, key=lambda result: _GRAVITY.index(result.verdict)),
+        verdict=worst(result.verdict for result in results) if results else None,
+        tally=tally(results),
+        remark=remark,
+        unjudged_means=UNJUDGED_MEANS,
+        downloads=downloads,
+        about=about,
+    )
+
+
+def rendered(template: str, **values: object) -> bytes:
+    """The values reach the macros that the template imports too."""
     ids = count(1)
     templates = templates_in(_FOLDER)
     templates.filters |= {
@@ -74,33 +102,8 @@ def report_page(
         "of_kinds": of_kinds,
         "shortfall": shortfall,
     }
-    templates.globals |= {
-        "checklist": claims if about else rung_lines,
-        "new_id": lambda: f"n{next(ids)}",
-        "title_of": _title_of,
-        "pieces_of": pieces_of,
-        "timelines_of": timelines_of,
-        "coverage_rows": _coverage_rows,
-        "coverage_cell": coverage_cell,
-        "explored_cell": explored_cell,
-        "surface_names": _surface_names,
-        "headline": _headline,
-        "rows_of": rows_of,
-        "listed": _listed,
-        "commands_for_the_rest": commands_for_the_rest,
-        "command_for": _command_for,
-        "has_adapted_pass": has_adapted_pass,
-    }
-    page = templates.get_template("page.html").render(
-        results=sorted(results, key=lambda result: _GRAVITY.index(result.verdict)),
-        verdict=worst(result.verdict for result in results) if results else None,
-        tally=tally(results),
-        remark=remark,
-        unjudged_means=UNJUDGED_MEANS,
-        downloads=downloads,
-        about=about,
-    )
-    return printable(page).encode()
+    templates.globals |= {"new_id": lambda: f"n{next(ids)}", **values}
+    return printable(templates.get_template(template).render()).encode()
 
 
 def _listed(rows: Sequence[Row]) -> list[Row]:

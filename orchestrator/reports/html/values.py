@@ -26,14 +26,14 @@ def pieces_of(difference: Difference, browser: str) -> list[Piece] | None:
     is_bare = len(present) > 1 and all(isinstance(value, str) and value.strip() for value in present.values())
     others = [value for key, value in present.items() if key != browser and value != own]
     text = _written(own, is_bare)
-    return _against(text, _written(others[0], is_bare)) if others else [(shortened(text, _LONGEST_PIECE), False)]
+    return against(text, _written(others[0], is_bare)) if others else [(shortened(text, _LONGEST_PIECE), False)]
 
 
 def _written(value: Any, is_bare: bool) -> str:
     return str(value) if is_bare else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-def _against(own: str, other: str) -> list[Piece]:
+def against(own: str, other: str) -> list[Piece]:
     words, others = (re.findall(r"\w+|\s+|.", text[:_LONGEST_COMPARED]) for text in (own, other))
     # The matcher passes over frequent words, so it can miss a shared end that has no others.
     shared = sum(1 for _ in takewhile(bool, map(eq, reversed(words), reversed(others))))

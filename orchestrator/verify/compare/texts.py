@@ -41,7 +41,7 @@ class _Text:
     def varies_at(self, span: range) -> bool:
         return self.varying.issuperset(span) if span else span.start in self.gaps
 
-    def quote(self, spans: Sequence[range]) -> str:
+    def quote(self, spans: Sequence[range], most: int) -> str:
         """The lines that hold those words, or stand where they are missing from a line."""
         wanted = {index for span in spans for index in span}
         lines: list[list[str]] = [[]]
@@ -56,10 +56,12 @@ class _Text:
             if index in wanted:
                 wanted_lines.add(len(lines) - 1)
         kept = ["".join(line) for number, line in enumerate(lines) if number in wanted_lines]
-        return "\n".join(kept[:_LINES_QUOTED] + [VARIES] * (len(kept) > _LINES_QUOTED))
+        return "\n".join(kept[:most] + [VARIES] * (len(kept) > most))
 
 
-def differing_lines(left_runs: Sequence[str], right_runs: Sequence[str]) -> tuple[str, str] | None:
+def differing_lines(
+    left_runs: Sequence[str], right_runs: Sequence[str], most: int = _LINES_QUOTED
+) -> tuple[str, str] | None:
     """The lines of each side that differ in every run, with `…` for the words that vary."""
     if set(left_runs) & set(right_runs):
         return None
@@ -72,8 +74,8 @@ def differing_lines(left_runs: Sequence[str], right_runs: Sequence[str]) -> tupl
     ):
         return None
     return (
-        left.quote([here or _beside(here, there, right) for here, there in lasting]),
-        right.quote([there or _beside(there, here, left) for here, there in lasting]),
+        left.quote([here or _beside(here, there, right) for here, there in lasting], most),
+        right.quote([there or _beside(there, here, left) for here, there in lasting], most),
     )
 
 

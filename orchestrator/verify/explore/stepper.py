@@ -82,7 +82,7 @@ class Stepper:
 
     async def pass_short_timers(self) -> None:
         if due := short_timers(self.seen.timers):
-            await self.pass_time(max(map(_length_of, due)))
+            await self.pass_time(max(map(length_of, due)))
 
     @property
     def has_a_new_kind_of_timer(self) -> bool:
@@ -103,7 +103,7 @@ class Stepper:
         self.has_timers_to_pass &= not is_leaving
 
     def _timer_lengths(self, *, with_repeats: bool) -> list[float]:
-        lengths = (_length_of(one) for one in self.seen.timers if one.age is None or with_repeats)
+        lengths = (length_of(one) for one in self.seen.timers if one.age is None or with_repeats)
         return [seconds for seconds in lengths if seconds <= _LONGEST_WAIT]
 
     @property
@@ -132,7 +132,7 @@ class Stepper:
         self.location = Location(site, Open(self.seen.surface) if self.seen.surface else own_tab(url))
 
 
-def _length_of(timer: Wait) -> float:
+def length_of(timer: Wait) -> float:
     """What it was set for, which unlike what is left of it is the same in every run."""
     seconds = max(timer.delay or 0, timer.due_in or 0, 0.1)
     return math.ceil(seconds) if seconds > SHORT_SECONDS else math.ceil(seconds * 10) / 10

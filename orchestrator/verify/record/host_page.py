@@ -90,7 +90,8 @@ class HostReader:
                 return await self._with_styles(cpu_seconds, host.page, host.url)
         return HostReading(cpu_seconds)
 
-    async def _with_styles(self, cpu_seconds: Mapping[int, float], page: Page, url: str) -> HostReading:
+    async def content_sheets(self, page: Page, url: str) -> dict[str, str]:
+        """The text of each of the extension's style sheets that applies to that page, by its packaged name."""
         build = self._harness.build
         declared = (
             file for script in (await self._harness.visits()).scripts if script.runs_on(url) for file in script.css
@@ -99,7 +100,10 @@ class HostReader:
         is_inserting = any(name.endswith(".insertCSS") for name in list(self._harness.engine.journal.call_counts))
         inserted = sorted(self._code.captures(_INSERTED_SHEET)) if is_inserting else []
         files = (file for file in (*declared, *linked, *inserted) if file in build.files)
-        texts = {file: build.files[file].decode("utf-8-sig", "replace") for file in files}
+        return {file: build.files[file].decode("utf-8-sig", "replace") for file in files}
+
+    async def _with_styles(self, cpu_seconds: Mapping[int, float], page: Page, url: str) -> HostReading:
+        build, texts = self._harness.build, await self.content_sheets(page, url)
         styles = await page.styles(STYLES_COMPARED, texts)
         names = frozenset(name for rule in styles.rules for name in rule.names if name[1:] in self._words_in_scripts)
         places = {

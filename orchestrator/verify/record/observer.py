@@ -35,6 +35,7 @@ from orchestrator.verify.record.loading import read_loading
 from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
 from orchestrator.verify.record.screen import read_screen
+from orchestrator.verify.record.selector_reading import SelectorReader
 from orchestrator.verify.record.storage_calls import read_storage_calls
 from orchestrator.verify.record.tally import read_tally
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
@@ -57,6 +58,7 @@ class Observer:
         self._harness = harness
         self._settings = settings
         self._host = HostReader(harness)
+        self._selectors = SelectorReader(harness, self._host)
         self._words = WordReader(harness, self.calls)
         self._calls: Counter[str] = Counter()
         self._errors: set[Hashable] = set()
@@ -133,6 +135,8 @@ class Observer:
             read["loading"] = await read_loading(harness)
         if Look.STORAGE_CALLS in look:
             read["storage_calls"] = read_storage_calls(harness)
+        if Look.SELECTORS in look:
+            read["selectors"] = await self._selectors.read()
         if Look.WEB_STORAGE in look:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
         if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):

@@ -27,6 +27,7 @@ from orchestrator.verify.record.loading import Loading
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.packaged_pages import PackagedPage
 from orchestrator.verify.record.screen import Screen
+from orchestrator.verify.record.selector_reading import SelectorReading
 from orchestrator.verify.record.storage_calls import StorageCalls
 from orchestrator.verify.record.tally import Tally
 from orchestrator.verify.record.words import Words
@@ -42,7 +43,7 @@ class Source(Enum):
     VERDICT = auto()
     SCENARIO = auto()
     OLD_SCENARIO = auto()
-    """The scenario's line on the old version, which may lack what the line needs."""
+    """The scenario's line on a version that may lack what the line needs. The next line follows all the same."""
     EXPLORING = auto()
     """Only these are dropped when a finding's steps are shortened."""
 
@@ -71,6 +72,8 @@ class Look(Flag):
     """With the form: what has been downloaded or copied."""
     LOADING = auto()
     STORAGE_CALLS = auto()
+    SELECTORS = auto()
+    """Only a browser that traces selectors knows those of the scripts."""
     UNLESS_DUE = auto()
     """The effects and the offers are left for the next step if a short timer is pending, which may change them."""
 
@@ -161,6 +164,7 @@ class Observation:
     tally: Tally | None = None
     loading: Loading | None = None
     storage_calls: StorageCalls | None = None
+    selectors: SelectorReading | None = None
     words: Words | None = None
     screen: Screen | None = None
     functions_run: int = 0

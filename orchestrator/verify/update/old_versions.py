@@ -30,7 +30,9 @@ class _Package:
     """The user named it, and not only its folder."""
 
 
-def old_versions(given: Sequence[tuple[str, Path]], families: Collection[Family]) -> dict[Family, Path]:
+def old_versions(
+    given: Sequence[tuple[str, Path]], families: Collection[Family], flag: str = "--from"
+) -> dict[Family, Path]:
     """`given` pairs each path as the user wrote it with where it is. A lone package serves every browser."""
     packages = list({one.path: one for written, path in given for one in _packages_at(written, path)}.values())
     if len(packages) == 1:
@@ -38,9 +40,9 @@ def old_versions(given: Sequence[tuple[str, Path]], families: Collection[Family]
     best = {family: _best_for(family, packages) for family in FAMILIES}
     for family in families:
         if not best[family]:
-            raise UsageError("bad-arguments", f"--from finds no extension among {_listed(packages)}.")
+            raise UsageError("bad-arguments", f"{flag} finds no extension among {_listed(packages)}.")
         if len(best[family]) > 1:
-            message = f"--from has several old versions for {family.title()}: {_listed(best[family])}. Give one."
+            message = f"{flag} has several old versions for {family.title()}: {_listed(best[family])}. Give one."
             raise UsageError("bad-arguments", message)
     if unused := [one for one in packages if one.is_named and not any(one in taken for taken in best.values())]:
         raise UsageError("bad-arguments", f"No browser would take {_listed(unused)}: give one --from for each browser.")
