@@ -29,3 +29,8 @@ class Reply:
     @property
     def document(self) -> dict[str, Any]:
         return {"schema": SCHEMA_VERSION, **self.data}
+
+    @property
+    def document_with_output(self) -> dict[str, Any]:
+        """For a caller that has no standard output, standard error or exit status of ours to read."""
+        return {**self.document, "output": self.text, "notices": self.notices, "exit_code": self.exit_code}

@@ -20,6 +20,7 @@ from orchestrator.commands.actions import ACTION_COMMANDS
 from orchestrator.commands.groups import GROUPS
 from orchestrator.commands.registry import Catalog, Command, declared_in
 from orchestrator.frontends import commands as frontends
+from orchestrator.testing import commands as testing
 from orchestrator.web import commands as web
 
 _MODULES = (
@@ -33,6 +34,7 @@ _MODULES = (
     workspace,
     share,
     publish,
+    testing,
     web,
     history,
     agent,

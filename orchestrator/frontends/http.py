@@ -14,7 +14,6 @@ from orchestrator.commands.registry import Command, CommandContext
 from orchestrator.commands.syntax.parser import parse
 from orchestrator.errors import Refusal
 from orchestrator.frontends.catalog import commands, routes
-from orchestrator.frontends.openapi import openapi_document
 from orchestrator.reply import Reply
 from orchestrator.web.routes import code_app
 from orchestrator.web.tab import PAGE_PREFIX, CodeTab
@@ -39,8 +38,7 @@ def make_app(context: CommandContext, tokens: Tokens, port: int, tab: CodeTab) -
 
     async def any_command(request: Request) -> Response:
         reply = await run_given(_named(request), {**request.query_params, **await json_body(request)}, context)
-        extras = {"output": reply.text, "notices": reply.notices, "exit_code": reply.exit_code}
-        return reply_response(replace(reply, data={**reply.data, **extras}))
+        return reply_response(replace(reply, data=reply.document_with_output))
 
     async def for_user(request: Request) -> Response:
         body = await json_body(request)
@@ -59,6 +57,8 @@ def make_app(context: CommandContext, tokens: Tokens, port: int, tab: CodeTab) -
         return json_response(asdict(tab.admit((await json_body(request))["env"], port)))
 
     async def schema(_request: Request) -> Response:
+        from orchestrator.frontends.openapi import openapi_document
+
         return json_response(openapi_document(port))
 
     app = Starlette(

@@ -4,17 +4,9 @@ from typing import Any
 
 from orchestrator import __version__
 from orchestrator.commands.registry import Command
+from orchestrator.commands.replies.table import REFERENCE, Schema, reply_schemas
 from orchestrator.commands.syntax.schemas import arguments_model
 from orchestrator.frontends.catalog import commands, routes
-
-_TEXT = {"type": "string"}
-_ERROR = {
-    "type": "object",
-    "required": ["error"],
-    "properties": {
-        "error": {"type": "object", "required": ["code", "message"], "properties": {"code": _TEXT, "message": _TEXT}}
-    },
-}
 
 
 def openapi_document(port: int) -> dict[str, Any]:
@@ -22,6 +14,7 @@ def openapi_document(port: int) -> dict[str, Any]:
     offered += [
         (("POST", f"/commands/{name}"), command) for name, command in commands().items() if not command.traits.user_only
     ]
+    replies = reply_schemas(command for _, command in offered)
     return {
         "openapi": "3.1.0",
         "info": {"title": "orchestrator DevTools API", "version": __version__},
@@ -29,19 +22,22 @@ def openapi_document(port: int) -> dict[str, Any]:
         "security": [{"token": []}],
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": {"Error": _ERROR},
+            "schemas": replies.named,
         },
-        "paths": {path: {method.lower(): _operation(command, method, path)} for (method, path), command in offered},
+        "paths": {
+            path: {method.lower(): _operation(command, method, path, replies.whole[command.name])}
+            for (method, path), command in offered
+        },
     }
 
 
-def _operation(command: Command, method: str, path: str) -> dict[str, Any]:
+def _operation(command: Command, method: str, path: str, reply: Schema) -> dict[str, Any]:
     schema = arguments_model(command).model_json_schema()
     for parameter in command.parameters:
         if parameter.about.user_only:
             del schema["properties"][parameter.name]
-    content = {"image/png": {}} if path == "/screenshot" else {"application/json": {"schema": {"type": "object"}}}
-    refusal = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    content = {"image/png": {}} if path == "/screenshot" else {"application/json": {"schema": reply}}
+    refusal = {"application/json": {"schema": {"$ref": f"{REFERENCE}Error"}}}
     operation: dict[str, Any] = {
         "operationId": command.name,
         "summary": command.help,

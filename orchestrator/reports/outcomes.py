@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from datetime import datetime
 from functools import singledispatch
 from typing import Any
@@ -80,7 +79,7 @@ def _errors(found: ErrorList) -> Reply:
     lines += [f"Extension page: {found.surface}.", f"Reload: {found.reload}"]
     data = {
         "errors": [note_json(error) for error in found.errors],
-        "warnings": [asdict(warning) for warning in found.warnings],
+        "warnings": [note_json(warning) for warning in found.warnings],
         "ignored": found.ignored,
         "refusal": found.refusal,
         "surface": found.surface,

@@ -1,12 +1,10 @@
-"""The browsers of one pytest process, on an event loop of their own so that they run on between a test's calls."""
+"""The browsers that run one test after another, and each test's installation."""
 
 import asyncio
-import os
-import threading
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from engines.errors import EngineError
 from orchestrator.browsers import Browser
@@ -18,43 +16,47 @@ from orchestrator.harness.actions.action import Action, action_from
 from orchestrator.harness.actions.outcomes import ErrorList, Outcome
 from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.harness import Harness
-from orchestrator.harness.network.rules import Network
+from orchestrator.harness.network.rules import NetworkOptions
+from orchestrator.harness.network.suite import suite_answers
 from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
-from orchestrator.testing.preview import CommandFailed
-from orchestrator.workspace.settings import Settings, load_settings
+from orchestrator.reply import Reply
+from orchestrator.text import indent, printable
+from orchestrator.workspace.settings import SETTINGS_FILE, Output, Settings, load_settings
 
-T = TypeVar("T")
+
+def workspace_of(extension: Path, root: Path) -> Path:
+    """Where the settings are, and where a test's relative paths start."""
+    return extension if (extension / SETTINGS_FILE).is_file() else root
 
 
 class Browsers:
-    def __init__(self, headed: bool, updates_screenshots: bool) -> None:
-        self._env = dict(os.environ)
+    """`outputs` gives what the project's own build has made."""
+
+    def __init__(
+        self,
+        env: Mapping[str, str],
+        headed: bool,
+        updates_screenshots: bool,
+        outputs: Callable[[], Sequence[Output]] = tuple,
+    ) -> None:
+        self._env = dict(env)
         self._headed = headed
         self._renewed: dict[Path, bool] | None = {} if updates_screenshots else None
+        self._outputs = outputs
         self._reused: dict[Browser, ReusedBrowser] = {}
         self.coverage: dict[Path, Coverage] = {}
         """By extension, over the tests so far."""
         self._builders: dict[Path, Builder] = {}
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
 
-    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
-        __tracebackhide__ = True
-        future = asyncio.run_coroutine_threadsafe(work, self._loop)
-        try:
-            return future.result()
-        except (EngineError, Refusal) as error:
-            refusal = as_refusal(error) if isinstance(error, EngineError) else error
-        finally:
-            future.cancel()
-        raise CommandFailed(refusal.code, refusal.sentence)
-
-    async def install(self, browser: Browser, path: Path, workspace: Path, network: Network) -> "Installed":
+    async def install(self, browser: Browser, path: Path, root: Path, options: NetworkOptions) -> "Installed":
+        """`root` is the test runner's folder, from which the paths in `options` start."""
+        workspace = workspace_of(path, root)
+        network = replace(options.without_suite(root), suite=suite_answers(workspace))
+        await asyncio.to_thread(network.load_recordings)  # A damaged one is refused before a browser starts.
         # With every browser in its settings, a screenshot's name gains the browser's id.
         settings = replace(load_settings(workspace, self._env), engine="both", renewed_references=self._renewed)
-        builder = self._builders[path] = self._builders.get(path) or Builder(path, self._env)
+        builder = self._builders[path] = self._builders.get(path) or Builder(path, self._env, outputs=self._outputs)
         builder.disabled_rules = settings.disable_rules
         reused = self._reused[browser] = self._reused.get(browser) or ReusedBrowser(browser)
         build = await asyncio.to_thread(builder.build, browser.family, settings.adapt)
@@ -65,16 +67,10 @@ class Browsers:
         await harness.show_main_page(settings)
         return Installed(self, reused, harness, settings, path)
 
-    def close(self) -> None:
-        async def close_all() -> None:
-            await asyncio.gather(*(reused.process.close() for reused in self._reused.values()))
-
-        self.wait_for(close_all())
+    async def close(self) -> None:
+        await asyncio.gather(*(reused.process.close() for reused in self._reused.values()))
         for builder in self._builders.values():
             builder.close()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
 
 
 class Installed:
@@ -90,27 +86,25 @@ class Installed:
         self._settings = settings
         self._errors_read: set[str] = set()
 
-    def run(self, kind: type[Action[Outcome]], given: Mapping[str, Any]) -> Outcome:
-        __tracebackhide__ = True
-        return self._browsers.wait_for(self._run(kind, given))
-
-    async def _run(self, kind: type[Action[Outcome]], given: Mapping[str, Any]) -> Outcome:
+    async def run(self, kind: type[Action[Outcome]], given: Mapping[str, Any]) -> Outcome:
         action = action_from(kind, validated(ACTION_COMMANDS[kind.command], given))
         outcome: Outcome = await self._harness.do(action, self._settings)
         if isinstance(outcome, ErrorList):
             self._errors_read |= {error.message for error in outcome.errors}
         return outcome
 
-    def unread_errors(self) -> list[str]:
-        """Once the extension has gone quiet. A browser that answers this far is fit for the next test."""
-        return self._browsers.wait_for(self._unread_errors())
+    async def unread_errors(self) -> str:
+        """Empty if there are none, once the extension is quiet. A browser that answers is fit for the next test."""
+        try:
+            await self._harness.settler(self._settings.settle).settle()
+            problems = await self._harness.problems(self._settings)
+        except (EngineError, Refusal) as error:
+            errors = list(Reply.refusing(as_refusal(error) if isinstance(error, EngineError) else error).notices)
+        else:
+            self._reused.reusable = True
+            errors = [note.text for note in problems.errors if note.message not in self._errors_read]
+        return printable("\n".join(["The extension had errors:", *map(indent, errors)])) if errors else ""
 
-    def add_coverage(self) -> None:
+    async def add_coverage(self) -> None:
         known = self._browsers.coverage
-        known[self._path] = known.get(self._path, Coverage()) | self._browsers.wait_for(self._harness.coverage())
-
-    async def _unread_errors(self) -> list[str]:
-        await self._harness.settler(self._settings.settle).settle()
-        problems = await self._harness.problems(self._settings)
-        self._reused.reusable = True
-        return [note.text for note in problems.errors if note.message not in self._errors_read]
+        known[self._path] = known.get(self._path, Coverage()) | await self._harness.coverage()

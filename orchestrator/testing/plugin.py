@@ -2,19 +2,20 @@
 
 import argparse
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from orchestrator.testing.preview import CommandFailed, Preview
+from orchestrator.testing.preview import Preview
 
 if TYPE_CHECKING:
     from orchestrator.browsers import Browser
-    from orchestrator.testing.browsers import Browsers, Installed
+    from orchestrator.testing.browsers import Browsers
+    from orchestrator.testing.loop_thread import LoopThread
 
-_INSTALLED = pytest.StashKey["Installed"]()
+_UNREAD_ERRORS = pytest.StashKey[Callable[[], str]]()
 _COVERAGE = "extension-coverage"
 _WHERE = "The folder or archive that the `preview` fixture installs. Default: pytest's root folder."
 
@@ -57,29 +58,44 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "_extension_engine" in metafunc.fixturenames:
+        from orchestrator.testing.browsers import workspace_of
         from orchestrator.workspace.settings import load_settings
 
         config = metafunc.config
-        workspace = _workspace(config, _default_path(config))
+        workspace = workspace_of(_default_path(config), config.rootpath)
         settings = load_settings(workspace, os.environ, engine=config.getoption("extension_engine"))
         metafunc.parametrize("_extension_engine", settings.browsers, ids=lambda browser: browser.id)
 
 
 @pytest.fixture(scope="session")
-def _extension_browsers(pytestconfig: pytest.Config) -> Iterator["Browsers"]:
+def _extension_loop() -> Iterator["LoopThread"]:
+    from orchestrator.testing.loop_thread import LoopThread
+
+    loop = LoopThread()
+    yield loop
+    loop.close()
+
+
+@pytest.fixture(scope="session")
+def _extension_browsers(pytestconfig: pytest.Config, _extension_loop: "LoopThread") -> Iterator["Browsers"]:
     from orchestrator.testing.browsers import Browsers
 
     browsers = Browsers(
-        pytestconfig.getoption("extension_headed"), pytestconfig.getoption("extension_update_screenshots")
+        os.environ, pytestconfig.getoption("extension_headed"), pytestconfig.getoption("extension_update_screenshots")
     )
     yield browsers
     if coverage_file := pytestconfig.pluginmanager.get_plugin(_COVERAGE):
         coverage_file.add(browsers.coverage)
-    browsers.close()
+    _extension_loop.wait_for(browsers.close())
 
 
 @pytest.fixture
-def preview(request: pytest.FixtureRequest, _extension_browsers: "Browsers", _extension_engine: "Browser") -> Preview:
+def preview(
+    request: pytest.FixtureRequest,
+    _extension_loop: "LoopThread",
+    _extension_browsers: "Browsers",
+    _extension_engine: "Browser",
+) -> Preview:
     """The extension, newly installed in a real browser. The test runs once for each engine."""
     from orchestrator.harness.network.rules import NetworkOptions
 
@@ -88,26 +104,32 @@ def preview(request: pytest.FixtureRequest, _extension_browsers: "Browsers", _ex
     chosen = _chosen_by(request.node.iter_markers("extension"))
     extension = (config.rootpath / chosen.pop("path")).resolve() if "path" in chosen else _default_path(config)
     hosts = tuple(config.getoption("extension_allow_host") or ())
-    network = NetworkOptions(**chosen, allow_host=hosts).read(config.rootpath)
-    work = _extension_browsers.install(_extension_engine, extension, _workspace(config, extension), network)
-    installed = request.node.stash[_INSTALLED] = _extension_browsers.wait_for(work)
+    network = NetworkOptions(**chosen, allow_host=hosts)
+    work = _extension_browsers.install(_extension_engine, extension, config.rootpath, network)
+    installed = _extension_loop.wait_for(work)
+    request.node.stash[_UNREAD_ERRORS] = lambda: _extension_loop.wait_for(installed.unread_errors())
     if config.getoption("extension_coverage"):
-        request.addfinalizer(installed.add_coverage)
-    return Preview(_extension_engine.family, installed.run)
+        request.addfinalizer(lambda: _extension_loop.wait_for(installed.add_coverage()))
+
+    def run(kind: Any, given: Mapping[str, Any]) -> Any:
+        __tracebackhide__ = True
+        return _extension_loop.wait_for(installed.run(kind, given))
+
+    return Preview(_extension_engine.family, run)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """The extension's errors fail the test itself. Raised in a teardown, they would leave it counted as passed."""
     __tracebackhide__ = True
-    installed = item.stash.get(_INSTALLED, None)
+    unread_errors = item.stash.get(_UNREAD_ERRORS, None)
     try:
         yield
     except Exception as failure:
-        if installed and (errors := _errors_or_hang(installed)):
+        if unread_errors and (errors := unread_errors()):
             failure.add_note(errors)
         raise
-    if installed and (errors := _errors_or_hang(installed)):
+    if unread_errors and (errors := unread_errors()):
         pytest.fail(errors, pytrace=False)
 
 
@@ -133,22 +155,7 @@ def _chosen_by(markers: Iterable[pytest.Mark]) -> dict[str, Any]:
     return chosen
 
 
-def _errors_or_hang(installed: "Installed") -> str:
-    from orchestrator.text import indent, printable
-
-    try:
-        errors = installed.unread_errors()
-    except CommandFailed as failure:
-        errors = [str(failure)]
-    return printable("\n".join(["The extension had errors:", *map(indent, errors)])) if errors else ""
-
-
 def _default_path(config: pytest.Config) -> Path:
     if given := config.getoption("extension_path"):
         return Path(config.invocation_params.dir, given).resolve()
     return Path(config.rootpath, config.getini("extension_path")).resolve()
-
-
-def _workspace(config: pytest.Config, extension: Path) -> Path:
-    """Where the settings are, and where a test's relative paths start."""
-    return extension if (extension / "orchestrator.toml").is_file() else config.rootpath

@@ -23,8 +23,7 @@ def tool_result(reply: Reply, workspace: Path) -> CallToolResult:
         ImageContent(data=base64.b64encode(png).decode(), mime_type="image/png") for png in images_of(reply, workspace)
     ]
     # Some clients show a model only the structured part, so it holds the text too.
-    document = {**reply.document, "output": reply.text, "notices": reply.notices, "exit_code": reply.exit_code}
-    structured = _sendable(document)
+    structured = _sendable(reply.document_with_output)
     # Others show it only the text parts. After the first part of a screenshot's result, clients expect only images.
     if len(content) == 1:
         facts = {key: value for key, value in structured.items() if key not in ("output", "notices")}

@@ -1,0 +1,1 @@
+"""The npm package for tests in TypeScript, and the process that runs its browsers."""

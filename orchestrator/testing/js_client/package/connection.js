@@ -1,0 +1,54 @@
+// Requests to `orchestrator js-server`: a line of JSON each way, answered in order.
+
+import { createConnection } from "node:net";
+import { createInterface } from "node:readline";
+
+export class CommandFailed extends Error {
+  name = "CommandFailed";
+
+  constructor(code, sentence) {
+    super(`${code}: ${sentence}`);
+    this.code = code;
+  }
+}
+
+export class Connection {
+  #socket;
+  #waiting = [];
+  #closed;
+  #whyClosed = { code: "preview-died", message: "orchestrator has ended. Its message, if any, is above." };
+
+  constructor(path) {
+    this.#socket = createConnection(path);
+    // "close" follows each error.
+    createInterface({ input: this.#socket })
+      .on("line", (line) => this.#waiting.shift()?.(JSON.parse(line)))
+      .on("error", () => {});
+    this.#socket.on("error", () => {});
+    this.#closed = new Promise((resolve) => this.#socket.on("close", resolve));
+  }
+
+  // `caller` is the function that the test called. A failure's stack starts at the line that called it.
+  async ask(request, caller) {
+    const origin = new Error();
+    Error.captureStackTrace(origin, caller);
+    this.#socket.write(`${JSON.stringify(request)}\n`);
+    const reply = await Promise.race([
+      new Promise((resolve) => this.#waiting.push(resolve)),
+      this.#closed.then(() => ({ error: this.#whyClosed })),
+    ]);
+    if (!reply.error) return reply;
+    const failure = new CommandFailed(reply.error.code, [reply.error.message, reply.output].filter(Boolean).join("\n"));
+    failure.stack = origin.stack.replace(/^Error.*/, () => `${failure.name}: ${failure.message}`);
+    // Not enumerable, or a reporter would print all of it with each failure.
+    throw Object.defineProperty(failure, "reply", { value: reply });
+  }
+
+  // The server closes its side once the browser is free. It is not waited for while a request is open.
+  async close() {
+    this.#whyClosed = { code: "test-ended", message: "The test has ended. Is an `await` missing?" };
+    if (this.#waiting.length) this.#socket.destroy();
+    else this.#socket.end();
+    await this.#closed;
+  }
+}
