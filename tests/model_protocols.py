@@ -2,16 +2,18 @@
 
 import base64
 import json
+import re
 from dataclasses import dataclass
 
 _PIECE = 12
 _INPUT_TOKENS = 11
+_TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _FINISHED = ("whole", "length")
 
 
 @dataclass(frozen=True)
 class Item:
-    """`kind` is system, user, assistant, call, result or image."""
+    """`kind` is system, user, assistant, thought, call, result or image."""
 
     kind: str
     text: str
@@ -51,6 +53,7 @@ class Request:
     def check(self):
         """What providers insist on."""
         assert self.body["stream"] is True
+        assert len(self.tools) <= 128 and all(map(_TOOL_NAME.fullmatch, self.tools))
         items = [item for item in self.items if item.kind != "system"]
         assert items[0].kind == "user", "the conversation must start with the user"
         assert items[-1].kind in ("user", "result", "image"), "the conversation must end with the user or a result"
@@ -74,11 +77,17 @@ def _pieces(text):
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
+def _signed(thought):
+    return base64.b64encode(thought.encode()).decode()
+
+
 def _content(role, content):
     for block in [{"text": content}] if isinstance(content, str) else content or []:
         kind = block.get("type", "text")
         if kind == "tool_use":
             yield Item("call", json.dumps(block["input"]), block["id"])
+        elif kind == "thinking":
+            yield Item("thought", block["thinking"], block["signature"])
         elif kind == "tool_result":
             text = "".join(item.text for item in _content(role, block["content"]))
             yield Item("result", text, block["tool_use_id"])
@@ -91,6 +100,10 @@ def _content(role, content):
 
 
 class ChatCompletions:
+    @staticmethod
+    def check(request):
+        assert all(tool["parameters"]["type"] == "object" for tool in request.tools.values())
+
     @staticmethod
     def read(body):
         for message in body["messages"]:
@@ -125,6 +138,19 @@ class ChatCompletions:
 
 class Messages:
     @staticmethod
+    def check(request):
+        assert request.headers["anthropic-version"] and request.body["max_tokens"] > 0
+        for tool in request.tools.values():
+            assert tool["input_schema"]["type"] == "object" and not {"anyOf", "oneOf", "allOf"} & {
+                *tool["input_schema"]
+            }
+        for item in request.items:
+            assert item.kind != "thought" or item.id == _signed(item.text), "a thinking block was changed"
+        for message in request.body["messages"]:
+            kinds = [block["type"] for block in message["content"]]
+            assert kinds == sorted(kinds, key="tool_result".__ne__), "results must come first in their message"
+
+    @staticmethod
     def read(body):
         yield from _content("system", body.get("system"))
         for message in body["messages"]:
@@ -136,6 +162,10 @@ class Messages:
         usage = {"input_tokens": _INPUT_TOKENS, "output_tokens": 1}
         yield {"type": "message_start", "message": {**message, "stop_reason": None, "usage": usage}}
         blocks = [({"type": "text", "text": ""}, "text_delta", "text", step.text)] if step.text else []
+        if step.thought:
+            blocks.insert(
+                0, ({"type": "thinking", "thinking": "", "signature": ""}, "thinking_delta", "thinking", step.thought)
+            )
         for index, (name, arguments) in enumerate(step.calls):
             block = {"type": "tool_use", "id": f"{prefix}{index}", "name": name, "input": {}}
             blocks.append((block, "input_json_delta", "partial_json", arguments))
@@ -143,7 +173,13 @@ class Messages:
             yield {"type": "content_block_start", "index": index, "content_block": block}
             for piece in _pieces(whole):
                 yield {"type": "content_block_delta", "index": index, "delta": {"type": kind, key: piece}}
+            if key == "thinking":
+                signature = {"type": "signature_delta", "signature": _signed(whole)}
+                yield {"type": "content_block_delta", "index": index, "delta": signature}
             yield {"type": "content_block_stop", "index": index}
+            yield {"type": "ping"}
+        if step.ending == "error":
+            yield {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
         if step.ending in _FINISHED:
             reason = "max_tokens" if step.ending == "length" else "tool_use" if step.calls else "end_turn"
             usage = {"output_tokens": step.tokens or 0}
@@ -153,11 +189,20 @@ class Messages:
 
 class Responses:
     @staticmethod
+    def check(request):
+        assert request.body["store"] is False and not request.body.get("previous_response_id")
+        assert all(tool["parameters"]["type"] == "object" and not tool["strict"] for tool in request.tools.values())
+        for item in request.items:
+            assert item.kind != "thought" or item.id == _signed(item.text), "reasoning that is not stored must be whole"
+
+    @staticmethod
     def read(body):
         yield from _content("system", body.get("instructions"))
         for item in body["input"]:
             if item.get("type") == "function_call":
                 yield Item("call", item["arguments"], item["call_id"])
+            elif item.get("type") == "reasoning":
+                yield Item("thought", "".join(part["text"] for part in item["summary"]), item.get("encrypted_content"))
             elif item.get("type") == "function_call_output":
                 yield Item("result", item["output"], item["call_id"])
             else:
@@ -172,6 +217,13 @@ class Responses:
         response = {"id": "resp_1", "object": "response", "created_at": 1700000000, "model": "scripted", "output": []}
         yield {"type": "response.created", "response": {**response, "status": "in_progress"}}
         items = []
+        if step.thought:
+            start = {"type": "reasoning", "id": f"rs_{prefix}", "summary": []}
+            end = {
+                "summary": [{"type": "summary_text", "text": step.thought}],
+                "encrypted_content": _signed(step.thought),
+            }
+            items.append((start, "reasoning_summary_text", step.thought, end))
         if step.text:
             start = {"type": "message", "id": f"msg_{prefix}", "role": "assistant", "content": []}
             end = {"content": [{"type": "output_text", "text": step.text, "annotations": []}]}
@@ -181,11 +233,20 @@ class Responses:
             items.append(({**start, "arguments": ""}, "function_call_arguments", arguments, {"arguments": arguments}))
         for index, (start, kind, whole, end) in enumerate(items):
             yield {"type": "response.output_item.added", "output_index": index, "item": start}
-            place = {"output_index": index, "item_id": start["id"], "content_index": 0, "logprobs": []}
+            place = {
+                "output_index": index,
+                "item_id": start["id"],
+                "content_index": 0,
+                "summary_index": 0,
+                "logprobs": [],
+            }
             yield from ({"type": f"response.{kind}.delta", **place, "delta": piece} for piece in _pieces(whole))
             done = {**start, **end, "status": "completed"}
             response = {**response, "output": [*response["output"], done]}
             yield {"type": "response.output_item.done", "output_index": index, "item": done}
+        if step.ending == "error":
+            error = {"code": "server_error", "message": "Overloaded"}
+            yield {"type": "response.failed", "response": {**response, "status": "failed", "error": error}}
         if step.ending in _FINISHED:
             usage = {"input_tokens": _INPUT_TOKENS, "output_tokens": step.tokens or 0}
             usage["total_tokens"] = sum(usage.values())

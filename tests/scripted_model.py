@@ -21,7 +21,8 @@ class Step:
     """One answer. A call is a name and its arguments, which are sent as they are when they are a string.
 
     `ending` is "whole", "length" (out of tokens), "drop" (the connection breaks), "cut" (it closes cleanly but early)
-    or "hang" (until the server stops). With a `status`, `text` is the error's message. `tokens=None` reports no usage.
+    "error" (the stream reports one) or "hang" (until the server stops). `thought` is reasoning, which comes signed.
+    With a `status`, `text` is the error's message. `tokens=None` reports no usage.
     """
 
     text: str = ""
@@ -30,13 +31,20 @@ class Step:
     status: int = 200
     headers: dict = field(default_factory=dict)
     tokens: int | None = 7
+    thought: str = ""
 
     def __add__(self, other):
-        return replace(other, text=self.text + other.text, calls=self.calls + other.calls)
+        return replace(
+            other, text=self.text + other.text, calls=self.calls + other.calls, thought=self.thought + other.thought
+        )
 
 
 def say(text, **how):
     return Step(text, **how)
+
+
+def think(thought):
+    return Step(thought=thought)
 
 
 def call(tool, raw=None, /, **arguments):
@@ -97,10 +105,11 @@ class ScriptedModel:
         if self.faults:
             raise self.faults[0]
 
-    def answer(self, request):
+    def answer(self, request, protocol):
         self.requests.append(request)
         try:
             request.check()
+            protocol.check(request)
             assert self.steps or self.then, "the script has run out"
             step = self.steps.pop(0) if self.steps else self.then
             return step(request) if callable(step) else step
@@ -116,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
         model, protocol = self.server.model, PROTOCOLS[self.path.partition("?")[0]]
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        step = model.answer(Request(headers, body, list(protocol.read(body))))
+        step = model.answer(Request(headers, body, list(protocol.read(body))), protocol)
         self.close_connection = True
         try:
             if step.status == 200:
