@@ -19,7 +19,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from engines.masking import Keys
 from orchestrator.agent.allowance import TURN_CALL_CAP, Allowance, Spent
-from orchestrator.agent.events import Event, Notice, Text
+from orchestrator.agent.events import Event, Notice, Retracted, Text
 from orchestrator.agent.failures import ModelFailure, dropped, explain, words_of
 from orchestrator.agent.messages import tokens_in, without_keys
 from orchestrator.agent.settings import ModelChoice
@@ -69,6 +69,7 @@ class Caller:
         self._meter = meter
         self._keys = keys
         self._on_event = on_event
+        self._has_unfinished_answer = False
 
     async def ask(
         self, guide: str, messages: Sequence[ModelMessage], tools: Sequence[ToolDefinition] = (), *, aloud: bool = True
@@ -89,6 +90,9 @@ class Caller:
     async def _attempt(
         self, messages: Sequence[ModelMessage], offered: ModelRequestParameters, aloud: bool
     ) -> ModelResponse:
+        if self._has_unfinished_answer:
+            self._has_unfinished_answer = False
+            self._on_event(Retracted())
         stream = None
         try:
             async with model_request_stream(self._model, messages, model_request_parameters=offered) as stream:
@@ -103,6 +107,7 @@ class Caller:
         response = stream.get()
         if response.state != "complete" or not response.finish_reason:
             raise dropped(self._choice)
+        self._has_unfinished_answer = False
         return without_keys(replace(response, provider_url=None), self._keys)
 
     async def _relay(self, stream: StreamedResponse, aloud: bool) -> None:
@@ -115,6 +120,8 @@ class Caller:
                 ):
                     shown, held = self._keys.split(held + piece)
                     if shown and aloud:
+                        self._has_unfinished_answer = True
                         self._on_event(Text(shown))
         if held and aloud:
+            self._has_unfinished_answer = True
             self._on_event(Text(self._keys.hide(held)))

@@ -4,10 +4,22 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Began:
+    """The turn is stored from now on, under this number."""
+
+    turn: int
+
+
+@dataclass(frozen=True)
 class Text:
     """A streamed piece of what the model says."""
 
     text: str
+
+
+@dataclass(frozen=True)
+class Retracted:
+    """The answer that was being streamed broke off, and another takes its place."""
 
 
 @dataclass(frozen=True)
@@ -32,4 +44,4 @@ class Notice:
     text: str
 
 
-Event = Text | ToolCall | ToolResult | Notice
+Event = Began | Text | Retracted | ToolCall | ToolResult | Notice

@@ -13,12 +13,13 @@ from engines.masking import Keys
 from orchestrator.agent.allowance import Allowance
 from orchestrator.agent.calls import Caller, Meter
 from orchestrator.agent.connection import connect
-from orchestrator.agent.events import Event, Notice, Text, ToolCall, ToolResult
+from orchestrator.agent.events import Began, Event, Notice, Retracted, Text, ToolCall, ToolResult
 from orchestrator.agent.failures import REJECTED, TOO_LONG, ModelFailure
 from orchestrator.agent.memory import Memory
 from orchestrator.agent.messages import tokens_in, tokens_of, told
 from orchestrator.agent.opening import opening
 from orchestrator.agent.settings import CONTEXT, ModelChoice
+from orchestrator.agent.stored import NO_ANSWER, STOPPED, Ending, call_metadata
 from orchestrator.agent.toolbox import Result, Toolbox
 from orchestrator.agent.verdict import Outcome
 from orchestrator.commands.registry import CommandContext
@@ -49,7 +50,8 @@ class TurnLoop:
         self._tools = Toolbox(as_agent, self._history, self._keys, choice.context)
         self._meter = Meter(allowance)
         self._loop = asyncio.get_running_loop()
-        self._said = ""
+        self._answers: list[str] = []
+        self._streamed = ""
         self._told: set[str] = set()
         self._calls: list[dict[str, Any]] = []
 
@@ -64,6 +66,7 @@ class TurnLoop:
         if new:
             self._history.new_conversation()
         with self._history.begin_turn(prompt) as turn:
+            self._on_event(Began(turn.number))
             before, suite = self._history.files(), suite_names(self._history.workspace).named
             memory = Memory(
                 turn, self._keys.hide(opening(prompt, self._history.workspace, self._tools.changes)), budget
@@ -73,26 +76,32 @@ class TurnLoop:
                 async with connect(self._choice, self._meter.on_request) as model:
                     await self._converse(Caller(model, self._choice, self._meter, self._keys, self._show), memory)
             except asyncio.CancelledError:
-                memory.close("The user stopped this turn.")
-                turn.end(self._said.strip(), interrupted=True)
+                memory.close("The user stopped this turn.", Ending(self._streamed, STOPPED))
+                turn.end(self._said, interrupted=True)
                 raise
             except Refusal as refused:
                 refusal = Refusal(refused.code, self._keys.hide(refused.sentence))
-            memory.close(f"The turn ended early, on {refusal.code}." if refusal else "No reply.")
             outcome = Outcome.of(self._tools.judged, before, self._history.files(), suite)
             closing = outcome.closing(self._said)
-            turn.end(f"{self._said.strip()}\n\n{closing}".strip(), interrupted=refusal is not None)
+            notices = () if self._answers and self._answers[-1].strip() else (NO_ANSWER,)
+            ended = Reply.refusing(refusal) if refusal else Reply("", exit_code=outcome.exit_code, notices=notices)
+            ending = Ending(self._streamed, "".join(ended.notices), refusal is not None, closing)
+            memory.close(f"The turn ended early, on {refusal.code}." if refusal else "No reply.", ending)
+            turn.end(f"{self._said}\n\n{closing}".strip(), interrupted=refusal is not None)
         data = {
             "turn": turn.number,
             "checkpoint": str(turn.checkpoint),
-            "answer": self._said.strip(),
+            "answer": self._said,
             "verdict": outcome.judged and outcome.judged.verdict,
             "changed": list(outcome.changed),
             "tools": self._calls,
             "usage": asdict(self._meter.spent),
         }
-        ended = Reply.refusing(refusal) if refusal else Reply("", exit_code=outcome.exit_code)
         return replace(ended, text=closing, data={**data, **ended.data})
+
+    @property
+    def _said(self) -> str:
+        return "\n\n".join(filter(None, map(str.strip, [*self._answers, self._streamed])))
 
     def _budget(self) -> int:
         """A quarter of the context is left for the answer and for images."""
@@ -104,6 +113,8 @@ class TurnLoop:
             response = await self._next(caller, memory)
             if response.finish_reason in ("content_filter", "error"):
                 raise Refusal("model-declined", "The provider stopped the model's answer. Ask in other words.")
+            self._answers.append(self._streamed)
+            self._streamed = ""
             if response.text or response.tool_calls:
                 memory.messages.append(response)
                 memory.save()
@@ -145,7 +156,9 @@ class TurnLoop:
             result = await self._run_tool(direct, max(_LEAST_ROOM, min(left, _MOST_ROOM)), cut_off)
             left -= tokens_of(result.text)
             images += result.images
-            memory.messages.append(ModelRequest([ToolReturnPart(call.tool_name, result.text, call.tool_call_id)]))
+            about = call_metadata(self._calls[-1]["written"], result.ok)
+            returned = ToolReturnPart(call.tool_name, result.text, call.tool_call_id, metadata=about)
+            memory.messages.append(ModelRequest([returned]))
             memory.save()
             self._show(ToolResult(direct.tool_name, result.text, result.ok))
             await asyncio.sleep(0)  # File tools never wait, and Ctrl-C must be handled between them.
@@ -163,9 +176,9 @@ class TurnLoop:
 
     def _show(self, event: Event) -> None:
         if isinstance(event, Text):
-            self._said += event.text
-        elif not self._said.endswith("\n\n"):
-            self._said = f"{self._said.rstrip()}\n\n"
+            self._streamed += event.text
+        elif isinstance(event, Retracted):
+            self._streamed = ""
         self._on_event(event)
 
     def _tell(self, notice: str) -> None:

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelRequest, ModelResponse, TextPart
 
 from orchestrator.agent.messages import clipped, closed, text_only, tokens_in, tokens_of, told, transcript
+from orchestrator.agent.stored import Ending
 from orchestrator.history.api import RunningTurn
 from orchestrator.history.records import Turn
 
@@ -34,8 +35,10 @@ class Memory:
     def save(self) -> None:
         self._turn.save(ModelMessagesTypeAdapter.dump_json(text_only(self.messages)).decode())
 
-    def close(self, why: str) -> None:
-        self.messages = closed(self.messages, why)
+    def close(self, why: str, ending: Ending) -> None:
+        """`why` is for the model, and `ending` for the user."""
+        first, *rest = closed(self.messages, why)
+        self.messages = [replace(first, metadata=ending.metadata), *rest]
         self.save()
 
     def forget_images(self) -> bool:

@@ -39,15 +39,16 @@ async def dispatch(command: Command, arguments: Mapping[str, Any], context: Comm
         return Reply.refusing(as_refusal(error))
 
 
+async def already_agreed(_question: str) -> bool:
+    return True
+
+
 async def _confirmed(command: Command, arguments: Mapping[str, Any], context: CommandContext) -> CommandContext:
     """The context for a command that the user has agreed to, and is not asked about again."""
-
-    async def already_agreed(_question: str) -> bool:
-        return True
-
     if context.confirm is None:
         raise Refusal("needs-confirmation", f"{command.name} needs the user's confirmation: ask them to run it.")
-    if not await context.confirm(f"{command.traits.exposes} Run `{command.written(arguments)}`?".lstrip()):
+    exposed = command.traits.exposes(arguments) if command.traits.exposes else ""
+    if not await context.confirm(f"{exposed} Run `{command.written(arguments)}`?".lstrip()):
         raise Refusal("not-confirmed", f"The user did not agree to {command.name}.")
     return replace(context, confirm=already_agreed)
 

@@ -58,8 +58,8 @@ class Traits:
     user_only: bool = False
     needs_confirmation: bool = False
     """It runs for another caller only when the user agrees."""
-    exposes: str = ""
-    """What the user is told when asked, if the command's name does not say it."""
+    exposes: Callable[[Mapping[str, Any]], str] | None = None
+    """Given the arguments, what the user is told when asked. If that is empty, the Code tab does not ask its typist."""
     route: tuple[str, str] | None = None
     """A method and a path: it belongs to the DevTools HTTP API alone."""
     action: "type[Action[Any]] | None" = None

@@ -1,7 +1,8 @@
 """The command that shows a build to someone else."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from orchestrator.commands import options
 from orchestrator.commands.groups import WORKSPACE
@@ -15,7 +16,11 @@ from orchestrator.reply import Reply
 _EXPOSES = "Whoever has a share's link or folder gets the extension's packages, screenshots, page text and errors."
 
 
-@command(WORKSPACE, Traits(needs_confirmation=True, exposes=_EXPOSES))
+def _exposes(arguments: Mapping[str, Any]) -> str:
+    return "" if arguments.get("list") or arguments.get("revoke") else _EXPOSES
+
+
+@command(WORKSPACE, Traits(needs_confirmation=True, exposes=_exposes))
 async def share(
     context: CommandContext,
     link: Annotated[

@@ -50,10 +50,11 @@ class Turn:
 
 @dataclass(frozen=True)
 class Conversation:
-    """`summary` stands for the turns that were compacted; `turns` are the rest, oldest first."""
+    """`summary` stands for the turns whose numbers are `compacted`; `turns` are the rest, oldest first."""
 
     summary: str | None
     turns: tuple[Turn, ...]
+    compacted: tuple[int, ...]
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,9 @@ def conversation(store: Store) -> Conversation:
     compacted = store.db.execute("SELECT through, text FROM summaries WHERE id = ?", [position.summary]).fetchone()
     through, summary = compacted or (0, None)
     query = "SELECT number, checkpoint, prompt, messages, answer, state FROM turns WHERE number = ?"
-    numbers = [number for number in line_of(store, position) if number > through]
-    return Conversation(summary, tuple(Turn(*store.db.execute(query, [number]).fetchone()) for number in numbers))
+    line = line_of(store, position)
+    kept = tuple(Turn(*store.db.execute(query, [number]).fetchone()) for number in line if number > through)
+    return Conversation(summary, kept, tuple(number for number in line if number <= through))
 
 
 def compact(store: Store, through: int, summary: str) -> None:

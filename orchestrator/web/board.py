@@ -23,9 +23,6 @@ class Board:
     def forget(self, name: str) -> None:
         self._sections.pop(name, None)
 
-    def forget_all(self, prefix: str) -> None:
-        self._sections = {name: one for name, one in self._sections.items() if not name.startswith(prefix)}
-
     def close(self) -> None:
         self._closed = True
         self._wake()

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,8 @@ from functools import partial
 
 from engines.masking import Keys
 from orchestrator.agent.events import Event, ToolCall
+from orchestrator.agent.stored import STOPPED
+from orchestrator.commands.dispatch import already_agreed
 from orchestrator.commands.registry import Command, CommandContext, Invocation
 from orchestrator.commands.syntax import help as manual
 from orchestrator.commands.syntax.lines import Prompt, after_new, read_line
@@ -21,12 +22,16 @@ from orchestrator.history.api import History
 from orchestrator.history.replies import started_afresh
 from orchestrator.reply import Reply
 from orchestrator.web.board import Board
+from orchestrator.web.timeline import POLL_SECONDS, history_stamp
 from orchestrator.web.transcript import Transcript
+from orchestrator.web.variable_lines import may_hold_a_key
 from orchestrator.web.wire import run_given
 
-_SETS_A_VARIABLE = re.compile(r"(?m)^\s*((export|set|setx|env)\s+[A-Z_]\w*=|(\$env:)?[A-Z][A-Z0-9]*_[A-Z0-9_]+\s*=)")
 _IN_A_SHELL = "Set the variables in a shell, and run `orchestrator code` there again."
-_TURNS_SHOWN = 30
+_DROPPED = f'That line was dropped, since it may hold a key. {_IN_A_SHELL} If it is a prompt, write `ask "..."`.'
+_RUNNING_TURN_POLL_SECONDS = 1
+_ANSWERS = {"y": True, "yes": True, "allow": True, "n": False, "no": False, "refuse": False}
+_OWN_WORDS = {**manual.PROMPT_WORDS, "stop": "End what is running, as Esc does"}
 
 
 class Console:
@@ -39,36 +44,54 @@ class Console:
         on_turn: Callable[[bool], None],
         on_action: Callable[[str], None],
     ) -> None:
+        self.watched = False
         self._on_action = on_action
         self._board = board
         self._context = context
         self._on_turn = on_turn
         self._transcript = Transcript(board)
         self._task: asyncio.Task[None] | None = None
-        self._in_browsers = self._stopping = False
+        self._in_browsers = self._stopping = self._has_running_turn = False
+        self._reading = asyncio.Lock()
         self._questions: dict[int, asyncio.Future[bool]] = {}
 
     @property
     def busy(self) -> bool:
         return self._task is not None and not self._task.done()
 
-    async def show_earlier_turns(self) -> None:
-        with suppress(Refusal):
-            turns = (await asyncio.to_thread(History(self._context().workspace).conversation)).turns
-            for turn in turns[-_TURNS_SHOWN:] if self._transcript.is_empty else ():
-                self._transcript.add("line", turn.prompt)
-                self._transcript.add("text" if turn.answer else "notice", turn.answer or "No answer was given.")
+    async def follow_conversation(self) -> None:
+        """A shell may ask, rewind or resume too. The store does not change when a turn's process is killed."""
+        workspace, read_at = self._context().workspace, None
+        while True:
+            if self.watched:
+                stamp = await asyncio.to_thread(history_stamp, workspace)
+                if not self.busy and (stamp != read_at or self._has_running_turn):
+                    read_at = stamp
+                    await self._show_conversation()
+            await asyncio.sleep(_RUNNING_TURN_POLL_SECONDS if self._has_running_turn else POLL_SECONDS)
+
+    async def _show_conversation(self) -> None:
+        """A line waits for the lock before it starts, so what is read here never lacks a turn that is on show."""
+        async with self._reading:
+            with suppress(Refusal):
+                conversation = await asyncio.to_thread(History(self._context().workspace).conversation)
+                self._has_running_turn = any(turn.state == "running" for turn in conversation.turns)
+                self._transcript.show_conversation(conversation)
 
     def start(self, line: str) -> bool:
         """False for a line that may hold a secret, which is neither shown nor run."""
         word = line.strip().lower().rstrip(".!")
-        if _SETS_A_VARIABLE.match(line):
-            self._transcript.add("notice", f"That line was dropped, since it may hold a key. {_IN_A_SHELL}", "failed")
+        if may_hold_a_key(line):
+            self._transcript.add("notice", _DROPPED, "failed")
             return False
         if word == "stop" and self.busy:
             self.stop()
         elif word == "stop":
             self._transcript.add("notice", "Nothing is running. `/stop` ends the preview, and this page with it.")
+        elif self._questions and word in _ANSWERS:
+            self.answer(max(self._questions), _ANSWERS[word])
+        elif self._questions:
+            raise Refusal("busy", "A question is waiting: type yes or no.")
         elif self.busy:
             raise Refusal("busy", "The last line is still running: wait for it, or stop it.")
         elif word in ("clear", "/clear"):
@@ -104,7 +127,8 @@ class Console:
     def _ended(self, task: asyncio.Task[None]) -> None:
         self._in_browsers = self._stopping = False
         if task.cancelled():
-            self._transcript.add("notice", "Stopped.")
+            self._transcript.add("notice", STOPPED)
+        self._transcript.end()
         self._board.publish("busy", self.busy)
 
     async def _run_each(self, typed: str) -> None:
@@ -114,8 +138,12 @@ class Console:
         meanings = (read_line(line, context.workspace, context.commands) for line in lines)
         are_commands = len(lines) > 1 and not any(isinstance(meaning, Prompt) for meaning in meanings)
         for line in lines if are_commands else [typed]:
-            self._transcript.add("line", Keys(context.env).hide(line))
-            if (await self._run(line)).exit_code:
+            await self._show_conversation()
+            self._transcript.begin(Keys(context.env).hide(line))
+            reply = await self._run(line)
+            await self._show_conversation()
+            self._transcript.end()
+            if reply.exit_code:
                 return
 
     async def _run(self, line: str) -> Reply:
@@ -141,7 +169,9 @@ class Console:
             self._context(), progress=progress, stream=progress, confirm=self._confirm, overhear=self._offer_link
         )
         if (rest := after_new(line)) is not None:
-            self._transcript.reply(started_afresh(await asyncio.to_thread(History(context.workspace).new_conversation)))
+            left = await asyncio.to_thread(History(context.workspace).new_conversation)
+            await self._show_conversation()
+            self._transcript.reply(started_afresh(left), "closing")
             line = rest
         match read_line(line, context.workspace, context.commands):
             case Prompt(text):
@@ -151,7 +181,9 @@ class Console:
                 self._note_action(context, invocation, reply)
                 return reply
             case Reply(data={"commands": _}):
-                return manual.overview({name: one for name, one in context.commands.items() if _is_offered(one)})
+                return manual.overview(
+                    {name: one for name, one in context.commands.items() if _is_offered(one)}, _OWN_WORDS
+                )
             case Reply() as reply:
                 return reply
 
@@ -177,10 +209,10 @@ class Console:
             reply = await run_turn(context, prompt, self._on_event)
         finally:
             self._on_turn(False)
-        if error := reply.data.get("error"):
-            lacks_a_model = error["code"] in ("no-model", "no-model-key")
-            return replace(reply, notices=(*reply.notices, _IN_A_SHELL)) if lacks_a_model else reply
-        return reply if reply.data["answer"] else replace(reply, notices=("The model gave no answer.",))
+        if reply.data.get("error", {}).get("code") in ("no-model", "no-model-key"):
+            reply = replace(reply, notices=(*reply.notices, _IN_A_SHELL))
+        self._transcript.reply(reply, "closing")
+        return Reply("", exit_code=reply.exit_code)
 
     def _on_event(self, event: Event) -> None:
         self._transcript.event(event)
@@ -209,6 +241,8 @@ async def _command(context: CommandContext, invocation: Invocation) -> Reply:
     command = context.commands[invocation.name]
     if command.traits.runs_as_user_in_tab:
         context = replace(context, caller="user")
+    elif command.traits.exposes and not command.traits.exposes(invocation.arguments):
+        context = replace(context, confirm=already_agreed)
     running = run_given(command, invocation.arguments, context, invocation.debug)
     # Stopping a live command ends only the wait for it.
     reply = await (asyncio.shield(running) if invocation.live else running)

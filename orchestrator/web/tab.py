@@ -69,7 +69,7 @@ class CodeTab:
     async def page_open(self) -> AsyncIterator[None]:
         if not self._work:
             watches = (self.files.watch(self._closed), self.files.keep_listed(), self.files.keep_linted())
-            others = (self.timeline.follow(), self.previews.follow(), self.console.show_earlier_turns())
+            others = (self.timeline.follow(), self.previews.follow(), self.console.follow_conversation())
             self._work = list(map(asyncio.create_task, (*watches, *others)))
         self._set_pages(self._pages + 1)
         try:
@@ -89,7 +89,7 @@ class CodeTab:
         """With no page to show it to, nothing is judged, linted or listed."""
         first, self._pages = count and not self._pages, count
         self._last_used = time.monotonic()
-        self.previews.watched = self.timeline.watched = self.files.watched = count > 0
+        self.previews.watched = self.timeline.watched = self.files.watched = self.console.watched = count > 0
         if first:
             self.files.changed()
 

@@ -13,7 +13,7 @@ from orchestrator.workspace.kept.folder import kept_folder
 
 CHECKPOINTS_SHOWN = 200
 _CONVERSATIONS_SHOWN = 10
-_POLL_SECONDS = 0.2
+POLL_SECONDS = 0.2
 
 
 class Timeline:
@@ -28,7 +28,10 @@ class Timeline:
 
     async def follow(self) -> None:
         while True:
-            if self.watched and (stamp := await asyncio.to_thread(_stamp, self._history.workspace)) != self._read_at:
+            if (
+                self.watched
+                and (stamp := await asyncio.to_thread(history_stamp, self._history.workspace)) != self._read_at
+            ):
                 self._read_at = stamp
                 try:
                     marked, timeline = await asyncio.to_thread(self._read)
@@ -36,7 +39,7 @@ class Timeline:
                     marked, timeline = [], {"problem": f"{refusal.code}: {refusal.sentence}"}
                 self._board.publish("marked", marked)
                 self._board.publish("timeline", timeline)
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
 
     def _read(self) -> tuple[list[str], dict[str, object]]:
         history = self._history
@@ -52,7 +55,7 @@ class Timeline:
         }
 
 
-def _stamp(workspace: Path) -> tuple[int, int]:
+def history_stamp(workspace: Path) -> tuple[int, int]:
     with suppress(OSError, Refusal):
         info = (kept_folder(workspace) / HISTORY).stat()
         return info.st_mtime_ns, info.st_size

@@ -73,7 +73,8 @@ def test_nothing_of_a_broken_stream_is_run(agent, folder, ending, monkeypatch):
     assert turned.code == "model-dropped" and "broke off" in turned.reply.notices[0]
     assert sorted(path.name for path in folder.glob("*.js")) == ["a.js"]
     assert spent(agent).generated_tokens > 7 + 3 * 10
-    assert agent("Go on", broken, say("Whole.")).code is None
+    assert turned.reply.data["answer"] == "Half of it"
+    assert agent("Go on", broken, say("Whole.")).reply.data["answer"] == "Whole."
     assert agent.sent.results == ["Wrote a.js (1 line)."] and "b.js" not in agent.sent.text
 
 
@@ -113,7 +114,7 @@ def test_a_cancelled_turn_keeps_its_work(agent, model, folder):
 
 
 def test_an_empty_answer_leaves_a_valid_conversation(agent):
-    agent("Write", WRITE, say(" \n"))
+    assert agent("Write", say("Writing.") + WRITE, say(" \n")).reply.notices == ("The model gave no answer.",)
     assert agent("Go on", say("Yes.")).said == "Yes."
 
 

@@ -1,5 +1,6 @@
 """`--help`, and `help` at a prompt, from the registry."""
 
+from collections.abc import Mapping
 from itertools import groupby
 
 from orchestrator.commands.registry import Catalog, Command
@@ -8,12 +9,14 @@ from orchestrator.parameters import Parameter
 from orchestrator.reply import Reply
 from orchestrator.text import indent
 
+PROMPT_WORDS = {"/new": "Start a fresh conversation", "help": "List the commands", "clear": "Clear the screen"}
 _OPENING = "Type a command, and it runs at once. Anything else goes to the agent."
 _CLOSING = '`help COMMAND` lists its arguments. `/COMMAND` is always a command, and `ask "..."` always a prompt.'
 
 
-def overview(commands: Catalog) -> Reply:
-    return Reply("\n\n".join([_OPENING, *_groups(commands), _CLOSING]), {"commands": list(commands)})
+def overview(commands: Catalog, own_words: Mapping[str, str] = PROMPT_WORDS) -> Reply:
+    own = f"At this prompt\n{_table(list(own_words.items()), 20)}"
+    return Reply("\n\n".join([_OPENING, *_groups(commands), own, _CLOSING]), {"commands": list(commands)})
 
 
 def program_help(purpose: str, commands: Catalog) -> str:

@@ -10,9 +10,11 @@ from dataclasses import replace
 from typing import Any
 
 from engines import posix
+from orchestrator.agent.stored import STOPPED
 from orchestrator.agent.turn import run_turn
 from orchestrator.commands.dispatch import dispatch
 from orchestrator.commands.registry import CommandContext, Invocation
+from orchestrator.commands.syntax import help as manual
 from orchestrator.commands.syntax.folding import folded
 from orchestrator.commands.syntax.lines import Prompt, after_new, read_line
 from orchestrator.errors import Exit, Refusal, UsageError, unexpected
@@ -29,14 +31,9 @@ from orchestrator.history.api import History
 from orchestrator.history.replies import started_afresh
 from orchestrator.preview.client import await_preview
 from orchestrator.reply import Reply
-from orchestrator.text import columns, counted, indent
+from orchestrator.text import counted
 
-OWN_WORDS = {
-    "/new": "Start a fresh conversation",
-    "help": "List the commands",
-    "clear": "Clear the screen",
-    "exit": "Leave, as Ctrl-D does",
-}
+OWN_WORDS = {**manual.PROMPT_WORDS, "exit": "Leave, as Ctrl-D does"}
 _LEAVING = ("exit", "quit", "/exit", "/quit")
 _INTERRUPTED = 128 + signal.SIGINT
 _LONGEST_RECAP = 240
@@ -110,8 +107,7 @@ class Session:
         if isinstance(meaning, Invocation):
             return await self.attend(self._command(meaning))
         if "commands" in meaning.data:
-            own = indent(columns([[f"{word:17}", about] for word, about in OWN_WORDS.items()]))
-            meaning = replace(meaning, text=f"{meaning.text}\n\nAt this prompt\n{own}")
+            meaning = manual.overview(self.context.commands, OWN_WORDS)
         return replace(meaning, text=folded(meaning.text))
 
     async def attend(self, work: Work) -> Reply:
@@ -191,7 +187,7 @@ class LiveSession(Session):
             if job.cancel():
                 await asyncio.wait([job])
         if self._interrupted_at is not None and (job.cancelled() or job.exception()):
-            return Reply("", exit_code=_INTERRUPTED, notices=("Stopped.",))
+            return Reply("", exit_code=_INTERRUPTED, notices=(STOPPED,))
         return job.result()
 
     async def apart(self, invocation: Invocation) -> Reply:

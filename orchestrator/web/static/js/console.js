@@ -2,11 +2,12 @@
 
 import { $, button, el, fill, showTrouble } from "./dom.js";
 import { showPanel, showView } from "./layout.js";
-import { link, markdown } from "./markdown.js";
+import { link, markdown, withCode } from "./markdown.js";
 import { call } from "./server.js";
 
-const ENTRIES_KEPT = 300;
 const NEAR_THE_END = 40;
+// Esc has another meaning in these.
+const USES_ESCAPE = ".cm-editor, .screen, dialog, input, select";
 
 const entries = new Map();
 const typed = [];
@@ -31,8 +32,11 @@ export function setUpConsole() {
   new ResizeObserver(keepUp).observe(panel);
   // Stop takes the place of Run, and so gets the second click of a double one.
   $("#stop").onclick = ({ detail }) => detail < 2 && call("stop");
-  for (const part of [panel, $("#prompt")])
-    part.addEventListener("keydown", ({ key }) => key === "Escape" && !$("#stop").hidden && call("stop"));
+  document.addEventListener("keydown", ({ key, isComposing, defaultPrevented }) => {
+    const isTaken = isComposing || defaultPrevented || document.activeElement?.closest(USES_ESCAPE);
+    if (key === "Escape" && !isTaken && !$("#stop").hidden) call("stop");
+  });
+  $("#new-conversation").onclick = () => runLine("/new").then(() => input.focus());
   $("#prompt").onsubmit = async (event) => {
     event.preventDefault();
     const line = input.value;
@@ -49,7 +53,7 @@ export function setUpConsole() {
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Enter" && !event.shiftKey) $("#prompt").requestSubmit();
-    else if (step && input.value === (typed[recalled] ?? "") && !input.value.includes("\n")) {
+    else if (step && input.value === (typed[recalled] ?? "") && leavesTheText(input, step)) {
       recalled = Math.max(0, Math.min(recalled + step, typed.length));
       input.value = typed[recalled] ?? "";
     } else return;
@@ -57,35 +61,43 @@ export function setUpConsole() {
   };
 }
 
+// A recall leaves the caret at the end. From anywhere else, the arrows first move through a prompt's lines.
+function leavesTheText({ value, selectionStart }, step) {
+  const passed = step < 0 ? value.slice(0, selectionStart) : value.slice(selectionStart);
+  return selectionStart === value.length || !passed.includes("\n");
+}
+
 export function drawBusy(busy) {
   if (document.activeElement === $(busy ? "#send" : "#stop")) $("#line").focus();
   if (!busy && $("#trouble").dataset.code === "busy") showTrouble("");
-  $("#send").hidden = busy;
+  $("#send").hidden = $("#new-conversation").disabled = busy;
   $("#stop").hidden = !busy;
   $("#console").classList.toggle("busy", busy);
 }
 
+function elementOf(id) {
+  if (!entries.has(id)) entries.set(id, $("#console [role=log]").appendChild(el("div")));
+  return entries.get(id);
+}
+
+/** `ids` are those of every entry, in order. An element that is in its place is not moved, and so keeps the focus. */
+export function arrangeEntries(ids) {
+  for (const [id, element] of entries) if (!ids.includes(id) && entries.delete(id)) element.remove();
+  const log = $("#console [role=log]");
+  for (const [index, element] of ids.map(elementOf).entries())
+    if (log.children[index] !== element) log.children[index].before(element);
+  keepUp();
+}
+
 export function drawEntry(entry) {
-  const panel = $("#console");
-  if (entry.kind === "cleared") {
-    for (const [id, element] of entries) if (id < entry.id && entries.delete(id)) element.remove();
-    return;
-  }
-  if (!entries.has(entry.id)) {
-    // Sections arrive in the order that they were first published.
-    entries.set(entry.id, panel.lastElementChild.appendChild(el("div")));
-    entries.get(entry.id - ENTRIES_KEPT)?.remove();
-    entries.delete(entry.id - ENTRIES_KEPT);
-  }
-  const element = entries.get(entry.id);
-  element.className = `entry ${entry.kind} ${entry.state ?? ""}`;
+  const element = elementOf(entry.id);
+  element.className = `entry ${entry.kind} ${entry.state ?? ""} ${entry.forgotten ? "forgotten" : ""}`;
+  element.title = entry.forgotten ? "The agent has only a summary of this turn." : "";
   if (element.contains(document.activeElement) && entry.kind === "question") $("#line").focus();
   fill(element, content(entry));
   if (entry.state === "asking") {
     showView("side");
     showPanel("console");
-    // Never from the editor, where the next key typed would answer the question.
-    if (document.activeElement === $("#line") && !$("#line").value) element.querySelector("button").focus();
   }
   following ||= entry.kind === "line" || entry.state === "asking";
   keepUp();
@@ -98,16 +110,21 @@ function keepUp() {
 // The terminal's two columns, as cells that wrap by themselves.
 function helpRow(line) {
   const [, name, meaning] = line.match(/^ {2}(\S.*?)?(?: {2,}(\S.*))?$/) ?? [];
-  return name || meaning ? [el("code", {}, name), el("span", {}, meaning)] : line && el("p", {}, line);
+  return name || meaning
+    ? [el("code", {}, name), el("span", {}, withCode(meaning ?? ""))]
+    : line && el("p", {}, withCode(line));
 }
 
 function content({ id, kind, text, detail, state }) {
-  if (kind === "tool") return el("details", {}, el("summary", {}, text), el("pre", {}, detail));
+  if (kind === "tool" || kind === "summary") return el("details", {}, el("summary", {}, text), el("pre", {}, detail));
   if (kind === "text") return markdown(text);
   if (kind === "link") return ["Shared at ", link(text, text)];
   if (kind === "help") return text.split("\n").map(helpRow);
+  if (kind === "notice" || kind === "closing") return withCode(text);
   if (kind !== "question") return text;
   const answer = (label, agreed) => button(agreed ? ".primary" : "", label, () => call("answer", { id, agreed }));
   const outcome = { ok: "You allowed it.", failed: "Not allowed." }[state];
-  return [el("p", {}, text), outcome ? el("p.note", {}, outcome) : [answer("Refuse", false), answer("Allow", true)]];
+  const choices = [answer("Refuse", false), answer("Allow", true), el("span.note", {}, "or type yes or no")];
+  // From the first backtick to the last, since the command may hold some itself.
+  return [el("p", {}, withCode(text, /`(.+)`/s)), outcome ? el("p.note", {}, outcome) : choices];
 }

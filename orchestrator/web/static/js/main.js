@@ -4,7 +4,7 @@ import { setUpArranging } from "./arranging.js";
 import { drawAttention } from "./attention.js";
 import { Buffers } from "./buffers.js";
 import { drawCheckpoints } from "./checkpoints.js";
-import { drawBusy, drawEntry, setUpConsole } from "./console.js";
+import { arrangeEntries, drawBusy, drawEntry, setUpConsole } from "./console.js";
 import { download, setUpDialog, showReview } from "./dialog.js";
 import { $, el, fill, showTrouble } from "./dom.js";
 import { Drafts } from "./drafts.js";
@@ -156,6 +156,7 @@ buffers.addEventListener("change", drawFiles);
 follow(
   (name, value) => {
     if (name.startsWith("entry ")) return drawEntry(value);
+    if (name === "entries") return arrangeEntries(value);
     sent[name] = value;
     ON_SECTION[name](value);
   },
