@@ -27,7 +27,7 @@ function fileDialog() {
     return "";
   }
 
-  // Returns "chosen" if a dialog had been asked for. With no file, it only puts the page's methods back.
+  // Returns nothing unless a dialog had been asked for. With no file, it only puts the page's methods back.
   function release(file) {
     const held = window[HELD];
     if (!held) return "";
@@ -37,7 +37,7 @@ function fileDialog() {
       if (held.own[index]) Object.defineProperty(inputs, name, held.own[index]);
       else delete inputs[name];
     });
-    if (!held.input || !file) return "";
+    if (!held.input || !file) return held.input ? "asked" : "";
     const bytes = Uint8Array.from(atob(file.base64), (letter) => letter.charCodeAt(0));
     const chosen = new DataTransfer();
     chosen.items.add(new File([bytes], file.name, { type: file.type }));

@@ -19,9 +19,10 @@ from orchestrator.web.tab import CodeTab
 Answer = Mapping[str, Any]
 
 _OF_FILES = ("read", "save", "create", "move", "delete", "opened", "review", "seen")
-_OF_PREVIEWS = ("surface", "check", "explore", "record", "unrecord")
+_OF_PREVIEWS = ("surface", "check", "explore", "stop_recording", "unrecord")
 _OF_THE_LINE = ("line", "stop", "answer")
-_OF_USING = ("click", "choose", "scroll", "press", "expect", "step", "reset")
+_OF_USING = ("click", "choose", "upload", "scroll", "press", "insert", "expect")
+_OF_PLAYING = ("record", "reset", "replay", "step")
 
 
 class Actions:
@@ -31,12 +32,17 @@ class Actions:
         self._saving = asyncio.Lock()
 
     async def run(self, name: str, body: Mapping[str, Any]) -> Answer:
-        if name not in (*_OF_FILES, *_OF_PREVIEWS, *_OF_THE_LINE, *_OF_USING):
+        owners = {
+            **dict.fromkeys((*_OF_FILES, *_OF_PREVIEWS, *_OF_THE_LINE), self),
+            **dict.fromkeys(_OF_USING, self._tab.using),
+            **dict.fromkeys(_OF_PLAYING, self._tab.playing),
+        }
+        if name not in owners:
             raise Refusal("not-found", f"The Code tab has no action {name!r}.")
-        owner = self._tab.using if name in _OF_USING else self
-        action: Callable[..., Awaitable[Answer | None]] = validate_call(getattr(owner, name))
+        action: Callable[..., Awaitable[Any]] = validate_call(getattr(owners[name], name))
         try:
-            return await action(**body) or {}
+            answer = await action(**body) or {}
+            return answer if isinstance(answer, Mapping) else asdict(answer)
         except ValidationError as error:
             raise bad_arguments(error) from None
 
@@ -79,13 +85,12 @@ class Actions:
     async def explore(self) -> None:
         self._tab.previews.check(explore=True)
 
-    async def record(self, on: bool) -> Answer:
-        """From a new installation, where a scenario starts."""
-        if not on:
+    async def stop_recording(self, saved: list[str] | None = None) -> None:
+        """`saved` are the lines that have just been written to a file."""
+        if saved:
+            self._tab.recording.note_saved(saved)
+        else:
             self._tab.recording.stop()
-            return {"failures": []}
-        self._tab.recording.start()
-        return await self._tab.using.reset(self._tab.previews.surface)
 
     async def unrecord(self, index: int) -> None:
         self._tab.recording.remove(index)

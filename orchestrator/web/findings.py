@@ -1,5 +1,6 @@
 """The rows of a verdict, and what exploring found, as the page lists them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from orchestrator.harness.coverage import Coverage
@@ -9,6 +10,7 @@ from orchestrator.reports.labels import coverage_cell, explored_cell, verdict_ce
 from orchestrator.reports.remarks import FAULTS, remarks_of
 from orchestrator.reports.rows import Row, of_kinds, rows_of
 from orchestrator.verify.result import ExtensionResult
+from orchestrator.web.open_findings import OpenFinding, Replayed
 
 
 def row_json(row: Row, origin: str | None) -> dict[str, Any]:
@@ -38,11 +40,39 @@ def findings_json(result: ExtensionResult) -> dict[str, Any]:
     return {
         "untested": [row_json(row, row.browser_titles) for row in of_kinds(rows, ["untested"])],
         "summary": summary,
-        "findings": [
-            row_json(row, row.browser_titles) | {"level": "error" if row.kind == "error" else "warning"}
-            for row in of_kinds(rows, ["error", "unjudged", "warning"])
-            if row.note.steps
-        ],
+        "findings": list(map(_finding_json, _with_steps(rows))),
         "notes": [f"{row.browser_titles}: {row.text}" for row in of_kinds(rows, ["note"])],
         "notRun": {file: counts["not_run"] for file, counts in coverage_json(ran)["files"].items()},
     }
+
+
+def replayed_json(explored: ExtensionResult, now: Replayed) -> dict[str, Any]:
+    """What exploring found, as it stands on a later build."""
+    current = _with_steps(rows_of(now.result.runs))
+    still = {one.note.steps for row in current for one in row.sightings}
+
+    def earlier_json(row: Row) -> dict[str, Any]:
+        errors = {OpenFinding(one.browser, one.note) for one in row.sightings if one.kind in FAULTS}
+        if errors and errors <= now.gone:
+            return _finding_json(row) | {
+                "level": "gone",
+                "advice": None,
+                "explanation": None,
+                "also": ["Its steps no longer bring it."],
+            }
+        return _finding_json(row) | {"also": [*row.also, "It has not been checked on this build."]}
+
+    earlier = [row for row in _with_steps(rows_of(explored.runs)) if row.note.steps not in still]
+    findings = [*map(_finding_json, current), *map(earlier_json, earlier)]
+    return {
+        "findings": findings,
+        "since": f"Exploring ran on build {explored.build}. Its errors are replayed on each new one.",
+    }
+
+
+def _with_steps(rows: Sequence[Row]) -> list[Row]:
+    return [row for row in of_kinds(rows, ["error", "unjudged", "warning"]) if row.note.steps]
+
+
+def _finding_json(row: Row) -> dict[str, Any]:
+    return row_json(row, row.browser_titles) | {"level": "error" if row.kind == "error" else "warning"}

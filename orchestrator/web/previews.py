@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -36,7 +36,15 @@ class Previews:
     While the agent is at work its edits are not judged, until the user asks for it.
     """
 
-    def __init__(self, preview: Preview, board: Board, context: Callable[[], CommandContext]) -> None:
+    def __init__(
+        self,
+        preview: Preview,
+        board: Board,
+        context: Callable[[], CommandContext],
+        catch_up: Callable[[], Awaitable[bool]],
+    ) -> None:
+        """`catch_up` brings a new build to where a recording stands, and returns whether there is one."""
+        self._catch_up = catch_up
         self.watched = False
         self.surface: str | None = None
         self.verdicts = Verdicts(board, lambda: self._publish(None))
@@ -130,6 +138,9 @@ class Previews:
         self._is_loading = self._edited and self._may_judge
         is_new = self._is_loading and await self._load(settings)
         harnesses = self._preview.harnesses
+        if await self._catch_up() and not (picked or self._picked):
+            # The recorded steps decide what is open.
+            self.surface = self._on_show()
         if picked or is_new:
             await asyncio.gather(*(show_surface(harness, self.surface) for harness in harnesses.values()))
             await self._photograph(after_input=True)

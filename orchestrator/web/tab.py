@@ -12,6 +12,8 @@ from orchestrator.commands.registry import CommandContext
 from orchestrator.web.board import Board
 from orchestrator.web.console import Console
 from orchestrator.web.files import Files
+from orchestrator.web.performing import Performer
+from orchestrator.web.playing import Playing
 from orchestrator.web.port import remember_port
 from orchestrator.web.previews import Previews
 from orchestrator.web.recording import Recording
@@ -40,11 +42,13 @@ class CodeTab:
         self.token = secrets.token_hex(24)
         self.tickets: set[str] = set()
         self.board = Board()
-        self.previews = Previews(context.preview, self.board, lambda: self.context)
+        self.recording = Recording(self.board)
+        performer = Performer(lambda: self.context)
+        self.playing = Playing(performer, self.recording)
+        self.using = Using(performer, self.playing, self.recording)
+        self.previews = Previews(context.preview, self.board, lambda: self.context, self.playing.catch_up)
         self.timeline = Timeline(context.workspace, self.board)
         self.files = Files(self.board, lambda: self.context, self._files_changed)
-        self.recording = Recording(self.board)
-        self.using = Using(lambda: self.context, self.recording)
         self.console = Console(self.board, lambda: self.context, self.previews.hold, self.recording.add)
         self._pages = 0
         self._has_admitted = False

@@ -18,6 +18,33 @@ paint('red');
 """
 BLUE_POPUP = f"{POPUP}paint('blue');\n"
 THROWS = f"{POPUP}throw new Error({json.dumps(HTML)});\n"
+ROW = 30
+COUNTRIES = "".join(f'<option value="c{number}">Country {number}</option>' for number in range(40))
+FIELDS = {
+    "country": f'<select id="country">{COUNTRIES}</select>',
+    "name": '<input id="name">',
+    "notes": '<textarea id="notes"></textarea>',
+    "tint": '<label><input id="tint" type="color"> Tint</label>',
+    "file": '<input id="file" type="file">',
+    "pad": '<canvas id="pad"></canvas>',
+    "import": '<button id="import">Import</button>',
+}
+FORM_LEFT = 440
+FORM_FILES = {
+    "notes.json": "[]",
+    "form.html": page(
+        "form.js",
+        f"""<style>body {{ width: 400px; margin: 0 0 0 {FORM_LEFT}px }}
+        body > * {{ display: block; box-sizing: border-box; width: 100%; height: {ROW}px; margin: 0 }}</style>
+        {"".join(FIELDS.values())}<p id="imported"></p>""",
+    ),
+    "form.js": """pad.onclick = ({offsetX}) => { pad.value = Math.round(offsetX / 10); };
+    document.querySelector("#import").onclick = () => {
+      const input = Object.assign(document.createElement("input"), {type: "file"});
+      input.onchange = () => { imported.textContent = input.files[0].name; };
+      input.click();
+    };""",
+}
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +53,7 @@ def workspace(tmp_path_factory):
         "popup.html": page("popup.js", '<p style="width: 200px"><button id="go">Go</button></p>'),
         "options.html": '<!doctype html><html style="background: green"><title>Options</title>Options',
         "orchestrator.toml": 'open = "popup"',
+        **FORM_FILES,
     }
     folder = write_extension(
         tmp_path_factory.mktemp("code") / "paint", popup=POPUP, files=files, options_page="options.html"
@@ -73,6 +101,51 @@ def test_it_fits_a_narrow_window_and_follows_the_dark_setting(tab_on):
         expect(tab.find(part)).to_be_in_viewport(ratio=1)
         expect(tab.find("#save")).to_be_in_viewport(ratio=1)
     tab.page.set_viewport_size(WINDOW)
+
+
+def test_a_large_page_can_be_read_and_takes_choices_colours_files_pasted_and_composed_text(tab_on, workspace):
+    def use(name):
+        tab.click_picture("firefox", FORM_LEFT + 100, (list(FIELDS).index(name) + 0.5) * ROW)
+
+    def paste(text):
+        tab.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        tab.press("Control+v")
+
+    def held():
+        values = (
+            "[...document.querySelectorAll('[id]')].map(one => one.files?.[0]?.name ?? (one.value || one.innerText))"
+        )
+        return [engine["result"] for engine in workspace("preview-eval", values, "--json").json["engines"].values()]
+
+    tab = tab_on(POPUP)
+    tab.expect_verdicts("PASS")
+    workspace("preview-open", "form.html")
+    expect(tab.find(".card img[data-surface='form.html']")).to_have_count(2)
+    box = tab.picture_box("firefox")
+    assert box["scale"] >= 0.75 and 0 <= box["x"] + FORM_LEFT * box["scale"] < 30
+    use("country")
+    expect(tab.find(".choices button")).to_have_text([f"Country {number}" for number in range(40)])
+    tab.page.keyboard.type("y 39\n")
+    tab.context.grant_permissions(["clipboard-write"])
+    use("name")
+    paste("one\ntwo ")
+    tab.compose("にほん", chosen="日本")
+    use("notes")
+    paste("one\ntwo")
+    use("pad")
+    use("tint")
+    tab.find("#dialog input[type=color]").fill("#00ff00")
+    tab.button("Set").click()
+    for name, file in (("file", "notes.json"), ("import", "popup.js")):
+        use(name)
+        tab.find("#dialog").get_by_role("button", name=file).click()
+    expected = ["c39", "one two 日本", "one\ntwo", "#00ff00", "notes.json", 10, "Import", "popup.js"]
+    eventually(lambda: held()[0][-1], 60)
+    assert held() == [expected, expected]
+    tab.button("Zoom").click()
+    assert tab.picture_box("firefox")["x"] > 0
+    tab.find("#surface").select_option("popup")
+    expect(tab.find(".card img[data-surface=popup]")).to_have_count(2)
 
 
 def test_an_error_after_the_verdict_ends_the_pass(tab_on):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from orchestrator.notes import Note
+from orchestrator.verify.checks.all import SILENT_CHECKS
 from orchestrator.verify.result import Explored, NotReached
 from orchestrator.web.findings import findings_json
 from tests.reports.made_up import cards_of, made_result
@@ -15,7 +16,7 @@ RED, BLUE, GREEN, WHITE = [255, 0, 0], [0, 0, 255], [0, 128, 0], [255, 255, 255]
 ROW = 30
 BODY = f"""<style>body {{ width: 200px; margin: 0 0 20px }} body > * {{ display: block; box-sizing: border-box; width: 100%; height: {ROW}px; margin: 0 }}</style>
 <button id="add"><b>Add</b></button><p id="count">Count 0</p><input id="colour"><input id="secret" type="password">
-<select id="size"><option>small</option><option>large</option></select>
+<select id="size"><option value="s">Small</option><option value="l">Large</option></select>
 <div id="list" style="overflow: auto"><p style="height: 500px">Long</p></div><button id="slow">Slow</button><button id="crash">Crash</button>"""
 POPUP = """const paint = (colour) => { document.documentElement.style.background = colour; };
 let added = 0;
@@ -28,12 +29,14 @@ crash.onclick = () => missing();
 function unused() {}
 """
 ROWS = ("add", "count", "colour", "secret", "size", "list", "slow", "crash")
+# Exploring is to find an error here. The checks' further runs would only take time.
+SETTINGS = 'open = "popup"\n[checks]\n' + "".join(f'{check.name} = "off"\n' for check in SILENT_CHECKS)
 
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("using") / "paint"
-    files = {"popup.html": page("popup.js", BODY), "orchestrator.toml": 'open = "popup"'}
+    files = {"popup.html": page("popup.js", BODY), "orchestrator.toml": SETTINGS}
     with Workspace(write_extension(folder, "", popup=POPUP, files=files)) as running:
         yield running
 
@@ -59,7 +62,7 @@ def test_clicks_keys_choices_and_scrolling_reach_both_browsers_or_one(tab):
     tab.page.keyboard.type("blue")
     shows(tab, BLUE, BLUE)
     click(tab, "firefox", "size")
-    tab.button("large").click()
+    tab.button("Large").click()
     shows(tab, GREEN, GREEN)
     click(tab, "chromium", "list")
     tab.page.mouse.wheel(0, 100)
@@ -101,6 +104,20 @@ def test_a_click_counts_though_its_picture_or_its_button_is_drawn_anew_during_th
     expect(tab.find("#save")).to_have_text("Saved")
 
 
+def test_esc_and_tab_leave_a_picture_and_only_a_second_esc_reaches_the_page(tab):
+    sent = []
+    tab.page.route(
+        "**/api/press", lambda route: sent.append(route.request.post_data_json["keys"]) or route.fulfill(json={})
+    )
+    click(tab, "firefox", "count")
+    for key in ("Escape", "Escape", "Escape", "Tab"):
+        tab.press(key)
+    expect(tab.find("#firefox .keys")).not_to_be_focused()
+    eventually(lambda: tab.page.title() and sent)
+    tab.page.unroute("**/api/press")
+    assert sent == [["Escape"]]
+
+
 def test_a_recording_is_a_scenario_that_passes_and_holds_no_password(tab, folder):
     tab.button("Record").click()
     expect(tab.find("#recorded code")).to_have_text(["preview-open popup"])
@@ -108,18 +125,41 @@ def test_a_recording_is_a_scenario_that_passes_and_holds_no_password(tab, folder
     click(tab, "chromium", "add")
     click(tab, "chromium", "secret")
     tab.page.keyboard.type("hunter2")
+    expect(tab.find("#recorded code").last).to_contain_text("PASSWORD")
+    tab.button("Reset").click()
+    expect(tab.find("#recorded code").last).to_have_text("preview-open popup")
+    shows(tab, WHITE, WHITE)
+    click(tab, "chromium", "add")
+    shows(tab, RED, RED)
+
+    # A new build reopens the popup, whose count would start again.
+    (folder / "popup.js").write_text(POPUP.replace('"red"', '"blue"'))
+    expect(tab.find("#recorded .note")).to_have_text("The steps were done again on the new build.")
+    shows(tab, BLUE, BLUE)
+    click(tab, "chromium", "add")
     tab.button("Expect a text").click()
     click(tab, "firefox", "count")
     expect(tab.find("#recorded code").last).to_contain_text("expect-text")
+
+    tab.button("Recording").click()
+    tab.button("Record").click()
+    expect(tab.find("#dialog")).to_contain_text("The last recording, of 9 steps, is not saved.")
+    tab.press("Escape")
+    (folder / "scenario.txt").write_text("preview-errors\n")
     tab.button("Save as a scenario").click()
     tab.press("Enter")
+    tab.button("Replace").click()
     expect(tab.find("#where")).to_have_text("scenario.txt")
     assert (folder / "scenario.txt").read_text().splitlines() == [
         "preview-open popup",
         "preview-click #add",
         "preview-click #secret",
         "preview-type #secret PASSWORD",
-        "expect-text #count 'Count 1'",
+        "preview-reset",
+        "preview-open popup",
+        "preview-click #add",
+        "preview-click #add",
+        "expect-text #count 'Count 2'",
     ]
     assert run("verify", "--scenario", "scenario.txt", cwd=folder).code == 0
 
@@ -133,12 +173,27 @@ def test_a_finding_is_listed_and_replayed_and_functions_that_never_ran_are_marke
     tab.expect_verdicts("FAIL")
     finding.get_by_role("button", name="Replay").click()
     expect(tab.find("#surface")).to_have_value("content")
-    for done in (1, 2):
+    for mark in (".done", ".failed"):
         finding.get_by_role("button", name="Next step").click()
-        expect(finding.locator(".done")).to_have_count(done)
+        expect(finding.locator(mark)).to_have_count(1)
+    expect(finding.locator(".failed")).to_contain_text("Firefox: ReferenceError: missing is not defined")
     expect(tab.find("#surface")).to_have_value("popup")
     tab.open("popup.js")
     expect(tab.find(".cm-lintRange-hint").last).to_contain_text("unused")
+
+
+def test_a_finding_fails_each_new_build_until_its_steps_no_longer_bring_it(tab, folder):
+    finding = tab.find("#explored .problem", has_text="missing is not defined")
+    tab.append("function missing() {}\n")
+    expect(tab.find("#explored .caution")).to_contain_text("without your edit of popup.js")
+    (folder / "notes.js").write_text("")
+    expect(tab.find("#explored")).to_contain_text("Its errors are replayed on each new one.")
+    tab.expect_verdicts("FAIL")
+    expect(tab.find("#firefox .findings > ul").first).to_contain_text("missing is not defined")
+    expect(tab.find("#firefox h3")).to_have_count(0)
+    tab.save()
+    expect(finding).to_contain_text("Its steps no longer bring it.")
+    tab.expect_verdicts("PASS")
 
 
 def test_the_verdict_is_that_of_a_new_installation_with_its_differences(tab, folder):

@@ -231,7 +231,7 @@ class Upload(Action[Done]):
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         from engines.file_dialog import choose_through_button
 
-        file = existing_file(harness.workspace, self.file, self.command) if self.file else self._download(harness)
+        file = self._path(harness)
         shown, locator = await harness.locate(self.target, self.host)
         async with shown.expected_open() as page, as_user(harness, self.accept):
             if await page.takes_file(locator):
@@ -240,6 +240,9 @@ class Upload(Action[Done]):
                 await choose_through_button(page, locator, file, harness.settler().settle)
         name = self.file or file.name
         return await _done(harness, shown, f"Chose {name} inside the {shown.label}.", "uploaded", self.accept)
+
+    def _path(self, harness: "Harness") -> Path:
+        return existing_file(harness.workspace, self.file, self.command) if self.file else self._download(harness)
 
     def _download(self, harness: "Harness") -> Path:
         from engines.controls import finished_downloads

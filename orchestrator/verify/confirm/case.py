@@ -19,7 +19,7 @@ _LONGEST_GUESS_KEPT = 16
 _ATTEMPTS_AT_A_RARE_ERROR = 4
 # A third or later run of the same steps begins only within this time.
 _RERUN_SECONDS = 15
-_NOT_ALWAYS = "It does not come every time."
+NOT_ALWAYS = "It does not come every time."
 _NOT_REPLAYED = "The time ran out before its steps could be replayed and shortened. Give a longer --budget."
 _NOT_SHORTENED = "Shortening its steps ran out of time. Give a longer --budget."
 _ONLY_ON_A_MOVED_CLOCK = "It came only when we moved the clock, and not when we waited."
@@ -84,7 +84,7 @@ class Case:
                 await self._test_doubt()
                 return
         if thoroughly or short == self._guesses:
-            self.comes_again, self._remark, self.tasks = False, _NOT_ALWAYS, (short or self._guesses)[-1]
+            self.comes_again, self._remark, self.tasks = False, NOT_ALWAYS, (short or self._guesses)[-1]
 
     async def shorten(self) -> None:
         if self._is_shortened or not self.comes_again:
@@ -181,12 +181,12 @@ class Case:
         if last.seen.has_used_randomness:
             for attempt in range(1, _ATTEMPTS_AT_A_RARE_ERROR):
                 if not await self._found_by(self.tasks, range(attempt, attempt + 1)):
-                    self._remark = _NOT_ALWAYS
+                    self._remark = NOT_ALWAYS
                     return
         if is_timed and not await self._found_by(self.tasks, is_real=True):
             if await self._found_by(self.tasks, range(1, 2), is_real=True):
-                self._remark = _NOT_ALWAYS
+                self._remark = NOT_ALWAYS
             elif await self._found_by(self.tasks, range(1, 2)):
                 self.found, self._remark = replace(self.found, level=Level.WARNING), _ONLY_ON_A_MOVED_CLOCK
             else:
-                self._remark = _NOT_ALWAYS
+                self._remark = NOT_ALWAYS

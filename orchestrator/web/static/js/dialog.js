@@ -5,6 +5,8 @@ import { diffRows } from "./diff-rows.js";
 import { $, baseName, button, el, fill } from "./dom.js";
 import { call, Refusal } from "./server.js";
 
+const FILTERED_FROM = 10;
+
 let views = [];
 
 function show(title, actions, body) {
@@ -65,8 +67,10 @@ export function showComparison(edit, onDisk, recover) {
 }
 
 /** `act` gets the field's text, if there is a `value`. The dialog stays open with the reason if that is refused. */
-export function ask({ title, text, value = null, label }, act) {
-  const field = value === null ? null : el("input", { value, ariaLabel: text, spellcheck: false, required: true });
+export function ask({ title, text, value = null, label, input = {} }, act) {
+  // A slider's value is cut to the limits that it has at that moment, so the value comes last.
+  const field =
+    value === null ? null : el("input", { ariaLabel: text, spellcheck: false, required: true, ...input, value });
   const refusal = el("p.refusal", { hidden: true, role: "alert" });
   const submit = el("button.primary", {}, label);
   const onsubmit = async (event) => {
@@ -82,13 +86,47 @@ export function ask({ title, text, value = null, label }, act) {
   };
   show(title, null, el("form.asking", { onsubmit }, el("p", {}, text), field, refusal, submit));
   (field ?? submit).focus();
-  field?.setSelectionRange(value.lastIndexOf("/") + 1, value.length);
+  if (field?.type === "text") field.setSelectionRange(value.lastIndexOf("/") + 1, value.length);
 }
 
+/** Each choice has a `label`, and may have a `group`, `is_current` and `is_disabled`. */
 export function offerChoices(title, choices, choose) {
-  const buttons = choices.map((choice) => closing("", choice, () => choose(choice)));
-  show(title, null, el("div.asking", {}, buttons.length ? buttons : "It has no other choice."));
-  buttons[0]?.focus();
+  const list = el("div.choices");
+  const filter = el("input", {
+    type: "search",
+    placeholder: "Find",
+    ariaLabel: "Find",
+    hidden: choices.length < FILTERED_FROM,
+  });
+  const row = (choice, at, shown) => [
+    choice.group && choice.group !== shown[at - 1]?.group && el("h3", {}, choice.group),
+    Object.assign(
+      closing("", choice.label, () => choose(choice)),
+      { disabled: choice.is_disabled, ariaPressed: choice.is_current || null },
+    ),
+  ];
+  const enabled = () => [...list.querySelectorAll("button:enabled")];
+
+  function draw() {
+    const shown = choices.filter(({ label }) => label.toLowerCase().includes(filter.value.toLowerCase()));
+    fill(list, shown.length ? shown.map(row) : el("p.note", {}, "There is nothing to choose."));
+  }
+
+  function onkeydown(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return;
+    if (step) (enabled()[enabled().indexOf(event.target) + step] ?? filter).focus();
+    else if (event.key === "Enter" && event.target === filter) enabled()[0]?.click();
+    else return;
+    event.preventDefault();
+  }
+
+  filter.oninput = draw;
+  draw();
+  show(title, null, el("div.asking", { onkeydown }, filter, list));
+  const current = list.querySelector("[aria-pressed]");
+  current?.scrollIntoView({ block: "center" });
+  (filter.hidden ? (current ?? enabled()[0]) : filter)?.focus();
 }
 
 export function download({ path, text }) {

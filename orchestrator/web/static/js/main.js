@@ -14,8 +14,10 @@ import { drawPreviews } from "./previews.js";
 import { allProblems, drawDiagnostics } from "./problems.js";
 import { drawPictures, showOutcome } from "./screens.js";
 import { call, follow, Refusal } from "./server.js";
-import { drawExplored, drawRecording, setUpSteps } from "./steps.js";
+import { drawExplored, drawRecording, setUnsavedFiles, setUpSteps, unsavedSteps } from "./steps.js";
 import { Tree } from "./tree.js";
+import { setUpZoom } from "./zoom.js";
+import { setFilesToChoose } from "./choices.js";
 
 const FIRST_FILES = ["manifest.json", "src/manifest.json"];
 
@@ -66,7 +68,8 @@ function drawFiles() {
   const label = unsaved.length ? ["Save & rebuild ", el("span.count", {}, `${unsaved.length}`)] : "Saved";
   fill($("#save"), label);
   $("#save").disabled = !unsaved.length || buffers.saving || !connected;
-  $("#rescue").hidden = !unsaved.length && !buffers.setAside.length;
+  $("#rescue").hidden = !unsaved.length && !buffers.setAside.length && !unsavedSteps().length;
+  setUnsavedFiles(unsaved);
   tree.setState({ current: buffers.current?.path, unsaved: new Set(unsaved), marked: new Set(marked) });
   drawAttention(marked, buffers, openFile);
   document.title = `${marked.length ? `(${marked.length}) ` : ""}Code · ${workspace?.name ?? ""}`;
@@ -86,6 +89,7 @@ const ON_SECTION = {
   },
   async files(list) {
     tree.setFiles(list);
+    setFilesToChoose(list);
     await resumed;
     const first = FIRST_FILES.find((path) => list.paths.includes(path));
     if (first && !begun && !buffers.current) await buffers.show(first).then(underline);
@@ -127,7 +131,7 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("beforeunload", (event) => {
   // Without the preview, this address cannot be loaded again.
-  if (!buffers.store() || (!connected && buffers.unsaved.length)) event.preventDefault();
+  if (!buffers.store() || (!connected && buffers.unsaved.length + unsavedSteps().length)) event.preventDefault();
 });
 addEventListener("pagehide", () => buffers.store());
 addEventListener("unhandledrejection", (event) => {
@@ -144,11 +148,12 @@ $("#reset").onclick = async () => showOutcome(await call("reset", { surface: $("
 $("#enlarge").onclick = ({ target }) => {
   target.ariaPressed = document.body.classList.toggle("enlarged");
 };
-$("#rescue").onclick = () => [...buffers.unsaved, ...buffers.setAside].forEach(download);
+$("#rescue").onclick = () => [...buffers.unsaved, ...buffers.setAside, ...unsavedSteps()].forEach(download);
 $("#trouble button").onclick = () => showTrouble("");
 
 setUpLayout();
 setUpDialog();
+setUpZoom();
 setUpConsole();
 setUpSteps(openFile);
 setUpArranging(tree, buffers, openFile);

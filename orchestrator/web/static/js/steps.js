@@ -7,40 +7,64 @@ import { problemRow } from "./problems.js";
 import { setPicking, showOutcome } from "./screens.js";
 import { call } from "./server.js";
 
-let recorded = { on: false, lines: [] };
+let recorded = { on: false, lines: [], unsaved: false, remark: null };
 let explored = {};
-/** The finding's steps, how many are done, and whether one is being done. */
+let unsavedFiles = [];
+/** The finding's steps, the failures of each that is done, and whether one is being done. */
 let replay = null;
 let openFile;
 
+const asScenario = (lines) => `${lines.join("\n")}\n`;
+
+/** As a file to download, if they would be lost with the preview. */
+export const unsavedSteps = () =>
+  recorded.unsaved ? [{ path: "scenario.txt", text: asScenario(recorded.lines) }] : [];
+
 export function setUpSteps(open) {
   openFile = open;
-  $("#record").onclick = async () => {
+  $("#record").onclick = () => {
     showPanel("steps");
-    showOutcome(await call("record", { on: !recorded.on }));
+    return recorded.on ? call("stop_recording") : record();
   };
   $("#explore").onclick = () => {
     showPanel("steps");
     return call("explore");
   };
   $("#pick").onclick = () => setPicking($("#pick").ariaPressed !== "true");
-  $("#save-steps").onclick = () => saveAsScenario(recorded.lines);
+  $("#save-steps").onclick = () => saveAsScenario(recorded.lines, (saved) => call("stop_recording", { saved }));
   drawRecording(recorded);
 }
 
-function saveAsScenario(lines) {
-  const text = "Its path. Play it with: orchestrator verify --scenario PATH";
-  ask({ title: "Save as a scenario", text, value: "scenario.txt", label: "Save" }, async (path) => {
-    const made = await call("create", { path, text: `${lines.join("\n")}\n` });
-    await call("record", { on: false });
+async function record() {
+  const start = async (discards) => showOutcome(await call("record", { surface: $("#surface").value, discards }));
+  await start(false).catch((error) => {
+    if (error.code !== "unsaved-steps") throw error;
+    ask({ title: "Record anew?", text: error.message, label: "Discard it and record" }, () => start(true));
+  });
+}
+
+function saveAsScenario(lines, onSaved = async (_lines) => {}) {
+  async function write(path, replaces) {
+    const made = await call("create", { path, text: asScenario(lines), replaces });
+    await onSaved(lines);
     $("#dialog").close();
     await openFile(made.path);
-  });
+  }
+
+  const text = "Its path. Play it with: orchestrator verify --scenario PATH";
+  ask({ title: "Save as a scenario", text, value: "scenario.txt", label: "Save" }, (path) =>
+    write(path, false).catch((error) => {
+      if (error.code !== "exists") throw error;
+      const question = { title: `Replace ${path}?`, text: "It exists already.", label: "Replace" };
+      return { question, act: () => write(path, true) };
+    }),
+  );
 }
 
 export function drawRecording(now) {
   recorded = now;
-  const { on, lines } = now;
+  const { on, lines, remark } = now;
+  $("#recorded .note").textContent = remark ?? "";
   Object.assign($("#record"), { ariaPressed: on, textContent: on ? "Recording" : "Record" });
   $("#recorded").hidden = !on && !lines.length;
   $("#pick").hidden = !on;
@@ -54,42 +78,60 @@ export function drawRecording(now) {
   if (on) $("#recorded li:last-child")?.scrollIntoView({ block: "nearest" });
 }
 
+export function setUnsavedFiles(paths) {
+  if (paths.join() === unsavedFiles.join()) return;
+  unsavedFiles = paths;
+  drawExplored();
+}
+
 export function drawExplored(now = explored) {
+  // The marks of a replay are about the build that it ran on.
+  if (now !== explored) replay = null;
   explored = now;
-  const { stage, summary, findings = [], untested = [], notes = [] } = now;
+  const { stage, summary = [], since, findings = [], untested = [], notes = [] } = now;
+  const note = (sentence) => sentence && el("p.note", {}, sentence);
+  const unsaved = `Exploring and replays use the saved files, without your edit of ${unsavedFiles.join(", ")}.`;
   $("#explore").disabled = Boolean(stage);
-  $("#tab-steps .count").textContent = findings.length || "";
-  $("#explored").hidden = !stage && !summary;
+  $("#tab-steps .count").textContent = findings.filter(({ level }) => level !== "gone").length || "";
+  $("#explored").hidden = !stage && !since && !summary.length;
   fill(
     $("#explored"),
     el("h3", {}, "Exploring"),
+    unsavedFiles.length && el("p.caution", {}, unsaved),
     untested.length &&
       el(
         "ul",
         {},
         untested.map((row) => problemRow(row, openFile)),
       ),
-    (stage ? [stage] : (summary ?? [])).map((sentence) => el("p.note", {}, sentence)),
-    // A new verdict has begun since, and sets the stage to null.
-    stage === null &&
-      findings.length &&
-      el("p.note", {}, "The files may have changed since. Replay shows what is left."),
-    summary && !findings.length && el("p", {}, "It found nothing wrong."),
+    [stage, ...summary, since].map(note),
+    summary.length && !since && !findings.length && el("p", {}, "It found nothing wrong."),
     el(
       "ul",
       {},
       findings.map((finding, at) => problemRow(finding, openFile, stepsOf(finding.steps, at))),
     ),
-    notes.map((sentence) => el("p.note", {}, sentence)),
+    notes.map(note),
   );
 }
 
+const replayOf = (steps) => (replay?.steps.join("\n") === steps.join("\n") ? replay : null);
+
 function stepsOf(steps, at) {
-  const own = replay?.steps.join("\n") === steps.join("\n") && replay;
-  const row = (line, index) => el(own && index < own.done ? "li.done" : "li", {}, el("code", {}, line));
-  const goesOn = own && own.done < steps.length;
+  const own = replayOf(steps);
+  const row = (line, index) => {
+    const failures = own?.failures[index];
+    if (!failures) return el("li", {}, el("code", {}, line));
+    return el(
+      failures.length ? "li.failed" : "li.done",
+      {},
+      el("code", {}, line),
+      failures.map((text) => el("p", {}, text)),
+    );
+  };
+  const goesOn = own && own.failures.length < steps.length;
   const advance = button(goesOn ? ".primary" : "", goesOn ? "Next step" : "Replay", () => step(steps), `replay ${at}`);
-  advance.ariaDisabled = String(Boolean(own?.busy));
+  advance.ariaDisabled = String(Boolean(replay?.busy));
   return [
     el("ol", {}, steps.map(row)),
     el(
@@ -104,15 +146,16 @@ function stepsOf(steps, at) {
 // The first press installs the extension anew, and each later one does a step.
 async function step(steps) {
   if (replay?.busy) return;
-  const goesOn = replay?.steps.join("\n") === steps.join("\n") && replay.done < steps.length;
-  const done = goesOn ? replay.done : 0;
-  replay = { steps, done, busy: true };
+  const goesOn = replayOf(steps)?.failures.length < steps.length;
+  const own = { steps, failures: goesOn ? replay.failures : [], busy: true };
+  replay = own;
   drawExplored();
   try {
-    showOutcome(await (goesOn ? call("step", { line: steps[done] }) : call("reset", { surface: null })));
-    replay.done += Number(goesOn);
+    const outcome = await (goesOn ? call("step", { line: steps[own.failures.length] }) : call("replay"));
+    if (goesOn) own.failures.push(outcome.failures);
+    showOutcome(goesOn ? { dialog: outcome.dialog } : outcome);
   } finally {
-    replay.busy = false;
+    own.busy = false;
     drawExplored();
   }
 }
