@@ -22,6 +22,8 @@ Json = dict[str, Any]
 _RUNS_SCRIPTS = {"page", "iframe", "other", "background_page", "service_worker", "worker", "shared_worker"}
 _HELD_AT_START = [{"type": "page"}, {"type": "service_worker"}]
 _NO_SUCH_SESSION = -32001
+# A window that is opened with no address may never get one.
+_SECONDS_TO_GET_AN_ADDRESS = 1
 # A tab looks the same whatever the desktop's settings.
 _MEDIA = {"prefers-reduced-motion": "no-preference", "prefers-contrast": "no-preference", "forced-colors": "none"}
 
@@ -51,6 +53,7 @@ class Target:
         self._attached = asyncio.Event()
         self.may_start = asyncio.Event()
         """The commands that watch it have been sent."""
+        self.has_an_address = asyncio.Event()
 
     @property
     def id(self) -> str:
@@ -68,7 +71,17 @@ class Target:
     def is_web_worker(self) -> bool:
         return self.is_worker and self.info["type"] != "service_worker"
 
+    @property
+    def _is_opened_by_a_script_of_an_extension(self) -> bool:
+        opener = self._connection.targets.get(self.info.get("openerId", ""))
+        return bool(self.info.get("canAccessOpener") and opener and opener.url.startswith("chrome-extension:"))
+
     async def attach(self, sessions: dict[str, "Target"]) -> None:
+        if self._is_opened_by_a_script_of_an_extension:
+            # Watching it inside `window.open` would give it a web page's `chrome` object, which it then keeps.
+            self.may_start.set()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.has_an_address.wait(), _SECONDS_TO_GET_AN_ADDRESS)
         try:
             reply = await self._connection.send("Target.attachToTarget", targetId=self.id, flatten=True)
         except EngineError:
@@ -314,6 +327,8 @@ class Connection:
         info = params["targetInfo"]
         if known := self.targets.get(info["targetId"]):
             known.info = info
+            if known.url:
+                known.has_an_address.set()
         elif info["type"] in _RUNS_SCRIPTS:
             target = self.targets[info["targetId"]] = Target(self, info)
             if target.is_worker:
