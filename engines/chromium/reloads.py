@@ -75,6 +75,8 @@ class Reloads:
                 # A realm answers only after the errors that it has thrown.
                 await self._activities.ask(installed.observer, patience)
             async with deadline(patience, "The extension"):
+                # It would stay open for a while, with no APIs.
+                await installed.own_page.close()
                 with suppress(SurfaceNotOpen, ProtocolError):
                     await target.evaluate(_RELEASE, realm["id"])
                 while comes_back and (is_there() or await self._is_away(versions)):
