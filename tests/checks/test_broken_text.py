@@ -153,7 +153,7 @@ class Browser:
         self.traffic.requests.append(Request(at, "GET", url, is_from_a_script=True, headers=(*named.items(),)))
 
     def read(self):
-        return asyncio.run(self._reader.read()).broken
+        return asyncio.run(self._reader.read("", [])).broken
 
 
 def test_a_step_costs_one_question_unless_a_call_has_changed_more():

@@ -9,7 +9,14 @@ from engines.base import file_of, is_own_address
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.expecting import Expectation, ExpectText
-from orchestrator.harness.actions.expecting_effects import ExpectBadge, ExpectNotification, ExpectRequest, ExpectTab
+from orchestrator.harness.actions.expecting_effects import (
+    ExpectBadge,
+    ExpectClipboard,
+    ExpectDownload,
+    ExpectNotification,
+    ExpectRequest,
+    ExpectTab,
+)
 from orchestrator.harness.actions.expecting_elements import ExpectCount
 from orchestrator.harness.actions.interacting import Upload
 from orchestrator.harness.actions.outcomes import Outcome
@@ -156,6 +163,8 @@ def _message(one: Sighting) -> str:
     seen = {
         Outlet.PAGE: f"The extension shows {word} in {name}",
         Outlet.BADGE: f"The badge shows {word}",
+        Outlet.CLIPBOARD: f"The extension copies {word} to the clipboard",
+        Outlet.DOWNLOAD: f"A download has {word} in its name",
         Outlet.TAB: f"The extension opens a tab at {name} with {word} in its {one.found.part}",
         Outlet.REQUEST: f"A request to {name} has {word} in its {one.found.part}",
     }.get(one.outlet, f"A {one.outlet.value} shows {word}")
@@ -184,6 +193,10 @@ def _expectation(one: Sighting, step: Step) -> Action[Outcome] | None:
             return ExpectBadge(f"*{found.word}*", absent=True, timeout=0)
         case Outlet.NOTIFICATION, _:
             return ExpectNotification(whole_word, absent=True, timeout=0)
+        case Outlet.CLIPBOARD, _:
+            return ExpectClipboard(whole_word, absent=True, timeout=0)
+        case Outlet.DOWNLOAD, _:
+            return ExpectDownload(f"*{found.word}*", absent=True, timeout=0)
         case Outlet.TAB, ["address"]:
             return ExpectTab(address, absent=True, timeout=0)
         case Outlet.REQUEST, ["address"]:

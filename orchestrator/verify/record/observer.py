@@ -114,8 +114,6 @@ class Observer:
             view = read["view"] = await harness.observe(shown, screenshot=Look.PICTURE in look)
             parts = {"text": view.text} | ({} if shown.name else {"url": view.url, "markup": view.markup})
             read["compared"] = {} if view.closed else self.portable({"surfaces": {shown.name or "content": parts}})
-        if Look.WORDS in look:
-            read["words"] = await self._words.read()
         if Look.SCREEN in look and not has_failed:
             read["screen"] = await read_screen(
                 harness, tries_dark=Look.DARK in look, is_new=isinstance(task.action, Open)
@@ -141,6 +139,9 @@ class Observer:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
         if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):
             read |= await self._ask_about_use(look)
+        if Look.WORDS in look:
+            copied = read["effects"]["clipboard"] if "effects" in read else await self._copied()
+            read["words"] = await self._words.read(copied, self._downloads())
         return read
 
     async def ask_for_the_report(self, task: Task, has_failed: bool) -> dict[str, Any]:
@@ -243,15 +244,14 @@ class Observer:
         )
         own_tab = file_of(view.url) if view and is_own_address(view.url) else None
         name = (harness.surface and harness.surface.name) or own_tab or "content"
-        folder = controls.download_folder
         found = self.portable(
             {
                 "surfaces": {name: {"text": view.text}} if view else {},
                 "badge": await self._if_changed("badge", r"\.setBadgeText", controls.badge) or "",
-                "clipboard": await controls.clipboard() if self._may_copy else "",
+                "clipboard": await self._copied(),
                 "tabs": list(filter(self._is_compared, tabs)),
                 "requests": list(set(requests)),
-                "downloads": [path.relative_to(folder).as_posix() for path in finished_downloads(folder)],
+                "downloads": self._downloads(),
                 "notifications": [f"{one.title}: {one.message}" for one in await self._notifications()],
             }
         )
@@ -260,6 +260,13 @@ class Observer:
             **found,
             **{name: as_rows(found[name]) for name in LISTS},
         }
+
+    async def _copied(self) -> str:
+        return await self._harness.engine.controls.clipboard() if self._may_copy else ""
+
+    def _downloads(self) -> list[str]:
+        folder = self._harness.engine.controls.download_folder
+        return [path.relative_to(folder).as_posix() for path in finished_downloads(folder)]
 
     async def _notifications(self) -> list[Any]:
         return await self._harness.engine.controls.notifications() if self.calls(r"notifications\.create") else []

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -35,6 +35,8 @@ class Outlet(Enum):
     NOTIFICATION = "notification"
     MENU = "menu item"
     DIALOG = "dialog"
+    CLIPBOARD = "clipboard"
+    DOWNLOAD = "download"
     TAB = "tab"
     REQUEST = "request"
 
@@ -77,12 +79,13 @@ class WordReader:
         self._calls = calls
         self._counts: dict[str, int] = {}
         self._requests_read: set[tuple[float, str]] = set()
+        self._outputs_read: list[tuple[Outlet, str]] = []
         self._first_answered: Request | None = None
         self._words_of_pages: set[str] = set()
         self._is_own: dict[FoundWord, bool] = {}
         self._has_read_placeholder = self._has_shown_users_page = False
 
-    async def read(self) -> Words:
+    async def read(self, copied: str, downloads: Iterable[str]) -> Words:
         harness = self._harness
         url = (harness.host and harness.host.url) or ""
         is_users = url.startswith("http") and not harness.site.shows_fixture(url)
@@ -99,6 +102,10 @@ class WordReader:
                 seen += [Sighting(Outlet.PAGE, one, place) for one in self._put_there(page)]
                 marked += [MarkedElement(place, one, page.has_bold_text) for one in page.scripts]
         seen += [one async for one in self._outside_pages()]
+        outputs = [(Outlet.CLIPBOARD, copied), *((Outlet.DOWNLOAD, name) for name in downloads)]
+        new = (one for one in outputs if one not in self._outputs_read)
+        seen += [Sighting(outlet, found) for outlet, text in new for found in words_in(text)]
+        self._outputs_read = outputs
         cause = urlsplit(self._first_answered.url).netloc if self._first_answered else None
         broken = [
             one
