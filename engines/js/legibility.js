@@ -7,6 +7,7 @@ async function legibility(window, axe, { isPopup, knownText, leastRatio }) {
   const { documentElement: root, body } = document;
   const MOST_ELEMENTS = 3000;
   const MOST_TEXTS = 300;
+  const FAINT_ON_PURPOSE = 0.5;
   const SMALLEST_POPUP = 30;
   const WIDEST_POPUP = 780;
   if (!body) return { faults: [] };
@@ -33,11 +34,11 @@ async function legibility(window, axe, { isPopup, knownText, leastRatio }) {
     .slice(0, MOST_TEXTS)
     .filter((one) => isSeen(one, isField(one) ? one : textNodeOf(one)));
 
-  // axe-core leaves out disabled controls. A section is often disabled by its style alone.
+  // axe-core leaves out disabled controls. A section is often disabled by its style alone, and an overlay is faint until it is pointed at.
   function isMeantToBeRead(element) {
     const { color, webkitTextFillColor, pointerEvents, cursor } = styleOf(element);
-    const isDimmed = chainOf(element).some((one) => Number(styleOf(one).opacity) < 1);
-    const isOff = cursor === "not-allowed" || (isDimmed && pointerEvents === "none");
+    const opacity = chainOf(element).reduce((product, one) => product * Number(styleOf(one).opacity), 1);
+    const isOff = cursor === "not-allowed" || opacity <= FAINT_ON_PURPOSE || (opacity < 1 && pointerEvents === "none");
     const isClear = [color, webkitTextFillColor].some((one) => /(,|\/) 0\)$/.test(one) && !one.startsWith("rgb("));
     return !isOff && !isClear && !element.closest('[class*="disabled" i], [class*="spoiler" i], svg');
   }

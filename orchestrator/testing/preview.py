@@ -153,9 +153,9 @@ class Preview(Expectations):
     def burst(self, events: bursts.Events, count: int, *, url: str | None = None) -> None:
         self._do(bursts.Burst, events=events, count=count, url=url)
 
-    def fill_sync(self, key: str | None = None) -> None:
+    def fill_sync(self, key: str | None = None, *, full: bool = False) -> None:
         """Copy the entries at `key` in `storage.sync` until its quota is nearly met."""
-        self._do(filling.FillSync, key=key)
+        self._do(filling.FillSync, key=key, full=full)
 
     def notification(self, event: Literal["click", "close", "button"], number: int | None = None) -> None:
         """Act on the latest notification."""

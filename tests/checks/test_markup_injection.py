@@ -51,16 +51,17 @@ def experiments(*steps):
 
 def test_a_form_is_brought_into_view_filled_sent_and_looked_at_again():
     new, add, clear, filled = button("new"), button("add"), button("clear"), field(value="example")
-    (actions,) = experiments(
+    runs = experiments(
         walked(POPUP, new),
         walked(Click("#new"), field(), add, clear),
         walked(Type("#note", "example"), filled, add, clear),
         walked(Click("#clear"), filled, add, clear, calls=STORES),
         walked(Click("#add"), new, calls=STORES, stored="example"),
     )
-    typed = [one for one in actions if isinstance(one, Type)]
-    assert actions == [POPUP, *(one for typing in typed for one in (Click("#new"), typing, Click("#add"), POPUP))]
-    marked, signs, zero, empty = (one.text for one in typed)
+    typed = [[one for one in actions if isinstance(one, Type)] for actions in runs]
+    for actions, own in zip(runs, typed, strict=True):
+        assert actions == [POPUP, *(one for typing in own for one in (Click("#new"), typing, Click("#add"), POPUP))]
+    (marked,), (signs, zero, empty) = ([one.text for one in own] for own in typed)
     assert "<script type=mark-" in marked
     assert "(" in signs and ")" not in signs and "🙂" in signs and len(signs) > 200
     assert (zero, empty) == ("0", "")
@@ -69,8 +70,8 @@ def test_a_form_is_brought_into_view_filled_sent_and_looked_at_again():
 
 def test_typing_stays_within_the_writes_that_sync_allows():
     syncs = frozenset({"chrome.storage.sync.set"})
-    (actions,) = experiments(walked(POPUP, field()), walked(Type("#note", "example"), field(), calls=syncs))
-    assert 40 < sum(len(one.text) for one in actions if isinstance(one, Type)) < 120
+    runs = experiments(walked(POPUP, field()), walked(Type("#note", "example"), field(), calls=syncs))
+    assert [30 < sum(len(one.text) for one in run if isinstance(one, Type)) < 120 for run in runs] == [True, True]
 
 
 def test_what_reads_the_tab_is_repeated_over_the_awkward_page():

@@ -81,6 +81,26 @@ def test_what_is_capped_pruned_replaced_or_tiny_is_no_finding(extension):
     assert experiments_after(CHECK, extension, *WALK) and found_after(CHECK, extension, *WALK) == []
 
 
+def test_a_list_that_moves_to_local_storage_once_it_is_refused_is_no_finding():
+    def new():
+        stored, typed = {"sync": {}, "local": {}}, ""
+
+        def act(action):
+            nonlocal stored, typed
+            if isinstance(action, Type):
+                typed = action.text
+            elif isinstance(action, Click):
+                more = {"sites": listed(stored["sync"], typed)}
+                stored = stored | {"sync" if bytes_of(more) <= 8192 else "local": more}
+            elif isinstance(action, FillSync):
+                stored = stored | {"sync": with_more_entries(stored["sync"], action.key, action.full)}
+            return {"storage": stored}
+
+        return act
+
+    assert experiments_after(CHECK, new, *WALK) and found_after(CHECK, new, *WALK) == []
+
+
 def test_a_small_key_for_each_use_and_saved_settings_cost_no_run():
     for change in (lambda stored, typed: {**stored, typed: True}, lambda _, typed: {"settings": {"a": typed, "b": 1}}):
         assert experiments_after(CHECK, adding(change), *WALK) == []

@@ -40,20 +40,21 @@ class FillSync(Action[Done]):
         str | None,
         Param("A key, or a path such as `settings.sites`. Default: the area itself.", positional=True, metavar="[KEY]"),
     ] = None
+    full: Annotated[bool, Param("Leave no room for another entry.")] = False
 
     async def perform(self, harness: "Harness", settings: Settings) -> Done:
         harness.require_running()
         stored = (await harness.engine.storage())["sync"]
-        items = with_more_entries(stored, self.key) if self.key else with_more_items(stored)
+        items = with_more_entries(stored, self.key, self.full) if self.key else with_more_items(stored, self.full)
         name = ".".join(filter(None, ["storage.sync", self.key]))
         if not items:
             return Done(f"{name} has no entry to copy, or no room for one.", {"bytes": bytes_of(stored)})
         async with as_user(harness):
             await harness.engine.store_in_sync(items)
-        return Done(f"{name} is nearly full.", {"bytes": bytes_of(stored | items)})
+        return Done(f"{name} is {'full' if self.full else 'nearly full'}.", {"bytes": bytes_of(stored | items)})
 
 
-def with_more_entries(stored: Mapping[str, Any], key: str) -> dict[str, Any]:
+def with_more_entries(stored: Mapping[str, Any], key: str, full: bool = False) -> dict[str, Any]:
     """The item that holds the list or the object at `key`, or nothing."""
     name = next((path[0] for path, _ in parts_of(stored) if ".".join(path) == key), None)
     if name is None:
@@ -64,7 +65,7 @@ def with_more_entries(stored: Mapping[str, Any], key: str) -> dict[str, Any]:
         return {}
     models = [list(pair) for pair in entries.items()] if isinstance(entries, dict) else list(entries)
     others = bytes_of(stored) - bytes_of({name: stored[name]})
-    room = _room(min(SYNC_BYTES_PER_ITEM, SYNC_BYTES - others), len(as_json(models[-1]).encode(errors="replace")))
+    room = _room(min(SYNC_BYTES_PER_ITEM, SYNC_BYTES - others), len(as_json(models[-1]).encode(errors="replace")), full)
     filled: dict[str, Any] = {}
     size = bytes_of({name: stored[name]})
     for number in count():
@@ -81,18 +82,18 @@ def with_more_entries(stored: Mapping[str, Any], key: str) -> dict[str, Any]:
     return filled
 
 
-def with_more_items(stored: Mapping[str, Any]) -> dict[str, Any]:
+def with_more_items(stored: Mapping[str, Any], full: bool = False) -> dict[str, Any]:
     """Copies of the largest item."""
     if not stored:
         return {}
     name = max(stored, key=lambda one: bytes_of({one: stored[one]}))
     size = bytes_of({f"{name}{SYNC_ITEMS}": stored[name]})
-    copies = min((_room(SYNC_BYTES, size) - bytes_of(stored)) // size, _room(SYNC_ITEMS, 1) - len(stored))
+    copies = min((_room(SYNC_BYTES, size, full) - bytes_of(stored)) // size, _room(SYNC_ITEMS, 1, full) - len(stored))
     return {f"{name}{number}": stored[name] for number in range(copies)}
 
 
-def _room(quota: int, entry: int) -> int:
-    return min(int(quota * _SHARE_FILLED), quota - entry * _ENTRIES_LEFT_FREE)
+def _room(quota: int, entry: int, full: bool) -> int:
+    return quota if full else min(int(quota * _SHARE_FILLED), quota - entry * _ENTRIES_LEFT_FREE)
 
 
 def _varied(entry: Any, other: Any, number: int) -> Any:

@@ -14,7 +14,7 @@ from orchestrator.harness.waking import MISSES_THE_EVENT
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs
 from orchestrator.verify.record.own_actions import LastWait
-from orchestrator.verify.record.trace import Step, StepOutcome, Trace, identity_of
+from orchestrator.verify.record.trace import Look, Step, StepOutcome, Trace, identity_of
 
 _LONGEST_WRITTEN_LINE = 200
 _LACKS_CONTENT = re.compile(r"undefined|null")
@@ -38,7 +38,7 @@ def findings(runs: Runs) -> Iterator[Finding]:
             if length <= trace.exploring_starts_at:
                 yield found
             elif not (
-                _is_passed_on(note, trace.steps[length - 1].seen.errors) or _is_cut_off(note, trace.steps[length - 1])
+                _is_passed_on(note, trace.steps[length - 1].seen.errors) or _is_cut_off(note, trace.steps[:length])
             ):
                 yield _while_exploring(found, trace)
 
@@ -57,9 +57,12 @@ def _is_passed_on(note: Note, errors: Sequence[Note]) -> bool:
     return note.realm != BACKGROUND and any(one.realm == BACKGROUND and one.message.endswith(text) for one in errors)
 
 
-def _is_cut_off(note: Note, step: Step) -> bool:
+def _is_cut_off(note: Note, steps: Sequence[Step]) -> bool:
     """A user may ask the extension to reload. Its content scripts and open messages then fail through no fault."""
-    return step.outcome is StepOutcome.RELOADED and _CUT_OFF.search(note.message) is not None
+    may_have_reloaded = steps[-1].outcome is StepOutcome.RELOADED or any(
+        Look.PAST_A_RELOAD in step.task.look for step in steps
+    )
+    return may_have_reloaded and _CUT_OFF.search(note.message) is not None
 
 
 def _while_exploring(found: Finding, trace: Trace) -> Finding:

@@ -196,7 +196,16 @@ def _note(recording: Recording, loss: _Loss) -> Note:
     )
     surface = recording.steps[choice.at].seen.surface
     explanation = _explanation(recording, loss)
-    return Note(message, "hands", "surface", surface, choice.page, explanation=explanation, kind=NAME)
+    file, line = _overwriting_line(recording, loss) or (choice.page, None)
+    return Note(message, "hands", "surface", surface, file, line, explanation=explanation, kind=NAME)
+
+
+def _overwriting_line(recording: Recording, loss: _Loss) -> tuple[str, int | None] | None:
+    if loss.overwritten_at is None or not (calls := recording.steps[loss.overwritten_at].seen.storage_calls):
+        return None
+    write = calls.last_write(next(iter(loss.choice.places))[0])
+    is_new = any(call.endswith(".set") for call in recording.steps[loss.overwritten_at].seen.calls)
+    return (write.file, write.line) if write and write.file and is_new else None
 
 
 def _explanation(recording: Recording, loss: _Loss) -> str:
@@ -220,6 +229,6 @@ CHECK = Check(
     NAME,
     findings,
     finds={Level.ERROR: "A choice that was saved is not shown again."},
-    each_step=Look.FORM,
+    each_step=Look.FORM | Look.STORAGE_CALLS,
     experiments=reopening.experiments,
 )

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
+from operator import itemgetter
 from typing import Any
 
 from orchestrator.harness.actions.expecting import Expectation, ExpectStorage
@@ -14,7 +15,7 @@ from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, runs_to_rule_out_chance
 from orchestrator.verify.checks.saving import stops
 from orchestrator.verify.checks.saving.controls import may_be_a_setting, state_of
-from orchestrator.verify.checks.saving.views import has_pending_timer
+from orchestrator.verify.checks.saving.views import has_pending_timer, plain_task
 from orchestrator.verify.compare.expectations import expectation_for
 from orchestrator.verify.compare.observed import Observed, comparable_mismatches, joined
 from orchestrator.verify.compare.stored import leaves
@@ -80,7 +81,7 @@ def _in_use(awake: Sequence[Trace], stopped: Sequence[Trace]) -> Iterator[Findin
     moved_by_a_start = {one.where for one in mismatches([end], [woken])}
     about_starts = moved_by_a_start - {one.where for one in mismatches([start], [end])}
     kept = [[step for step in one.steps if not _is_stop(step)] for one in (*awake, *stopped)]
-    for steps in zip(*kept, strict=False):
+    for number, steps in enumerate(zip(*kept, strict=False)):
         length = next(at for at, step in enumerate(trace.steps, 1) if step is steps[len(awake)])
         if len({(step.outcome, bool(step.seen.errors), step.seen.has_work_left) for step in steps}) > 1:
             return
@@ -89,9 +90,11 @@ def _in_use(awake: Sequence[Trace], stopped: Sequence[Trace]) -> Iterator[Findin
             continue
         values = list(map(_steady_part, steps))
         for one in comparable_mismatches(values[: len(awake)], values[len(awake) :]):
+            if _is_an_undone_choice(one, kept[0][:number]):
+                return
             if _is_gain(one, moved_by_a_start) or _is_no_state(one, about_starts, bool(moved_by_a_start)):
                 continue
-            tasks = (step.task for step in trace.steps[trace.exploring_starts_at : length])
+            tasks = map(plain_task, trace.steps[trace.exploring_starts_at : length])
             yield Finding(
                 _note(one, is_gain=False),
                 (trace,),
@@ -150,6 +153,18 @@ def _is_gain(found: Mismatch, moved_by_a_start: set[str]) -> bool:
     if type(awake) is type(stopped) is int:
         return bool(stopped > awake)
     return isinstance(awake, list) and isinstance(stopped, list) and len(stopped) > len(awake)
+
+
+def _is_an_undone_choice(found: Mismatch, earlier: Sequence[Step]) -> bool:
+    """Only a page has changed it, and the running background has put it back. `lost-update` reports that."""
+    values = ((_stored_at(found.where, step), step.seen.surface) for step in earlier if step.seen.effects)
+    changes = [next(same) for value, same in groupby(values, itemgetter(0)) if value is not ABSENT]
+    return len(changes) == 2 and [value for value, _ in changes] == [found.left, found.right] and bool(changes[1][1])
+
+
+def _stored_at(where: str, step: Step) -> Any:
+    stored = leaves({"storage": step.seen.effects.get("storage", {})})
+    return next((value for path, value in stored.items() if ".".join(path) == where), ABSENT)
 
 
 def _is_no_state(found: Mismatch, about_starts: set[str], counts_starts: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Events in a burst must store what the same events store one by one."""
+"""Events in a burst must store what the same events store one by one, and no old copy may undo a choice."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +16,7 @@ from orchestrator.harness.network.site import HOME, anywhere_on
 from orchestrator.harness.stored_values import amount_of, parts_of
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, runs_to_rule_out_chance
+from orchestrator.verify.checks.saving import stale_copies
 from orchestrator.verify.checks.support.ways import main_page, tasks_up_to, uses, way_to
 from orchestrator.verify.record.storage_calls import STORAGE_CALL, StorageCall, StorageCalls
 from orchestrator.verify.record.trace import Look, Step, Tasks, Trace, exploring_tasks
@@ -55,6 +56,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
     for events in _bursts_that_it_may_store(explored):
         bursts = (Burst(one, _SIZES[one], None if main == HOME else main) for one in events)
         yield exploring_tasks((Navigate(anywhere_on(main)), *(action for one in bursts for action in (one, _WAIT))))
+    yield from stale_copies.experiments(explored)
     presses = {
         action: (*way_to(trace.steps, at), replace(action, double=True), _WAIT)
         for trace in explored
@@ -155,10 +157,12 @@ def _has_finished(steps: Sequence[Step]) -> bool:
 
 
 def probes(trace: Trace) -> Iterator[Probe]:
-    return (burst.one_by_one for burst in _bursts(trace))
+    yield from (burst.one_by_one for burst in _bursts(trace))
+    yield from stale_copies.probes(trace)
 
 
 def findings(runs: Runs) -> Iterator[Finding]:
+    yield from stale_copies.findings(runs, NAME)
     for browser, traces in runs.traces.items():
         said: set[Place] = set()
         for burst in _bursts(traces[0]):

@@ -17,7 +17,7 @@ from orchestrator.harness.actions.showing import Navigate, UseTabs
 from orchestrator.harness.network.site import HOME, anywhere_on
 from orchestrator.harness.stored_values import SYNC_BYTES, SYNC_BYTES_PER_ITEM, SYNC_ITEMS, Path, bytes_of, parts_of
 from orchestrator.notes import Note
-from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
+from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, runs_to_rule_out_chance
 from orchestrator.verify.checks.support.ways import main_page, page_before, uses, way_to
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.rule_trial import TryRule
@@ -149,11 +149,28 @@ def _counted(stored: Stored, path: Path) -> Stored:
     return {key: value for key, value in stored.items() if not path or key == path[0]}
 
 
+def probes(trace: Trace) -> Iterator[Probe]:
+    """The same steps with no room left for the last use."""
+    if _finding(trace):
+        tasks = (
+            replace(one, action=replace(one.action, full=True)) if isinstance(one.action, FillSync) else one
+            for one in trace.tasks
+        )
+        yield Probe(tuple(tasks), replace(trace.conditions, is_out_of_room=True))
+
+
 def findings(runs: Runs) -> Iterator[Finding]:
-    for traces in runs.traces.values():
+    for browser, traces in runs.traces.items():
         first, *others = map(_finding, traces)
-        if first and all(others):
+        when_full = (runs.probed[browser, probe][0] for probe in probes(traces[0]))
+        if first and all(others) and not any(_falls_back(full, traces[0]) for full in when_full):
             yield first
+
+
+def _falls_back(full: Trace, with_room: Trace) -> bool:
+    """Whether it moves what `storage.sync` has refused to `storage.local`."""
+    now, otherwise = (bytes_of((one.steps[-1].seen.storage or {}).get("local", {})) for one in (full, with_room))
+    return now - otherwise > SYNC_BYTES_PER_ITEM / 2
 
 
 def _finding(trace: Trace) -> Finding | None:
@@ -185,8 +202,8 @@ def _finding(trace: Trace) -> Finding | None:
     about = int(float(f"{count:.{1 if steps[-1].seen.has_used_randomness else 2}g}"))
     message = f"{what} grows with each use, and nothing limits it. It will meet {quota} after about {about} uses."
     calls = steps[-1].seen.storage_calls
-    writes = [(one.file, one.line) for one in (calls.latest if calls else ()) if one.is_write and one.area == "sync"]
-    file, line = writes[-1] if writes else (None, None)
+    write = calls and calls.last_write("sync")
+    file, line = (write.file, write.line) if write else (None, None)
     return Finding(
         Note(message, "hands", file=file, line=line, explanation=_ADVICE, kind=NAME),
         (trace,),
@@ -227,6 +244,7 @@ def _is_no_entry(path: Path, step: Step) -> bool:
 CHECK = Check(
     NAME,
     findings,
+    probes,
     finds={Level.ERROR_IF_STRICT: "A stored item grows towards a limit that it will hit."},
     each_step=Look.STORAGE | Look.STORAGE_CALLS,
     experiments=experiments,

@@ -24,9 +24,9 @@ from orchestrator.verify.checks.saving.controls import (
     words_of,
 )
 from orchestrator.verify.checks.saving.transfers import PASTE, SETTINGS, import_buttons_beside, subject_of, transfers_in
-from orchestrator.verify.checks.saving.views import WAIT, View, changing, views_in
+from orchestrator.verify.checks.saving.views import WAIT, View, by_variety, by_view, changing, views_in
 from orchestrator.verify.compare.stored import Path, leaves
-from orchestrator.verify.record.trace import Actions, Look, Task, Tasks, Trace, exploring_tasks
+from orchestrator.verify.record.trace import Actions, Look, Source, Task, Tasks, Trace, exploring_tasks
 
 NAME = "round-trip"
 
@@ -51,17 +51,17 @@ class _Outcome:
 
 
 def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
-    views = views_in(explored)
     has_routes = any(isinstance(step.action, AddRoute) for trace in explored for step in trace.steps)
     reset = Reset(keep_outputs=True, keep_routes=has_routes)
+    views = views_in(explored, with_new_rows=True)
     for transfer in transfers_in(explored, views)[:_MOST_EXPERIMENTS]:
-        changes, room = dict[View, Actions](), _MOST_SETTINGS
-        for view in sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page)):
-            controls = view.settings[:room]
+        changes = dict[View, Actions]()
+        near = sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page))
+        for view, controls in by_view(near, by_variety(near)[:_MOST_SETTINGS]).items():
             if actions := changing(view, controls, lambda one: other_value(one, is_awkward=True)):
                 adds = [one for one in view.controls if is_add_button(one)]
                 adding = (Click(one.selector) for one in adds[:_MOST_ADD_BUTTONS])
-                changes[view], room = (*actions, *adding, WAIT), room - len(controls)
+                changes[view] = (*actions, *adding, WAIT)
         if changes:
             # The view with the export is changed last, and is then open already.
             way = () if transfer.view in changes else (*transfer.view.way, WAIT)
@@ -71,7 +71,9 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
             yield (
                 *exporting,
                 Task(last.action, last.source, Look.EXPORT),
-                *exploring_tasks((reset, *transfer.importing, *reading)),
+                *exploring_tasks((reset,)),
+                *(Task(action, Source.EXPLORING, Look.PAST_A_RELOAD) for action in transfer.importing),
+                *exploring_tasks(reading),
             )
 
 

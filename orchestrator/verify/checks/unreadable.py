@@ -1,5 +1,6 @@
 """Text with next to no contrast, in light or in dark; a popup that is clipped or has no size; a broken image."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -55,15 +56,23 @@ def _bringing_text(uses: Sequence[Use]) -> list[Use]:
     def words(seen: Observation) -> set[str]:
         return {word for page in seen.effects.get("surfaces", {}).values() for word in page["text"].split()}
 
-    known: set[str] = set()
-    new_words: dict[Use, int] = {}
-    for use in uses:
-        is_same_page = use.before.host_url == use.after.host_url and not isinstance(use.action, Open | Navigate)
-        if is_same_page and (new := words(use.after) - words(use.before) - known):
-            new_words[use] = len(new)
-        known |= words(use.after)
-    most = sorted(new_words, key=lambda use: -new_words[use])[:_MOST_USES]
-    return [use for use in new_words if use in most]
+    def rows_before(use: Use) -> int:
+        """A later row may be one that exploring has added."""
+        return sum(map(int, re.findall(r"\((\d+)\)", getattr(use.action, "target", None) or "")))
+
+    in_place = (use for use in uses if use.before.host_url == use.after.host_url)
+    gains = {
+        use: words(use.after) - words(use.before) for use in in_place if not isinstance(use.action, Open | Navigate)
+    }
+    known = {word for use in uses if isinstance(use.action, Open | Navigate) for word in words(use.after)}
+    chosen: list[Use] = []
+    while gains and len(chosen) < _MOST_USES:
+        best = max(gains, key=lambda use: (len(gains[use] - known), -rows_before(use)))
+        if gains[best] <= known:
+            break
+        chosen.append(best)
+        known |= gains.pop(best)
+    return [use for use in uses if use in chosen]
 
 
 def probes(trace: Trace) -> Iterator[Probe]:

@@ -9,6 +9,7 @@ from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.interacting import Type
 from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.showing import AddRoute, Navigate, Open
+from orchestrator.verify.checks.support.ways import is_wait, way_to
 from orchestrator.verify.record.observer import WRITES
 from orchestrator.verify.record.trace import Actions, Source, Step, Task, Tasks
 
@@ -16,7 +17,9 @@ _LONGEST_GUESS = 12
 
 
 def guesses(steps: Sequence[Step]) -> Iterator[Actions]:
-    """The last 1, 2, 4 … of exploring's steps, then those with the steps that stored something, and at last all."""
+    """The last step, alone and with what brought its control on show. Then the last 2, 4 … steps, those with the
+    steps that stored something, and at last all.
+    """
     steps = [step for step in steps if step.is_done or step is steps[-1]]
     entries = [index for index, step in enumerate(steps) if isinstance(step.action, Navigate | Open)]
     on_this_page = len(steps) - (entries[-1] if entries else 0)
@@ -28,7 +31,10 @@ def guesses(steps: Sequence[Step]) -> Iterator[Actions]:
         return
     # Waiting brings nothing by itself.
     fewest = 2 if steps and isinstance(steps[-1].action, PassTime) else 1
-    for length in sorted({fewest, 2, 4, min(on_this_page, _LONGEST_GUESS), on_this_page}):
+    yield _last(steps, fewest)
+    if used := [at for at, step in enumerate(steps) if not is_wait(step)]:
+        yield (*way_to(steps, used[-1]), *(step.action for step in steps[used[-1] :]))
+    for length in sorted({2, 4, min(on_this_page, _LONGEST_GUESS), on_this_page}):
         yield _last(steps, max(length, fewest))
     last, earlier = _last(steps, min(on_this_page, 4)), steps[: -min(on_this_page, 4) or None]
     has_stopped = any(isinstance(step.action, Suspend) for step in steps)

@@ -75,6 +75,8 @@ class Agenda:
                 self._count((page, control.listeners, control.kind, use)) if control.listeners or not is_button else 0
             )
             delay = max(known - (_FIELDS_OF_A_FORM if is_field(control) else _FIRST_ALIKE), 0) / 4
+            # A page's tabs share a listener, and each shows other controls.
+            delay = 0 if control.role == "tab" else delay
         else:
             shape, delay = (page, without_numbers(str(move.needs[1])), len(move.actions)), 0
             in_shape = alike = self._count(shape)

@@ -42,18 +42,15 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
     visits = next(step.seen.visits for step in steps if step.seen.visits)
     looks = tuple(chain.from_iterable(tasks_at(one[:1], one[1:]) for one in openings(uses)[:_MOST_PAGES]))
     sees_tabs = any(re.search(_SEES_TABS, call) for step in steps for call in step.seen.calls)
+    after_typing = looks + (tasks_at((Navigate(),), ()) if visits.scripts_run else ())
+    marked, others = (_typing(uses, kinds, after_typing) for kinds in ([Kind.MARKUP], list(Kind)[1:]))
+    yield from [marked] if marked else ()
     # Our page in place of the user's would lack what the extension needs.
     if not any(step.seen.words and step.seen.words.has_shown_users_page for step in steps):
         on_page = _on_the_awkward_page(uses, visits, sees_tabs)
         if on_page or sees_tabs or visits.scripts_run:
             yield (*(on_page or tasks_at((_awkward_page(visits),), ())), *looks)
-    if typed := _typing(uses, looks + (tasks_at((Navigate(),), ()) if visits.scripts_run else ())):
-        # A page that has just been opened to be looked at is ready for the next value.
-        yield tuple(
-            task
-            for task, before in zip(typed, (None, *typed), strict=False)
-            if task != before or not isinstance(task.action, Open)
-        )
+    yield from [others] if others else ()
 
 
 def _awkward_page(visits: Visits) -> Navigate:
@@ -99,11 +96,11 @@ def _stays(use: Use) -> bool:
     return tabs[0] == tabs[1] and names[0] == names[1] and not use.revealing()
 
 
-def _typing(uses: Sequence[Use], looks: Tasks) -> Tasks:
+def _typing(uses: Sequence[Use], kinds: Sequence[Kind], looks: Tasks) -> Tasks:
     forms, keys_synced = _forms(uses), 0
     omnibox = next((use for use in uses if isinstance(use.action, EnterInAddressBar)), None)
     tasks: Tasks = ()
-    for kind in Kind:
+    for kind in kinds:
         before = len(tasks)
         for form in forms:
             ways_to_send: list[Use | None] = [*form.ways_to_send.values()] or [None]
@@ -121,7 +118,9 @@ def _typing(uses: Sequence[Use], looks: Tasks) -> Tasks:
             text = markup(ONE_LINE) if kind is Kind.MARKUP else "Zoë's 日本語 🙂 (a[+ 100%"
             tasks += tasks_at((), (EnterInAddressBar(text), *omnibox.actions[1:], *omnibox.opened_tabs[:1]))
         tasks += looks if len(tasks) > before else ()
-    return tasks
+    # A page that has just been opened to be looked at is ready for the next value.
+    pairs = zip(tasks, (None, *tasks), strict=False)
+    return tuple(task for task, before in pairs if task != before or not isinstance(task.action, Open))
 
 
 def _typing_into(use: Use, kind: Kind, *, is_long: bool) -> Type:

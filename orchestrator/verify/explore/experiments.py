@@ -59,7 +59,7 @@ def _explored(walk: Walk) -> list[Trace]:
 
 
 def _wanted_after(walk: Walk) -> list[_Experiment]:
-    """The checks take turns, and in each turn the shortest run comes first."""
+    """The checks take turns."""
     explored = _explored(walk)
     wanted = (
         [
@@ -68,5 +68,4 @@ def _wanted_after(walk: Walk) -> list[_Experiment]:
         ]
         for check in (walk.setup.checks if explored else ())
     )
-    turns = (sorted(filter(None, turn), key=lambda one: len(one.tasks)) for turn in zip_longest(*wanted))
-    return [one for turn in turns for one in turn]
+    return [one for turn in zip_longest(*wanted) for one in turn if one]

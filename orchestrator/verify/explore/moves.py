@@ -12,7 +12,7 @@ from orchestrator.harness.actions.showing import Navigate
 from orchestrator.verify.record.trace import Actions
 
 # A move of a later round waits for those of earlier ones. From `AGAIN` on, it repeats an earlier move in another state.
-FIRST, AFTER_THE_OTHERS, AGAIN, LAST = 0.0, 0.5, 2.5, 3.5
+AHEAD, FIRST, AFTER_THE_OTHERS, AGAIN, LAST = -0.5, 0.0, 0.5, 2.5, 3.5
 
 
 class Variation(Enum):

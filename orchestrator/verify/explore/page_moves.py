@@ -9,7 +9,7 @@ from engines.base import is_own_address
 from engines.page_controls import WHOLE_PAGE, PageControl
 from orchestrator.harness.actions.interacting import Click, Drag, Hover, Press, Scroll, Select, Type
 from orchestrator.verify.explore.inputs import fitting_value
-from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, FIRST, Location, Move, Variation
+from orchestrator.verify.explore.moves import AFTER_THE_OTHERS, AGAIN, AHEAD, FIRST, Location, Move, Variation
 from orchestrator.verify.record.offers import PageControls
 from orchestrator.verify.record.trace import Actions
 
@@ -20,6 +20,10 @@ _KEYS = {"keydown", "keyup", "keypress"}
 _UNDOES = re.compile(
     r"\b(delete|remove|clear|reset|close|cancel|stop|disable|log ?out|uninstall|back|exit)|[\xd7\u2715]", re.I
 )
+_SHOWS_MORE = re.compile(
+    r"^(?!.*(save|export|import|restore)).*(advanced|more|menu|settings|expand|new|add(?!ress|ition))", re.I
+)
+_CONTROLS_OF_A_SMALL_PAGE = 15
 _KEYS_IN_A_MODE = (("e", "ArrowDown", "Enter"), ("s", "w", "y"))
 _CHOICES_AT_ONCE = 3
 _FIELDS_FILLED_AGAIN = 3
@@ -68,6 +72,14 @@ def moves_in(
             )
             key = control.href.split("/", 3)[-1] if is_only_a_link else needs, with_target(actions, control, "*")
             yield Move(key, actions, location, round_ + delay, needs, 2 if twice else 1, control)
+        if len(page.controls) > _CONTROLS_OF_A_SMALL_PAGE and _may_show_more(control):
+            yield Move((AHEAD, needs), (Click(target_of(control)),), location, AHEAD, needs, control=control)
+
+
+def _may_show_more(control: PageControl) -> bool:
+    """On a large page it is also pressed before the fields are filled, which may take all the time."""
+    is_button = control.kind in ("button", "other") and control.role != "tab" and control.selector != WHOLE_PAGE
+    return is_button and not undoes(control) and _SHOWS_MORE.search(control.hint) is not None
 
 
 def shortcut_moves(page: PageControls, location: Location, shortcuts: Sequence[str]) -> Iterator[Move]:
@@ -125,6 +137,9 @@ def _uses_of(control: PageControl, page: PageControls, keys: Sequence[str]) -> I
         yield from _uses_of_field(control, keys)
     elif control.kind == "checkbox":
         yield (Click(target),), FIRST, False
+    elif control.role == "tab":
+        # What the other tabs hold is known early, and the checks can use it even if exploring has no time to.
+        yield (Click(target),), AHEAD, False
     elif _is_worth_a_click(control, page):
         yield (Click(target),), FIRST, control.kind in ("button", "other")
     if "dblclick" in events:

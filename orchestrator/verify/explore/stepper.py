@@ -5,19 +5,21 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from engines.base import Wait
+from engines.base import Wait, file_of
+from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.lifecycle import Restart
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.harness.network.site import BLANK
+from orchestrator.verify.checks.support.ways import is_wait, way_to
 from orchestrator.verify.explore.finder import own_tab
 from orchestrator.verify.explore.moves import Location, Move
 from orchestrator.verify.record.offers import Offers
 from orchestrator.verify.record.recorder import Recorder
 from orchestrator.verify.record.rule_trial import TryRule
-from orchestrator.verify.record.trace import SHORT_SECONDS, Look, Source, Step, Task, short_timers
+from orchestrator.verify.record.trace import SHORT_SECONDS, Actions, Look, Source, Step, Task, short_timers
 from orchestrator.verify.record.usual_steps import must_go_on
 
 _LONGEST_WAIT, _LONGEST_CHAIN_OF_TIMERS = 86_400, 3
@@ -45,6 +47,7 @@ class Stepper:
         self._on_step = on_step
         self._site_url = self.seen.host_url
         self._site_at: dict[str, Navigate | None] = {self._site_url: None}
+        self._ways_to_tabs: dict[Action[Outcome] | None, Actions] = {}
         self._ticked_in: set[Location] = set()
         self._lengths_passed: set[float] = set()
 
@@ -111,16 +114,45 @@ class Stepper:
         return self.seen.host_url == self._site_url and self._site_url in self.offers.tabs
 
     async def _record(self, action: Action[Outcome], look: Look) -> Step:
-        way = () if isinstance(action, Navigate | TryRule) else (self.location.site,)
-        way_there = tuple(filter(None, way if isinstance(action, Open) else (*way, self.location.page)))
-        task = Task(action, Source.EXPLORING, look, move=self.move_number, way_there=way_there)
+        task = Task(action, Source.EXPLORING, look, move=self.move_number, way_there=self._way_for(action))
         step = await must_go_on(self._recorder, task)
+        self._note_new_tabs(step)
         self.seen = step.seen if step.seen.offers else replace(step.seen, functions_run=self.seen.functions_run)
         self.offers = step.seen.offers or self.offers
         if step.is_done:
             self._note_location(action)
         self._on_step(step)
         return step
+
+    def _way_for(self, action: Action[Outcome]) -> Actions:
+        site, page = self.location.site, self.location.page
+        if isinstance(action, Navigate | TryRule):
+            return ()
+        if isinstance(action, UseTabs) and action in self._ways_to_tabs:
+            return tuple(one for one in self._ways_to_tabs[action] if one != action)
+        if page in self._ways_to_tabs and not isinstance(action, Open):
+            return self._ways_to_tabs[page]
+        return tuple(filter(None, (site, None if isinstance(action, Open) else page)))
+
+    def _note_new_tabs(self, step: Step) -> None:
+        """A new installation has such a tab only after the action that opened it."""
+        for url in (*(step.seen.offers.tabs if step.seen.offers else ()), step.seen.host_url):
+            if (tab := own_tab(url)) and tab not in self._ways_to_tabs:
+                self._ways_to_tabs[tab] = self._way_to_new(tab, url)
+
+    def _way_to_new(self, tab: UseTabs, url: str) -> Actions:
+        if surface := self._surface_at(url):
+            return (Open(surface),)
+        at = next(at for at in reversed(range(len(self.steps))) if not is_wait(self.steps[at]))
+        opener = self.steps[at].action
+        opening = (*way_to(self.steps, at), opener) if self.steps[at].is_exploring else ()
+        return opening if isinstance(opener, Open) and opener.surface == file_of(url) else (*opening, tab)
+
+    def _surface_at(self, url: str) -> str | None:
+        """One that opens in a tab, if that is its plain address."""
+        declared = declared_surfaces(self._recorder.harness.build.manifest)
+        path = url.split("/", 3)[-1]
+        return next((name for name in ("options", "newtab") if file_of(declared.get(name, "?")) == path), None)
 
     def _note_location(self, action: Action[Outcome]) -> None:
         url, site = self.seen.host_url, self.location.site

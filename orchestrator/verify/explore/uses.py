@@ -92,13 +92,6 @@ class Use:
 
     @property
     def whole_way(self) -> Actions:
-        """With what opens the tab that it is done in."""
-        tab = next((one for one in self.way_there if isinstance(one, UseTabs)), None)
-        opener = self.earlier
-        while tab and opener and not (tab in opener.opened_tabs and not isinstance(opener.action, Open | UseTabs)):
-            opener = opener.earlier
-        if tab and opener:
-            return (*opener.whole_way, *opener.revealing(), *opener.filling, *opener.actions, tab)
         return self.way_there or (Navigate(),)
 
 

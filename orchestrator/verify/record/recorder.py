@@ -140,7 +140,11 @@ class Recorder:
             if Look.PRESENCE in task.look and await self.harness.is_gone():
                 raise _Ended(*_RELOADED)
         elif task.look and await self._has_reloaded():
-            raise _Ended(*_RELOADED)
+            if Look.PAST_A_RELOAD not in task.look or await self.harness.is_gone():
+                raise _Ended(*_RELOADED)
+            await self.harness.close_surface()
+            await self.harness.background()
+            await self.harness.settler().settle()
 
     async def _has_reloaded(self) -> bool:
         now = await self.harness.engine.presence()

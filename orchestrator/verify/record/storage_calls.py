@@ -25,6 +25,9 @@ class StorageCalls:
     writes: int = 0
     """How many there have been since the installation."""
 
+    def last_write(self, area: str) -> StorageCall | None:
+        return next((one for one in reversed(self.latest) if one.is_write and one.area == area), None)
+
 
 def read_storage_calls(harness: Harness) -> StorageCalls:
     journal, latest = harness.engine.journal, []

@@ -74,6 +74,8 @@ class Look(Flag):
     STORAGE_CALLS = auto()
     SELECTORS = auto()
     """Only a browser that traces selectors knows those of the scripts."""
+    PAST_A_RELOAD = auto()
+    """If the extension has reloaded itself, the rest is read once it is back, and the trace goes on."""
     UNLESS_DUE = auto()
     """The effects and the offers are left for the next step if a short timer is pending, which may change them."""
 
@@ -123,6 +125,8 @@ class Conditions:
     blocked_requests: BlockedRequests = "fail"
     is_over_blank_page: bool = False
     is_without_extension: bool = False
+    is_out_of_room: bool = False
+    """Its steps fill `storage.sync`, so that the errors which follow are our doing."""
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from engines.events import BACKGROUND, GUEST
 from engines.page_controls import PageControl
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.expecting_elements import ExpectChecked, ExpectValue
@@ -23,7 +24,7 @@ from orchestrator.verify.checks.saving.controls import (
     state_of,
     words_of,
 )
-from orchestrator.verify.checks.saving.views import TAB, has_pending_timer
+from orchestrator.verify.checks.saving.views import TAB, has_pending_timer, plain_task
 from orchestrator.verify.compare.stored import Path, can_be_chosen, leaves
 from orchestrator.verify.record.forms import Form
 from orchestrator.verify.record.observer import MESSAGES
@@ -36,6 +37,7 @@ _ON_OR_OFF = (True, False, "true", "false", "on", "off", "yes", "no", "0", "1", 
 # A page may show per cent, seconds or minutes, and store a fraction or milliseconds.
 _UNITS = (0.01, 60, 1000, 3600, 60_000, 3_600_000)
 _SHORTEST_NAME = 4
+_ASKS_THE_BACKGROUND = re.compile(rf"{MESSAGES.pattern}|\.getBackgroundPage$")
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,7 @@ class Recording:
         """Those steps as a list of their own, over the same site, and without any that had no effect."""
         chosen = set(indices)
         sites = [at for at in range(min(chosen)) if isinstance(self.steps[at].action, Navigate)][-1:]
-        return tuple(self.steps[at].task for at in sorted({*sites, *chosen}) if self._matters(at))
+        return tuple(plain_task(self.steps[at]) for at in sorted({*sites, *chosen}) if self._matters(at))
 
     def _matters(self, index: int) -> bool:
         step = self.steps[index]
@@ -192,9 +194,11 @@ def place_name(path: Path) -> str:
     return ".".join(("localStorage", *path[1:]) if path[0] == "localstorage" else ("storage", *path))
 
 
-def first_error_at(steps: Iterable[Step]) -> float:
-    """An error in a page or the background is a finding of its own, and explains what follows."""
-    failing = (at for at, step in enumerate(steps) if any(one.realm != "guest" for one in step.seen.errors))
+def first_error_at(steps: Sequence[Step]) -> float:
+    """An error is a finding of its own, and explains what follows. The background's does only if a page asks it."""
+    is_asked = any(_ASKS_THE_BACKGROUND.search(call) for step in steps if step.seen.surface for call in step.seen.calls)
+    aside = (GUEST,) if is_asked else (GUEST, BACKGROUND)
+    failing = (at for at, step in enumerate(steps) if any(one.realm not in aside for one in step.seen.errors))
     return next(failing, math.inf)
 
 

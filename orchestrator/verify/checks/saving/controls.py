@@ -13,7 +13,7 @@ State = bool | str
 MARK = re.compile(r"probe[a-z]{4}(?![a-z])")
 """Each text that we make up for a field holds a word of its own, by which it is found again."""
 
-TEXT_KINDS = ("text", "textarea", "url", "email", "tel")
+TEXT_KINDS = ("text", "textarea", "editable", "url", "email", "tel")
 _OTHER_VALUES = {
     "color": ("#336699", "#993366"),
     "date": ("2030-01-15", "2030-02-16"),

@@ -1,12 +1,20 @@
 """Steps that change settings, and then open their pages again."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from engines.page_controls import PageControl
 from orchestrator.harness.actions.lifecycle import Restart
 from orchestrator.verify.checks.saving.controls import falsy_value, is_radio
-from orchestrator.verify.checks.saving.views import WAIT, View, changing, has_written, plain_value, views_in
+from orchestrator.verify.checks.saving.views import (
+    WAIT,
+    View,
+    by_variety,
+    by_view,
+    changing,
+    has_written,
+    plain_value,
+    views_in,
+)
 from orchestrator.verify.record.observer import MESSAGES
 from orchestrator.verify.record.trace import Actions, Tasks, Trace, exploring_tasks
 
@@ -34,22 +42,9 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
 
 
 def _groups(views: Sequence[View]) -> Iterator[Chosen]:
-    """One control of each kind in each view comes before the second of any."""
-    counts: Counter[Hashable] = Counter()
-
-    def rank(row: tuple[View, PageControl]) -> int:
-        kind = row[0].way, row[1].kind, row[1].checked
-        counts[kind] += 1
-        return counts[kind]
-
-    rows = [(view, control) for view in views for control in view.settings]
-    ranks = list(map(rank, rows))
-    ranked = sorted(range(len(rows)), key=ranks.__getitem__)[:_MOST_SETTINGS]
+    ranked = by_variety(views)[:_MOST_SETTINGS]
     for start in range(0, len(ranked), _SETTINGS_AT_ONCE):
-        chosen: Chosen = {}
-        for view, control in (rows[at] for at in sorted(ranked[start : start + _SETTINGS_AT_ONCE])):
-            chosen.setdefault(view, []).append(control)
-        yield chosen
+        yield by_view(views, ranked[start : start + _SETTINGS_AT_ONCE])
 
 
 def _to_falsy_values(chosen: Chosen, on_show: View) -> Actions:

@@ -1,9 +1,12 @@
 """The views of an extension's pages that exploring has met, and the actions that change their settings."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
+from engines.base import file_of, is_own_address
 from engines.page_controls import PageControl
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.interacting import Click, Press, Type
@@ -20,13 +23,14 @@ from orchestrator.verify.checks.saving.controls import (
 from orchestrator.verify.explore.page_moves import undoes
 from orchestrator.verify.record.observer import WRITES
 from orchestrator.verify.record.offers import PageControls
-from orchestrator.verify.record.trace import Actions, Step, Trace
+from orchestrator.verify.record.trace import Actions, Step, Task, Trace
 
 WAIT = PassTime(3)
 """Longer than a page waits before it saves."""
 TAB = Press(("Tab",))
 
 _MOST_CLICKS = 3
+_PLAIN_PAGE = re.compile(r"[\w./-]+\.html")
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,11 @@ class View:
         return next(filter(is_save_button, (*after, *reversed(self.controls), *self.saves)), None)
 
 
-def views_in(traces: Sequence[Trace]) -> list[View]:
-    """Those over the first site that has any, since a popup may keep settings for each site."""
+def views_in(traces: Sequence[Trace], *, with_new_rows: bool = False) -> list[View]:
+    """Those over the first site that has any, since a popup may keep settings for each site.
+
+    `with_new_rows`: also the empty row that an Add button brings, which is another at each opening.
+    """
     views: dict[tuple[str, Actions], list[PageControl]] = {}
     ways: dict[tuple[str, Hashable], Actions] = {}
     saves: dict[str, dict[str, PageControl]] = {}
@@ -68,12 +75,20 @@ def views_in(traces: Sequence[Trace]) -> list[View]:
             clicked = clicked_in(page, step)
             if isinstance(step.action, Open):
                 way = (*step.task.way_there, step.action)
-            elif page and clicked and _only_shows(clicked, step) and (before := ways.get(page.key_of(clicked))):
+            elif (
+                page
+                and clicked
+                and _only_shows(clicked, step, with_new_rows)
+                and (before := ways.get(page.key_of(clicked)))
+            ):
                 way = (*before, step.action) if len(before) <= _MOST_CLICKS else ()
             elif not isinstance(step.action, PassTime):
                 way = ()
             if not step.seen.offers:
                 continue
+            now = step.seen.offers.page
+            if not way and now and now.is_own and not (page and page.name == now.name):
+                way = _way_to_a_tab(step)
             if page and clicked and is_save_button(clicked) and not step.seen.offers.page:
                 closing.add(page.name)
             if not ((page := step.seen.offers.page) and page.is_own):
@@ -92,6 +107,32 @@ def views_in(traces: Sequence[Trace]) -> list[View]:
     return [
         replace(view, way=(*site, *view.way[len(_site_of(view)) :])) for view in found if _site_of(view) in ((), site)
     ]
+
+
+def _way_to_a_tab(step: Step) -> Actions:
+    """For a page that the extension has opened. With nothing in its address, it is the same when we open it."""
+    url = step.seen.host_url
+    is_plain = is_own_address(url) and _PLAIN_PAGE.fullmatch(url.split("/", 3)[-1])
+    return (Open(file_of(url)),) if is_plain and not step.seen.surface else ()
+
+
+def by_variety(views: Iterable[View]) -> list[tuple[View, PageControl]]:
+    """All their settings. One of each kind in each view comes before the second of any."""
+    counts: Counter[Hashable] = Counter()
+
+    def rank(view: View, control: PageControl) -> int:
+        kind = view.way, control.kind, control.checked
+        counts[kind] += 1
+        return counts[kind]
+
+    ranked = [(rank(view, control), view, control) for view in views for control in view.settings]
+    return [(view, control) for _, view, control in sorted(ranked, key=itemgetter(0))]
+
+
+def by_view(views: Iterable[View], chosen: Collection[tuple[View, PageControl]]) -> dict[View, list[PageControl]]:
+    """In the order of `views` and of their settings."""
+    own = {view: [one for one in view.settings if (view, one) in chosen] for view in views}
+    return {view: controls for view, controls in own.items() if controls}
 
 
 def clicked_in(page: PageControls | None, step: Step) -> PageControl | None:
@@ -117,12 +158,19 @@ def changing(view: View, controls: Iterable[PageControl], value_for: Callable[[P
 
     def saving(control: PageControl) -> Actions:
         button = view.save_button_for(control)
-        return (Click(button.selector), *again) if button else wait
+        return (Click(button.selector, accept=True), *again) if button else wait
 
     # The first Save writes every default, which would hide what the first change adds.
     first = saving(changes[0][0]) if view.saves else ()
     each = (action for control, change in changes for action in (*change, *saving(control)))
     return (*view.way, *wait, *first, *each, *(wait if view.saves else ()))
+
+
+def plain_task(step: Step) -> Task:
+    """A change accepts whatever is asked, such as a permission. Its line need not say so where nothing was."""
+    if isinstance(step.action, Click) and not step.seen.has_opened_dialog:
+        return replace(step.task, action=replace(step.action, accept=False))
+    return step.task
 
 
 def plain_value(field: PageControl) -> str | None:
@@ -131,7 +179,7 @@ def plain_value(field: PageControl) -> str | None:
 
 def _change(control: PageControl, value_for: Callable[[PageControl], str | None]) -> Iterator[Click | Type | Press]:
     if control.checked is not None:
-        yield Click(control.selector)
+        yield Click(control.selector, accept=True)
     elif (value := value_for(control)) is not None:
         yield Type(control.selector, value)
         if control.kind in (*TEXT_KINDS, "number"):
@@ -139,8 +187,8 @@ def _change(control: PageControl, value_for: Callable[[PageControl], str | None]
             yield Press(("Enter Tab",)) if takes_enter else TAB
 
 
-def _only_shows(control: PageControl, step: Step) -> bool:
-    changes = undoes(control) or is_add_button(control) or is_save_button(control)
+def _only_shows(control: PageControl, step: Step, with_new_rows: bool) -> bool:
+    changes = undoes(control) or (is_add_button(control) and not with_new_rows) or is_save_button(control)
     return is_button(control) and not changes and (control.role == "tab" or not has_written(step))
 
 

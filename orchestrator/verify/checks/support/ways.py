@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.clock import PassTime
-from orchestrator.harness.actions.interacting import Type
+from orchestrator.harness.actions.interacting import Click, Type
 from orchestrator.harness.actions.lifecycle import Restart
-from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.harness.network.site import HOME
 from orchestrator.verify.record.offers import PageControls
@@ -42,7 +40,7 @@ def page_before(steps: Sequence[Step], at: int) -> PageControls | None:
 def way_to(steps: Sequence[Step], at: int) -> Actions:
     """What shows the page of that step, brings its control on show, and fills the fields as they were."""
     step = steps[at]
-    there = tuple(map(_on_a_new_installation, step.task.way_there))
+    there = step.task.way_there
     if isinstance(step.action, Navigate | Open):
         return there
     entry = max((index for index in range(at) if isinstance(steps[index].action, SHOWS_A_PAGE)), default=0)
@@ -51,6 +49,7 @@ def way_to(steps: Sequence[Step], at: int) -> Actions:
     # Such as a key's field, or the stop of the background.
     of_its_move = [index for index in here if steps[index].task.move == step.task.move and not is_wait(steps[index])]
     kept = {*typed.values(), *(index for index in of_its_move if not _is_repeat(steps[index], step))}
+    kept |= _entering(steps, here)
     pending = [at, *kept]
     while pending:
         bringing = set(_bringing(steps, entry, pending.pop())) - kept
@@ -73,6 +72,26 @@ def tasks_up_to(trace: Trace, length: int) -> Tasks:
     return tuple(one for one in trace.tasks[trace.exploring_starts_at : length] if not isinstance(one.action, LastWait))
 
 
+def _entering(steps: Sequence[Step], here: Sequence[int]) -> set[int]:
+    """The first click that put a typed text on the page, as Add does before a Save, with that typing."""
+
+    def count(text: str, index: int) -> int:
+        shown = next(filter(None, (step.seen.effects.get("surfaces") for step in steps[index::-1])), None)
+        return sum(page["text"].count(text) for page in shown.values()) if shown else 0
+
+    typings = [
+        (index, action.text) for index in here if isinstance(action := steps[index].action, Type) and action.text
+    ]
+    clicks = [index for index in here if isinstance(steps[index].action, Click)]
+    pairs = (
+        {at, click}
+        for at, text in typings
+        for click in clicks
+        if at < click and count(text, click) > count(text, click - 1)
+    )
+    return next(pairs, set())
+
+
 def _is_repeat(earlier: Step, step: Step) -> bool:
     return isinstance(earlier.action, Type) or earlier.action == step.action
 
@@ -90,9 +109,3 @@ def _bringing(steps: Sequence[Step], entry: int, at: int) -> range:
                 causes = (one for one in range(shown_at, index, -1) if not is_wait(steps[one]))
                 return range(next(causes, shown_at), shown_at + 1)
     return range(0)
-
-
-def _on_a_new_installation(action: Action[Outcome]) -> Action[Outcome]:
-    """No tab shows one of the extension's pages there yet."""
-    is_own_tab = isinstance(action, UseTabs) and action.what.startswith("*/") and action.what.endswith(".html")
-    return Open(action.what.removeprefix("*/")) if isinstance(action, UseTabs) and is_own_tab else action

@@ -1,0 +1,1 @@
+chrome.runtime.onInstalled.addListener(() => chrome.action.setTitle({ title: "Word Rules" }));

@@ -1,0 +1,1 @@
+document.querySelector("#edit").onclick = () => chrome.tabs.create({ url: "rules.html" });
