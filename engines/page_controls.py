@@ -24,6 +24,8 @@ class PageControl:
     hint: str = ""
     """Its id, name, placeholder and label, which tell what it is for."""
     events: tuple[str, ...] = ()
+    extension_events: tuple[str, ...] = ()
+    """Those of `events` that a content script listens for, and not only the web page."""
     value: str = ""
     """A field's text, a drop-down's option, or what a radio button stands for."""
     choices: tuple[str, ...] = ()
@@ -70,5 +72,6 @@ def _control(rows: list[Mapping[str, Any]], unlisted: int) -> PageControl:
     lists = {name: tuple(rows[0].get(name, ())) for name in ("choices", "limits")}
     copies = (count for row in rows for one, count in Counter(row["listeners"]).items() if one != "native")
     joined = {"events": tuple(events), "listeners": digest, "listener_copies": max(copies, default=0), **lists}
+    joined["extension_events"] = tuple(sorted({one for row in rows for one in row.get("extension_events", ())}))
     joined["is_wired"] = any(row.get("is_wired", True) for row in rows)
     return PageControl(**{**rows[0], **joined}, unlisted=unlisted)

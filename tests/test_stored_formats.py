@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from orchestrator.frontends.terminal.recall import Recall
+from orchestrator.harness.network.recordings.recording import load_recording
 from orchestrator.publish.journal import Attempt, Journal
 from orchestrator.share.store import share_folders
 from orchestrator.verify.changes.accepted import Accepted
@@ -65,3 +66,16 @@ def test_accepted_changes(tmp_path):
     assert accepted.since == "1.4.0" and accepted.has(Change("permission", "required", "", "tabs"))
     assert accepted.has(Change(*reworded, "Saved at 12:30")) and not accepted.has(Change(*reworded, "Stored"))
     assert list(accepted.steps_for(Change(*reworded, "Saved at …"))) == [("preview-open popup",)]
+
+
+def test_a_recording(tmp_path):
+    (tmp_path / "shop.har").write_text(
+        '{"log": {"entries": [{"startedDateTime": "2026-01-05T10:00:00+00:00", "request": {"method": "GET",'
+        ' "url": "https://shop.test/", "headers": [{"name": "sec-fetch-dest", "value": "document"}]},'
+        ' "response": {"status": 200, "headers": [], "content": {"size": 3, "mimeType": "text/html", "text": "<p>"}}}],'
+        ' "version": "1.2", "pages": [{"id": "page_1", "title": "https://shop.test/#cart"}],'
+        ' "_orchestrator": {"format": 1, "localStorage": {"https://shop.test": {"theme": "dark"}}}}}'
+    )
+    recording = load_recording(tmp_path / "shop.har")
+    assert recording.pages == ("https://shop.test/#cart",) and recording.har[0].read_body() == b"<p>"
+    assert recording.har.local_storage == {"https://shop.test": {"theme": "dark"}}

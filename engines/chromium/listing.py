@@ -52,6 +52,7 @@ async def _in_world(target: Target, context: int, sought: Json | None) -> Json |
     with suppress(ProtocolError):
         lister = await installed_in(target, context, _LISTER)
         listing: Json = await lister.call("list", sought)
+        is_extensions = not _is_default(target.contexts.get(context, {}))
         places = _places.setdefault(lister, _Places())
         if unknown := {number for row in listing["controls"] for number in row["listeners"]} - places.by_number.keys():
             async with lister.handle_from("targetWith", sorted(unknown)) as handle:
@@ -59,6 +60,7 @@ async def _in_world(target: Target, context: int, sought: Json | None) -> Json |
                     places.add(listener)
         for row in listing["controls"]:
             row["listeners"] = [places.by_number.get(number, "native") for number in row["listeners"]]
+            row["extension_events"] = row["events"] if is_extensions else []
         return listing
     return None
 

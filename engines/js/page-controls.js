@@ -82,10 +82,11 @@ async function pageControls(window, { listenersOf, identify, shadowOf, pause }, 
 
   const usersListeners = (target) => listenersOf(target).filter(({ type }) => USERS_EVENTS.test(type));
   const typesOf = (listeners) => [...new Set(listeners.map(({ type }) => type))];
-  const heardBy = (listeners) => ({
-    events: typesOf(listeners),
-    listeners: listeners.map(({ listener }) => identify(listener)),
-  });
+  function heardBy(listeners) {
+    const places = listeners.map(({ listener }) => identify(listener));
+    const ofExtension = listeners.filter((_, at) => String(places[at]).startsWith("moz-extension:"));
+    return { events: typesOf(listeners), extension_events: typesOf(ofExtension), listeners: places };
+  }
   const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, 60);
   const whole = [window, document, document.documentElement, document.body].filter(Boolean);
   const inFrame = window !== window.top;

@@ -13,6 +13,7 @@ from orchestrator.commands import (
     reading,
     review,
     share,
+    sites,
     verdicts,
     workspace,
 )
@@ -28,6 +29,7 @@ _MODULES = (
     review,
     comparing,
     checks,
+    sites,
     reading,
     preview,
     frontends,

@@ -28,6 +28,7 @@ from orchestrator.errors import BuildError, Refusal
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.coverage import Coverage, coverage_of
+from orchestrator.harness.drawing import wait_until_drawn
 from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.network.site import GENERIC, Site
 from orchestrator.harness.pages import Shown, View
@@ -138,6 +139,8 @@ class Harness:
         self.host = None
         self.evidence.begin_step()
         self.host = Shown(await self.engine.visit(url), url=url)
+        if self.site.shows_recording(url):
+            await wait_until_drawn(self.engine, self.process.proxy, url)
         await (settler or self.settler()).settle()
         return self.host
 

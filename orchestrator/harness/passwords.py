@@ -17,19 +17,21 @@ _STRUCTURE = ("tag", "type", "id", "name", "class", "for", "autocomplete")
 
 class Passwords:
     def __init__(self) -> None:
-        self._typed: set[str] = set()
+        self.typed: set[str] = set()
+        self._spellings: set[str] = set()
 
     def add(self, password: str) -> None:
         if len(password := password.strip()) >= _SHORTEST and password != MADE_UP_PASSWORD:
             # As it stands in JSON, in a scenario's line, and in both at once.
             as_json = json.dumps(password, ensure_ascii=False)[1:-1]
             quoted = (quote_word(f" {text} ").removeprefix("$")[2:-2] for text in (password, as_json))
-            self._typed |= {password, as_json, *quoted}
+            self.typed.add(password)
+            self._spellings |= {password, as_json, *quoted}
 
     def hide(self, value: Any) -> Any:
         """`value` is text, or JSON that holds text."""
         if isinstance(value, str):
-            for password in sorted(self._typed, key=len, reverse=True):
+            for password in sorted(self._spellings, key=len, reverse=True):
                 value = value.replace(password, BULLET * len(password))
         elif isinstance(value, list):
             return [self.hide(item) for item in value]

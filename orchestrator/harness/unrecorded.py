@@ -24,15 +24,17 @@ def unrecorded_notes(traffic: Traffic) -> list[Note]:
 
 
 def lacked_by(page: str, moment: float, site: Site, traffic: Traffic) -> Request | None:
-    """An earlier request that may have left that recorded page half drawn. Those for unknown hosts are mostly ads."""
+    """A request since that recorded page loaded that may have left it half drawn. Unknown hosts mostly serve ads."""
     if not site.shows_recording(page):
         return None
     domain = ".".join((urlsplit(page).hostname or "").split(".")[-2:])
-    for request in sorted(traffic.unrecorded.values(), key=lambda one: -one.time):
-        is_the_sites = site.replay.has_origin_of(request.url) or f".{urlsplit(request.url).hostname}".endswith(
-            f".{domain}"
-        )
-        if request.time <= moment and is_the_sites and _may_draw_a_page(request):
+    earlier = (one for one in (*traffic.requests, *traffic.under_way) if one.time <= moment)
+    for request in sorted(earlier, key=lambda one: -one.time):
+        host = urlsplit(request.url).hostname
+        if request.status == 200 and purpose_of(dict(request.headers)) == "tab" and host == urlsplit(page).hostname:
+            break
+        is_the_sites = site.replay.has_origin_of(request.url) or f".{host}".endswith(f".{domain}")
+        if request.is_unrecorded and is_the_sites and _may_draw_a_page(request):
             return request
     return None
 
@@ -41,6 +43,5 @@ def _may_draw_a_page(request: Request) -> bool:
     headers = dict(request.headers)
     if headers.get("sec-fetch-dest") == "script" or urlsplit(request.url).path.endswith((".js", ".mjs")):
         return True
-    # No script can read the answer to a beacon.
-    is_read = headers.get("sec-fetch-mode") != "no-cors" and headers.get("sec-fetch-dest") != "manifest"
-    return is_read and purpose_of(headers) == "data"
+    # No script can read the answer to a beacon. A socket is never recorded, and mostly brings later news.
+    return request.is_from_a_script and headers.get("sec-fetch-mode") != "no-cors" and "upgrade" not in headers

@@ -52,32 +52,33 @@ def credentials_in(content: bytes) -> list[Credential]:
     text = as_text(content)
     found: dict[int, Credential] = {}
     line, counted = 1, 0
-    for start, kind in sorted(_places(text)):
+    for start, _, kind in sorted(credential_spans(text)):
         line, counted = line + text.count("\n", counted, start), start
         if line not in found:
             found[line] = Credential(line, start - text.rfind("\n", 0, start), kind)
     return list(found.values())
 
 
-def _places(text: str) -> Iterator[tuple[int, str]]:
+def credential_spans(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and kind of each."""
     for kind, form in _forms():
         for found in form.finditer(text):
             before = text[max(0, found.start() - 2) : found.start()]
             is_inside_a_word = before[-1:].isalnum() and before[:1] != "\\" and kind != "an AWS secret key"
             if kind == "a private key" or not (is_inside_a_word or _PLACEHOLDER.search(found[0])):
-                yield found.start(), kind
+                yield *found.span(), kind
     for found in _DATABASE.finditer(text):
         if not (_PLACEHOLDER.search(found[1]) or _LOCAL_OR_MADE_UP.search(found[2])):
-            yield found.start(), "a database's password"
+            yield found.start(), found.end(1), "a database's password"
     for found in _TOKEN.finditer(text):
         # Supabase's public key has the same form, with another role.
         if b'"service_role"' in base64.urlsafe_b64decode(found[1][: len(found[1]) // 4 * 4]):
-            yield found.start(), "a Supabase service key"
+            yield *found.span(), "a Supabase service key"
     # An AWS key's id is in every signed URL, so it counts only with a secret near it.
     for found in _AWS_ID.finditer(text):
         secret = _AWS_SECRET.search(text, max(0, found.start() - _NEAR), found.end() + _NEAR)
         if secret and not _PLACEHOLDER.search(found[0] + secret[1]):
-            yield secret.start(1), "an AWS secret key"
+            yield *secret.span(1), "an AWS secret key"
 
 
 @cache

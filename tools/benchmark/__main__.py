@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmark import baselines, code_tab, pace, phases
 from benchmark.project import Project
+from benchmark.recordings import loading, write_recording
 from benchmark.timing import medians
 from engines.families import FAMILIES
 
@@ -131,8 +132,15 @@ def memory(scratch: Path) -> Iterator[Row]:
     yield Row(f"After {RELOADS} more reloads", megabytes[1], f"After {WARM_RELOADS}", megabytes[0], unit="MB")
 
 
+def recordings(scratch: Path) -> Iterator[Row]:
+    write_recording(file := scratch / "large.har", megabytes=200)
+    ours, theirs = medians(lambda: loading(file, "ours")[0], lambda: loading(file, "json")[0], runs=3)
+    yield Row("Loading a recording of 200 MB", ours, "Python's `json.loads`", theirs, 1.5)
+    yield Row("Peak memory of that", loading(file, "ours")[1], "The limit", 500, 1, "MB")
+
+
 PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
-    part.__name__: part for part in (verdicts, exploring, tab, reloads, lint, files, bundles, memory)
+    part.__name__: part for part in (verdicts, exploring, tab, reloads, lint, files, bundles, memory, recordings)
 }
 
 

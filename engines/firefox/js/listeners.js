@@ -18,7 +18,7 @@ function methodOf(object, name) {
   }
 }
 
-// Closures of one function share its script. The extension's origin is left out, since each profile has another.
+// Closures of one function share its script. The extension's id is left out, since each profile has another.
 export function identify({ listenerObject }) {
   if (!listenerObject || Cu.getObjectPrincipal(listenerObject).isSystemPrincipal) return "native";
   const global = inspector.addDebuggee(Cu.getGlobalForObject(listenerObject));
@@ -27,6 +27,6 @@ export function identify({ listenerObject }) {
   while (called?.isBoundFunction) called = called.boundTargetFunction;
   if (!called?.script) return "native";
   const { url, startLine, startColumn, sourceLength } = called.script;
-  const file = url?.replace(/^blob:.*|^[\w-]+:\/\/[^/]*|[?#].*/g, "");
+  const file = url?.replace(/^blob:.*|(?<=^[\w-]+:)\/\/[^/]*|[?#].*/g, "");
   return `${file}:${startLine}:${startColumn}:${sourceLength}`;
 }

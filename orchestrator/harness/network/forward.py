@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import h11
 
+from orchestrator.harness.network.recordings.capture import Tap
+
 _CONNECT_SECONDS = 15
 _CHUNK = 65536
 _OURS_TO_SET = (b"connection", b"proxy-connection", b"proxy-authorization")
@@ -25,6 +27,7 @@ async def forward(
     already_read: bytes,
     client: tuple[asyncio.StreamReader, asyncio.StreamWriter],
     on_status: Callable[[int], None],
+    tap: Tap | None = None,
 ) -> None:
     parts = urlsplit(url)
     secure = parts.scheme == "https"
@@ -35,20 +38,24 @@ async def forward(
     upgrading = any(name == b"upgrade" for name, _ in head.headers)
     headers = [(name, value) for name, value in head.headers.raw_items() if name.lower() not in _OURS_TO_SET]
     headers.append((b"Connection", b"Upgrade" if upgrading else b"close"))
+    headers = tap.to_pass_on(headers) if tap else headers
     target = "/" + url.partition("://")[2].partition("/")[2]
     writer.write(h11.Connection(h11.CLIENT).send(h11.Request(method=head.method, target=target, headers=headers)))
     writer.write(already_read)
+    on_sent, on_received = (tap.sent, tap.received) if tap else (_ignore, _ignore)
+    on_sent(already_read)
 
     async def answer() -> None:
-        status, *lines = (await reader.readuntil(b"\r\n\r\n")).split(b"\r\n")[:-2]
+        on_received(answer_head := await reader.readuntil(b"\r\n\r\n"))
+        status, *lines = answer_head.split(b"\r\n")[:-2]
         on_status(int(status.split()[1]))
         if not upgrading:
             # Or the browser would send its next request, for any host, down this connection.
             lines = [*(line for line in lines if not line.lower().startswith(b"connection:")), b"Connection: close"]
         client[1].write(b"\r\n".join([status, *lines, b"", b""]))
-        await _pump(reader, client[1])
+        await _pump(reader, client[1], on_received)
 
-    directions = [asyncio.create_task(_pump(client[0], writer)), asyncio.create_task(answer())]
+    directions = [asyncio.create_task(_pump(client[0], writer, on_sent)), asyncio.create_task(answer())]
     try:
         await asyncio.wait(directions, return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -58,7 +65,14 @@ async def forward(
         await asyncio.gather(*directions, return_exceptions=True)
 
 
-async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, on_chunk: Callable[[bytes], None]) -> None:
+    """The last chunk is empty."""
     while chunk := await reader.read(_CHUNK):
+        on_chunk(chunk)
         writer.write(chunk)
         await writer.drain()
+    on_chunk(b"")
+
+
+def _ignore(_chunk: bytes) -> None:
+    pass

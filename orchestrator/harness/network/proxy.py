@@ -5,7 +5,7 @@ import http.client
 import socket
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import h11
@@ -14,6 +14,7 @@ from orchestrator.harness.network.certificate import proxy_certificate
 from orchestrator.harness.network.cors import method_asked_for, preflight_headers, route_headers
 from orchestrator.harness.network.forward import forward
 from orchestrator.harness.network.recordings.answers import reply_to
+from orchestrator.harness.network.recordings.capture import Capture
 from orchestrator.harness.network.recordings.replay import Recorded
 from orchestrator.harness.network.rules import Route
 from orchestrator.harness.network.site import Answer, Elsewhere, Site, is_fixture_host
@@ -104,6 +105,8 @@ class Proxy:
     def __init__(self) -> None:
         self.site = Site()
         self.traffic = Traffic()
+        self.capture: Capture | None = None
+        """Set while a site is being recorded."""
         self._server: asyncio.Server | None = None
         self._connections: set[asyncio.Task[None]] = set()
 
@@ -162,7 +165,8 @@ class Proxy:
                 return
             answer = Elsewhere.BLOCK
         if self._is_unrecorded(request.url, answer):
-            traffic.add_unrecorded(replace(request, method=asked_for or request.method))
+            request = replace(request, is_unrecorded=True)
+            traffic.add_unrecorded(replace(request, method=asked_for, is_from_a_script=True) if asked_for else request)
         if answer is Elsewhere.BLOCK and "upgrade" not in headers:
             answer = self.site.in_place_of_failing(purpose_of(headers))
         if asked_for and isinstance(answer, Route | Answer):
@@ -170,7 +174,10 @@ class Proxy:
             return
         try:
             if answer is Elsewhere.FORWARD:
-                await forward(request.url, head, client.http.trailing_data[0], (client.reader, client.writer), record)
+                capture = None if "upgrade" in headers else self.capture
+                with capture.tap(request.url, head) if capture else nullcontext() as tap:
+                    streams = client.reader, client.writer
+                    await forward(request.url, head, client.http.trailing_data[0], streams, record, tap)
                 return
             if "upgrade" not in headers:
                 request = replace(request, content=request.content or await client.read_body())

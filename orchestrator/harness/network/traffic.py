@@ -36,6 +36,8 @@ class Request:
     is_from_a_script: bool = False
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     """Their names are in lower case."""
+    is_unrecorded: bool = False
+    """There are recordings, and they lack it."""
 
     @property
     def body(self) -> str:
@@ -64,7 +66,8 @@ class Traffic:
     def add_unrecorded(self, request: Request) -> None:
         address = request.url.partition("?")[0]
         if len(self.unrecorded) < REQUESTS_KEPT and not address.endswith("/favicon.ico"):
-            self.unrecorded.setdefault(f"{request.method} {address}", request)
+            kind = "WebSocket" if "upgrade" in dict(request.headers) else request.method
+            self.unrecorded.setdefault(f"{kind} {address}", request)
 
     def add(self, request: Request, headers: Mapping[str, str], *, as_asked: bool = False) -> None:
         """`as_asked`: the user's own route gave this answer, so it explains no error."""

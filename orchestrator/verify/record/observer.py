@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice, takewhile
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from engines.base import Wait, file_of, is_own_address
 from engines.controls import finished_downloads
@@ -32,7 +33,14 @@ from orchestrator.verify.compare.observed import LISTS, Observed, as_rows, porta
 from orchestrator.verify.record.forms import read_form
 from orchestrator.verify.record.host_page import HostReader
 from orchestrator.verify.record.loading import read_loading
-from orchestrator.verify.record.offers import SHOWN_IN_A_VIEWER, Offers, PageControls, controls_at
+from orchestrator.verify.record.offers import (
+    SHOWN_IN_A_VIEWER,
+    Offers,
+    PageControls,
+    controls_at,
+    controls_on_recorded_page,
+    short_texts_in,
+)
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
 from orchestrator.verify.record.screen import read_screen
 from orchestrator.verify.record.selector_reading import SelectorReader
@@ -59,6 +67,7 @@ class Observer:
         self._settings = settings
         self._host = HostReader(harness)
         self._selectors = SelectorReader(harness, self._host)
+        self._is_named: dict[str, bool] = {}
         self._words = WordReader(harness, self.calls)
         self._calls: Counter[str] = Counter()
         self._errors: set[Hashable] = set()
@@ -173,8 +182,22 @@ class Observer:
         ended, site = self._harness.process.proxy.traffic.requests, self._harness.site
         new = list(takewhile(lambda one: one is not self._last_request, reversed(ended)))
         self._last_request = new[0] if new else self._last_request
-        by_scripts = (one for one in reversed(new) if one.is_from_a_script and one.url not in site.placeholder_urls)
+        by_scripts = (one for one in reversed(new) if self._may_be_own(one))
         return tuple(one for one in by_scripts if not (one.status == 200 and site.shows_fixture(one.url)))
+
+    def _may_be_own(self, request: Request) -> bool:
+        """A content script's request looks like a recorded page's own, so there the code must name its address."""
+        site = self._harness.site
+        if not request.is_from_a_script or request.url in site.placeholder_urls:
+            return False
+        if not site.replay.has_origin_of(referer := dict(request.headers).get("referer", "")):
+            return True
+        parts = urlsplit(request.url)
+        longest = max(re.findall(r"/[a-z_-]+", parts.path, re.IGNORECASE), key=len, default="/")
+        name = longest if parts.netloc == urlsplit(referer).netloc else parts.netloc
+        if name not in self._is_named:
+            self._is_named[name] = bool(Code.of(self._harness.build.files).mentioning(name))
+        return self._is_named[name]
 
     def _new_errors(self) -> tuple[Note, ...]:
         harness, journal = self._harness, self._harness.engine.journal
@@ -240,7 +263,7 @@ class Observer:
         requests = (
             f"{one.method} {one.url.partition('?')[0]}"
             for one in harness.process.proxy.traffic.requests
-            if one.is_from_a_script and one.url not in harness.site.placeholder_urls
+            if self._may_be_own(one)
         )
         own_tab = file_of(view.url) if view and is_own_address(view.url) else None
         name = (harness.surface and harness.surface.name) or own_tab or "content"
@@ -293,9 +316,14 @@ class Observer:
     def _page_at(self, url: str, controls: list[PageControl]) -> PageControls:
         at_top = {control.selector for control in controls if not control.in_frame}
         controls = [replace(one, selector="") if one.in_frame and one.selector in at_top else one for one in controls]
-        return self._one(
-            controls_at(url, list(map(self._one, controls)), self._harness.site, self._harness.browser.family)
-        )
+        controls, site = list(map(self._one, controls)), self._harness.site
+        if site.shows_recording(url):
+            return self._one(controls_on_recorded_page(url, controls, site.content_at(url) or b"", self._own_texts))
+        return self._one(controls_at(url, controls, site, self._harness.browser.family))
+
+    @cached_property
+    def _own_texts(self) -> frozenset[str]:
+        return short_texts_in(self._harness.build.files)
 
     def _has_code_in(self, url: str) -> bool:
         is_added = self.calls(r"executeScript$|[rR]egister\w*$")

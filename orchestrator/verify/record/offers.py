@@ -1,9 +1,9 @@
 """What a user could do next: a page's controls, the menu's items, alarms, a notification and the open tabs."""
 
 import re
-from collections.abc import Hashable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Container, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,6 +11,7 @@ from engines.base import file_of, is_own_address
 from engines.controls import Notification
 from engines.page_controls import WHOLE_PAGE, PageControl
 from manifest_adapters.records import Family
+from orchestrator.build.kinds import SCRIPTS
 from orchestrator.harness.menu_rules import Menu
 from orchestrator.harness.network.site import Answer, Site, fixture_pages
 
@@ -85,8 +86,37 @@ def controls_at(url: str, controls: list[PageControl], site: Site, family: Famil
     return PageControls(f"{host}/{fixture}" if fixture in _FIXTURES_SET_APART else host, False, tuple(added))
 
 
+def controls_on_recorded_page(
+    url: str, controls: list[PageControl], html: bytes, texts: Container[str]
+) -> PageControls:
+    """The site's scripts make controls too. So one is the extension's if it listens there, or its `texts` name it."""
+
+    def is_added(control: PageControl) -> bool:
+        names = (name for name in (control.label, control.hint.partition(" ")[0]) if len(name) > 1)
+        return any(name in texts and (control.tag, name) not in _elements_of(html) for name in names)
+
+    own = (
+        replace(one, events=one.extension_events) if one.extension_events or one.selector == WHOLE_PAGE else one
+        for one in controls
+        if one.selector == WHOLE_PAGE or one.extension_events or is_added(one)
+    )
+    return PageControls(urlsplit(url).netloc, False, tuple(own))
+
+
+def short_texts_in(files: Mapping[str, bytes]) -> frozenset[str]:
+    """Whatever stands between quotes or tags in a package's scripts, markup and messages."""
+    sources = (files[name] for name in files if name.endswith((*SCRIPTS, ".html", "messages.json")))
+    pieces = {piece for source in sources for piece in re.split(rb"""["'`<>]""", source) if len(piece) < 80}
+    return frozenset(piece.strip(b" \\").decode(errors="replace") for piece in pieces)
+
+
 @cache
 def _elements_in(page: Path) -> frozenset[tuple[str, str]]:
+    return _elements_of(page.read_bytes())
+
+
+@lru_cache(maxsize=8)
+def _elements_of(page: bytes) -> frozenset[tuple[str, str]]:
     """Each element's tag, with its id, its name and its text."""
     from lxml import html
 
@@ -94,5 +124,5 @@ def _elements_in(page: Path) -> frozenset[tuple[str, str]]:
         text = " ".join(str(element.xpath("string()")).split())[:60]
         return [element.get("id"), element.get("name"), element.get("aria-label"), text]
 
-    elements = (one for one in html.fromstring(page.read_bytes() or b"<p>").iter() if isinstance(one.tag, str))
+    elements = (one for one in html.fromstring(page.strip() or b"<p>").iter() if isinstance(one.tag, str))
     return frozenset((str(one.tag), word) for one in elements for word in names_of(one) if word)

@@ -1,12 +1,15 @@
 """One recorded request with its answer, in the same form whichever program recorded it."""
 
 import re
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 Headers = tuple[tuple[str, str], ...]
 """Their names are in lower case."""
 
+_LARGEST_BODY = 500_000_000
 _TEXT_TYPE = re.compile(r"text/|.*(json|script|xml|urlencoded|graphql)")
 
 
@@ -16,6 +19,14 @@ def header(headers: Headers, name: str) -> str:
 
 def is_text(content_type: str) -> bool:
     return _TEXT_TYPE.match(content_type.partition(";")[0].lower()) is not None
+
+
+def uncompressed(body: bytes, encoding: str) -> bytes:
+    """Browsers export a body decoded, though its headers still name an encoding. Some proxies do not."""
+    if encoding in ("gzip", "deflate"):
+        with suppress(zlib.error):
+            return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, _LARGEST_BODY)
+    return body
 
 
 @dataclass(frozen=True)
@@ -39,20 +50,19 @@ class Exchange:
         return header(self.headers, "content-type").lower()
 
     @property
-    def is_page(self) -> bool:
-        """It was shown in a tab. Only some recordings say so outright."""
-        if not (self.method == "GET" and self.status == 200 and self.read_body):
-            return False
+    def is_navigation(self) -> bool:
+        """A tab asked for it. Only some recordings say so outright."""
         asked = dict(self.request_headers)
         if "sec-fetch-dest" in asked:
-            is_ahead_of_time = "prefetch" in asked.get("sec-purpose", "")
-            return asked["sec-fetch-dest"] == "document" and not is_ahead_of_time and self._is_shown
+            return asked["sec-fetch-dest"] == "document" and "prefetch" not in asked.get("sec-purpose", "")
         if self.resource_type:
-            return self.resource_type == "document" and self._is_shown
-        asks_for_a_page = asked.get("accept", "text/html").startswith("text/html") and "x-requested-with" not in asked
-        return asks_for_a_page and "html" in self.content_type
+            return self.resource_type == "document"
+        accepted = asked.get("accept") or self.content_type
+        return accepted.startswith("text/html") and "x-requested-with" not in asked
 
     @property
-    def _is_shown(self) -> bool:
+    def is_page(self) -> bool:
+        if not (self.method == "GET" and self.status == 200 and self.read_body and self.is_navigation):
+            return False
         is_download = header(self.headers, "content-disposition").lower().startswith("attachment")
         return not is_download and re.match(r"text/(html|plain)|application/xhtml", self.content_type) is not None

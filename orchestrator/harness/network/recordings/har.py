@@ -15,13 +15,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import msgspec
 from msgspec import Raw, Struct, field
 
 from orchestrator.errors import UsageError
-from orchestrator.harness.network.recordings.exchange import Exchange, Headers, header
+from orchestrator.harness.network.recordings.exchange import Exchange, Headers, header, uncompressed
 from orchestrator.text import shortened
 
 FORMAT = 1
@@ -70,11 +70,13 @@ class _Response(Struct):
 class _Entry(Struct):
     request: _Request
     response: _Response | None = None
+    pageref: str | None = None
     started: str | None = field(default=None, name="startedDateTime")
     resource_type: str | None = field(default=None, name="_resourceType")
 
 
 class _Page(Struct):
+    id: str = ""
     title: str | None = None
 
 
@@ -100,8 +102,8 @@ _ENTRY = msgspec.json.Decoder(_Entry, strict=False)
 class Har:
     name: str
     entries: list[Raw]
-    addresses: tuple[str, ...]
-    """Those that the list of pages names. Unlike a request's, they have their fragments."""
+    addresses: Mapping[str, str]
+    """Those that the list of pages names, by its ids. Unlike a request's, they have their fragments."""
     local_storage: Mapping[str, Mapping[str, str]]
     """By origin."""
     attachment: Callable[[str], Callable[[], bytes] | None]
@@ -134,24 +136,32 @@ class Har:
         mime_type = content.mime_type if "/" in (content.mime_type or "") else None
         headers = _with_default(headers, "content-type", mime_type)
         headers = _with_default(headers, "location", response.redirect if 300 <= status < 400 else None)
-        if not header(headers, "set-cookie"):
-            headers += tuple(("set-cookie", f"{one.name}={one.value}; Path=/") for one in response.cookies or ())
+        if response.cookies and not header(headers, "set-cookie"):
+            headers += tuple(("set-cookie", f"{one.name}={one.value}; Path=/") for one in response.cookies)
         if content.encoding != "base64" and not content.file:
             headers = tuple((name, _as_utf8(value) if name == "content-type" else value) for name, value in headers)
         asked = _with_default(asked, "cookie", "; ".join(f"{one.name}={one.value}" for one in request.cookies or ()))
         sent = request.post_data or _Content()
-        read_sent = self._reader(sent)
+        read_sent, form = self._reader(sent), urlencode([(one.name, one.value) for one in sent.params or ()])
         return Exchange(
             request.method.upper(),
             _normal_url(request.url),
             status if 200 <= status < 600 else 0,
             _with_default(asked, "content-type", sent.mime_type),
-            read_sent() if read_sent else urlencode([(one.name, one.value) for one in sent.params or ()]).encode(),
+            uncompressed(read_sent(), header(asked, "content-encoding")) if read_sent else form.encode(),
             headers,
-            read_body and partial(_uncompressed, read_body, header(headers, "content-encoding")),
+            read_body and (lambda: uncompressed(read_body(), header(headers, "content-encoding"))),
             entry.started or "",
-            entry.resource_type or "",
+            "frame" if self._is_frame(entry, asked, headers) else entry.resource_type or "",
         )
+
+    def _is_frame(self, entry: _Entry, asked: Headers, headers: Headers) -> bool:
+        """Safari, and Chrome over http, say so only by the page that asked for it."""
+        page = self.addresses.get(entry.pageref or "", "").partition("#")[0]
+        if not page or page == entry.request.url or "html" not in header(headers, "content-type"):
+            return False
+        site = urljoin(page, "/")
+        return header(asked, "referer") in (page, page if entry.request.url.startswith(site) else site)
 
     def _reader(self, content: _Content) -> Callable[[], bytes] | None:
         if content.file:
@@ -175,8 +185,8 @@ def read_har(path: Path) -> Har:
     log = _log_in(path.name, content)
     if log.ours.format > FORMAT:
         raise UsageError("newer-format", f"A newer orchestrator wrote {path.name}: upgrade.")
-    titles = (page.title or "" for page in log.pages or ())
-    addresses = tuple(title for title in titles if re.fullmatch(r"https?://\S+", title))
+    titles = {page.id or str(number): page.title or "" for number, page in enumerate(log.pages or ())}
+    addresses = {id: title for id, title in titles.items() if re.fullmatch(r"https?://\S+", title)}
     return Har(path.name, log.entries, addresses, log.ours.local_storage, attachment)
 
 
@@ -260,15 +270,6 @@ def _body_of(content: _Content) -> bytes:
     with suppress(ValueError):
         return base64.b64decode(f"{text}==")
     return b""
-
-
-def _uncompressed(read: Callable[[], bytes], encoding: str) -> bytes:
-    """Browsers export a body decoded, though its headers still name an encoding. Some proxies do not."""
-    body = read()
-    if encoding in ("gzip", "deflate"):
-        with suppress(zlib.error):
-            return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, SIZE_LIMIT)
-    return body
 
 
 def _headers(pairs: list[_Pair] | None) -> Headers:

@@ -55,7 +55,7 @@ class Recording:
         if not self.entries:
             lacks = "the content of every answer" if self.origins else "any request"
             raise UsageError("bad-recording", f"{har.name} lacks {lacks}. Export it again, with content.")
-        named = {url: [one for one in har.addresses if one.partition("#")[0] == url] or [url] for url in pages}
+        named = {url: [one for one in har.addresses.values() if one.partition("#")[0] == url] or [url] for url in pages}
         self.pages = tuple(dict.fromkeys(address for addresses in named.values() for address in addresses))
         """The addresses that were shown in a tab, the latest last."""
 

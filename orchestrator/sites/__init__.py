@@ -1,0 +1,1 @@
+"""Making recordings of real sites, with no credentials in them."""
