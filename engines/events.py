@@ -150,6 +150,7 @@ class Journal:
         self.dropped: Counter[ProblemKind] = Counter()
         self._problems: dict[tuple[ProblemKind, Place, int], Problem] = {}
         self._kept: Counter[ProblemKind] = Counter()
+        self._repeated: set[Problem] = set()
 
     def clear_logs(self) -> None:
         self.logs: Recent[LogRow] = Recent(maxlen=LOG_ROWS_KEPT)
@@ -205,6 +206,7 @@ class Journal:
         # Two reports of one error may differ in their column.
         key = (problem.kind, replace(place, column=None), hash(problem.message))
         if key in self._problems:
+            self._repeated.add(self._problems[key])
             return
         if (kept := self._kept[problem.kind]) < PROBLEMS_KEPT:
             longest = LONGEST_TEXT if kept < PROBLEMS_KEPT_WHOLE else _SHORT_TEXT
@@ -212,6 +214,11 @@ class Journal:
             self._problems[key] = replace(problem, message=problem.message[:longest], place=place)
         else:
             self.dropped[problem.kind] += 1
+
+    def take_repeated(self) -> set[Problem]:
+        """Those that have come again since the last call."""
+        repeated, self._repeated = self._repeated, set()
+        return repeated
 
     def forget_problems(self, sources: Collection[str]) -> None:
         self._problems = {key: row for key, row in self._problems.items() if row.place.source not in sources}

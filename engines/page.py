@@ -160,7 +160,7 @@ class Page(ABC):
 
     @abstractmethod
     async def picture_of(self, area: Area) -> bytes:
-        """A PNG. The area may reach beyond the viewport."""
+        """A PNG. For an area beyond the viewport, Chromium resizes the page for a moment, and its scripts notice."""
 
     @abstractmethod
     async def _corner_in_viewport(self, locator: Locator) -> tuple[float, float]:
@@ -341,8 +341,8 @@ class Page(ABC):
         await self._reach_closed_roots()
         return [(text, Area(**found)) for text, found in await self._call("textAreas")]
 
-    async def bring_into_view(self, locator: Locator) -> None:
-        await self._call_on(locator, "bringIntoView")
+    async def bring_into_view(self, locator: Locator, where: Literal["nearest", "center"] = "nearest") -> None:
+        await self._call_on(locator, "bringIntoView", where)
 
     async def hold_still(self, is_held: bool) -> None:
         """Hide the caret and stop endless animations, so that two pictures are alike; or undo that."""

@@ -47,7 +47,7 @@ class Note:
 
     @property
     def advice(self) -> str | None:
-        return None if self.kind or self.doubt else advice_for(f"{self.explanation or ''} {self.message}")
+        return None if self.kind or self.doubt else advice_for(f"{self.explanation or ''} {self.message}", self.realm)
 
     @property
     def location(self) -> str:
@@ -70,6 +70,10 @@ class Note:
     @property
     def text(self) -> str:
         return self.told()
+
+    @property
+    def headline(self) -> str:
+        return self.text.partition("\n")[0]
 
     def told(self, *, also: Iterable[str] = (), with_source: bool = False, with_advice: bool = True) -> str:
         """`also` are further lines, which stand ahead of the steps."""

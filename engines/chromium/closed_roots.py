@@ -11,6 +11,8 @@ _WITH_SHADOW_ROOTS = {"serialization": "deep", "maxDepth": 2, "additionalParamet
 
 async def hand_over_closed_roots(helpers: Installed) -> None:
     """Each round looks inside the roots that the round before has found."""
+    if await _are_all_known(helpers):
+        return
     group, roots = new_group(), list[Json]()
 
     async def handle_of(root: Json) -> Json:
@@ -30,3 +32,11 @@ async def hand_over_closed_roots(helpers: Installed) -> None:
                 return
     finally:
         helpers.target.release(group)
+
+
+async def _are_all_known(helpers: Installed) -> bool:
+    """The markup tells how many there are, for far less than it costs to ask about each element."""
+    async with helpers.handle_from("wholeDocument") as document:
+        reply = await helpers.target.send("DOM.getOuterHTML", objectId=document, includeShadowDOM=True)
+    count = reply["outerHTML"].count('<template shadowrootmode="closed"')
+    return not count or bool(count == await helpers.call("closedRootsKnown"))

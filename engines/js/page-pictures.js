@@ -33,7 +33,7 @@ function pagePictures(window, { matches, shadowOf, firstMatch, refuse, tagOf }) 
     return [window.mozInnerScreenX + left, window.mozInnerScreenY + top];
   }
 
-  const bringIntoView = (element) => element.scrollIntoView({ block: "nearest", behavior: "instant" });
+  const bringIntoView = (element, block) => element.scrollIntoView({ block, behavior: "instant" });
 
   function textAreas() {
     const [found, range] = [[], document.createRange()];

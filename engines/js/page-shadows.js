@@ -21,5 +21,10 @@ function pageShadows({ document }) {
     return (roots.length ? roots : [document]).flatMap(within);
   }
 
-  return { shadowOf, possibleHosts };
+  function closedRootsKnown(root = document) {
+    const roots = [...root.querySelectorAll("*")].map(shadowOf).filter(Boolean);
+    return roots.reduce((count, one) => count + Number(one.mode === "closed") + closedRootsKnown(one), 0);
+  }
+
+  return { shadowOf, possibleHosts, closedRootsKnown, wholeDocument: () => document };
 }

@@ -6,7 +6,8 @@ function pageHelpers(window) {
 
   const isPassword = (element) => element.localName === "input" && element.type === "password";
   const bullets = (value) => "•".repeat(value.length);
-  const { shadowOf, possibleHosts } = pageShadows(window);
+  const shadows = pageShadows(window);
+  const { shadowOf } = shadows;
   // What is read after every step and compared leaves closed shadow roots out, since Chromium must first seek them.
   const open = pageText(window, { shadowOf: (element) => element.shadowRoot, isPassword, bullets, refuse });
   const all = pageText(window, { shadowOf, isPassword, bullets, refuse });
@@ -314,8 +315,7 @@ function pageHelpers(window) {
     find,
     has,
     showsOpenly,
-    shadowOf,
-    possibleHosts,
+    ...shadows,
     scroll,
     selectText,
     fileInput,

@@ -11,7 +11,7 @@ from orchestrator.commands.registry import Command, CommandContext
 from orchestrator.commands.scenario_file import stored_steps
 from orchestrator.harness.passwords import BULLET
 from orchestrator.notes import Note
-from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.verify.result import Difference, ExtensionResult, Run
 
 
 def with_commands(
@@ -42,6 +42,10 @@ def with_commands(
         needs_all = note.kind == "difference" or (len(steps_in) > 1 and all(note.steps in own for own in steps_in))
         return replace(note, command=written(playing(note) | ({} if needs_all else _only_in(run, given))))
 
+    def command_for(difference: Difference) -> str:
+        steps = difference.steps
+        return written({**without_exploring, "step": list(steps)} if can_be_played(steps) else {})
+
     def command(run: Run) -> str | None:
         if run.verdict == "PASS" or run.stopped_by:
             return None
@@ -60,7 +64,8 @@ def with_commands(
         )
         for run in result.runs
     )
-    return replace(result, runs=tuple(runs))
+    differences = (replace(one, command=command_for(one)) for one in result.differences)
+    return replace(result, runs=tuple(runs), differences=tuple(differences))
 
 
 def _failed_part_of_suite(run: Run) -> dict[str, Any]:

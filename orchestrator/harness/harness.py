@@ -31,7 +31,7 @@ from orchestrator.harness.coverage import Coverage, coverage_of
 from orchestrator.harness.drawing import wait_until_drawn
 from orchestrator.harness.hangs import is_spinning, stalled
 from orchestrator.harness.network.site import GENERIC, Site
-from orchestrator.harness.pages import Shown, View
+from orchestrator.harness.pages import Shown, View, report_picture
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.problems import Evidence, Problems, judge_problems, problems_so_far, why_gone
 from orchestrator.harness.process import BrowserProcess, Surroundings
@@ -264,10 +264,10 @@ class Harness:
         try:
             seen = await shown.page.view()
             markup = "" if shown.name else await shown.page.markup()
-            picture = await shown.page.screenshot(None, False) if screenshot else None
+            picture, layout = await report_picture(shown.page) if screenshot else (None, None)
         except SurfaceNotOpen:
             return View(closed=True)
-        return View(seen.text, seen.url, screenshot=picture, markup=markup, blank=seen.blank)
+        return View(seen.text, seen.url, screenshot=picture, markup=markup, blank=seen.blank, layout=layout)
 
     async def refresh(self) -> str:
         """Bring the journal up to date, and return the background's state."""

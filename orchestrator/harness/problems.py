@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
 from engines.base import Install, Presence, file_of, is_own_address
-from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem
+from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem, remote_script_notice
 from orchestrator.build.package import Build
 from orchestrator.harness.cors_errors import FOR_A_ROUTE, with_cors_errors
 from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about, only_misses_html
@@ -20,6 +20,7 @@ from orchestrator.harness.settle import SettlerMemory
 from orchestrator.harness.unrecorded import unrecorded_notes
 from orchestrator.lint.explain import explain
 from orchestrator.notes import Note, distinct
+from orchestrator.policy_messages import remote_script_blocked, without_policy
 from orchestrator.workspace.settings import Settings
 
 # One reload is a common way to apply a setting.
@@ -81,8 +82,8 @@ def judge_problems(
     found: dict[bool, list[Note]] = {True: [], False: []}
     ignored, left_out = set(), Counter[bool]()
     late: dict[Place, list[Note]] = {}
-    for problem in _without_repeats(problems_so_far(process, build, evidence)):
-        note = _note(problem, build)
+    for problem in _each_block_once(_without_repeats(problems_so_far(process, build, evidence))):
+        note = note_of(problem, build)
         if note.message in evidence.expected_errors:
             continue
         is_harmless = problem.kind == "notice" or only_misses_html(problem, process.proxy.site, build)
@@ -139,6 +140,25 @@ def _without_repeats(problems: list[Problem]) -> list[Problem]:
     ]
 
 
+def _each_block_once(problems: list[Problem]) -> list[Problem]:
+    """What a policy blocks is reported for the manifest's policy, for the browser's own, and as a failed load."""
+    blocks: dict[tuple[Place, str], Problem] = {}
+    of_policies = {one: words for one in problems if (words := without_policy(one.message)) != one.message}
+    # The manifest's own policy is the shorter one.
+    for one in sorted(of_policies, key=lambda one: len(one.message)):
+        blocks.setdefault((one.place, of_policies[one]), one)
+    urls = ((one.place.source, remote_script_blocked(one.message)) for one in blocks.values())
+    failed_loads = {(source, remote_script_notice(url)) for source, url in urls if url}
+    threw_in = {one.place.source for one in problems if one.kind == "uncaught" and "blocked by CSP" in one.message}
+
+    def is_repeat(one: Problem) -> bool:
+        if one not in of_policies:
+            return (one.place.source, one.message) in failed_loads
+        return blocks[one.place, of_policies[one]] is not one or (one.kind == "notice" and one.place.source in threw_in)
+
+    return [one for one in problems if not is_repeat(one)]
+
+
 def _listener_that_replied_late(problem: Problem, journal: Journal, evidence: Evidence) -> Place | None:
     """In the same step, before the message's sender failed for want of the reply."""
     if not (journal.late_replies and _LACKS_A_REPLY.search(problem.message)):
@@ -154,7 +174,7 @@ def _late_reply(listener: Place, senders: list[Note], build: Build) -> Note:
     explanation = (
         f"Return true from it, so that the channel stays open. Its senders fail at {'; '.join(list(failures)[:3])}"
     )
-    return replace(_note(Problem(0, listener, "uncaught", message), build), explanation=explanation)
+    return replace(note_of(Problem(0, listener, "uncaught", message), build), explanation=explanation)
 
 
 def why_gone(presence: Presence) -> list[Note]:
@@ -203,8 +223,8 @@ def _missing_parts(proxy: Proxy, build: Build) -> list[Note]:
     return notes[:_MISSING_PARTS_NAMED]
 
 
-def _note(problem: Problem, build: Build) -> Note:
-    place = problem.place
+def note_of(problem: Problem, build: Build) -> Note:
+    place = _with_line_of_script_tag(problem, build)
     file, line, column = build.source_place(place.file, place.line, place.column) if place.file else (None, None, None)
     return Note(
         f"console.error: {problem.message}" if problem.kind == "console" else problem.message,
@@ -214,6 +234,15 @@ def _note(problem: Problem, build: Build) -> Note:
         line=line,
         column=column,
     )
+
+
+def _with_line_of_script_tag(problem: Problem, build: Build) -> Place:
+    """Neither browser gives a line for a remote script that a policy has blocked."""
+    place, url = problem.place, problem.kind == "csp" and remote_script_blocked(problem.message)
+    if place.line or not url or not place.file or place.file not in build.files:
+        return place
+    before, found, _ = build.files[place.file].partition(url.partition(":")[2].partition("?")[0].encode())
+    return replace(place, line=before.count(b"\n") + 1, column=None) if found else place
 
 
 def _is_ignored(note: Note, patterns: Iterable[str]) -> bool:

@@ -9,7 +9,9 @@ from manifest_adapters.compat import Support
 from manifest_adapters.parse import resolve_prefixes
 from manifest_adapters.paths import file_path
 from manifest_adapters.shapes import strings_at
+from orchestrator.build.kinds import SCRIPTS
 from orchestrator.build.package import Build
+from orchestrator.lint.scripts.aliases import lacking_value
 
 _API = r"(?<![\w$])(?:chrome|browser)\??\.([\w.?]+)"
 _NAMED = re.compile(_API + r" is (?:undefined|not a function)")
@@ -18,7 +20,8 @@ _UNNAMED = re.compile(r"Cannot read properties of undefined \(reading '(\w+)'\)"
 _CHAIN = re.compile(r"(?<![\w$])(?:chrome|browser)((?:\s*\??\.\s*\w+)+)")
 _WEB_API = re.compile(
     r"\b(navigator\.(?:hid|usb|bluetooth|userAgentData)|registration\.(?:pushManager|sync|periodicSync)) is undefined"
-    r"|\b(LanguageModel|Summarizer|Translator|LanguageDetector|EyeDropper|show\w+Picker) is not (?:defined|a function)"
+    r"|\b(LanguageModel|Summarizer|Translator|LanguageDetector|EyeDropper|show\w+Picker)"
+    r" is (?:undefined|not defined|not a function)"
 )
 _LINES_BEFORE = 3
 _NEAR = 300
@@ -36,7 +39,8 @@ def explain(problem: Problem, build: Build) -> str | None:
 
 
 def _lacking_in_firefox(problem: Problem, build: Build) -> str | None:
-    if found := _WEB_API.search(problem.message):
+    written_out = ".".join(_through_variables(problem, build))
+    if found := _WEB_API.search(f"{problem.message} {written_out} is undefined"):
         return f"Firefox gives an extension no {found[1] or found[2]}."
     sandboxed = [file_path(page) for _, page in strings_at(build.manifest, "sandbox.pages.[]")]
     if problem.kind == "csp" and any(fnmatchcase(problem.place.file or "", page) for page in sandboxed):
@@ -55,6 +59,15 @@ def _undefined_apis(problem: Problem, build: Build) -> Iterator[Sequence[str]]:
             names = re.findall(r"\w+", chain)
             if unnamed[1] in names[1:]:
                 yield names[: names.index(unnamed[1], 1)]
+    if (path := _through_variables(problem, build))[:1] == ("chrome",):
+        yield path[1:]
+
+
+def _through_variables(problem: Problem, build: Build) -> tuple[str, ...]:
+    place = problem.place
+    if not (place.line and place.file and place.file in build.files and place.file.endswith(SCRIPTS)):
+        return ()
+    return lacking_value(problem.message, build.files.blobs[place.file], place.line, place.column or 0)
 
 
 def _code_at(problem: Problem, build: Build) -> str:

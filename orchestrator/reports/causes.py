@@ -4,18 +4,17 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from orchestrator.browsers import Browser
 from orchestrator.notes import Note
+from orchestrator.policy_messages import remote_script_blocked, without_policy
 from orchestrator.reports.remarks import Kind
 
 K = TypeVar("K", bound=Hashable)
 
 _OWN_ORIGIN = re.compile(r"(?:chrome|moz)-extension://[\w-]+/")
 _UNCAUGHT = re.compile(r"^Uncaught (\(in promise\) )?")
-# A browser reports one block once for each policy that forbids it.
-_POLICY = re.compile(r"""(?<=directive):? ['"“].*?['"”](?=\. |\.?$)""")
 # Chromium says this of a module too when only a file that it imports is missing.
 _SCRIPT_TAG_FAILED = re.compile(r"^The script (.+) did not load\.$")
 _FILE_FAILED = re.compile(
@@ -27,6 +26,8 @@ _FILE_FAILED = re.compile(
     r"|The worker's script (.+) did not load"
 )
 _WORKER_FAILED = re.compile(r"^Service worker registration failed|^An unknown error occurred when fetching the script")
+_NOT_DEFINED = re.compile(r"ReferenceError: ([\w$]+) is not defined")
+_LIBRARIES_OF_SIGNS = {"$": {"jquery"}, "_": {"lodash", "underscore"}}
 _SCRIPT_FILE = re.compile(r"\.[cm]?js$")
 _REQUEST_FAILED = re.compile(
     r"Failed to fetch(?! dynamically)|NetworkError when attempting to fetch|^The remote script (\S+) did not load"
@@ -70,7 +71,7 @@ def causes_of(sightings: Sequence[Sighting]) -> Iterator[Cause]:
 
 def plain_words(note: Note) -> str:
     """Its message without what each browser adds by itself."""
-    return _POLICY.sub("", _OWN_ORIGIN.sub("", _UNCAUGHT.sub("", note.message)))
+    return without_policy(_OWN_ORIGIN.sub("", _UNCAUGHT.sub("", note.message)))
 
 
 def says_only_that_a_request_failed(note: Note) -> bool:
@@ -93,6 +94,8 @@ def _files_that_failed(sightings: Sequence[Sighting]) -> dict[Sighting, str]:
     """For each remark about a file that did not load, that file."""
     reported = [one for one in sightings if one.kind in ("error", "unjudged", "warning") and not one.note.kind]
     named = {one: file for one in reported if (file := _file_named(_FILE_FAILED, one.note))}
+    blocked = {one: url.partition("?")[0] for one in reported if (url := remote_script_blocked(one.note.message))}
+    named |= blocked
     missing = set(named.values())
     imported_by = {one.note.file: file for one, file in named.items()}
     scripts_in = {
@@ -109,7 +112,22 @@ def _files_that_failed(sightings: Sequence[Sighting]) -> dict[Sighting, str]:
             found[one] = script if script in missing else imported_by.get(script) or only_import or script
         elif _WORKER_FAILED.search(one.note.message) and len(imports) == 1:
             [found[one]] = imports
+        elif library := _library_with_the_name(one, blocked):
+            found[one] = library
     return found
+
+
+def lacks_a_name(note: Note) -> bool:
+    return _NOT_DEFINED.search(note.message) is not None
+
+
+def _library_with_the_name(one: Sighting, blocked: dict[Sighting, str]) -> str | None:
+    """`Chart` is not defined, in a page whose chart.min.js was blocked."""
+    if not (found := _NOT_DEFINED.search(one.note.message)):
+        return None
+    names = _LIBRARIES_OF_SIGNS.get(found[1], {found[1].lower()})
+    in_its_page = (url for other, url in blocked.items() if other.note.origin == one.note.origin)
+    return next((url for url in in_its_page if names & set(re.split(r"\W", urlsplit(url).path.lower()))), None)
 
 
 def _file_named(pattern: re.Pattern[str], note: Note) -> str | None:

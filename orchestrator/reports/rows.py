@@ -10,6 +10,7 @@ from orchestrator.reports.causes import (
     Cause,
     Sighting,
     causes_of,
+    lacks_a_name,
     plain_words,
     requests_named,
     says_only_that_a_request_failed,
@@ -100,16 +101,18 @@ def _row(cause: Cause) -> Row:
     others = [one.note for one in best_first if one not in quoted]
     also = _other_requests(lead.note, others) if cause.is_network else _other_pages(lead.note, others)
     # With no file to name, what else the browser said may be the only hint at the cause.
-    hints = () if cause.file or cause.is_network else _other_words(quoted, others)
+    telling = [note for note in others if not cause.file or lacks_a_name(note)]
+    hints = () if cause.is_network else _other_words(quoted, telling)
     return Row(lead.kind, note, browsers, (*hints, *also), tuple(seen))
 
 
-def _rank(one: Sighting, cause: Cause) -> tuple[int, bool, bool, bool, bool]:
+def _rank(one: Sighting, cause: Cause) -> tuple[int, bool, bool, bool, bool, bool]:
     """The gravest first, and then the one whose place tells most."""
     note, name = one.note, posixpath.basename(cause.file or "")
     names_the_file = any(name in code for number, code in note.source if number == note.line)
     is_in_a_page = (note.file or "").endswith(".html")
-    return KINDS.index(one.kind), not names_the_file, not note.file, is_in_a_page, not note.line
+    only_follows = bool(cause.file) and lacks_a_name(note)
+    return KINDS.index(one.kind), only_follows, not names_the_file, not note.file, is_in_a_page, not note.line
 
 
 def _distance(note: Note, lead: Note) -> int:

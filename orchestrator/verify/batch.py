@@ -20,7 +20,7 @@ from orchestrator.verify.plan import Plan
 from orchestrator.verify.result import ExtensionResult, Run
 from orchestrator.verify.scenario import Part, Scenario, parts_of
 from orchestrator.verify.scenario_runs import combined
-from orchestrator.verify.source_lines import with_source_lines
+from orchestrator.verify.source_lines import with_function_sources, with_source_lines
 from orchestrator.workspace.settings import Settings
 
 
@@ -84,6 +84,8 @@ async def verify_all(
         if baseline:
             replayed = await gone_when_retried(baseline, result, plans[index], judges, read_steps) if read_steps else ()
             result = baseline.with_gone(result, replayed)
+        if screenshots:
+            result = await asyncio.to_thread(with_function_sources, result, paths[index][1])
         plans[index].builder.close()
         results[index] = result
         on_result(result)

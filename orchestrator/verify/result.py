@@ -7,14 +7,18 @@ from typing import Any, Literal
 from engines.base import BrowserInfo
 from manifest_adapters.records import Adaptation
 from orchestrator.browsers import Browser
+from orchestrator.build.functions import Function
 from orchestrator.build.package import Build
 from orchestrator.errors import BuildError, NotBuilt, Refusal
 from orchestrator.harness.coverage import Coverage
-from orchestrator.harness.pages import View
+from orchestrator.harness.pages import Layout, View
 from orchestrator.harness.process import BrowserProcess
 from orchestrator.notes import RUNGS, Note, Rung, Verdict, build_errors, worst
 from orchestrator.verify.baseline.entries import Entry
 from orchestrator.verify.record.trace import Trace
+
+SourceLines = tuple[tuple[int, str], ...]
+"""Each with its number."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Difference:
     steps: tuple[str, ...] = ()
     absent_in: frozenset[str] = frozenset()
     """The browsers whose None stands for no value, and not for null."""
+    command: str | None = field(default=None, compare=False)
+    """What to type to see it again."""
 
     @property
     def surface(self) -> str | None:
@@ -79,6 +85,7 @@ class Change:
     what: str
     before: str
     after: str
+    is_error: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,17 @@ class StepSeen:
     changes: tuple[Change, ...] = ()
     other_run: "tuple[str, StepSeen] | None" = None
     """The same step in the run that a check compares it with, under that run's title."""
+    layout: Layout | None = None
+    comparison: tuple[tuple[str, bytes], ...] = ()
+    """As a `Step` has it, and so is `is_in_doubt`."""
+    is_in_doubt: bool = False
+    was_run: bool = True
+    was_read: bool = True
+    """Otherwise `changes` has only its errors."""
+
+    @property
+    def has_error(self) -> bool:
+        return any(change.is_error for change in self.changes)
 
 
 @dataclass(frozen=True)
@@ -216,6 +234,8 @@ class ExtensionResult:
     path: str
     runs: tuple[Run, ...]
     differences: tuple[Difference, ...] = ()
+    function_sources: Mapping[Function, SourceLines] = field(default_factory=dict)
+    """How those begin that did not run. Only a run for a report has them."""
 
     @property
     def name(self) -> str | None:

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from manifest_adapters.parse import parse_manifest
 from manifest_adapters.records import MANIFEST_FILE, Family, ManifestError
+from orchestrator.build.functions import Function
 from orchestrator.build.source import Source, read_source
 from orchestrator.errors import BuildError
 from orchestrator.notes import Note
-from orchestrator.verify.result import ExtensionResult, Run
+from orchestrator.verify.result import ExtensionResult, Run, SourceLines
 from orchestrator.workspace.exclusions import reason_for_name
 
 _LINES_AROUND, _LONGEST_LINE, _MOST_ERRORS = 2, 160, 50
+_EXCERPT_LINES, _MOST_FUNCTIONS = 5, 1000
 _SCRIPT = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")
 _KEY_NAMED = re.compile(r"(?:Error processing |(?:value|key) (?:for |of )?'|^'|: ')([a-z_]+(?:[.\[][\w\].\[-]+)?)")
 _KEY_MEANT = {
@@ -43,6 +45,19 @@ def with_source_lines(result: ExtensionResult, path: Path) -> ExtensionResult:
     return replace(result, runs=tuple(map(completed, result.runs)))
 
 
+def with_function_sources(result: ExtensionResult, path: Path) -> ExtensionResult:
+    """For the first of the functions that did not run."""
+    found: dict[Function, SourceLines] = {}
+    for run in result.runs:
+        missed = sorted(run.coverage.functions - run.coverage.ran - found.keys()) if run.coverage else []
+        if missed := missed[: _MOST_FUNCTIONS - len(found)]:
+            with suppress(BuildError, OSError):
+                source = read_source(path, run.browser.family)
+                files = {file: _lines_of(file, source) for file in {one.file for one in missed}}
+                found |= {one: _excerpt(files[one.file], one.line, one.column, 1) for one in missed}
+    return replace(result, function_sources=found)
+
+
 def _refusal_note(refusal: str, source: Source, family: Family) -> Note:
     keys = [*(key for words, key in _KEY_MEANT.items() if words in refusal), *_KEY_NAMED.findall(refusal)]
     with suppress(ManifestError):
@@ -59,14 +74,21 @@ def _refusal_note(refusal: str, source: Source, family: Family) -> Note:
 def _with_lines(note: Note, source: Source) -> Note:
     if not (note.file and note.line) or note.kind == "scenario":
         return note
-    lines = _content(note.file, source).decode("utf-8-sig", "replace").split("\n")
-    if note.line > len(lines) or not lines[note.line - 1].strip():
-        return note
-    if len(own := lines[note.line - 1]) > _LONGEST_LINE:
-        start = max((note.column or 0) - _LONGEST_LINE // 2, 0)
-        return replace(note, source=((note.line, f"{'…' * bool(start)}{own[start : start + _LONGEST_LINE]}…"),))
-    numbers = range(max(note.line - _LINES_AROUND, 1), min(note.line + _LINES_AROUND, len(lines)) + 1)
-    return replace(note, source=tuple((number, lines[number - 1][:_LONGEST_LINE].rstrip()) for number in numbers))
+    return replace(note, source=_excerpt(_lines_of(note.file, source), note.line, note.column or 0, _LINES_AROUND))
+
+
+def _lines_of(file: str, source: Source) -> list[str]:
+    return _content(file, source).decode("utf-8-sig", "replace").split("\n")
+
+
+def _excerpt(lines: list[str], line: int, column: int, lines_before: int) -> SourceLines:
+    if line > len(lines) or not lines[line - 1].strip():
+        return ()
+    if len(own := lines[line - 1]) > _LONGEST_LINE:
+        start = max(column - _LONGEST_LINE * lines_before // (_EXCERPT_LINES - 1), 0)
+        return ((line, f"{'…' * bool(start)}{own[start : start + _LONGEST_LINE]}…"),)
+    numbers = range(max(line - lines_before, 1), min(line - lines_before + _EXCERPT_LINES - 1, len(lines)) + 1)
+    return tuple((number, lines[number - 1][:_LONGEST_LINE].rstrip()) for number in numbers)
 
 
 def _content(file: str, source: Source) -> bytes:

@@ -15,7 +15,8 @@ from orchestrator.verify.confirm.reporting import with_findings
 from orchestrator.verify.plan import Plan
 from orchestrator.verify.record.own_actions import EndVisit, OwnAction
 from orchestrator.verify.record.recorder import Recorder
-from orchestrator.verify.record.timeline import timeline_of
+from orchestrator.verify.record.step_report import with_whole_pictures
+from orchestrator.verify.record.timeline import scenario_timeline
 from orchestrator.verify.record.trace import Source, StepOutcome, Trace
 from orchestrator.verify.record.usual_steps import record_usual_steps
 from orchestrator.verify.result import FailedStep, Run
@@ -52,7 +53,10 @@ async def usual_run(recorder: Recorder, plan: Plan, *, stops_background: bool = 
         message = "The files changed during the run, so what was judged is no longer what would ship."
         notes.append((Note(message, "handoff", doubt="Run it again."), True))
     errors, warnings = ([note for note, is_error in notes if is_error == wanted] for wanted in (True, False))
-    return _with_trace(run, trace, plan).with_notes(errors, (*warnings, *trace.problems.warnings))
+    run = _with_trace(run, trace, plan).with_notes(errors, (*warnings, *trace.problems.warnings))
+    if plan.screenshots and not trace.has_ended_early:
+        return replace(run, surfaces=await with_whole_pictures(harness, run.surfaces, plan.settings.settle))
+    return run
 
 
 def _with_trace(run: Run, trace: Trace, plan: Plan) -> Run:
@@ -75,7 +79,9 @@ def _with_trace(run: Run, trace: Trace, plan: Plan) -> Run:
         failed_step=FailedStep(trace.line_of(failed), trace.passwords.hide(failed.seen.tree))
         if failed and not failed.ends_trace
         else None,
-        trace=timeline_of(trace, Source.SCENARIO) if plan.screenshots else (),
+        trace=scenario_timeline(trace, plan.scenario.lines_for(run.browser))
+        if plan.screenshots and plan.scenario
+        else (),
         finished=("build", "install", *has_started) if trace.has_ended_early else RUNGS,
         hung=trace.has_ended_early,
         rung_seconds=seconds,

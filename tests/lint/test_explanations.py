@@ -16,6 +16,12 @@ CASES = [
     ("background", "chrome.alarms\n  .create({when: 1});", [NO_ALARMS], [NO_ALARMS]),
     ("content", "chrome.tabs.query({});", [NO_TABS], [NO_TABS]),
     ("popup", "navigator.hid.getDevices();", [], ["Firefox gives an extension no navigator.hid."]),
+    ("popup", "const api = chrome.debugger; api.getTargets();", [], ["Firefox has no chrome.debugger."]),
+    ("popup", "const api = globalThis.browser ?? chrome; api.alarms.getAll();", [NO_ALARMS], [NO_ALARMS]),
+    ("popup", "const {alarms} = chrome; const {clear} = alarms;", [NO_ALARMS], [NO_ALARMS]),
+    ("popup", "const {setUiOptions} = chrome.downloads; setUiOptions({enabled: true});", [], ["Firefox has no chrome.downloads.setUiOptions."]),
+    ("popup", "const {userAgentData: data} = window.navigator; data.brands;", [], ["Firefox gives an extension no navigator.userAgentData."]),
+    ("popup", "const api = {}; api.alarms.getAll();", [None], [None]),
     ("popup", "window.nothing.create(chrome.runtime.id);", [None], [None]),
 ]  # fmt: skip
 

@@ -45,11 +45,13 @@ def test_a_failed_scenario_opens_at_its_moment_and_each_step_has_its_pictures_an
     assert ['shows "Hello Ada"' in said for said in moment.locator(".said").all_inner_texts()] == [True, True]
     shown.locator(".timeline label", has_text="preview-click").click()
     assert moment.locator("ins").all_inner_texts() == ["true", "Hello Ada"] * 2
-    assert shown.locator(".files td").all_inner_texts()[1].split() == ["1", "of", "2", "Not", "run:", "line", "2"]
+    assert shown.locator(".files td").all_inner_texts()[1].split() == ["1", "of", "2"]
+    shown.get_by_text("Not run: unused").click()
+    assert shown.locator(".not-run .at").inner_text() == "2function unused() {}"
     assert shown.locator("h1 [dir]").evaluate("name => getComputedStyle(name).direction") == "rtl"
 
-    moment.get_by_role("button", name="Enlarge: Firefox after step 3").click()
-    assert shown.locator("figcaption:visible").inner_text().startswith("Firefox after step 3")
+    moment.get_by_role("button", name="Enlarge: Firefox after line 3").click()
+    assert shown.locator("figcaption:visible").inner_text().startswith("Firefox after line 3")
     shown.keyboard.press("Escape")
     assert shown.locator("figcaption:visible").count() == 0
 
@@ -62,7 +64,7 @@ def test_a_passing_scenario_leaves_its_steps_which_firefox_shows_too(tmp_path):
         firefox.get((tmp_path / "report.html").as_uri())
         firefox.find_elements("css selector", ".timeline label")[1].click()
         images = [one for one in firefox.find_elements("css selector", ".moment img") if one.is_displayed()]
-        assert [one.get_attribute("alt") for one in images] == ["Chromium after step 2", "Firefox after step 2"]
+        assert [one.get_attribute("alt") for one in images] == ["Chromium after line 2", "Firefox after line 2"]
         assert all(one.get_property("naturalWidth") for one in images) and images[0].rect["x"] < images[1].rect["x"]
 
 

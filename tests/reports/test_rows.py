@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from engines.events import remote_script_notice
+from orchestrator.advice import ADVICE
 from orchestrator.notes import Note
 from orchestrator.reports.github.annotations import annotations
 from orchestrator.reports.github.summary import job_summary
@@ -21,6 +22,7 @@ from tests.support import page, run, write_extension
 V8 = "Uncaught TypeError: Cannot read properties of undefined (reading 'b')"
 SPIDERMONKEY = 'TypeError: can\'t access property "b", data.a is undefined'
 BLOCKED = "It follows a blocked request for https://api.test/{}. Answer that with --route URL=FILE, or use --online."
+REMOTE = '<p>Hi</p><script src="https://cdn.test/chart.js"></script>'
 
 
 def on(surface, message, file=None, line=None, **more):
@@ -127,6 +129,10 @@ def test_in_real_browsers_a_missing_script_and_the_requests_that_are_blocked_are
         "page-import": {"popup": "import './gone.js';", "files": {"popup.html": module}},
         "late-import": {"popup": "await import('./gone.js');", "files": {"popup.html": module}},
         "inline": {"popup": "", "files": {"popup.html": inline}},
+        "remote": {"popup": "new Chart();", "files": {"popup.html": page("popup.js", REMOTE)}},
+        "remote-import": {"popup": "import 'https://cdn.test/chart.js';", "files": {"popup.html": module}},
+        "remote-worker": {"background": "importScripts('https://cdn.test/chart.js');"},
+        "eval": {"popup": "eval('1');"},
         "offline": {"background": asks, "popup": asks, "files": {"options.html": page("popup.js")}, **options},
     }
     for name, parts in extensions.items():
@@ -134,7 +140,9 @@ def test_in_real_browsers_a_missing_script_and_the_requests_that_are_blocked_are
     ran = run("verify", *extensions, cwd=tmp_path)
     rows = [words[:2] for line in ran.out.split("\n") if line[:3].strip() and len(words := line.split()) > 2]
     rows = [row for row in rows if row[1] in ("error", "unjudged", "warning")]
-    assert rows == [["both", "error"]] * 7 + [["both", "unjudged"]], ran.out
+    assert rows == [["both", "error"]] * 11 + [["both", "unjudged"]], ran.out
     assert ran.out.count(": gone.js did not load.") == 5 and "Also in [options] options.html:5." in ran.out
-    assert "addEventListener in place of attributes" in ran.out
+    advised = [ran.out.count(ADVICE[name].text[:40]) for name in ("inline script", "remote script", "eval")]
+    assert advised == [1, 3, 1] and "FAIL, 1 error" in ran.out.partition("\ninline")[2].partition("\nremote")[0]
+    assert "popup.html:4: https://cdn.test/chart.js did not load." in ran.out and "Chart is not defined" in ran.out
     assert all(f"[{name}]" in ran.out.partition("unjudged")[2] for name in ("background", "popup", "options"))

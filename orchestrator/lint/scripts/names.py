@@ -81,6 +81,16 @@ class Names:
             return holder
         return field(holder, "value") if holder.type == "variable_declarator" else None
 
+    def taken_from(self, binding: Node) -> tuple[str, Node | None]:
+        """The key and the value in `const {key: name} = value`. Any other binding has no value."""
+        holder = binding.parent
+        is_renamed = holder is not None and holder.type == "pair_pattern"
+        key, pattern = (field(holder, "key"), holder.parent) if holder and is_renamed else (binding, holder)
+        declarator = pattern.parent if pattern and pattern.type == "object_pattern" else None
+        if not declarator or declarator.type != "variable_declarator" or text_of(binding) in self._reassigned:
+            return "", None
+        return text_of(key), field(declarator, "value")
+
     def _api_named(self, name: Node, steps: int) -> Api | None:
         binding = self.binding_of(name)
         is_root = text_of(name) in ROOTS
@@ -94,12 +104,9 @@ class Names:
         if holder.type in ("import_clause", "namespace_import"):
             statement = next((each for each in ancestors(holder) if each.type == "import_statement"), holder)
             return () if "webextension-polyfill" in text_of(field(statement, "source")) else None
-        key, pattern = (field(holder, "key"), holder.parent) if holder.type == "pair_pattern" else (binding, holder)
-        if pattern and pattern.type == "object_pattern" and pattern.parent and text_of(name) not in self._reassigned:
-            is_declared = pattern.parent.type == "variable_declarator"
-            above = self.api_of(field(pattern.parent, "value"), steps) if is_declared else None
-            return None if above is None else (*above, text_of(key))
-        return None
+        key, source = self.taken_from(binding)
+        above = self.api_of(source, steps)
+        return None if above is None else (*above, key)
 
     def _declared(self, name: str) -> dict[int, Node]:
         if name not in self._bindings:

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
 from orchestrator import __version__
 from orchestrator.notes import worst
-from orchestrator.reports.coverage import coverage_json
 from orchestrator.reports.html.about import About
 from orchestrator.reports.html.checklist import claims, rung_lines
+from orchestrator.reports.html.coverage import coverage_rows
+from orchestrator.reports.html.pictures import layouts_that_differ, marked_picture
 from orchestrator.reports.html.timelines import timelines_of
 from orchestrator.reports.html.values import pieces_of
 from orchestrator.reports.labels import UNJUDGED_MEANS, coverage_cell, explored_cell, shortfall
@@ -24,7 +24,7 @@ from orchestrator.reports.remarks import FAULTS
 from orchestrator.reports.rows import Row, commands_for_the_rest, of_kinds, rows_of
 from orchestrator.reports.verdict_text import has_adapted_pass, tally
 from orchestrator.text import counted, printable, shortened
-from orchestrator.verify.result import Difference, ExtensionResult
+from orchestrator.verify.result import ExtensionResult
 
 _FOLDER = Path(__file__).parent
 _STYLE = (_FOLDER / "page.css").read_text("utf-8")
@@ -71,7 +71,7 @@ def report_page(
         title_of=_title_of,
         pieces_of=pieces_of,
         timelines_of=timelines_of,
-        coverage_rows=_coverage_rows,
+        coverage_rows=coverage_rows,
         coverage_cell=coverage_cell,
         explored_cell=explored_cell,
         surface_names=_surface_names,
@@ -79,7 +79,10 @@ def report_page(
         rows_of=rows_of,
         listed=_listed,
         commands_for_the_rest=commands_for_the_rest,
-        command_for=_command_for,
+        marked_picture=marked_picture,
+        layouts_that_differ=layouts_that_differ,
+        # A reviewer gets the packages, and not the sources that they were made from.
+        shows_sources=about is None,
         has_adapted_pass=has_adapted_pass,
         results=sorted(results, key=lambda result: _GRAVITY.index(result.verdict)),
         verdict=worst(result.verdict for result in results) if results else None,
@@ -111,19 +114,8 @@ def _listed(rows: Sequence[Row]) -> list[Row]:
     return [row for row in rows if (row.note.kind, row.kind) != ("difference", "warning")]
 
 
-def _command_for(difference: Difference, rows: Sequence[Row]) -> str | None:
-    notes = (row.note for row in rows if row.note.kind == "difference" and row.note.steps == difference.steps)
-    return next((note.command for note in notes), None)
-
-
 def _title_of(result: ExtensionResult) -> str:
     return result.name or (result.path if result.path.strip("./") else "Unnamed extension")
-
-
-def _coverage_rows(result: ExtensionResult) -> dict[str, list[dict[str, Any] | None]]:
-    """By file, with a place for each run."""
-    each: list[dict[str, Any]] = [coverage_json(run.coverage)["files"] if run.coverage else {} for run in result.runs]
-    return {file: [files.get(file) for files in each] for file in sorted(set().union(*each))}
 
 
 def _surface_names(result: ExtensionResult) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
+from os.path import commonprefix
 from typing import Any
 
 from orchestrator.text import shortened
@@ -34,12 +35,18 @@ def _written(value: Any, is_bare: bool) -> str:
 
 
 def against(own: str, other: str) -> list[Piece]:
-    words, others = (re.findall(r"\w+|\s+|.", text[:_LONGEST_COMPARED]) for text in (own, other))
+    # A shared start must not use up what is compared, nor a long word what is shown of a piece.
+    start = len(commonprefix([own, other]))  # noqa: RUF071
+    start = start - _LONGEST_PIECE // 2 if start > _LONGEST_PIECE // 2 else 0
+    rests = (text[start : start + _LONGEST_COMPARED] for text in (own, other))
+    words, others = (re.findall(r"\w{1,40}|\s{1,40}|.", text) for text in rests)
     # The matcher passes over frequent words, so it can miss a shared end that has no others.
     shared = sum(1 for _ in takewhile(bool, map(eq, reversed(words), reversed(others))))
     changes = SequenceMatcher(None, words[: len(words) - shared], others[: len(others) - shared]).get_opcodes()
     pieces = [("".join(words[start:end]), kind != "equal") for kind, start, end, _, _ in changes]
     pieces.append(("".join(words[len(words) - shared :]), False))
+    if start:
+        pieces.insert(0, (own[:start], False))
     return [(shortened(text, _LONGEST_PIECE) if differs else _ends_of(text), differs) for text, differs in pieces]
 
 

@@ -13,11 +13,13 @@ def findings(runs: Runs) -> Iterator[Finding]:
             if step.task.source is not Source.SCENARIO or not step.reason or step.ends_trace:
                 continue
             number, command = step.task.line_number, step.action.command
+            ending = "stopped" if step.is_in_doubt else "failed"
             if step.is_done:
                 message, level = f"{command} was simulated: {step.reason}.", Level.WARNING
             else:
-                message, level = f"The scenario failed at line {number}, {command}. {step.reason}", Level.ERROR
-            note = Note(message, "hands", file=trace.scenario, line=number, kind="scenario")
+                message, level = f"The scenario {ending} at line {number}, {command}. {step.reason}", Level.ERROR
+            doubt = "This line and those after it have proved nothing." if step.is_in_doubt else None
+            note = Note(message, "hands", file=trace.scenario, line=number, doubt=doubt, kind="scenario")
             yield Finding(note, (trace,), length, frozenset([(number, level)]), level)
 
 

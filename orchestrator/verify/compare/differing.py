@@ -1,15 +1,12 @@
 """Adds a difference between browsers to a verdict."""
 
-from collections.abc import Mapping
-from os.path import commonprefix
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from orchestrator.browsers import Browser
-from orchestrator.json_values import ABSENT, quoted
+from orchestrator.json_values import ABSENT, quoted_apart
 from orchestrator.notes import Note
 from orchestrator.verify.result import Difference, ExtensionResult
-
-_SHARED_START_KEPT = 40
 
 
 def with_difference(
@@ -20,7 +17,7 @@ def with_difference(
     steps: tuple[str, ...] = (),
     explanation: str | None = None,
 ) -> ExtensionResult:
-    each = ", ".join(f"{quoted(value)} in {browser.title}" for browser, value in _from_where_they_part(values).items())
+    each = ", ".join(_quotes(values))
     note = Note(f"{where} differs: {each}.", "eyes", explanation=explanation, kind="difference", steps=steps)
     notes = {"errors" if strict else "warnings": [note]}
     runs = tuple(run.with_notes(**notes) if run.browser in values else run for run in result.runs)
@@ -29,10 +26,7 @@ def with_difference(
     return ExtensionResult(result.path, runs, (*result.differences, Difference(where, by_id, steps, absent_in)))
 
 
-def _from_where_they_part(values: Mapping[Browser, Any]) -> Mapping[Browser, Any]:
-    """A quote has a limit, which a long start that all share would use up."""
-    are_texts = all(isinstance(value, str) for value in values.values())
-    shared = len(commonprefix(list(values.values()))) if are_texts else 0  # noqa: RUF071
-    if shared <= 2 * _SHARED_START_KEPT:
-        return values
-    return {browser: f"…{value[shared - _SHARED_START_KEPT :]}" for browser, value in values.items()}
+def _quotes(values: Mapping[Browser, Any]) -> Iterator[str]:
+    for browser, value in values.items():
+        other = next((one for one in values.values() if one != value), value)
+        yield f"{quoted_apart(value, other)[0]} in {browser.title}"

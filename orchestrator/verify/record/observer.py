@@ -19,7 +19,6 @@ from engines.snapshot import rows_of
 from manifest_adapters.code import Code
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.errors import Refusal
-from orchestrator.harness.actions.expecting import Expectation
 from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.menu_rules import Menu
@@ -44,6 +43,7 @@ from orchestrator.verify.record.offers import (
 from orchestrator.verify.record.packaged_pages import PackagedPage, packaged_pages
 from orchestrator.verify.record.screen import read_screen
 from orchestrator.verify.record.selector_reading import SelectorReader
+from orchestrator.verify.record.step_report import picture_after, repeated_errors
 from orchestrator.verify.record.storage_calls import read_storage_calls
 from orchestrator.verify.record.tally import read_tally
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
@@ -157,12 +157,14 @@ class Observer:
         """A page that has closed or hung gives no picture and no tree. That never fails the run."""
         read: dict[str, Any] = {}
         on_host = getattr(task.action, "host", False)
-        with suppress(EngineError, Refusal):
-            if Look.PICTURE in task.look and Look.PAGE not in task.look:
+        if Look.PICTURE in task.look and Look.PAGE not in task.look:
+            with suppress(EngineError, Refusal):
+                read["repeated_errors"] = repeated_errors(self._harness)
                 read |= await self._ask_about_use(Look.EFFECTS)
-                # A picture brings its page to the front, which an expectation must not do.
-                may_turn = has_failed or not isinstance(task.action, Expectation)
-                read["screenshot"] = await self._harness.shown(on_host and may_turn).page.screenshot(None, False)
+                tabs = [tab.url for tab in await self._harness.engine.controls.tabs()]
+                read["uncompared"] = self.portable(await self._lists(tabs) | await self._harness.engine.web_storage())
+            with suppress(EngineError, Refusal):
+                read["screenshot"], read["layout"] = await picture_after(self._harness, task, has_failed)
         with suppress(EngineError, Refusal):
             if has_failed and task.source is Source.SCENARIO:
                 rows = islice(rows_of(await self._harness.shown(on_host).page.snapshot()), _TREE_ROWS_KEPT)
@@ -260,11 +262,6 @@ class Observer:
         stored = await self._if_changed(
             "storage", rf"\.storage\..*{WRITES}", storage, always=self.calls(r"\.storage\.") > 0
         )
-        requests = (
-            f"{one.method} {one.url.partition('?')[0]}"
-            for one in harness.process.proxy.traffic.requests
-            if self._may_be_own(one)
-        )
         own_tab = file_of(view.url) if view and is_own_address(view.url) else None
         name = (harness.surface and harness.surface.name) or own_tab or "content"
         found = self.portable(
@@ -272,10 +269,7 @@ class Observer:
                 "surfaces": {name: {"text": view.text}} if view else {},
                 "badge": await self._if_changed("badge", r"\.setBadgeText", controls.badge) or "",
                 "clipboard": await self._copied(),
-                "tabs": list(filter(self._is_compared, tabs)),
-                "requests": list(set(requests)),
-                "downloads": self._downloads(),
-                "notifications": [f"{one.title}: {one.message}" for one in await self._notifications()],
+                **{name: list(set(rows)) for name, rows in (await self._lists(tabs)).items()},
             }
         )
         return {
@@ -290,6 +284,19 @@ class Observer:
     def _downloads(self) -> list[str]:
         folder = self._harness.engine.controls.download_folder
         return [path.relative_to(folder).as_posix() for path in finished_downloads(folder)]
+
+    async def _lists(self, tabs: Iterable[str]) -> dict[str, list[str]]:
+        harness = self._harness
+        return {
+            "tabs": list(filter(self._is_compared, tabs)),
+            "requests": [
+                f"{one.method} {one.url.partition('?')[0]}"
+                for one in harness.process.proxy.traffic.requests
+                if self._may_be_own(one)
+            ],
+            "downloads": self._downloads(),
+            "notifications": [f"{one.title}: {one.message}" for one in await self._notifications()],
+        }
 
     async def _notifications(self) -> list[Any]:
         return await self._harness.engine.controls.notifications() if self.calls(r"notifications\.create") else []

@@ -16,7 +16,8 @@ from engines.errors import (
     SurfaceNotOpen,
     SurfaceUnreachable,
 )
-from orchestrator.errors import Refusal
+from orchestrator.errors import CannotJudge, Refusal
+from orchestrator.harness.actions.expecting_screenshots import ScreenshotDiffers
 from orchestrator.harness.actions.outcomes import Done, Outcome, Value
 from orchestrator.harness.actions.showing import Navigate
 from orchestrator.harness.hangs import is_spinning, stalled
@@ -109,7 +110,11 @@ class Recorder:
             await self.harness.recover(None)
             return Step(task, StepOutcome.REFUSED, reason=str(error))
         except Refusal as refusal:
-            return Step(task, StepOutcome.REFUSED, reason=refusal.sentence)
+            pictures = tuple(refusal.pictures.items()) if isinstance(refusal, ScreenshotDiffers) else ()
+            is_in_doubt = isinstance(refusal, CannotJudge)
+            return Step(
+                task, StepOutcome.REFUSED, reason=refusal.sentence, is_in_doubt=is_in_doubt, comparison=pictures
+            )
         except EngineError as error:
             if isinstance(error, BrowserUnavailable) or isinstance(action, OwnAction):
                 raise

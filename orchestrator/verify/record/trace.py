@@ -14,7 +14,7 @@ from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.coverage import Coverage
 from orchestrator.harness.network.site import BlockedRequests
 from orchestrator.harness.network.traffic import Request
-from orchestrator.harness.pages import View
+from orchestrator.harness.pages import Layout, View
 from orchestrator.harness.passwords import Passwords
 from orchestrator.harness.problems import Problems
 from orchestrator.harness.visits import Visits
@@ -173,6 +173,11 @@ class Observation:
     screen: Screen | None = None
     functions_run: int = 0
     screenshot: bytes | None = None
+    layout: Layout | None = None
+    uncompared: Observed = field(default_factory=dict)
+    """For a report: the web storage, and the lists of `effects` with their repeated rows."""
+    repeated_errors: tuple[Note, ...] = ()
+    """For a report: what an earlier step may have brought too."""
     tree: str = ""
     """The page's, after a scenario's line has failed."""
 
@@ -189,6 +194,10 @@ class Step:
     seconds: float = 0.0
     unfinished_work: str | None = None
     """What kept the clock from being moved."""
+    is_in_doubt: bool = False
+    """It was refused for want of something that the user must give, which is no fault of the extension's."""
+    comparison: tuple[tuple[str, bytes], ...] = ()
+    """The pictures of a screenshot that differs, each with its title."""
 
     @property
     def action(self) -> Action[Outcome]:
