@@ -185,6 +185,7 @@ class Preview:
     ) -> ByBrowser[T]:
         self.settings, self.env = replace(settings, engine="both"), env
         self.network = replace(self.network, suite=suite_answers(self.workspace))
+        self.network.load_recordings()  # A damaged one is refused.
         surroundings = Surroundings(self.workspace, {**os.environ, **env}, self.network, self.headed)
         digest = next((build.source.digest for build in builds.values()), "")
 

@@ -11,6 +11,7 @@ from orchestrator.browsers import Browser
 from orchestrator.commands.registry import CommandContext
 from orchestrator.commands.scenario_file import read_scenarios, stored_steps
 from orchestrator.errors import BuildError, Refusal, unexpected
+from orchestrator.harness.actions.reading import Screenshot
 from orchestrator.harness.process import Surroundings
 from orchestrator.verify.baseline.entries import options_of
 from orchestrator.verify.baseline.known import Baseline
@@ -126,7 +127,7 @@ class Verdicts:
                 settings,
                 surroundings,
                 lambda _: None,
-                scenarios=[replay] if replay else read_scenarios(context, None),
+                scenarios=[replay] if replay else [*map(_without_screenshots, read_scenarios(context, None))],
                 baseline=Baseline.of_suite(context.workspace, options_of(settings, network, updates=False)),
                 kept_judges=judges,
                 on_stage=on_stage,
@@ -152,3 +153,8 @@ class Verdicts:
 
 def _is_explored(result: ExtensionResult) -> bool:
     return all(run.explored for run in result.runs)
+
+
+def _without_screenshots(scenario: Scenario) -> Scenario:
+    """A file that a verdict saved would count as an edit, and start the next verdict."""
+    return replace(scenario, lines=tuple(line for line in scenario.lines if not isinstance(line.action, Screenshot)))

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -48,11 +48,29 @@ def suite_stamps(workspace: Path) -> list[tuple[str, int, int]]:
 
 
 def files_matching(workspace: Path, pattern: str) -> Iterator[str]:
-    """Only `*` and `**` are special, since a file may well be named `[id].txt`."""
-    escaped = "*".join(map(glob.escape, pattern.split("*")))
-    for name in glob.iglob(escaped, root_dir=workspace, recursive=True):  # noqa: PTH207
-        if not (workspace / name).is_dir():
-            yield os.path.normpath(name)
+    """Only `*` and `**` are special, since a file may well be named `[id].txt`. Neither matches a hidden name."""
+    found = _below(workspace, [part for part in pattern.split("/") if part not in ("", ".")])
+    return (path.relative_to(workspace).as_posix() for path in found)
+
+
+def _below(path: Path, parts: Sequence[str]) -> Iterator[Path]:
+    """`glob` would take `**` through links, which may lead out of the workspace or in a circle."""
+    with suppress(OSError):
+        if not parts:
+            yield from [path] if os.path.lexists(path) and not path.is_dir() else []
+        elif parts[0] == "**":
+            yield from _below(path, parts[1:] or ["*"])
+            for folder in _entries(path, "*"):
+                if folder.name != "node_modules" and not folder.is_symlink():
+                    yield from _below(folder, parts) if folder.is_dir() else ()
+        else:
+            for entry in _entries(path, parts[0]) if "*" in parts[0] else [path / parts[0]]:
+                yield from _below(entry, parts[1:])
+
+
+def _entries(folder: Path, pattern: str) -> list[Path]:
+    escaped = "*".join(map(glob.escape, re.split(r"\*+", pattern)))
+    return [folder / name for name in glob.iglob(escaped, root_dir=folder)]  # noqa: PTH207
 
 
 def _table(workspace: Path) -> dict[str, Any]:

@@ -139,6 +139,12 @@ def test_a_preflight_gets_what_its_route_allows(route, objection):
     assert found is None if objection is None else objection in found
 
 
+@pytest.mark.parametrize(("origin", "is_allowed"), [("chrome-extension://here", True), ("moz-extension://here", False)])
+def test_an_allowed_extension_is_this_one_in_that_browser(origin, is_allowed):
+    route = Route("*", None, headers=(("Access-Control-Allow-Origin", "chrome-extension://published"),))
+    assert (route_headers(route, {"origin": origin})["access-control-allow-origin"] == origin) is is_allowed
+
+
 def test_only_a_route_for_every_origin_exposes_its_headers():
     assert route_headers(Route("*", None, headers=(("X-Id", "7"),)), ORIGIN) == {"x-id": "7"}
     exposing = route_headers(Route("*", None, headers=(("X-Id", "7"),), cors=True), ORIGIN)

@@ -225,3 +225,15 @@ def test_geckos_refusal_is_word_for_word_and_a_build_error_is_a_diagnostic(tab_o
     tab.find("#tab-diagnostics").click()
     tab.find("#diagnostics").get_by_role("button", name="manifest.json:2").first.click()
     expect(tab.find("#cursor")).to_contain_text("Line 2,")
+
+
+def test_the_verdict_runs_the_suite_and_follows_an_edit_to_a_scenario(tab_on, folder):
+    steps = "preview-open popup\npreview-screenshot shot.png\nexpect-text #go {} --timeout 0"
+    (folder / "go.txt").write_text(steps.format("Stop"))
+    (folder / "orchestrator.toml").write_text('open = "popup"\nscenarios = ["go.txt"]')
+    tab = tab_on(POPUP)
+    tab.expect_verdicts("FAIL")
+    expect(tab.find("#firefox .problem.error")).to_contain_text("go.txt:3", timeout=120_000)
+    (folder / "go.txt").write_text(steps.format("Go"))
+    tab.expect_verdicts("PASS")
+    assert not list(folder.glob("shot*"))

@@ -99,7 +99,9 @@ def test_only_the_user_changes_its_baseline(tmp_path):
 
 def test_scenarios_are_in_order_each_once_and_a_flag_replaces_them(tmp_path):
     settings = "scenarios = ['e2e/b.txt', '.\\e2e\\**\\*.txt', 'e2e/deep/[id].txt']"
-    context = context_for(workspace(tmp_path / "x", settings, {"e2e/deep/[id].txt": STEP}))
+    others = dict.fromkeys(["e2e/deep/[id].txt", "e2e/._a.txt", "e2e/node_modules/x/LICENSE.txt"], STEP)
+    context = context_for(workspace(tmp_path / "x", settings, others))
+    (tmp_path / "x/e2e/up").symlink_to(tmp_path)
     assert [one.name for one in read_scenarios(context, None)] == ["e2e/b.txt", "e2e/a.txt", "e2e/deep/[id].txt"]
     assert [(one.name, one.is_from_suite) for one in read_scenarios(context, ["e2e/a.txt"])] == [("e2e/a.txt", False)]
 

@@ -19,6 +19,9 @@ def method_asked_for(method: str, asked: Mapping[str, str]) -> str | None:
 
 def route_headers(route: Route, asked: Mapping[str, str]) -> dict[str, str]:
     own = {name.lower(): value for name, value in route.headers}
+    scheme = asked.get("origin", "").partition("://")[0]
+    if scheme.endswith("-extension") and own.get(_ORIGIN, "").startswith(f"{scheme}://"):
+        own[_ORIGIN] = asked["origin"]  # Its id here is not the one that its users have.
     if not route.cors:
         return own
     exposed = {"access-control-expose-headers": ", ".join(own)} if own else {}
