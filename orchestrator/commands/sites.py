@@ -53,7 +53,7 @@ async def site_record(
     """Visit a real site with the extension installed, and write a recording with no credentials."""
     import asyncio
 
-    from orchestrator.commands.scenario_file import given_scenarios, read_scenarios
+    from orchestrator.commands.scenario_file import given_scenarios, read_scenario
     from orchestrator.harness.process import Surroundings
     from orchestrator.sites.saving import save
     from orchestrator.sites.visiting import record_site
@@ -63,7 +63,8 @@ async def site_record(
     file, hidden = _file_to_write(context, out), _checked(hide)
     hosts = NetworkOptions(allow_host=(url, *(allow_host or ())), online=not allow_host)
     surroundings = Surroundings(context.workspace, context.env, hosts.without_suite(context.workspace), headed)
-    scenarios = (*given_scenarios(context, step), *read_scenarios(context, [scenario] if scenario else []))
+    # The suite's scenarios are never played on the real site.
+    scenarios = (*given_scenarios(context, step), *([read_scenario(context, scenario)] if scenario else []))
     settings, extension = context.settings(engine=engine), options.locate(context, path)
     async with after_own_builds(context, build, [extension], settings.families[:1]) as context:
         recorded = await record_site(

@@ -22,6 +22,8 @@ from orchestrator.harness.process import Surroundings
 from orchestrator.harness.reuse import ReusedBrowser
 from orchestrator.reply import Reply
 from orchestrator.text import indent, printable
+from orchestrator.verify.baseline.entries import options_of
+from orchestrator.verify.baseline.known import Baseline
 from orchestrator.workspace.settings import SETTINGS_FILE, Output, Settings, load_settings
 
 
@@ -56,6 +58,7 @@ class Browsers:
         await asyncio.to_thread(network.load_recordings)  # A damaged one is refused before a browser starts.
         # With every browser in its settings, a screenshot's name gains the browser's id.
         settings = replace(load_settings(workspace, self._env), engine="both", renewed_references=self._renewed)
+        baseline = Baseline.of_suite(workspace, options_of(settings, network, updates=False))
         builder = self._builders[path] = self._builders.get(path) or Builder(path, self._env, outputs=self._outputs)
         builder.disabled_rules = settings.disable_rules
         reused = self._reused[browser] = self._reused.get(browser) or ReusedBrowser(browser)
@@ -65,7 +68,7 @@ class Browsers:
         await harness.background()
         await harness.settler(settings.settle).settle()
         await harness.show_main_page(settings)
-        return Installed(self, reused, harness, settings, path)
+        return Installed(self, reused, harness, settings, path, baseline)
 
     async def close(self) -> None:
         await asyncio.gather(*(reused.process.close() for reused in self._reused.values()))
@@ -77,9 +80,16 @@ class Installed:
     """One test's installation."""
 
     def __init__(
-        self, browsers: Browsers, reused: ReusedBrowser, harness: Harness, settings: Settings, path: Path
+        self,
+        browsers: Browsers,
+        reused: ReusedBrowser,
+        harness: Harness,
+        settings: Settings,
+        path: Path,
+        baseline: Baseline | None,
     ) -> None:
         self._path = path
+        self._baseline = baseline
         self._browsers = browsers
         self._reused = reused
         self._harness = harness
@@ -102,7 +112,8 @@ class Installed:
             errors = list(Reply.refusing(as_refusal(error) if isinstance(error, EngineError) else error).notices)
         else:
             self._reused.reusable = True
-            errors = [note.text for note in problems.errors if note.message not in self._errors_read]
+            notes = self._baseline.unknown_among(problems.errors, self._harness) if self._baseline else problems.errors
+            errors = [note.text for note in notes if note.message not in self._errors_read]
         return printable("\n".join(["The extension had errors:", *map(indent, errors)])) if errors else ""
 
     async def add_coverage(self) -> None:

@@ -1,5 +1,6 @@
 """An author's own pytest run, under xdist, with the plugin found as an installed one is."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -54,6 +55,11 @@ def test_a_route_and_an_error_that_it_expects(preview):
     assert "missing" in preview.errors()[0]
 
 
+@pytest.mark.extension("with-suite")
+def test_the_suites_page_route_and_baseline(preview):
+    preview.expect_storage("seen", "Cart 42")
+
+
 @pytest.mark.extension("refused")
 def test_a_refused_install(preview):
     pass
@@ -80,6 +86,17 @@ def project(tmp_path_factory):
         host_permissions=["https://api.test/*"],
         commands={"go": {"description": "Go"}},
     )
+    known = [{"file": "content.js", "message": f"{lead}Error: known"} for lead in ("", "Uncaught ")]
+    suite = {
+        "orchestrator.toml": 'baseline = "known.json"\npages = {"https://shop.test/*" = "cart.html"}\n'
+        'routes = [{url = "https://shop.test/n", body = "42"}]',
+        "known.json": json.dumps({"baseline_format": 1, "engines": dict.fromkeys(ENGINES, known)}),
+        "cart.html": "<title>Cart</title>",
+    }
+    content = """fetch(new URL('/n', location)).then(async (reply) =>
+      chrome.storage.local.set({ seen: `${document.title} ${await reply.text()}` }));
+    throw new Error('known');"""
+    write_extension(top / "with-suite", content=content, matches=["https://shop.test/*"], files=suite)
     (top / "answer.txt").write_text("42")
     (top / "pytest.ini").write_text("[pytest]\nextension_path = extension\n")
     (top / "test_theirs.py").write_text(THEIR_TESTS)
@@ -105,7 +122,13 @@ def outcomes(project):
 @pytest.mark.browser
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
-    "name", ["it_counts", "it_starts_afresh_and_has_every_method", "a_route_and_an_error_that_it_expects"]
+    "name",
+    [
+        "it_counts",
+        "it_starts_afresh_and_has_every_method",
+        "a_route_and_an_error_that_it_expects",
+        "the_suites_page_route_and_baseline",
+    ],
 )
 def test_a_good_test_passes_in_each_engine(outcomes, name, engine):
     assert outcomes[f"test_{name}[{engine}]"] == []

@@ -90,6 +90,15 @@ def test_a_routes_address_is_no_pattern_for_files(tmp_path):
     assert read_scenarios(context_for(folder), None)[0].lines[0].action.url == "*"
 
 
+def test_a_recording_plays_none_of_its_scenarios_on_the_real_site(tmp_path, monkeypatch):
+    async def record_site(_url, _extension, scenarios, *_):
+        raise Refusal("not-allowed", f"It would play {len(scenarios)}.")
+
+    monkeypatch.setattr("orchestrator.sites.visiting.record_site", record_site)
+    folder = workspace(tmp_path / "x", 'scenarios = ["e2e/*.txt"]')
+    assert "It would play 0." in run_in_process("site", "record", "https://shop.test/", cwd=folder).err
+
+
 def test_only_the_user_changes_its_baseline(tmp_path):
     access = Access(workspace(tmp_path / "x", 'baseline = "e2e/known.json"'), {})
     with pytest.raises(Refusal, match="the baseline decides"):

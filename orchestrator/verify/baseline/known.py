@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from orchestrator.browsers import Browser
 from orchestrator.errors import UsageError
+from orchestrator.harness.harness import Harness
 from orchestrator.notes import RUNGS, Note
 from orchestrator.verify.baseline.entries import EXPLORE, UPDATE, Entry, Origin, read_row, row_of
 from orchestrator.verify.result import ExtensionResult, Known, Run, ScenarioRun
@@ -76,9 +76,10 @@ class Baseline:
         errors, warnings = (tuple(note for note in notes if note not in hidden) for notes in (run.errors, run.warnings))
         return replace(run, errors=errors, warnings=warnings, baseline=Known(tuple(hidden)))
 
-    def unknown_among(self, errors: Sequence[Note], browser: Browser, name: str | None) -> tuple[Note, ...]:
-        """For errors that are met outside a verdict. `name` is the extension's."""
-        return self.hiding(Run(browser, install="applied", errors=tuple(errors), name=name)).errors
+    def unknown_among(self, errors: Sequence[Note], harness: Harness) -> tuple[Note, ...]:
+        """For errors that a test has met, outside a verdict."""
+        run = replace(Run.built(harness.process, harness.build), install="applied", errors=tuple(errors))
+        return self.hiding(replace(run, background=harness.evidence.background)).errors
 
     def applied_to(self, result: ExtensionResult) -> ExtensionResult:
         runs = tuple(map(self.hiding, result.runs))
