@@ -54,6 +54,8 @@ def firefox_viewer(screen=None, downloads=None):
         options.add_argument("--headless")
     if downloads:
         options.set_preference("browser.download.dir", str(downloads))
+        # A profile's first download would open a panel, which takes the keyboard.
+        options.set_preference("browser.download.panel.shown", True)
     direct = {"network.proxy.allow_hijacking_localhost": False, "network.dns.disabled": False}
     no_proxy = {f"network.proxy.{kind}_port": 1 for kind in ("http", "ssl")}
     for name, value in {**PREFERENCES, **direct, **no_proxy, "dom.max_script_run_time": 60}.items():
