@@ -68,6 +68,17 @@ def test_a_form_is_brought_into_view_filled_sent_and_looked_at_again():
     assert Look.WORDS in CHECK.each_step
 
 
+def test_markup_is_first_typed_beside_an_address_that_the_form_takes():
+    address = PageControl("#site", "input", "url", "#site")
+    controls = field(), address, button("add")
+    marking, _ = experiments(
+        walked(POPUP, *controls),
+        walked(Type("#note", "example"), *controls),
+        walked(Type("#site", HOME), *controls),
+    )
+    assert ["<script" in one.text for one in marking if isinstance(one, Type)] == [True, False, True, True]
+
+
 def test_typing_stays_within_the_writes_that_sync_allows():
     syncs = frozenset({"chrome.storage.sync.set"})
     runs = experiments(walked(POPUP, field()), walked(Type("#note", "example"), field(), calls=syncs))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, product
 
 from engines.page_controls import WHOLE_PAGE
 from orchestrator.harness.actions.interacting import Click, Hover, Press, Select, Type
@@ -13,6 +13,7 @@ from orchestrator.harness.actions.triggers import ChooseMenuItem, EnterInAddress
 from orchestrator.harness.network.site import HOME
 from orchestrator.harness.visits import Visits
 from orchestrator.verify.explore.awkward_values import ADDRESS, FIXTURE, ONE_LINE, Kind, awkward_value, markup
+from orchestrator.verify.explore.inputs import takes_free_text
 from orchestrator.verify.explore.page_moves import is_field, undoes
 from orchestrator.verify.explore.uses import Use, openings, tasks_at, uses_in
 from orchestrator.verify.record.observer import WRITES
@@ -104,11 +105,11 @@ def _typing(uses: Sequence[Use], kinds: Sequence[Kind], looks: Tasks) -> Tasks:
         before = len(tasks)
         for form in forms:
             ways_to_send: list[Use | None] = [*form.ways_to_send.values()] or [None]
-            for sending in ways_to_send:
+            for awkward, sending in product(_fields_at_once(form, kind), ways_to_send):
                 filling: Actions = ()
                 for number, use in enumerate(form.fields.values()):
                     is_synced = len(use.actions) == 1 and use.has_called(r"storage\.sync\.set")
-                    typing = _typing_into(use, kind, is_long=not (number or is_synced))
+                    typing = _typing_into(use, kind if use in awkward else None, is_long=not (number or is_synced))
                     keys_synced += (len(typing.text) + 1) * is_synced
                     if not is_synced or keys_synced <= _MOST_KEYS_SYNCED:
                         filling += (typing, *use.actions[1:])
@@ -123,11 +124,18 @@ def _typing(uses: Sequence[Use], kinds: Sequence[Kind], looks: Tasks) -> Tasks:
     return tuple(task for task, before in pairs if task != before or not isinstance(task.action, Open))
 
 
-def _typing_into(use: Use, kind: Kind, *, is_long: bool) -> Type:
+def _fields_at_once(form: _Form, kind: Kind) -> list[list[Use]]:
+    """A form may refuse an address with markup in it, so its free texts are first tried by themselves."""
+    fields = list(form.fields.values())
+    free = [use for use in fields if use.control and takes_free_text(use.control)]
+    return [free, fields] if kind is Kind.MARKUP and 0 < len(free) < len(fields) else [fields]
+
+
+def _typing_into(use: Use, kind: Kind | None, *, is_long: bool) -> Type:
     """Or else what exploring typed, so that the rest of the form is valid."""
     assert isinstance(use.action, Type) and use.control
     text = " ".join(page["text"] for page in use.before.effects.get("surfaces", {}).values())
-    value = awkward_value(use.control, kind, text, is_long=is_long)
+    value = awkward_value(use.control, kind, text, is_long=is_long) if kind else None
     return use.action if value is None else Type(use.action.target, value)
 
 

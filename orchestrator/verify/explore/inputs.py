@@ -59,6 +59,10 @@ def fitting_value(field: PageControl) -> str:
     return next((value for sign, value in _BY_HINT.items() if re.search(sign, field.hint, re.I)), WORD)
 
 
+def takes_free_text(field: PageControl) -> bool:
+    return fitting_value(field) == _WORD
+
+
 def keys_sought(code: Code) -> tuple[str, ...]:
     """Those that the scripts compare a keyboard event with, and a few that most pages take."""
     found: dict[str, None] = {}
