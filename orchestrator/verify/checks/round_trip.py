@@ -1,10 +1,12 @@
 """Settings that are lost or changed when the extension imports its own export."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
+from engines.page_controls import PageControl
 from orchestrator.harness.actions.expecting import Expectation, ExpectStorage, ExpectText, has_words
 from orchestrator.harness.actions.interacting import Click, Upload
 from orchestrator.harness.actions.lifecycle import Reset
@@ -23,14 +25,21 @@ from orchestrator.verify.checks.saving.controls import (
     state_of,
     words_of,
 )
-from orchestrator.verify.checks.saving.transfers import PASTE, SETTINGS, import_buttons_beside, subject_of, transfers_in
+from orchestrator.verify.checks.saving.transfers import (
+    PASTE,
+    SETTINGS,
+    Transfer,
+    import_buttons_beside,
+    subject_of,
+    transfers_in,
+)
 from orchestrator.verify.checks.saving.views import WAIT, View, by_variety, by_view, changing, views_in
 from orchestrator.verify.compare.stored import Path, leaves
 from orchestrator.verify.record.trace import Actions, Look, Source, Task, Tasks, Trace, exploring_tasks
 
 NAME = "round-trip"
 
-_MOST_SETTINGS, _MOST_EXPERIMENTS, _MOST_GUESSES, _MOST_ADD_BUTTONS = 24, 2, 3, 2
+_MOST_SETTINGS, _MOST_TRANSFERS, _MOST_GUESSES, _MOST_ADD_BUTTONS = 24, 2, 3, 2
 _ADVICE = {
     "left out": "Export every setting that is stored, and import every one that the file holds.",
     "changed": "Escape what the file's format treats specially, such as line breaks, quotes, = and ;. JSON does that.",
@@ -54,27 +63,43 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
     has_routes = any(isinstance(step.action, AddRoute) for trace in explored for step in trace.steps)
     reset = Reset(keep_outputs=True, keep_routes=has_routes)
     views = views_in(explored, with_new_rows=True)
-    for transfer in transfers_in(explored, views)[:_MOST_EXPERIMENTS]:
-        changes = dict[View, Actions]()
-        near = sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page))
-        for view, controls in by_view(near, by_variety(near)[:_MOST_SETTINGS]).items():
-            if actions := changing(view, controls, lambda one: other_value(one, is_awkward=True)):
-                adds = [one for one in view.controls if is_add_button(one)]
-                adding = (Click(one.selector) for one in adds[:_MOST_ADD_BUTTONS])
-                changes[view] = (*actions, *adding, WAIT)
-        if changes:
-            # The view with the export is changed last, and is then open already.
-            way = () if transfer.view in changes else (*transfer.view.way, WAIT)
-            changed = (action for actions in reversed(changes.values()) for action in actions)
-            *exporting, last = exploring_tasks((*changed, *way, *transfer.exporting))
-            reading = (action for view in changes for action in (*view.way, WAIT))
-            yield (
-                *exporting,
-                Task(last.action, last.source, Look.EXPORT),
-                *exploring_tasks((reset,)),
-                *(Task(action, Source.EXPLORING, Look.PAST_A_RELOAD) for action in transfer.importing),
-                *exploring_tasks(reading),
-            )
+    transfers = transfers_in(explored, views)[:_MOST_TRANSFERS]
+    for turn in zip_longest(*(_groups(transfer, views) for transfer in transfers)):
+        for transfer, chosen in zip(transfers, turn, strict=True):
+            if changes := _changes(chosen or {}):
+                yield _there_and_back(transfer, changes, reset)
+
+
+def _groups(transfer: Transfer, views: Sequence[View]) -> list[dict[View, list[PageControl]]]:
+    """Many settings are halved, since one long run may not end in time."""
+    near = sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page))
+    ranked = by_variety(near)[:_MOST_SETTINGS]
+    half = len(ranked) // 2
+    halves = (ranked[:half], ranked[half:]) if len(ranked) > _MOST_SETTINGS / 2 else (ranked,)
+    return [by_view(near, some) for some in halves]
+
+
+def _changes(chosen: Mapping[View, Sequence[PageControl]]) -> dict[View, Actions]:
+    changes = {}
+    for view, controls in chosen.items():
+        if actions := changing(view, controls, lambda one: other_value(one, is_awkward=True)):
+            adds = [Click(one.selector) for one in view.controls if is_add_button(one)]
+            changes[view] = (*actions, *adds[:_MOST_ADD_BUTTONS], WAIT)
+    return changes
+
+
+def _there_and_back(transfer: Transfer, changes: Mapping[View, Actions], reset: Reset) -> Tasks:
+    # The view with the export is changed last, and is then open already.
+    way = () if transfer.view in changes else (*transfer.view.way, WAIT)
+    changed = (action for view in reversed(list(changes)) for action in changes[view])
+    *exporting, last = exploring_tasks((*changed, *way, *transfer.exporting))
+    return (
+        *exporting,
+        Task(last.action, last.source, Look.EXPORT),
+        *exploring_tasks((reset,)),
+        *(Task(action, Source.EXPLORING, Look.PAST_A_RELOAD) for action in transfer.importing),
+        *exploring_tasks(action for view in changes for action in (*view.way, WAIT)),
+    )
 
 
 class _Trip:

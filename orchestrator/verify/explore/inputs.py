@@ -60,7 +60,7 @@ def fitting_value(field: PageControl) -> str:
 
 
 def takes_free_text(field: PageControl) -> bool:
-    return fitting_value(field) == _WORD
+    return fitting_value(field) == WORD
 
 
 def keys_sought(code: Code) -> tuple[str, ...]:
