@@ -45,7 +45,9 @@ class Package:
         files = self.build.files
         inline = {name: _inline_scripts(files[name]) for name in self.pages}
         own = {name: files[name] for name in files if name.lower().endswith(SCRIPTS) and not _STAND_IN.match(name)}
-        return own | {name: code for name, code in inline.items() if code.strip()}
+        found = own | {name: code for name, code in inline.items() if code.strip()}
+        # A search gives first what the extension is seen to load.
+        return dict(sorted(found.items(), key=lambda pair: pair[0] not in self.build.users))
 
     @cached_property
     def pages(self) -> list[str]:

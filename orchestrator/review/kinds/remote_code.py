@@ -55,7 +55,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
     loads += _seen(evidence, {_host(load.url) for load in loads if load.is_certain})
     told: set[tuple[str, str]] = set()
     for load in sorted(loads, key=lambda load: not load.is_certain):
-        key = load.site.file, re.split(f"[?{UNKNOWN}]", load.url)[0]
+        key = load.site.file, "" if _is_projects(load.file, package) else re.split(f"[?{UNKNOWN}]", load.url)[0]
         is_sandboxed = load.file in package.sandboxed
         # The Chrome Web Store exempts a sandboxed page. Mozilla's rule names no exemption.
         if key not in told and not (is_sandboxed and package.family == "chromium"):
@@ -71,11 +71,14 @@ def _finding(load: _Load, package: Package, *, is_certain: bool) -> Finding:
         mend = f"Use a build of {load.site.package} that is made for extensions, or have the bundler drop that code."
     if load.file in package.build.compiled.files and load.file not in package.build.users:
         mend = f"If {load.file} is not needed, name it under `exclude` in orchestrator.toml. Otherwise: {mend}"
-        # An author who zips the folder in a way of their own would leave such a file out.
-        is_projects = is_for_development(load.file) or _OF_THE_PROJECT.search(load.file)
-        is_certain &= package.build.source.is_finished or not is_projects
-    level: Level = "error" if is_certain else "warning"
+    level: Level = "error" if is_certain and not _is_projects(load.file, package) else "warning"
     return Finding.at(load.site, KIND, level, message, f"{mend} Code that never runs counts too.")
+
+
+def _is_projects(file: str, package: Package) -> bool:
+    """Such as its web site or a build script. An author who zips the folder in a way of their own leaves it out."""
+    is_named_so = is_for_development(file) or bool(_OF_THE_PROJECT.search(file))
+    return is_named_so and not package.build.source.is_finished and file not in package.build.users
 
 
 def _host(url: str) -> str:

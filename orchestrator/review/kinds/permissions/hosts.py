@@ -43,26 +43,29 @@ def use_of_host(grant: Grant, evidence: Evidence, signs: Signs) -> Use:
     whole = replace(pattern, path="/*")  # A host permission's path is ignored.
     contacts = [one for one in evidence.contacts if not one.is_tab and whole.matches(one.url)]
     reached = sorted({one.host for one in contacts})
-    calls = evidence.calls_like(f"{_CALLS_ON_HOSTS}|{INJECTS}")
+    was_shown = any(whole.matches(step.seen.host_url) for step in evidence.steps)
+    calls = evidence.calls_like(f"{_CALLS_ON_HOSTS}|{INJECTS}") if was_shown else {}
     named = signs.of_words(re.escape(pattern.host)) if pattern.host else []
     scripts = [
         one for one in grants_of(package.manifest) if one.key == CONTENT_SCRIPTS and _overlap(one.pattern, pattern)
     ]
-    if reached or calls:
+    if (reached or calls) and (not grant.is_optional or "permissions.request" in evidence.calls):
         asked = f"It sent requests to {listing(reached)}, first {contacts[0].when}." if contacts else ""
         reason = f"{asked} {calling(calls) if calls else ''}".strip()
-        sites = signs.sites(named or signs.of_words(*_ON_TABS)) or tuple(map(evidence.site_naming, reached[:3]))
+        called = (r"\s*\.\s*".join(call.split(".")[:2]) for call in calls)
+        sites = signs.sites([*named, *signs.of_words(*called)]) or tuple(map(evidence.site_naming, reached[:3]))
         is_broad = grant.is_every_site and not grant.is_optional and not any(one.is_every_site for one in scripts)
         return Use("used", reason, sites, calls, _narrower(reached, evidence, signs) if is_broad else None)
-    if scripts:
-        return Use("not-seen", "A content script runs there, which needs no host permission for that alone.")
     if apis := sorted(permissions(package.manifest) & _APPLY_TO_HOSTS):
         return Use(
             "not-seen", f"No run was seen to use it, but it says where {listing(apis)} may act.", signs.sites(named)
         )
+    if scripts:
+        return Use("not-seen", "A content script runs there, which needs no host permission for that alone.")
     reads_tabs = any(signs.of_namespace("tabs")) or signs.of_words("onClicked", "onCommand", r"\.(tab)", r"\.(windows)")
     if (
         named
+        or reached
         or signs.of_words(*_ON_TABS)
         or (reads_tabs and signs.of_words(*TAB_FIELDS))
         or _may_request(whole, evidence, signs)
