@@ -7,6 +7,7 @@ from manifest_adapters.records import Family
 from orchestrator.review.contacts import Contact
 from orchestrator.review.evidence import Evidence
 from orchestrator.review.findings import Finding
+from orchestrator.review.grants import CONTENT_SCRIPTS
 from orchestrator.review.kinds import plain_http, remote_code, undeclared_data, weakened_headers
 from orchestrator.review.kinds.permissions import judging
 from orchestrator.review.kinds.permissions.judging import Permission
@@ -17,13 +18,14 @@ _LEVELS = ("error", "warning", "note")
 
 
 def judged(evidence: Sequence[Evidence]) -> tuple[list[Finding], tuple[SharedPermission, ...]]:
-    shared: dict[tuple[str, str], dict[Family, Permission]] = {}
+    shared: dict[tuple[str, bool, bool], dict[Family, Permission]] = {}
     found = list(undeclared_data.findings(evidence))
     for one in evidence:
         family, permissions = one.package.family, list(judging.permissions_in(one))
         for permission in permissions:
             grant = permission.grant
-            shared.setdefault((grant.key, grant.name), {})[family] = permission
+            # Manifest V2 has its hosts under another key.
+            shared.setdefault((grant.name, grant.is_optional, grant.key == CONTENT_SCRIPTS), {})[family] = permission
         own = (*_refusal(one), *judging.findings(permissions), *(f for kind in _KINDS for f in kind.findings(one)))
         found += (replace(finding, engines=(family,)) for finding in own)
     return found, tuple(map(SharedPermission, shared.values()))

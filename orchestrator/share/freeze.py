@@ -15,6 +15,7 @@ from orchestrator.release.zips import Zip, make_zip
 from orchestrator.reports.html.about import About, about
 from orchestrator.reports.html.page import Download, report_page
 from orchestrator.share.store import PAGE
+from orchestrator.share.trial import with_trial
 from orchestrator.verify.batch import verify_all
 from orchestrator.verify.result import ExtensionResult
 from orchestrator.verify.scenario import Scenario
@@ -41,6 +42,7 @@ async def freeze(context: Context, settings: Settings, network: Network, scenari
             raise run.stopped_by
         if run.package != packages[run.browser.family].files.digest:
             raise CannotJudge("not-verified", "The files changed during the run, so nothing was shared: run it again.")
+    described = await with_trial(described, result, context, settings, network, scenarios)
     downloads = tuple(Download(family, one.name, len(one.content), one.sha256) for family, one in packages.items())
     zips = {package.name: package.content for package in packages.values()}
     return Frozen(result, downloads, {**zips, PAGE: report_page([result], downloads=downloads, about=described)})

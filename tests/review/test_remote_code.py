@@ -31,6 +31,8 @@ ADD = 'function add(u){const e=document.createElement("script");e.src=u;document
         f'fetch("{URL}").then((r) => r.text()).then(eval);',
         f'function f() {{ const x = new XMLHttpRequest(); x.open("GET", "{URL}"); x.onload = () => eval(x.responseText); }}',
         f'fetch("{URL}").then(r=>r.text()).then(t=>{{const s=document.createElement("script");s.textContent=t}});',
+        f'{ADD} add(new URL(`/${{version}}/a.js`, options.base || "https://cdn.test").toString());',
+        f"""function f(o){{var u="{URL}";o.url&&(u=o.url);w.document.write('<p><script src="'+u+'"></script>')}}""",
         'WebAssembly.instantiateStreaming(fetch("https://cdn.test/a.wasm"));',
         f"document.write('<script src=\"{URL}\"></script>');",
     ],

@@ -89,8 +89,9 @@ def sharing(tmp_path):
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
+    sends = "chrome.tabs.onUpdated.addListener((_, __, tab) => fetch(`https://a.notes.test/?${tab.url}`).catch(() => {}));"
     folder = write_extension(
-        tmp_path_factory.mktemp("share") / "notes", "void 0;", popup="boom();", files={"icon.png": ICON}, **ABOUT
+        tmp_path_factory.mktemp("share") / "notes", sends, popup="boom();", files={"icon.png": ICON}, **ABOUT
     )
     with Sharing(folder, SOME_SECRET="hidden") as workspace:
         # By a process that ends, which the link must outlive.
@@ -114,6 +115,8 @@ def test_a_link_opens_in_a_browser_with_the_build_as_it_was(shared):
         words = page.locator("body").inner_text()
         for said in ("Keeps <b>notes</b>.", "notes.test", "edge://extensions", "Firefox refused to install"):
             assert said in words
+        assert "It sends the page's address to a.notes.test." in words
+        assert "It has no code that uses: storage, history." in words
         assert not re.search(r"\b(eyes|hands|handoff)\b", words, re.I)
         for title, downloaded in zip(("Chrome or Edge", "Firefox"), shared.downloads, strict=True):
             with page.expect_download() as download:

@@ -63,6 +63,10 @@ class About:
     icon: str | None
     can: tuple[str, ...]
     may_ask: tuple[str, ...]
+    sends: tuple[str, ...] | None = None
+    """A sentence for each host that it contacted in a trial. None if there was no whole trial."""
+    never_uses: tuple[str, ...] = ()
+    """The permissions that it asks for, and has no code for."""
 
 
 def about(builds: Iterable[Build]) -> About:

@@ -7,7 +7,7 @@ This looks only into the scopes around the expression.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from tree_sitter import Node
 
@@ -132,7 +132,8 @@ class Flow:
         # A minifier uses one variable for many things, so the last assignment ahead in the same function counts.
         function = _function_around(name)
         if ahead := [one for one in given if one.end_byte <= name.start_byte and _function_around(one) == function]:
-            return ahead[-1:]
+            last_sure = max((index for index, one in enumerate(ahead) if not _may_be_skipped(one, name)), default=0)
+            return ahead[last_sure:]
         given = [one for one in given if not one.start_byte <= name.start_byte < one.end_byte]
         if holder.type == "for_in_statement":
             return self._items(field(holder, "right"), depth)
@@ -206,8 +207,7 @@ class Flow:
             return [Text(UNKNOWN, node)]
         rest = ""
         for part in parts[1:]:
-            texts = self._texts(part, depth // 2)
-            rest += texts[0].value if len(texts) == 1 else UNKNOWN
+            rest += next((one.value for one in self._texts(part, depth // 2) if one.value != UNKNOWN), UNKNOWN)
         return [Text(first.value + rest, first.node) for first in self._texts(parts[0], depth)]
 
     def _uses(self, pattern: str, binding: Node, scope: Node) -> list[Node]:
@@ -238,6 +238,12 @@ def _function_around(node: Node) -> Node | None:
     return next((one for one in ancestors(node) if one.type in FUNCTIONS), None)
 
 
+def _may_be_skipped(value: Node, use: Node) -> bool:
+    """Whether it is assigned under a condition that the use is not under."""
+    around = takewhile(lambda one: one.end_byte < use.start_byte, ancestors(value))
+    return any(one.type in ("if_statement", "ternary_expression", "binary_expression") for one in around)
+
+
 def _pieces_of(node: Node) -> list[Node]:
     """The parts that are joined to make a string or a URL."""
     if node.type == "template_string":
@@ -248,7 +254,8 @@ def _pieces_of(node: Node) -> list[Node]:
         rest = arguments_of(node)
         return rest if string_value(start) == "" else [start, *rest]
     if node.type == "new_expression" and callee_name(node) in ("URL", "Request"):
-        return arguments_of(node)[:1]
+        path, base = arguments_of(node)[:1], arguments_of(node)[1:2] if callee_name(node) == "URL" else []
+        return [*base, *path] if path and re.match(r"""["'`](?!\w+:|//|\$)""", text_of(path[0])) else path
     return parts_of(node)[:1] if member_name(node) == "href" else []
 
 

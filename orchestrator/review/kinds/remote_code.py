@@ -26,6 +26,7 @@ KIND = "remote-code"
 _REMOTE = re.compile(rf"\s*(https?://[^/\s]|{UNKNOWN}?//[\w-]+\.\w)", re.IGNORECASE)
 _SCRIPT_URL = r"""https?://[\w.-]+/[\w@./+~%-]*\.m?js(?=[?"'`])"""
 _TAG_IN_TEXT = r"""<script\b[^<>]{0,200}?\bsrc=\\?["']?(?:https?:)?//[\w-]+\.\w"""
+_SCRIPT_TAG = re.compile(r"""<script\b[^<>]*?\bsrc=\\?["']?((?:https?:)?//[^\s"'\\>]+)""")
 _IMPORT_MAP = re.compile(rb"<script[^>]+importmap[^>]*>[^<]*?\"(https?://[^\"]+)\"\s*[,}]", re.IGNORECASE)
 # Libraries name their own files on these, in messages and licences.
 _SHOWS_SOURCES = re.compile(r"https?://(www\.)?(github\.com|gitlab\.com|npmjs\.com|[\w-]+\.wikipedia\.org)/")
@@ -64,7 +65,7 @@ def findings(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _finding(load: _Load, package: Package, *, is_certain: bool) -> Finding:
-    message = load.how.format(shortened(load.url.strip(), _LONGEST_URL))
+    message = load.how.format(shortened(re.sub(f"{UNKNOWN}+", UNKNOWN, load.url.strip()), _LONGEST_URL))
     mend = "Put a copy of that script into the package, or remove the code that loads it."
     if load.site.package:
         message += f" It is part of the npm package {load.site.package}."
@@ -222,16 +223,13 @@ class _Scripts:
 
     def _tags_in_text(self) -> Iterator[_Load]:
         """Only `document.write` is sure to run one. Other text may be shown to the user, or saved."""
+        how = "The code holds a script tag for {}."
+        for call in filter(None, map(call_of, self._package.find(r"document\.(write(?:ln)?)\("))):
+            texts = (text.value for markup in arguments_of(call) for text in self._flow.texts(markup))
+            yield from (self._load(url, call, how) for text in texts for url in _SCRIPT_TAG.findall(text))
         for node in self._package.find(_TAG_IN_TEXT):
-            url = re.search(
-                r"""<script\b[^<>]*?src=\\?["']?((?:https?:)?//[^\s"'\\>]+)""", string_value(node) or text_of(node)
-            )
-            call = next((one for one in ancestors(node) if one.type == "call_expression"), None)
-            is_written = call is not None and bool(
-                re.search(r"document\.write(ln)?$", text_of(field(call, "function")))
-            )
-            if url and node.type != "regex_pattern":
-                yield self._load(url[1], node, "The code holds a script tag for {}.", is_certain=is_written)
+            urls = _SCRIPT_TAG.findall(string_value(node) or text_of(node)) if node.type != "regex_pattern" else []
+            yield from (self._load(url, node, how, is_certain=False) for url in urls)
 
 
 def _evaluates(call: Node) -> bool:

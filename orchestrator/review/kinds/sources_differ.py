@@ -43,6 +43,9 @@ def findings(package: Package, rebuilt: Rebuild) -> Iterator[Finding]:
         if other is None:
             by_cause.setdefault(_why_missing(name, rebuilt), []).append((name, 0))
         elif _unhashed(ours[name]) != _unhashed(theirs[other]):
+            script = name.removesuffix(".map")
+            if script != name and ours.get(script) != theirs.get(script):
+                continue  # Its script has the cause.
             *cause, offset = _why_different(ours[name], theirs[other], rebuilt)
             by_cause.setdefault((cause[0], cause[1]), []).append((name, offset))
     for (why, mend), files in by_cause.items():
