@@ -33,6 +33,7 @@ ADD = 'function add(u){const e=document.createElement("script");e.src=u;document
         f'fetch("{URL}").then(r=>r.text()).then(t=>{{const s=document.createElement("script");s.textContent=t}});',
         f'{ADD} add(new URL(`/${{version}}/a.js`, options.base || "https://cdn.test").toString());',
         f"""function f(o){{var u="{URL}";o.url&&(u=o.url);w.document.write('<p><script src="'+u+'"></script>')}}""",
+        f'{ADD} add(function (name) {{ return `https://cdn.test/${{name}}.js`; }}("a"));',
         'WebAssembly.instantiateStreaming(fetch("https://cdn.test/a.wasm"));',
         f"document.write('<script src=\"{URL}\"></script>');",
     ],

@@ -89,7 +89,9 @@ def sharing(tmp_path):
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    sends = "chrome.tabs.onUpdated.addListener((_, __, tab) => fetch(`https://a.notes.test/?${tab.url}`).catch(() => {}));"
+    sends = (
+        "chrome.tabs.onUpdated.addListener((_, __, tab) => fetch(`https://a.notes.test/?${tab.url}`).catch(() => {}));"
+    )
     folder = write_extension(
         tmp_path_factory.mktemp("share") / "notes", sends, popup="boom();", files={"icon.png": ICON}, **ABOUT
     )

@@ -113,7 +113,7 @@ class Flow:
             return self._of_variable(node, depth)
         if node.type == "call_expression" and callee_name(node) == "await":  # How the parser reads `await (a).b()`.
             return arguments_of(node)[-1:]
-        if node.type == "call_expression" and (callee := field(node, "function")) and callee.type == "identifier":
+        if node.type == "call_expression" and (callee := field(node, "function")) and not member_name(callee):
             functions = (one for one in self._values(callee, depth) if one.type in FUNCTIONS)
             return [value for function in functions for value in returned_by(function)]
         if (name := member_name(node)) and (holder := field(node, "object")):

@@ -9,7 +9,6 @@ from manifest_adapters.surfaces import permissions
 from orchestrator.browsers import Browser
 from orchestrator.build.package import Build
 from orchestrator.errors import Refusal
-from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.process import Surroundings
 from orchestrator.review.record.actions import AskForPrompts, ShowMarkedPages, TryHeaders
@@ -21,8 +20,6 @@ from orchestrator.verify.record.trace import Conditions, Look, Task
 from orchestrator.verify.record.usual_steps import QUICK_START, TraceEnded, must_go_on, scenario_tasks
 from orchestrator.verify.scenario import Scenario
 
-# They come before exploring, which is still to have its budget.
-_SECONDS_FOR_MARKED_PAGES = 4
 _CHANGES_HEADERS = {"declarativeNetRequest", "declarativeNetRequestWithHostAccess", "webRequestBlocking", "debugger"}
 
 
@@ -52,20 +49,21 @@ async def record(
     installer = Installer(browser, replace(surroundings, starts_native_hosts=False), new_recorder)
     tries_headers = bool(permissions(build.manifest) & _CHANGES_HEADERS)
     marking = (*([Task(TryHeaders())] if tries_headers else []), Task(ShowMarkedPages(), look=Look.VISITS))
-    setup = Setup((QUICK_START, Task(AskForPrompts()), *marking), conditions=Conditions(blocked_requests="answer"))
+    setup = Setup(
+        (QUICK_START, Task(AskForPrompts()), *marking), conditions=Conditions(blocked_requests="answer"), is_timed=False
+    )
     walk, gaps, refusal = Walk(installer, plan, setup), [], None
     try:
         for scenario in scenarios:
             gaps += await _play(installer, replace(plan, scenario=scenario), marking)
-        await walk.run(plan.settings.budget + _SECONDS_FOR_MARKED_PAGES)
+        await walk.run(plan.settings.budget)
     except (EngineError, Refusal) as error:
         refusal = recorders[-1].harness.install.refusal if recorders else None
         gaps += [] if refusal else [f"{browser.title} could not be used to the end: {error}"]
     finally:
         await installer.reused.process.close()
     left = len(walk.agenda.pending) + sum(one.why == OUT_OF_TIME for one in walk.missed)
-    explored = (step for one in recorders for step in one.steps if step.is_exploring and step.action != PassTime(0))
-    if not (any(explored) or walk.has_finished or gaps or refusal):
+    if not (walk.moves_made or walk.has_finished or gaps or refusal):
         gaps.append(f"In {browser.title} the time was up before exploring had made a move. Give a longer --budget.")
     traces = tuple(tuple(recorder.with_traffic) for recorder in recorders)
     return Recording(browser, traces, walk.moves_made, left, refusal, tuple(gaps))

@@ -52,6 +52,8 @@ class Setup:
     repeats: bool = True
     checks: tuple[Check, ...] = ()
     """The silent checks that follow it."""
+    is_timed: bool = True
+    """Whether the first installation and its tasks count against the budget."""
 
 
 class Walk:
@@ -79,8 +81,8 @@ class Walk:
 
     async def run(self, seconds: float, leader: MoveQueue | None = None, followers: Sequence[MoveQueue] = ()) -> None:
         """A follower makes its leader's moves first, at its own pace, so that their traces can be compared."""
-        began = time.monotonic()
-        self._deadline, self._repeats_from = began + seconds, began + seconds * _SHARE_BEFORE_REPEATS
+        self._seconds = seconds
+        self._start_the_clock()
         self._leader, self._followers = leader, followers
         try:
             with suppress(TimeIsUp):
@@ -117,6 +119,8 @@ class Walk:
         await must_go_on(recorder, *self.setup.tasks)
         self._calls.update(call for step in recorder.steps for call in step.seen.calls)
         if self.finder is None:
+            if not self.setup.is_timed:
+                self._start_the_clock()
             self.finder = MoveFinder(recorder.harness, self._plan.settings, recorder.steps)
             self.agenda.add((*self.finder.first_moves(), *self.setup.further_moves))
         self._stepper = Stepper(recorder, self.setup.look, self.finder.main_site, self._deadline, self._learn_from)
@@ -280,6 +284,10 @@ class Walk:
             file = location.page.what.removeprefix("*/")
             if self.finder and self.finder.can_open_directly(file):
                 await self._stepper.do(Open(file))
+
+    def _start_the_clock(self) -> None:
+        began = time.monotonic()
+        self._deadline, self._repeats_from = began + self._seconds, began + self._seconds * _SHARE_BEFORE_REPEATS
 
     def _check_time(self) -> None:
         if time.monotonic() >= self._deadline:
