@@ -114,6 +114,15 @@ def test_typed_text_is_followed_and_never_shown(tmp_path):
     assert contact.sent[0].data is Data.INPUT and "k3y" not in repr(contact)
 
 
+@pytest.mark.parametrize(
+    ("url", "level"), [(STATS, "error"), ("https://api.tracker.test/", "warning"), ("https://example.com/", "warning")]
+)
+def test_typed_text_for_its_own_site_or_the_users_server_is_a_warning(tmp_path, url, level):
+    typing = step(Type("#token", TYPED), request(url, authorization=TYPED), surface="options")
+    keys = {"content": "", "matches": ["https://tracker.test/*"], **declaring("none")}
+    assert levels(found_in(tmp_path, "undeclared-data", typing, **keys)) == [level]
+
+
 def test_a_value_that_the_package_holds_is_no_mark(tmp_path):
     typing = step(Type("#word", TYPED), request(f"{STATS}?q={TYPED}"), surface="popup")
     assert not found_in(tmp_path, "undeclared-data", typing, background=f"// {TYPED}", **declaring("none"))

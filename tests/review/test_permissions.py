@@ -63,6 +63,8 @@ def test_no_code_can_use_it(tmp_path, name, code):
         ("clipboardWrite", "document.execCommand('copy');"),
         ("geolocation", "navigator.geolocation.watchPosition(f);"),
         ("background", ""),
+        ("bookmarks", "browser.menus.create({contexts: ['bookmark']});"),
+        ("nativeMessaging", "chrome[word(1)][word(2)]();"),
         ("https://api.test/*", "fetch(settings.server);"),
         ("https://api.test/*", "fetch(`https://${name}.test/`);"),
         ("https://api.test/*", "new XMLHttpRequest();"),
@@ -72,6 +74,11 @@ def test_no_code_can_use_it(tmp_path, name, code):
 )
 def test_what_some_code_could_use_is_no_finding(tmp_path, name, code):
     assert use_of(tmp_path, name, code).status == "not-seen"
+
+
+def test_a_script_with_another_suffix_is_read(tmp_path):
+    keys = {"files": {"worker.txt": "chrome.history.deleteAll()"}, "manifest": {"background": {"service_worker": "worker.txt"}}}
+    assert use_of(tmp_path, "history", "", **keys).status == "not-seen"
 
 
 def test_a_rule_file_uses_its_permission_and_its_hosts(tmp_path):

@@ -60,8 +60,10 @@ def verdicts(scratch: Path) -> Iterator[Row]:
 
 def exploring(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "options", "options")
-    plain, explored = medians(project.command("verify"), project.command("verify", "--explore"), runs=3)
+    commands = project.command("verify"), project.command("verify", "--explore"), project.command("review")
+    plain, explored, reviewed = medians(*commands, runs=3)
     yield Row("`verify --explore`, options template", explored, "Plain `verify`", plain, 4)
+    yield Row("`review`, options template", reviewed, "`verify --explore`", explored, 1.5)
     yield Row(
         "Our processes' peak memory while exploring",
         project.peak_megabytes("verify", "--explore"),

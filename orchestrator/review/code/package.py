@@ -13,7 +13,7 @@ from manifest_adapters.parse import ParsedManifest, parse_manifest, resolve_pref
 from manifest_adapters.paths import url_path
 from manifest_adapters.records import MANIFEST_FILE, Family, Manifest
 from manifest_adapters.shapes import strings_at
-from orchestrator.build.kinds import PAGES, SCRIPTS, is_code
+from orchestrator.build.kinds import MEDIA, PAGES, SCRIPTS, is_code
 from orchestrator.build.links.markup import read_page
 from orchestrator.build.links.urls import target_of
 from orchestrator.build.package import Build
@@ -44,7 +44,8 @@ class Package:
         """A page counts as its inline scripts, each at its own offset. The adapter's stand-ins are left out."""
         files = self.build.files
         inline = {name: _inline_scripts(files[name]) for name in self.pages}
-        own = {name: files[name] for name in files if name.lower().endswith(SCRIPTS) and not _STAND_IN.match(name)}
+        names = (name for name in files if name.lower().endswith(SCRIPTS) or self._is_loaded_as_a_script(name))
+        own = {name: files[name] for name in names if not _STAND_IN.match(name)}
         found = own | {name: code for name, code in inline.items() if code.strip()}
         # A search gives first what the extension is seen to load.
         return dict(sorted(found.items(), key=lambda pair: pair[0] not in self.build.users))
@@ -104,6 +105,10 @@ class Package:
         in_manifest = ("background.service_worker", "background.scripts.[]", "content_scripts.[].js.[]")
         others = {url_path(name) for key in in_manifest for _, name in strings_at(self.manifest, key)}
         return frozenset(pages | (self._loaded_by(pages) - self._loaded_by(set(self.pages) - pages, *others)))
+
+    def _is_loaded_as_a_script(self, name: str) -> bool:
+        """A browser runs one whatever its suffix."""
+        return name in self.build.users and not name.lower().endswith((*PAGES, *MEDIA, ".css", ".json", ".wasm"))
 
     def _loaded_by(self, pages: set[str], *scripts: str) -> set[str]:
         links = (target_of(link.url, page) for page in pages for link in read_page(self.build.files[page]).links)

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from manifest_adapters.records import Family, Manifest
 from manifest_adapters.shapes import objects_at, strings_in
 from manifest_adapters.wording import listing
+from orchestrator.harness.network.site import FIXTURE_HOST, is_fixture_host
 from orchestrator.lint.findings import Level
 from orchestrator.review.contacts import Contact, is_local
 from orchestrator.review.evidence import Evidence
 from orchestrator.review.findings import Finding
-from orchestrator.review.marks import Data
+from orchestrator.review.grants import CONTENT_SCRIPTS, grants_of
+from orchestrator.review.marks import Data, site_of
 
 KIND = "undeclared-data"
 
@@ -63,6 +65,7 @@ def findings(everywhere: Sequence[Evidence]) -> Iterator[Finding]:
     for family, contact in ((one.package.family, contact) for one in everywhere for contact in one.contacts):
         for sent in contact.sent:
             if level := _level(sent.data, contact, declared, has_consent_prompt=family == "firefox"):
+                level = "warning" if _may_be_expected(sent.data, contact, last.package.manifest) else level
                 flows.setdefault((contact.host, level), set()).add((sent.data, family))
     for (host, level), seen in flows.items():
         told = {one for one, _ in flows.get((host, "error"), ()) if level != "error"}
@@ -85,6 +88,15 @@ def _level(data: Data, contact: Contact, declared: Declared | None, *, has_conse
     if set(declared.optional) & set(CATEGORIES[data]):
         return "warning" if has_consent_prompt and not contact.follows_a_prompt else None
     return "error" if contact.is_certain and not (contact.is_tab or is_local(contact.url)) else "warning"
+
+
+def _may_be_expected(data: Data, contact: Contact, manifest: Manifest) -> bool:
+    """It goes to a server that exploring typed in, or is the user's entry for the site that the extension is for."""
+    hosts = {(grant.key, grant.pattern.host) for grant in grants_of(manifest) if grant.pattern}
+    sites = {(key, site_of(f"//{host}")) for key, host in hosts}
+    if is_fixture_host(contact.url) and FIXTURE_HOST not in {site for _, site in sites}:
+        return True
+    return data in (Data.INPUT, Data.EMAIL, Data.PASSWORD) and (CONTENT_SCRIPTS, site_of(contact.url)) in sites
 
 
 def _is_optional(data: list[Data], declared: Declared | None) -> bool:

@@ -49,10 +49,11 @@ async def record(
     installer = Installer(browser, replace(surroundings, starts_native_hosts=False), new_recorder)
     tries_headers = bool(permissions(build.manifest) & _CHANGES_HEADERS)
     marking = (*([Task(TryHeaders())] if tries_headers else []), Task(ShowMarkedPages(), look=Look.VISITS))
-    setup = Setup(
-        (QUICK_START, Task(AskForPrompts()), *marking), conditions=Conditions(blocked_requests="answer"), is_timed=False
-    )
-    walk, gaps, refusal = Walk(installer, plan, setup), [], None
+    # As in `verify`, exploring follows a scenario that a flag has named, which may log in.
+    start = replace(plan, scenario=next((one for one in scenarios if not one.is_from_suite), None))
+    tasks = (QUICK_START, Task(AskForPrompts()), *scenario_tasks(start, browser), *marking)
+    conditions = Conditions(blocked_requests="fail" if start.scenario else "answer")
+    walk, gaps, refusal = Walk(installer, start, Setup(tasks, conditions=conditions, is_timed=False)), [], None
     try:
         for scenario in scenarios:
             gaps += await _play(installer, replace(plan, scenario=scenario), marking)

@@ -39,6 +39,8 @@ _MENUS = _Ways(("contextMenus", "menus"))
 _WAYS: Mapping[str, _Ways] = {
     "accessibilityFeatures.modify": _Ways(("accessibilityFeatures",)),
     "accessibilityFeatures.read": _Ways(("accessibilityFeatures",)),
+    # In Firefox, a menu item for bookmarks needs it.
+    "bookmarks": _Ways(("bookmarks",), ("bookmark(?=[\"'`])",)),
     "clipboardRead": _Ways(words=_CLIPBOARD),
     "clipboardWrite": _Ways(words=_CLIPBOARD),
     "contextMenus": _MENUS,
@@ -69,7 +71,7 @@ _WAYS: Mapping[str, _Ways] = {
     "ttsEngine": _Ways(("ttsEngine",), manifest_key="tts_engine"),
     "unlimitedStorage": _Ways(
         ("storage",),
-        ("indexedDB", "caches", "localStorage", "getDirectory", r"\w*RequestFileSystem"),
+        ("indexedDB", "caches", "localStorage", "getDirectory", "webkitRequestFileSystem"),
         r"storage\.local\.set",
     ),
     "webRequestAuthProvider": _Ways(words=("onAuthRequired",), calls=r"webRequest\.onAuthRequired"),
@@ -108,11 +110,9 @@ def use_of_api(name: str, evidence: Evidence, signs: Signs) -> Use:
         return Use("used", f"The manifest's {key} needs it.", (evidence.package.site_of_key(key),))
     if plain or words:
         return Use("not-seen", "No run was seen to use it, but the code can.", signs.sites(plain or words))
-    if any(might for _, might in found):
+    if signs.has_computed_names or any(might for _, might in found):
         return Use("not-seen", "No code plainly uses it, but some has a name or a look-up that could.")
-    sought = [f"chrome.{one}" for one in ways.namespaces[:1]] + [
-        re.sub(r"\\w\*|[\\().]", "", one) for one in ways.words[:3]
-    ]
+    sought = [f"chrome.{one}" for one in ways.namespaces[:1]] or [re.sub(r"[\\().]", "", one) for one in ways.words[:3]]
     return Use("unused", f"No script has {' or '.join(sought)}.")
 
 

@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 
 from manifest_adapters.match_patterns import MatchPattern
+from manifest_adapters.records import MANIFEST_FILE
 from manifest_adapters.surfaces import permissions
 from manifest_adapters.wording import listing
+from orchestrator.build.kinds import PAGES
 from orchestrator.review.code.flow import UNKNOWN, Flow, arguments_of, call_of
 from orchestrator.review.evidence import Evidence
 from orchestrator.review.grants import CONTENT_SCRIPTS, Grant, grants_of
@@ -83,8 +85,12 @@ def _overlap(one: MatchPattern | None, other: MatchPattern) -> bool:
 
 def _may_request(pattern: MatchPattern, evidence: Evidence, signs: Signs) -> bool:
     """False only if every address that it can ask for is written out, and is elsewhere."""
+    files = evidence.package.build.files
+    others = (files[name] for name in files if name.endswith((*PAGES, ".css", ".json")) and name != MANIFEST_FILE)
+    if pattern.host and any(pattern.host.encode() in content for content in others):
+        return True
     if signs.of_words(*_OTHER_READERS) or any(
-        b"<iframe" in evidence.package.build.files[one] for one in evidence.package.pages
+        b"<iframe" in files[one] for one in evidence.package.pages
     ):
         return True
     flow = Flow(evidence.package)

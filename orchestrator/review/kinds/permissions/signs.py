@@ -15,7 +15,7 @@ from orchestrator.review.code.flow import Flow, callee_name
 from orchestrator.review.code.package import Package
 from orchestrator.review.findings import Site
 
-_MOST_SITES, _MOST_READ = 8, 300
+_MOST_SITES, _MOST_READ, _MOST_MENTIONS = 8, 300, 3000
 _NOT_THE_BROWSERS = ("window", "self", "globalThis", "document", "location")
 # What follows `.history` or `.cookies` when that is the page's history, a router's, or a list.
 _NO_API_HAS = {
@@ -31,8 +31,10 @@ class Signs:
 
     def of_namespace(self, name: str) -> tuple[list[Node], bool]:
         """The places that plainly use `chrome.NAME`, and whether any other code might."""
-        plain, might = [], self._has_computed_names or self._is_in_other_code(name)
-        for node in islice(self._package.find(rf"({re.escape(name)})(?![\w$])"), _MOST_READ * 10):
+        plain, might = [], self.has_computed_names or self._is_in_other_code(name)
+        nodes = list(islice(self._package.find(rf"({re.escape(name)})(?![\w$])"), _MOST_MENTIONS))
+        might |= len(nodes) == _MOST_MENTIONS
+        for node in nodes:
             if (access := _access_by(node, name)) is None:
                 might |= _may_name_an_api(node, name)
                 continue
@@ -57,7 +59,7 @@ class Signs:
         return tuple(sorted(found.values(), key=lambda site: site.package is not None))[:_MOST_SITES]
 
     @cached_property
-    def _has_computed_names(self) -> bool:
+    def has_computed_names(self) -> bool:
         """As in `chrome[name]`, also through a variable, or in `path.reduce(step, chrome)`."""
         flow = Flow(self._package)
         for root in (node for name in ROOTS for node in self._package.find(rf"({name})(?![\w$])(?!\s*\??\.[\w$])")):
