@@ -77,7 +77,10 @@ def test_what_some_code_could_use_is_no_finding(tmp_path, name, code):
 
 
 def test_a_script_with_another_suffix_is_read(tmp_path):
-    keys = {"files": {"worker.txt": "chrome.history.deleteAll()"}, "manifest": {"background": {"service_worker": "worker.txt"}}}
+    keys = {
+        "files": {"worker.txt": "chrome.history.deleteAll()"},
+        "manifest": {"background": {"service_worker": "worker.txt"}},
+    }
     assert use_of(tmp_path, "history", "", **keys).status == "not-seen"
 
 

@@ -89,9 +89,7 @@ def _may_request(pattern: MatchPattern, evidence: Evidence, signs: Signs) -> boo
     others = (files[name] for name in files if name.endswith((*PAGES, ".css", ".json")) and name != MANIFEST_FILE)
     if pattern.host and any(pattern.host.encode() in content for content in others):
         return True
-    if signs.of_words(*_OTHER_READERS) or any(
-        b"<iframe" in files[one] for one in evidence.package.pages
-    ):
+    if signs.of_words(*_OTHER_READERS) or any(b"<iframe" in files[one] for one in evidence.package.pages):
         return True
     flow = Flow(evidence.package)
     for name in signs.of_words("(fetch)"):
