@@ -99,6 +99,11 @@ async (seeds) => {
         buffers.current.keep(side);
         if (name) [base[name], mine[name]] = [theirs[name], { mine, theirs }[side][name]];
       },
+      async "empty it and write"(name) {
+        disk = "";
+        await buffers.catchUp();
+        await steps.write(name);
+      },
       save,
       async "save across a write"(name) {
         if (buffers.current.dirty && !clashing().length) writes.write(name);

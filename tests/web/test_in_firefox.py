@@ -14,7 +14,8 @@ pytestmark = pytest.mark.browser
 
 def test_it_edits_saves_uses_a_preview_and_shares_a_link_that_opens(tmp_path):
     files = {"popup.html": page("popup.js", '<button id="go" style="width: 200px; height: 80px">Go</button>')}
-    folder = write_extension(tmp_path / "paint", popup="go.onclick = () => missing();", files=files)
+    popup = "go.onclick = () => missing();\nonkeydown = ({key}) => key === 'x' && unheard();"
+    folder = write_extension(tmp_path / "paint", popup=popup, files=files)
     with Workspace(folder, ORCHESTRATOR_ENGINE="chromium") as workspace, firefox_viewer() as firefox:
 
         def find(selector, words=""):
@@ -31,6 +32,8 @@ def test_it_edits_saves_uses_a_preview_and_shares_a_link_that_opens(tmp_path):
         find("#overall", "PASS")
         click("#chromium .screen:has(img[data-surface=popup])")
         find("#chromium .problem.error", "missing is not defined")
+        ActionChains(firefox).send_keys("x").perform()
+        find("#chromium .problem.error", "unheard is not defined")
         click("#chromium .link", "popup.js:1")
         find("#where", "popup.js")
         keys = ActionChains(firefox).key_down(Keys.CONTROL).send_keys(Keys.END).key_up(Keys.CONTROL)

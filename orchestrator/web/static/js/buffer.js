@@ -64,7 +64,8 @@ export class Buffer {
 
   /** Take in another writer's edit. Undo passes over it, or the next save would remove their work. */
   mergeWith(disk) {
-    const merged = merge(this.edit, disk.text);
+    // Many programs empty a file before they write it, and that moment must not be taken for their edit.
+    const merged = disk.text ? merge(this.edit, disk.text) : this.edit;
     this.rebase(disk);
     this.#hold(merged, false);
   }
