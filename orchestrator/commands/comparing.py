@@ -180,7 +180,8 @@ async def _job(
         with closing(_builder(context, path, settings)) as builder:
             await _version_of(builder, written, settings, *settings.families)
             with verdict_progress(context, 1) as progress:
-                plan = Plan(settings, builder, on_stage=progress.on_stage)
+                is_suite = any(one.is_from_suite for one in scenarios)
+                plan = Plan(settings, builder, on_stage=progress.on_stage, replays_the_suite=is_suite)
                 surroundings = Surroundings(context.workspace, context.env, rules, given.headed)
                 yield Job(plan, surroundings, scenarios, accepted, partial(stored_steps, context))
 

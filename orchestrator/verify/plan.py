@@ -22,7 +22,9 @@ class Plan:
     baseline: Baseline | None = None
     old: Build | None = None
     """The version from which an update is judged."""
+    replays_the_suite: bool = False
+    """Its caller plays the suite's scenarios itself, with no `scenario` here."""
 
     @property
     def plays_the_suite(self) -> bool:
-        return self.scenario is not None and self.scenario.is_from_suite
+        return self.replays_the_suite or (self.scenario is not None and self.scenario.is_from_suite)

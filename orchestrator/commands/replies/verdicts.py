@@ -147,6 +147,8 @@ class Shard(TypedDict):
     count: int
     paths: int
     of: int
+    scenarios: NotRequired[int]
+    of_scenarios: NotRequired[int]
 
 
 class Verified(TypedDict):
