@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from orchestrator.build.contents.own_files import GIVEN
 from orchestrator.build.package import Build
 
 ReloadClass = Literal["frame", "content", "worker", "full"]
@@ -23,6 +24,12 @@ def reload_class(old: Build, new: Build) -> ReloadClass | None:
         return "frame"
     users.discard("frame")
     return users.pop() if len(users) == 1 else "full"
+
+
+def lacks_only_given_files(old: Build, new: Build) -> bool:
+    """A file leaves the package once a command has been given it, as by an upload. The extension never loaded it."""
+    written, removed = changed_files(old, new)
+    return bool(removed) and not written and all(new.source.left_out(name) == GIVEN for name in removed)
 
 
 def changed_files(old: Build, new: Build) -> tuple[set[str], set[str]]:

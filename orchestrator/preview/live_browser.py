@@ -8,7 +8,7 @@ from engines.base import Patch
 from engines.errors import BrowserDied, NavigationFailed, SurfaceNotOpen, SurfaceUnreachable
 from manifest_adapters.surfaces import declared_surfaces, permissions
 from orchestrator.build.package import Build
-from orchestrator.build.reload_class import changed_files, reload_class
+from orchestrator.build.reload_class import changed_files, lacks_only_given_files, reload_class
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.rules import Network
 from orchestrator.harness.process import Surroundings
@@ -44,6 +44,8 @@ class LiveBrowser:
         harness.site.network = surroundings.network
         # A background that has already made its requests has to run again to meet a new network.
         network = replace(surroundings.network, page=None, pages=())
+        if self._patchable and self._loaded_with and lacks_only_given_files(self._patchable, build):
+            self._loaded_with = build.identity, self._loaded_with[1]
         if self._loaded_with == (build.identity, network):
             if not harness.was_updated:
                 harness.offered, harness.running = build, harness.running if harness.install.refusal else build
