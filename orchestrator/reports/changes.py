@@ -1,6 +1,6 @@
 """A comparison of two versions or two recordings, as text, JSON and GitHub's job summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import Any
@@ -33,8 +33,20 @@ class Group:
         return f"After {counted(len(self.steps), 'step')}" if self.steps else "On a new installation"
 
     @property
+    def blocks(self) -> list[list[Listed]]:
+        return blocks_of(self.listed)
+
+    @property
     def remark(self) -> str | None:
         return None if all(one.best.is_shortened for one in self.listed) else _NOT_SHORTENED
+
+
+def blocks_of(listed: Iterable[Listed]) -> list[list[Listed]]:
+    """Those that can stand under one title."""
+    blocks: dict[object, list[Listed]] = {}
+    for one in listed:
+        blocks.setdefault((one.change.kind, one.change.where, one.change.origin, *one.by_browser), []).append(one)
+    return list(blocks.values())
 
 
 def groups_of(comparison: Comparison, *, accepted: bool = False) -> list[Group]:
@@ -67,7 +79,8 @@ def extent_of(run: Compared) -> str:
     """How far one browser got."""
     parts = [
         run.stopped_by and f"{run.stopped_by.code}: {run.stopped_by.sentence}",
-        (run.moves_made or not run.stopped_by) and f"{counted(run.moves_made, 'move')} of exploring compared.",
+        run.moves_made and f"{counted(run.moves_made, 'move')} of exploring compared.",
+        not (run.moves_made or run.stopped_by) and "Its pages were compared. Exploring found nothing to use.",
         run.moves_left and f"{run.moves_left} more were left when the budget ran out.",
         run.steps_left_out and f"Left out: {counted(run.steps_left_out, 'step')} that only one of the two can do.",
     ]
@@ -111,12 +124,17 @@ def _element(traits: Traits) -> str:
     return f"<{opening}>{traits.text[:40]}</{traits.tag}>"
 
 
-def _told(listed: Listed, comparison: Comparison) -> str:
-    change, browsers = listed.change, only_in(listed, comparison)
+def _told(block: Sequence[Listed], comparison: Comparison) -> str:
+    change, browsers = block[0].change, only_in(block[0], comparison)
     about = ", ".join(filter(None, [location_of(change), one_line(change.where)]))
-    values = (hanging(sign, value) for sign, value in zip(("- ", "+ "), values_of(change), strict=True) if value)
+    lines = []
+    for one in block:
+        lines += [
+            hanging(sign, value) for sign, value in zip(("- ", "+ "), values_of(one.change), strict=True) if value
+        ]
+        lines += remarks_on(one)
     title = f"{change.kind}{about and ': '}{about}{f' ({browsers})' if browsers else ''}"
-    return "\n".join([title, indent("\n".join([*values, *remarks_on(listed)]))])
+    return "\n".join([title, indent("\n".join(lines))])
 
 
 def _group_text(group: Group, comparison: Comparison) -> str:
@@ -124,7 +142,7 @@ def _group_text(group: Group, comparison: Comparison) -> str:
     earlier = [f"… {counted(len(steps) - _MOST_STEPS_SHOWN, 'earlier step')}, which --json has"]
     shown = [*earlier * (len(steps) > _MOST_STEPS_SHOWN), *steps[-_MOST_STEPS_SHOWN:]]
     lines = [*(f"  > {one_line(line)}" for line in shown), *filter(None, [group.remark and f"  {group.remark}"])]
-    return "\n".join([f"{group.title}:", *lines, *(indent(_told(one, comparison)) for one in group.listed)])
+    return "\n".join([f"{group.title}:", *lines, *(indent(_told(one, comparison)) for one in group.blocks)])
 
 
 def comparison_reply(comparison: Comparison) -> Reply:
@@ -169,7 +187,9 @@ def _run_json(run: Compared) -> dict[str, Any]:
 
 def comparison_summary(comparison: Comparison) -> str:
     command = "compare" if comparison.subject == "versions" else "site compare"
-    accepted = "\n\n".join(_told(one, comparison) for one in comparison.listed if one.is_accepted)
+    accepted = "\n".join(
+        _told(one, comparison) for one in blocks_of(one for one in comparison.listed if one.is_accepted)
+    )
     return within_limit(
         [
             f"### orchestrator {command}: {MARKS[verdict_of(comparison)]}\n\n",
@@ -186,5 +206,5 @@ def comparison_annotations(comparison: Comparison, path: str, repository: Reposi
     for one in (one for one in comparison.listed if one.change.origin.file and not one.is_accepted):
         place = repository.place(path, Note("", file=one.change.origin.file, line=one.change.origin.line))
         title = f"Changed since {comparison.old}"
-        lines.append(workflow_command("error", _told(one, comparison), file=place.file, line=place.line, title=title))
+        lines.append(workflow_command("error", _told([one], comparison), file=place.file, line=place.line, title=title))
     return lines[:_MOST_ANNOTATIONS]

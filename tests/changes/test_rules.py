@@ -53,6 +53,12 @@ def test_text_changes_line_by_line(old, new, changes):
     assert values(changes_between([trace(old)], [trace(new)])) == [("text", *one) for one in changes]
 
 
+def test_an_item_whose_form_has_changed_is_one_change():
+    old, new = ({"keys": {key: {name: 1} for key in "abcdef"}, "limit": len(name)} for name in ("run", "command"))
+    changes = changes_between([trace(stored=old)], [trace(stored=new)])
+    assert [one.where for one in changes] == ["local.keys.*", "local.limit"]
+
+
 def test_a_requests_query_is_compared_without_what_varies():
     def runs(language, *times):
         return [trace(requests=asked(f"https://api.test/?lang={language}&t={time}")) for time in times]
@@ -99,7 +105,7 @@ def test_only_a_selector_that_is_still_tried_and_never_matches_is_lost():
 
 
 def test_a_rule_for_its_own_element_is_not_lost_with_the_line_that_adds_it():
-    rules = tuple(Search(selector, LINE, ELEMENT, "a.css") for selector in (".mine b", ".ad"))
+    rules = tuple(Search(selector, LINE, ELEMENT, "a.css") for selector in (".mine b", ".ad", "blockquote"))
     edits, sheets = (PageEdit("adds", "p", LINE),), frozenset(["a.css"])
     old = trace(selectors=SelectorReading(rules, edits, sheets, frozenset([".mine"])))
     losses = losses_between([old], [trace(selectors=SelectorReading(sheets=sheets))])

@@ -118,6 +118,11 @@ def test_a_control_that_has_gone_is_the_change_and_what_it_did_is_none(compare):
     assert ran.json["engines"]["chromium"]["steps_left_out"]
 
 
+def test_a_new_label_is_one_change_though_it_is_text_too(compare):
+    ran = compare({"#a": says("#a\n#old"), "#old": says("")}, {"#a": says("#a\n#new"), "#new": says("")}, "--json")
+    assert [kind for kind, *_ in listed(ran)] == ["control"]
+
+
 def test_an_error_that_is_new_has_its_line_and_one_that_has_only_moved_is_no_change(compare):
     old = {"#a": lambda popup: popup.throw(3), "#b": says("")}
     new = {"#a": lambda popup: popup.throw(9), "#b": lambda popup: popup.throw(12, "TypeError: item is null")}

@@ -117,7 +117,10 @@ def _visits_of(trace: Trace) -> list[_Visit]:
 
 
 def _in_the_page(reading: SelectorReading, url: str) -> Iterator[tuple[Hashable, Change]]:
-    for one in (one for one in reading.searches if one.found):
+    # A rule for a bare tag, such as `blockquote`, comes and goes with the content.
+    for one in (
+        one for one in reading.searches if one.found and not (one.sheet and set(".#[").isdisjoint(one.selector))
+    ):
         change = Change("selector", url, one.selector, "", one.origin, lost=None if one.is_in_frame else one.found)
         yield ("selector", one.selector, one.origin, one.sheet), change
     for edit in reading.edits:

@@ -1,12 +1,14 @@
 """The check between two versions: whatever a user could notice after the same step."""
 
 import json
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import reduce
+from itertools import groupby
 from operator import and_
 from typing import Any, TypeVar
 
@@ -37,7 +39,7 @@ _ROWS: dict[str, Kind] = {
 }
 _WHOLE: tuple[Kind, ...] = ("badge", "clipboard")
 _FATES = {True: "sent", False: "stopped"}
-_MOST_LINES_PAIRED = 300
+_MOST_LINES_PAIRED, _MOST_IN_AN_ITEM = 300, 8
 
 Steps = Sequence[Step]
 """One step, in each run of one version."""
@@ -74,8 +76,7 @@ def _after_one_step(old: Steps, new: Steps, known: set[Hashable]) -> Iterator[Ch
     def effect(name: str) -> tuple[list[Any], list[Any]]:
         return _each(lambda step: step.seen.effects.get(name, ""), old, new)
 
-    for one in mismatches(*effect("storage")):
-        yield Change("storage", one.where, written(one.left), written(one.right))
+    yield from _in_storage(*effect("storage"))
     for name, kind in _ROWS.items():
         yield from _in_lines(kind, "", *effect(name))
     for kind in _WHOLE:
@@ -87,6 +88,18 @@ def _after_one_step(old: Steps, new: Steps, known: set[Hashable]) -> Iterator[Ch
             yield from _in_page(pages[0], old, new, known)
         else:
             yield Change("page", "on show", *pages)
+
+
+def _in_storage(olds: Sequence[Any], news: Sequence[Any]) -> Iterator[Change]:
+    """Many changes inside one stored item are one, since they mostly come of one change in its form."""
+    for item, grouped in groupby(mismatches(olds, news), lambda one: ".".join(re.split(r"[.\[]", one.where)[:2])):
+        found = list(grouped)
+        if len(found) <= _MOST_IN_AN_ITEM:
+            yield from (Change("storage", one.where, written(one.left), written(one.right)) for one in found)
+        else:
+            old = {one.where.removeprefix(item): one.left for one in found if one.left is not ABSENT}
+            new = {one.where.removeprefix(item): one.right for one in found if one.right is not ABSENT}
+            yield Change("storage", f"{item}.*", written(old or ABSENT), written(new or ABSENT))
 
 
 def _each(read: Callable[[Step], T], old: Steps, new: Steps) -> tuple[list[T], list[T]]:
@@ -131,8 +144,9 @@ def outcome_of(step: Step) -> str:
 
 def _in_page(page: str, old: Steps, new: Steps, known: set[Hashable]) -> Iterator[Change]:
     texts, controls = _each(_text_of, old, new), _each(_controls_of, old, new)
-    yield from _in_lines("control", page, *controls)
-    yield from _in_lines("text", page, *texts)
+    of_controls = list(_in_lines("control", page, *controls))
+    yield from of_controls
+    yield from (one for one in _in_lines("text", page, *texts) if not any(_is_label(one, it) for it in of_controls))
     # Other text is a change already, or varies, and moves whatever stands near it.
     is_alike = all(len({*runs[0], *runs[1]}) == 1 for runs in (texts, controls))
     pictures = [[step.seen.screenshot for step in steps if step.seen.screenshot] for steps in (old, new)]
@@ -140,6 +154,11 @@ def _in_page(page: str, old: Steps, new: Steps, known: set[Hashable]) -> Iterato
     is_comparable = is_alike and change.subject not in known and sum(map(len, pictures)) == len(old) + len(new)
     if is_comparable and look_different(*pictures):
         yield change
+
+
+def _is_label(text: Change, control: Change) -> bool:
+    sides = (text.old, control.old), (text.new, control.new)
+    return all(f" {written(line)}" in described if line else not described for line, described in sides)
 
 
 def _in_lines(kind: Kind, where: str, olds: Sequence[str], news: Sequence[str]) -> Iterator[Change]:
