@@ -83,9 +83,9 @@ def test_a_suite_runs_in_each_engine_and_fails_on_the_extensions_errors(project)
     shutil.copy(SUITE, project.folder / "e2e")
     (project.folder / "saved.html").write_text("<h1>A saved page</h1>")
     code, said, tests = project.vitest(coverage="lcov.info")
-    assert code == 1 and len(tests) == 18, said
+    assert code == 1 and len(tests) == 20, said
     ran = {title: test for title, test in tests.items() if test["status"] != "skipped"}
-    assert len(ran) == 13
+    assert len(ran) == 14
     assert [test for title, test in ran.items() if test["status"][:4] != title[:4]] == []
     line = next(number for number, text in enumerate(SUITE.read_text().splitlines(), 1) if "This line." in text)
     for engine in ENGINES:

@@ -46,6 +46,11 @@ onSavedPage.concurrent.for(["a", "b"])("passes beside another test %s", async (n
   expect((await preview.storage("local")).storage.local).toEqual({ [name]: 1 });
 });
 
+test("fails for a missing await", async ({ preview, engine, skip }) => {
+  inChromium(engine, skip);
+  preview.text().catch(() => {});
+});
+
 test("passes with a command of the workspace", async () => {
   const { counts, exit_code } = await run("lint", { path: "extension" });
   expect([counts.error, exit_code]).toEqual([0, 0]);

@@ -1,7 +1,7 @@
 // What a test can ask of a server that is running.
 
 import { ACTIONS } from "./commands.js";
-import { Connection } from "./connection.js";
+import { CommandFailed, Connection } from "./connection.js";
 
 const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const argumentsOf = (options) => Object.fromEntries(Object.entries(options).map(([key, one]) => [snakeCase(key), one]));
@@ -54,6 +54,8 @@ function previewOn(connection, engine) {
 
   async function finish() {
     try {
+      if (connection.isWaiting)
+        throw new CommandFailed("test-ended", "A command is still running: is an `await` missing?");
       await connection.ask({ do: "finish" }, finish);
     } finally {
       await connection.close();

@@ -28,6 +28,10 @@ export class Connection {
     this.#closed = new Promise((resolve) => this.#socket.on("close", resolve));
   }
 
+  get isWaiting() {
+    return this.#waiting.length > 0;
+  }
+
   // `caller` is the function that the test called. A failure's stack starts at the line that called it.
   async ask(request, caller) {
     const origin = new Error();
@@ -40,14 +44,14 @@ export class Connection {
     if (!reply.error) return reply;
     const failure = new CommandFailed(reply.error.code, [reply.error.message, reply.output].filter(Boolean).join("\n"));
     failure.stack = origin.stack.replace(/^Error.*/, () => `${failure.name}: ${failure.message}`);
-    // Not enumerable, or a reporter would print all of it with each failure.
-    throw Object.defineProperty(failure, "reply", { value: reply });
+    // Only there does the reply say more, such as a verdict. A reporter prints all of it.
+    throw request.do === "run" ? Object.assign(failure, { reply }) : failure;
   }
 
   // The server closes its side once the browser is free. It is not waited for while a request is open.
   async close() {
-    this.#whyClosed = { code: "test-ended", message: "The test has ended. Is an `await` missing?" };
-    if (this.#waiting.length) this.#socket.destroy();
+    this.#whyClosed = { code: "test-ended", message: "The test ended before this command did." };
+    if (this.isWaiting) this.#socket.destroy();
     else this.#socket.end();
     await this.#closed;
   }

@@ -58,6 +58,7 @@ export interface Orchestrator {
 export class CommandFailed extends Error {
   /** The command line's code, such as `no-match`. */
   readonly code: string;
+  /** The whole reply, if `run` was refused. */
   readonly reply?: Reply.Error & Record<string, unknown>;
 }
 
