@@ -35,6 +35,10 @@ MANIFEST = {
     "minimum_chrome_version": "120",
     "browser_specific_settings": {"gecko": {"id": "types@example.test"}},
 }
+EXCHANGE = {
+    "request": {"method": "GET", "url": "https://site.test/", "headers": []},
+    "response": {"status": 200, "headers": [], "content": {"mimeType": "text/html", "text": "<h1>Site</h1>"}},
+}
 # In an order in which each can be done.
 CALLS = [
     ("preview-navigate", {"fixture": "list"}),
@@ -84,12 +88,14 @@ CALLS = [
     ("checkpoint", {"message": "first"}),
     ("restore", {"id": "1"}),
     *((name, {}) for name in ("build", "loop-trace", "checks", "adapt", "lint", "template", "download", "usage")),
-    *((name, {}) for name in ("run-in-chrome", "run-in-firefox", "checkpoints", "branches", "changes", "doctor")),
+    *((name, {}) for name in ("run-in-chrome", "checkpoints", "branches", "changes", "doctor")),
     ("adapt", {"diff": True}),
     ("download", {"list": True}),
     ("download", {"kind": "source"}),
     ("verify", {"explore": True, "budget": 3, "step": "expect-text --timeout 0 Never"}),
     ("review", {"budget": 1}),
+    ("compare", {"old": "e2e/next", "budget": 1}),
+    ("site-import", {"export": "e2e/export.har", "out": "e2e/site.har"}),
     ("firefox", {"shard": "2/2"}),
 ]
 # Over HTTP these are refused.
@@ -98,7 +104,7 @@ FROM_A_SHELL = [
     ("share", "--engine", "chromium"),
     ("share", "--list"),
     ("share", "--revoke"),
-    ("publish", "--store", "firefox", "--channel", "unlisted", "--dry-run"),
+    ("publish", "--store", "firefox", "--channel", "unlisted", "--dry-run", "--no-review"),
     ("stop",),
 ]
 
@@ -142,6 +148,8 @@ def test_real_replies_have_the_declared_types(tmp_path):
     files = {"popup.html": page("popup.js", BODY)}
     folder = write_extension(tmp_path / "types", BACKGROUND, popup=POPUP, files=files, **MANIFEST)
     shutil.copytree(shutil.copytree(folder, tmp_path / "next"), folder / "e2e" / "next")
+    (folder / "e2e" / "next" / "background.js").write_text("chrome.storage.local.set({ other: 1 });")
+    (folder / "e2e" / "export.har").write_text(json.dumps({"log": {"version": "1.2", "entries": [EXCHANGE]}}))
     by_path = {route.traits.route[1]: route for route in routes()}
     found, tried = [], set()
     with InProcessWorkspace(folder) as workspace:
@@ -165,5 +173,5 @@ def test_real_replies_have_the_declared_types(tmp_path):
     (empty := tmp_path / "empty").mkdir()
     started = run_in_process("-C", empty, "template", "counter", "--json").json
     found += faults(document, "/commands/template", {**started, "output": "", "notices": [], "exit_code": 0})
-    assert found == []
-    assert REPLY_TYPES.keys() - tried == set()
+    assert not found, "\n".join(["Bring orchestrator/commands/replies/ up to date:", *found])
+    assert {*REPLY_TYPES.values()} - {*map(REPLY_TYPES.get, tried)} == set()

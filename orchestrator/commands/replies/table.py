@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from orchestrator.commands.registry import Command
-from orchestrator.commands.replies import packages, pages, review, verdicts, workspace
+from orchestrator.commands.replies import changes, packages, pages, releases, review, verdicts, workspace
 from orchestrator.harness.actions.action import EXPECTATIONS
 
 Schema = dict[str, Any]
@@ -18,6 +18,9 @@ REPLY_TYPES: Mapping[str, Any] = {
     "verify": verdicts.Verified,
     "firefox": verdicts.Verified,
     "review": review.Reviewed,
+    "compare": changes.Compared,
+    "site-compare": changes.Compared,
+    "site-import": changes.Recorded,
     "checks": verdicts.Checks,
     "adapt": packages.Adapted,
     "lint": packages.Linted,
@@ -30,8 +33,8 @@ REPLY_TYPES: Mapping[str, Any] = {
     "download": packages.Downloaded,
     "run-in-chrome": packages.Unpacked,
     "run-in-firefox": packages.Unpacked,
-    "share": packages.SharedLink | packages.SharedFolder | packages.Links | packages.Revoked,
-    "publish": packages.Published,
+    "share": releases.SharedLink | releases.SharedFolder | releases.Links | releases.Revoked,
+    "publish": releases.Published,
     "checkpoint": workspace.Checkpoint,
     "checkpoints": workspace.Checkpoints,
     "restore": workspace.Restored,
