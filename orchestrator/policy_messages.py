@@ -12,7 +12,7 @@ _REMOTE_SCRIPT = re.compile(
 
 def without_policy(message: str) -> str:
     """A browser reports one block once for each policy that forbids it, and quotes that policy."""
-    return _POLICY.sub("", message)
+    return _POLICY.sub("", message) if "directive" in message else message
 
 
 def remote_script_blocked(message: str) -> str | None:

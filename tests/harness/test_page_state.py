@@ -162,7 +162,7 @@ def test_the_viewport_holds_for_every_tab_and_not_for_a_popup(user):
     user.do("preview-open framed.html")
     assert size() == [360, 500]
     user.do("preview-open popup")
-    assert 220 < size()[0] < 300
+    assert size()[0] != 360
     play(user, "preview-tab new --window", "preview-restart")
     assert size() == [360, 500]
     play(

@@ -29,6 +29,10 @@ def test_it_starts_afresh_and_has_every_method(preview, tmp_path):
     preview.click("#add")
     preview.expect_storage("count", 1)
     assert preview.screenshot(tmp_path / "shot.png") == tmp_path / f"shot-{preview.engine}.png"
+    preview.cookie("theme", "dark")
+    assert preview.cookies() == {"theme": "dark"}
+    with pytest.raises(CommandFailed, match="no-reference"):
+        preview.expect_screenshot("none.png")
     with pytest.raises(CommandFailed) as failed:
         preview.click("#none")
     assert failed.value.code == "no-match"

@@ -51,11 +51,10 @@ def layouts_that_differ(result: ExtensionResult, run: Run, surface: str) -> list
 def _marks(layout: Layout, others: Sequence[Layout], said: str) -> tuple[list[Area], str]:
     if differing := _only_in(layout, others):
         return differing, "Marked: the text that differs."
-    if layout.target:
-        return [layout.target], "Marked: the line's target."
     quote = _FIRST_QUOTE.search(said)
-    quoted = [area for text, area in layout.texts if quote and quote[1] in text]
-    return quoted, "Marked: the text in question." if quoted else ""
+    if quoted := [area for text, area in layout.texts if quote and quote[1] in text]:
+        return quoted, "Marked: the text in question."
+    return ([layout.target], "Marked: the line's target.") if layout.target else ([], "")
 
 
 def _only_in(layout: Layout, others: Sequence[Layout]) -> list[Area]:

@@ -39,7 +39,10 @@ class Row:
         return [one.layout for one in self.steps if is_of_the_page and one.layout and one is not step]
 
     def said_of(self, step: StepSeen) -> str:
-        return step.failure or (self.finding.note.message if self.finding and self.finding.note.kind else "")
+        """The message whose quote is to be marked. A line that failed at an element has that marked instead."""
+        if step.failure:
+            return "" if step.layout and step.layout.target else step.failure
+        return self.finding.note.message if self.finding and self.finding.note.kind else ""
 
 
 @dataclass(frozen=True)
