@@ -27,6 +27,7 @@ _BROWSERS_HEADERS = re.compile(
     r"host|origin|referer|user-agent|accept.*|sec-.*|content-(length|type)|(proxy-)?connection"
 )
 _OPENS_A_PAGE = re.compile(r"(tabs|windows)\.(create|update)$|launchWebAuthFlow$")
+_ASKS_FOR_A_RULE = "/parts/request.html"
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _SHORTEST_TYPED, _SHORTEST_SENTENCE, _LONGEST_PATH = 8, 40, 100
 
@@ -90,15 +91,22 @@ def contacts_in(trace: Sequence[StepWithTraffic], is_in_package: Callable[[str],
     is_in_package = cache(is_in_package)
     has_shown_users_page = has_prompted = False
     tried = {getattr(seen.step.action, "url", None) for seen in trace}
+    our_sites = {site_of(seen.step.seen.host_url) for seen in trace if not seen.shows_users_page}
+    our_sites |= {mark.site for mark in marks if mark.site and mark.data is Data.TITLE}
     for seen, when in zip(trace, occasions(one.step for one in trace), strict=True):
         has_shown_users_page |= seen.shows_users_page
         has_prompted |= "chrome.permissions.request" in seen.step.seen.calls
-        for request in () if isinstance(seen.step.action, TryRule) else seen.requests:
+        for request in seen.requests:
             headers = dict(request.headers)
+            sender = headers.get("origin") or headers.get("referer", "")
+            if sender.startswith("http") and _ASKS_FOR_A_RULE in seen.step.seen.host_url:
+                continue  # Our page asked, though a rule may have changed the address.
             carried = {mark: how for mark, how in _carried(request, marks).items() if not is_in_package(mark.text)}
             if request.url in tried or not (carried or _may_be_extensions(request, seen.step)):
                 continue
-            is_certain = not has_shown_users_page or _is_surely_extensions(headers, carried)
+            # A frame or a tab that the extension has opened makes requests of its own too.
+            is_from_elsewhere = sender.startswith("http") and site_of(sender) not in our_sites
+            is_certain = not (has_shown_users_page or is_from_elsewhere) or _is_surely_its(sender, headers, carried)
             if is_certain or is_in_package(site_of(request.url)):
                 sent = {mark.data: Sent(mark.data, how) for mark, how in carried.items()}
                 yield Contact(
@@ -168,8 +176,7 @@ def _is_ours(url: str) -> bool:
     return is_fixture_host(url) or url.startswith(NEUTRAL_SITE) or urlsplit(url).path.startswith("/parts/")
 
 
-def _is_surely_extensions(headers: dict[str, str], carried: Iterable[Mark]) -> bool:
-    sender = headers.get("origin") or headers.get("referer", "")
+def _is_surely_its(sender: str, headers: dict[str, str], carried: Iterable[Mark]) -> bool:
     has_no_page = headers.get("sec-fetch-site") == "none"
     knows_our_page = any(mark.site == site_of(NEUTRAL_SITE) for mark in carried)
     return has_no_page or knows_our_page or "-extension://" in sender or sender.startswith(NEUTRAL_SITE)

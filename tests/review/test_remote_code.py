@@ -109,6 +109,20 @@ def test_a_source_map_names_the_npm_package(tmp_path):
     assert (found.package, found.line) == ("@acme/auth", 3) and "the npm package @acme/auth" in found.message
 
 
+@pytest.mark.parametrize(
+    ("page", "sender"),
+    [
+        ("https://example.com/", "https://player.test/"),
+        ("https://example.com/parts/request.html", "https://example.com/"),
+    ],
+    ids=["a frame of another site", "our trial of a rule"],
+)
+def test_a_script_that_another_page_asks_for_is_not_its_own(tmp_path, page, sender):
+    assert not found_in(
+        tmp_path, "remote-code", step(Click("#go"), request(URL, sec_fetch_dest="script", referer=sender), url=page)
+    )
+
+
 def test_a_run_shows_an_address_that_the_code_works_out(tmp_path):
     asked = step(Click("#go"), request(URL, sec_fetch_dest="script"))
     assert levels(found_in(tmp_path, "remote-code", asked)) == ["error"]

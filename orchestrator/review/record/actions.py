@@ -7,7 +7,14 @@ from pathlib import Path
 from string import Template
 from urllib.parse import urljoin
 
-from engines.errors import BrowserUnavailable, EngineError, NavigationFailed, NotResponding
+from engines.errors import (
+    BrowserUnavailable,
+    EngineError,
+    NavigationFailed,
+    NotResponding,
+    ScriptFailed,
+    SurfaceNotOpen,
+)
 from orchestrator.errors import Refusal
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.interacting import Click, Type
@@ -82,7 +89,7 @@ class TryHeaders(OwnAction):
                 Route(f"{url}-frame", None, headers=headers, body="<p id=framed>"),
             )
             harness.site.added_routes[:0] = routes
-            with suppress(NavigationFailed):
+            with suppress(NavigationFailed, ScriptFailed, SurfaceNotOpen):  # The extension may send the tab elsewhere.
                 lost.update(json.loads(await (await harness.visit(url)).page.evaluate(code)))
         return frozenset(lost)
 
