@@ -72,6 +72,10 @@ TOKEN_SOURCES = {
     "cookie": lambda value: entry("/a", asked={"Cookie": f"theme=dark; u={value}; lang=en"}),
     "escaped cookie": lambda value: entry("/a", asked={"Cookie": f"sid={quote(value, safe='')}"}),
     "set-cookie": lambda value: entry("/a", headers={"Set-Cookie": f"a=b\nx={value}; Path=/; HttpOnly"}),
+    "safari's set-cookie": lambda value: entry(
+        "/a", headers={"Set-Cookie": f"a=b; Expires=Tue, 06 Jan 2026 10:00:00 GMT, x={value}; Path=/"}
+    ),
+    "socket": lambda value: entry(f"wss://shop.test/a?token={quote_plus(value)}", status=101),
     "bearer": lambda value: entry("/a", asked={"Authorization": f"Bearer {value}"}),
     "api key": lambda value: entry("/a", asked={"X-Api-Key": value}),
     "query": lambda value: entry(f"/a?page=2&access_token={quote_plus(value)}"),

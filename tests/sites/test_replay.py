@@ -155,7 +155,9 @@ def test_a_page_finds_its_cookies_and_storage_whatever_its_policy(tmp_path):
 def test_what_the_recording_lacks_is_listed_once(tmp_path):
     cut = entry("/cut.js", "a" * 2**20)
     cut["response"]["content"]["size"] = 2**21
-    file = write(tmp_path / "a.har", entry("/", "home"), entry("/a.png", None), entry("/failed", status=0), cut)
+    cached = entry("/a.png", None, kind="image/png")
+    cached["response"]["content"]["size"] = 0
+    file = write(tmp_path / "a.har", entry("/", "home"), cached, entry("/failed", status=0), cut)
     picture = "/a.png", "GET", {"Sec-Fetch-Dest": "image"}
     proxy, answers = ask([file], picture, "https://ads.test/a?t=1", "https://ads.test/a?t=2", "/favicon.ico")
     assert answers == [None] * 4 and lacked_by(f"{SITE}/", float("inf"), proxy.site, proxy.traffic) is None

@@ -7,7 +7,7 @@ from functools import lru_cache
 NAME_ENDINGS = (
     "token|secret|password|passwd|passphrase|passcode|pass|pwd|pw|pin|otp|key|code|jwt|session|id|csrf|xsrf|auth"
     "|authorization|authentication|signature|sig|hmac|credentials?|bearer|cookie|ticket|assertion|verifier"
-    "|samlresponse|confirmation|confirm|[12]"
+    "|samlresponse|nonce|confirmation|confirm|[12]"
 )
 """Every name that `kind_of_name` takes for a credential's ends with one of these."""
 
@@ -15,7 +15,7 @@ _PASSWORD = re.compile(
     r".*(password|passwd|passphrase|passcode)(_?(confirm(ation)?|[12]))?|(.*_)?(pass|pwd|pw|pin|t?otp)"
 )
 _TOKEN = re.compile(
-    r".*(token|secret|jwt|csrf|xsrf|authorization|credentials?|samlresponse|sess(ion)?_?id)"
+    r".*(token|secret|jwt|csrf|xsrf|authorization|credentials?|samlresponse|wp_?nonce|sess(ion)?_?id)"
     r"|.*(api|access|secret|private|auth|sess(ion)?|licen[sc]e|client|consumer|subscription|master|signing|app)_?key"
     r"|(.*_)?(auth|authentication|bearer|cookie|assertion|verifier|auth(orization)?_code)"
 )

@@ -113,7 +113,7 @@ class Har:
         for index, raw in enumerate(self.entries):
             try:
                 entry = _ENTRY.decode(raw)
-                if entry.request.url.lower().startswith(("http://", "https://")):
+                if re.match(r"(http|ws)s?://", entry.request.url, re.IGNORECASE):
                     _check(entry)
                     yield index, self._exchange(entry)
             except (msgspec.DecodeError, ValueError) as error:
@@ -136,11 +136,10 @@ class Har:
         mime_type = content.mime_type if "/" in (content.mime_type or "") else None
         headers = _with_default(headers, "content-type", mime_type)
         headers = _with_default(headers, "location", response.redirect if 300 <= status < 400 else None)
-        if response.cookies and not header(headers, "set-cookie"):
-            headers += tuple(("set-cookie", f"{one.name}={one.value}; Path=/") for one in response.cookies)
+        headers += tuple(("set-cookie", f"{one}; Path=/") for one in _unlisted(response.cookies, headers))
         if content.encoding != "base64" and not content.file:
             headers = tuple((name, _as_utf8(value) if name == "content-type" else value) for name, value in headers)
-        asked = _with_default(asked, "cookie", "; ".join(f"{one.name}={one.value}" for one in request.cookies or ()))
+        asked += tuple(("cookie", one) for one in _unlisted(request.cookies, asked))
         sent = request.post_data or _Content()
         read_sent, form = self._reader(sent), urlencode([(one.name, one.value) for one in sent.params or ()])
         return Exchange(
@@ -259,7 +258,9 @@ def _has_text(content: _Content) -> bool:
 def _is_empty(status: int, content: _Content, headers: Headers) -> bool:
     """As opposed to a body that the export has left out."""
     length = header(headers, "content-length")
-    is_said_to_be = length == "0" or (content.size == 0 and (not length or content.text == Raw(b'""')))
+    # Safari gives a size of 0 for whatever came from its cache.
+    may_be = content.text == Raw(b'""') or not re.search("script|css|html|image|font", content.mime_type or "")
+    is_said_to_be = length == "0" or (content.size == 0 and not length and may_be)
     return status in _HAVE_NO_BODY or status >= 400 or is_said_to_be
 
 
@@ -273,13 +274,23 @@ def _body_of(content: _Content) -> bytes:
 
 
 def _headers(pairs: list[_Pair] | None) -> Headers:
-    """Browsers join a repeated header's values with line breaks, and list HTTP/2's own fields among the headers."""
+    """Browsers join a repeated header's values with line breaks or commas, and list HTTP/2's own fields too."""
     return tuple(
         (name, line.strip())
         for one in pairs or ()
         if not (name := one.name.lower()).startswith(":")
-        for line in ("" if one.value is None else str(one.value)).split("\n")
+        for line in _lines_of(name, "" if one.value is None else str(one.value))
     )
+
+
+def _lines_of(name: str, value: str) -> list[str]:
+    return re.split(r"\n|, (?=[^\s=;,]+=)", value) if name == "set-cookie" else value.split("\n")
+
+
+def _unlisted(cookies: list[_Pair] | None, headers: Headers) -> list[str]:
+    """Some exports give cookies only in a list of their own."""
+    in_headers = " ".join(value for name, value in headers if name.endswith("cookie")) if cookies else ""
+    return [f"{one.name}={one.value}" for one in cookies or () if f"{one.name}=" not in in_headers]
 
 
 def _with_default(headers: Headers, name: str, value: str | None) -> Headers:
@@ -294,8 +305,8 @@ def _as_utf8(content_type: str) -> str:
 
 
 def _normal_url(url: str) -> str:
-    """As a browser asks for it, but with any user name and password, which cleaning must see."""
-    parts = urlsplit(url)
+    """As the proxy sees it, but with any user name and password, which cleaning must see."""
+    parts = urlsplit(re.sub(r"(?i)^ws", "http", url))
     user, at, host = parts.netloc.rpartition("@")
     host = host.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
     return parts._replace(netloc=f"{user}{at}{host}", path=parts.path or "/", fragment="").geturl()
