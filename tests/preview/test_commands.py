@@ -275,12 +275,14 @@ def test_a_screenshot_replaces_an_earlier_one_and_none_of_the_extensions_images(
 
 
 def test_an_uploaded_file_leaves_the_package_and_its_page_stays_as_it_is(preview):
-    reads = "file.onchange = async () => { out.textContent = await file.files[0].text(); };"
-    files = {"popup.html": page("popup.js", '<input type="file" id="file" accept=".json"><p id="out">'), "b.json": "7"}
+    reads = "file.onchange = async () => { out.textContent += await file.files[0].text(); };"
+    # The script has the word "files", so a change in that folder may bear on the run.
+    files = {"popup.html": page("popup.js", '<input type="file" id="file"><p id="out">'), "files/seven.txt": "7"}
     write_extension(preview.folder, popup=reads, files=files)
     preview("preview-open", "popup")
-    preview("preview-upload", "#file", "b.json")
-    assert preview("expect-text", "#out", "7").code == 0
+    preview("preview-eval", "out.textContent = 'Got '")
+    preview("preview-upload", "#file", "files/seven.txt")
+    assert preview("expect-text", "#out", "Got 7").code == 0
 
 
 def test_preview_firefox_quotes_gecko_then_passes_once_adapted(preview):
