@@ -75,7 +75,7 @@ class Insert(Action[Done]):
 
 
 class UploadInPreview(Upload):
-    """`Upload` takes its file out of the package, and that new build would reload the page that has just got it."""
+    """`Upload` takes its file out of the package. One that the user only tries out stays in it."""
 
     def _path(self, harness: Harness) -> Path:
         if not (path := reach(harness.workspace, str(self.file))).is_file():
