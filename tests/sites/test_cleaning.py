@@ -207,6 +207,7 @@ def test_code_settings_and_translations_are_left_alone(tmp_path):
         entry("/a", method="POST", sent='{"login": {"pwd": "k9x"}}'),
         entry("/a", method="POST", sent="<login><password>k9x</password></login>"),
         entry("/a", method="POST", sent="kennwort=k9x"),
+        entry("/v3/signin/data", method="POST", sent='["ann", "k9x"]'),
         entry("/a", _initiator={"url": "k9x"}, _webSocketMessages=[{"data": "k9x"}]),
     ],
 )

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from orchestrator.harness.network.recordings.exchange import Exchange, Headers, is_text
 from orchestrator.sites.cleaning import signs
@@ -21,6 +22,9 @@ _SHORTEST_NAMED, _LONG_NAMED = 6, 12
 _SHORTEST_COOKIE, _LONG_COOKIE = 8, 16
 _WORDS_OF_MARKUP = {"password", "username", "default", "hidden", "submit", "button", "content", "secret"}
 _MEDIA = re.compile(r"image/(?!svg)|audio/|video/|font/|application/(wasm|font|x-font)")
+_LOGIN_PATH = re.compile(
+    r"log[-_]?[io]n|sign[-_]?(in|on|up)|register|auth(?!or\b|ors)|session|token|passw", re.IGNORECASE
+)
 _ENDS = re.compile(r"^[\W_]+|[\W_]+$")
 
 
@@ -67,7 +71,7 @@ class Cleaner:
             exchange,
             url=re.sub(r"(?<=://)[^/?]*@", "", self.address(exchange.url), count=1),
             request_headers=self._headers(exchange.request_headers),
-            request_body=self._text(exchange.request_body, Origin.SENT),
+            request_body=self._request_body(exchange),
             headers=self._headers(exchange.headers),
             read_body=read and (lambda: self._text(read(), _origin_of_body(exchange))),
         )
@@ -172,6 +176,14 @@ class Cleaner:
                 for name in ("sha256", "sha384", "sha512"):
                     old, new = (base64.b64encode(hashlib.new(name, one).digest()).decode() for one in (body, cleaned))
                     yield old, new
+
+    def _request_body(self, exchange: Exchange) -> bytes:
+        """A login's is left out if its password has no telling name. The replay answers it by its address."""
+        body = exchange.request_body
+        is_login = _LOGIN_PATH.search(urlsplit(exchange.url).path)
+        if is_login and not any(secret.is_password for secret in self._finder.in_text(body, Origin.SENT)):
+            return b""
+        return self._text(body, Origin.SENT)
 
     def _headers(self, headers: Headers) -> Headers:
         values = ((name, _bytes(value)) for name, value in headers)
