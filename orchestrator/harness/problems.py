@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
 from engines.base import Install, Presence, file_of, is_own_address
-from engines.events import BACKGROUND, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem, remote_script_notice
+from engines.events import BACKGROUND, GUEST, PROBLEMS_KEPT_WHOLE, Journal, Place, Problem, remote_script_notice
 from orchestrator.build.package import Build
 from orchestrator.harness.cors_errors import FOR_A_ROUTE, with_cors_errors
 from orchestrator.harness.doubts import CLOCK_SLACK, doubt_about, only_misses_html
@@ -25,6 +25,7 @@ from orchestrator.workspace.settings import Settings
 
 # One reload is a common way to apply a setting.
 _RELOADS_IN_A_LOOP = 3
+_UNREADABLE_REJECTION = "rejection value is a non-unwrappable cross-compartment wrapper"
 _MISSING_PARTS_NAMED = 10
 _LACKS_A_REPLY = re.compile(r"undefined|message (port|channel) closed")
 _EXPLANATIONS = {
@@ -130,6 +131,9 @@ def problems_so_far(process: BrowserProcess, build: Build, evidence: Evidence) -
 
 def _without_repeats(problems: list[Problem]) -> list[Problem]:
     """A crash that was logged counts once, though it is also a row of the console and may also have been thrown."""
+    # Firefox reports a content script's error in a promise of the page's a second time, without its words.
+    if any(one.kind == "uncaught" and one.place.source == GUEST and one.place.line for one in problems):
+        problems = [one for one in problems if _UNREADABLE_REJECTION not in one.message]
     thrown = [one.message for one in problems if one.kind == "uncaught"]
     logged = {one.message for one in problems if one.kind == "logged"}
     only_logged = {message for message in logged if not any(message in other for other in thrown)}

@@ -391,6 +391,12 @@ def test_what_deserves_a_look_is_a_warning(results, name, words, engine):
     assert any(words in warning["message"] for warning in results[name][engine]["warnings"])
 
 
+def test_an_error_after_a_content_scripts_fetch_is_one_error_in_firefox(tmp_path):
+    folder = write_extension(tmp_path / "ext", content='fetch("/").then(() => {\n  null.boom;\n});')
+    result = run("verify", folder, "--engine", "firefox", "--json").engines["firefox"]
+    assert [(one["file"], one["line"]) for one in result["errors"]] == [("content.js", 2)]
+
+
 def test_firefoxs_remark_on_a_deprecated_call_is_a_warning(tmp_path):
     manifest = {"manifest_version": 2, "name": "Old", "version": "1", "background": {"scripts": ["old.js"]}}
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))

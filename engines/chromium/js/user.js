@@ -85,6 +85,8 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
   // The page's process hears of activeTab by one queue and gets a script by another, so when it is busy the script can
   // come first and be refused. Nothing has run then, and a script that has no right to the page is refused again.
   function repeatInjectionsThatOvertakeActiveTab() {
+    const PAUSES_MS = [0, 100, 500];
+    const { setTimeout, Promise } = prelude.natives;
     let grantedTab = null;
     for (const event of [commands?.onCommand, chrome.action?.onClicked, chrome.contextMenus?.onClicked]) {
       wrapListeners(event, (listener) => (...args) => {
@@ -96,11 +98,17 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
     for (const method of ["executeScript", "insertCSS"]) {
       intercept(chrome.scripting, method, (call, self, args) => {
         const [injection, callback] = args;
-        const inject = () => Reflect.apply(call, self, args);
-        if (!grantedTab || injection?.target?.tabId !== grantedTab) return inject();
-        if (typeof callback !== "function")
-          return inject().catch((error) => (isRefusal(error) ? inject() : Promise.reject(error)));
-        call.call(self, injection, (...results) => (isRefusal(runtime.lastError) ? inject() : callback(...results)));
+        if (!grantedTab || injection?.target?.tabId !== grantedTab) return Reflect.apply(call, self, args);
+        const inject = ([pause, ...later]) => {
+          if (pause === undefined) return Reflect.apply(call, self, args);
+          const again = () => new Promise((resolve) => setTimeout(resolve, pause)).then(() => inject(later));
+          if (typeof callback !== "function")
+            return Reflect.apply(call, self, args).catch((error) =>
+              isRefusal(error) ? again() : Promise.reject(error),
+            );
+          call.call(self, injection, (...results) => (isRefusal(runtime.lastError) ? again() : callback(...results)));
+        };
+        return inject(PAUSES_MS);
       });
     }
   }
