@@ -1,11 +1,11 @@
-"""Host pages that are not HTML."""
+"""Host pages that are not HTML, or that make the browser ask for more."""
 
 import pytest
 
 from orchestrator.browsers import BROWSERS
 from tests.harness.installed import installed
 from tests.harness.user import User
-from tests.support import write_extension
+from tests.support import run, write_extension
 
 pytestmark = pytest.mark.browser
 
@@ -47,3 +47,11 @@ def test_other_documents_have_their_own_types(user):
     # Firefox's JSON viewer lets no content script in.
     assert types.get("/json") == {"chromium": "application/json", "firefox": None}[user.harness.browser.family]
     assert not user.errors()
+
+
+def test_the_search_description_that_chromium_fetches_is_no_request_of_the_extensions(tmp_path):
+    link = '<link rel="search" type="application/opensearchdescription+xml" href="/search.xml" title="Wiki">'
+    (tmp_path / "page.html").write_text(f"<!doctype html><head>{link}</head><p>Otters")
+    folder = write_extension(tmp_path / "ext", content="")
+    steps = "--step=preview-navigate", "--step=expect-request */search.xml", "--step=expect-at-most 0 requests"
+    assert run("verify", folder, "--engine=chromium", "--page=page.html", *steps, cwd=tmp_path).code == 0

@@ -98,9 +98,10 @@ def purpose_of(headers: Mapping[str, str]) -> Purpose:
 
 
 def is_from_a_script(method: str, headers: Mapping[str, str]) -> bool:
-    """Not a page, one of its parts, a preflight, or an icon or a web manifest that a browser fetches by itself."""
+    """Not a page, one of its parts, a preflight, or what a browser fetches by itself, such as a web manifest."""
+    is_search_description = "accept" not in headers and headers.get("sec-fetch-mode") == "no-cors"
     is_data = purpose_of(headers) == "data" and headers.get("sec-fetch-dest") != "manifest"
-    return is_data and method != "OPTIONS"
+    return is_data and method != "OPTIONS" and not is_search_description
 
 
 def is_browsers_own(url: str, headers: Mapping[str, str]) -> bool:
