@@ -4,3 +4,4 @@ from orchestrator.verify.checks.all import SILENT_CHECKS
 
 # `--suspend` and `--from` report `lost-state` too.
 ERRORS_ONLY = {"ORCHESTRATOR_CHECKS": ",".join(f"{one.name}=off" for one in SILENT_CHECKS if one.name != "lost-state")}
+NO_CHECKS = {"ORCHESTRATOR_CHECKS": ",".join(f"{one.name}=off" for one in SILENT_CHECKS)}

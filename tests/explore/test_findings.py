@@ -5,7 +5,7 @@ import json
 import pytest
 from lxml import etree
 
-from tests.explore.errors_only import ERRORS_ONLY
+from tests.explore.errors_only import NO_CHECKS
 from tests.support import COUNTER, ENGINES, page, run, write_extension
 
 THREE_BUTTONS = '<button id="a">A</button> <button id="b">B</button> <button id="c">C</button> <p id="out"></p>'
@@ -24,7 +24,7 @@ POPUPS = {
 BACKGROUNDS = {
     "after-a-blocked-start": BLOCKED,
     "needs-the-blocked-answer": BLOCKED,
-    "opens-without-end": "chrome.runtime.onMessage.addListener(() => void setInterval(() => chrome.tabs.create({url: 'about:blank'}), 150));",
+    "opens-without-end": "chrome.runtime.onMessage.addListener(() => void setInterval(() => chrome.tabs.create({url: 'about:blank', active: false}), 150));",
 }
 OPTIONS = {
     "options.html": page("options.js", THREE_BUTTONS),
@@ -44,14 +44,14 @@ def explored(top):
         files = {"popup.html": page("popup.js", THREE_BUTTONS), **(OPTIONS if more else {})}
         write_extension(top / name, BACKGROUNDS.get(name), None, popup, files, **more)
     outputs = ["--findings", "found", "--coverage", "lcov.info", "--junit", "junit.xml", "--html", "report.html"]
-    ran = run("verify", *POPUPS, "--explore", "--budget", "120", "--json", *outputs, cwd=top, **ERRORS_ONLY)
+    ran = run("verify", *POPUPS, "--explore", "--budget", "120", "--json", *outputs, cwd=top, **NO_CHECKS)
     return {row["path"]: row["engines"] for row in ran.json["extensions"]}
 
 
 def found(result):
-    return [
-        (one["line"], bool(one["doubt"]), "; ".join(one["steps"]).replace("preview-", "")) for one in result["errors"]
-    ]
+    """The note that the time ran out has no steps."""
+    errors = ((one["line"], bool(one["doubt"]), "; ".join(one.get("steps", ()))) for one in result["errors"])
+    return [(line, has_doubt, steps.replace("preview-", "")) for line, has_doubt, steps in errors]
 
 
 @pytest.mark.browser
