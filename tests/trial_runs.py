@@ -74,7 +74,8 @@ def _batched(trial, wanted):
     command, *rest = shlex.split(wanted["args"])
     is_plain = rest and not rest[0].startswith("-") and _NAME_NO_FILE.issuperset(rest[1:])
     is_built_first = any("--build" in one["args"] for one in _runs_of(trial))
-    if command in ("verify", "firefox") and is_plain and "inside" not in wanted and not is_built_first:
+    is_on_its_own = "inside" in wanted or is_built_first or (trial / "orchestrator.toml").exists()
+    if command in ("verify", "firefox") and is_plain and not is_on_its_own:
         return f"{trial.name}/{rest[0]}", tuple(_words(wanted)[2:])
     return None
 

@@ -82,6 +82,7 @@ def test_the_agent_writes_over_an_unsaved_edit_and_neither_side_is_lost(tab, fol
 
     tab.page.reload()
     tab.find("#marked").get_by_role("button", name="shared.txt").click()
+    expect(tab.editor).to_contain_text("mine")
     tab.save()
     assert (folder / "shared.txt").read_text() == "the agent's\nmine"
 
