@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from engines.base import file_of
-from engines.chromium.cdp import Connection, ProtocolError, Target
+from engines.chromium.cdp import Connection, Json, ProtocolError, Target
 from engines.chromium.helpers import HelperPage
 from engines.chromium.observe import Observer
 from engines.chromium.page import POLL_SECONDS
@@ -75,11 +75,18 @@ class Opener:
 
     async def press_button(self) -> None:
         tabs = await self._connection.send("Target.getTargets", filter=[{"type": "tab"}])
-        showing = [tab for tab in tabs["targetInfos"] if tab["url"] == self._host.url]
+        # In a window with no toolbar, the press would crash Chromium.
+        showing = [tab for tab in tabs["targetInfos"] if tab["url"] == self._host.url and await self._has_toolbar(tab)]
+        if not showing:
+            raise NotInteractable("The host page is in a window with no toolbar. Choose another with `preview-tab`.")
         tab = next((tab for tab in showing if tab.get("embedderData", {}).get("tabActive")), showing[0])
         await self._connection.send(
             "Extensions.triggerAction", id=self._observer.extension_id, targetId=tab["targetId"]
         )
+
+    async def _has_toolbar(self, tab: Json) -> bool:
+        window = await self._connection.send("Browser.getWindowForTarget", targetId=tab["targetId"])
+        return bool(await self._helper.call("hasToolbar", window["windowId"]))
 
     async def _popup(self, page: str) -> Shown:
         with suppress(ProtocolError):

@@ -142,6 +142,7 @@ function browserHelpers() {
     },
     openSidePanel: (tabId) => chrome.sidePanel.open({ tabId }),
 
+    hasToolbar: async (windowId) => (await chrome.windows.get(windowId)).type === "normal",
     async buttonOpens() {
       const tabId = (await activeTab()).id;
       // A page rule may have enabled it, which no API tells.

@@ -57,8 +57,16 @@ async function popupOpenedByExtension(running, window) {
   return popup.destroyed ? null : popup.browser;
 }
 
+function requireToolbar(tab) {
+  if (!windowOf(tab).toolbar.visible) {
+    const sentence = "The host page is in a window with no toolbar. Choose another with `preview-tab`.";
+    throw new Refusal("not-interactable", sentence);
+  }
+}
+
 const openers = {
   async popup(running, tab, page) {
+    requireToolbar(tab);
     const button = toolbarButton(running);
     const forced = !button.action.getPopupUrl(tab);
     if (forced) {
@@ -154,6 +162,7 @@ export async function surfacesSet() {
 
 export async function pressButton() {
   const tab = await showHost();
+  requireToolbar(tab);
   const button = toolbarButton(extension());
   if (!button.action.isShownForTab(tab)) {
     throw new Refusal("not-interactable", "The extension has disabled its toolbar button on this page.");
