@@ -99,7 +99,8 @@ function standForUser(intercept, { changeResult, wrapListeners }, report, prelud
       intercept(chrome.scripting, method, (call, self, args) => {
         const [injection, callback] = args;
         if (!grantedTab || injection?.target?.tabId !== grantedTab) return Reflect.apply(call, self, args);
-        const inject = ([pause, ...later]) => {
+        const inject = (pauses) => {
+          const [pause, ...later] = pauses;
           if (pause === undefined) return Reflect.apply(call, self, args);
           const again = () => new Promise((resolve) => setTimeout(resolve, pause)).then(() => inject(later));
           if (typeof callback !== "function")
