@@ -62,7 +62,7 @@ def exploring(scratch: Path) -> Iterator[Row]:
     project = Project(scratch / "options", "options")
     commands = project.command("verify"), project.command("verify", "--explore"), project.command("review")
     plain, explored, reviewed = medians(*commands, runs=3)
-    yield Row("`verify --explore`, options template", explored, "Plain `verify`", plain, 4)
+    yield Row("`verify --explore` with all checks, options template", explored, "Plain `verify`", plain, 5)
     yield Row("`review`, options template", reviewed, "`verify --explore`", explored, 1.5)
     yield Row(
         "Our processes' peak memory while exploring",
