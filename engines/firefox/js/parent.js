@@ -38,6 +38,7 @@ async function start(proxyPort, locale, colorScheme, startsNativeHosts) {
   Services.obs.addObserver((subject) => {
     if (subject.QueryInterface(Ci.nsIPropertyBag2).hasKey("abnormal")) session.death = "A process of Firefox crashed.";
   }, "ipc:content-shutdown");
+  gecko("Extension").Management.on("startup", surfaces.removeOldPopupViews);
   await takeOverReloads(activity);
   return tabs.takeFirstTab();
 }

@@ -57,6 +57,17 @@ async function popupOpenedByExtension(running, window) {
   return popup.destroyed ? null : popup.browser;
 }
 
+// Firefox can keep the view of an earlier installation's popup, and then shows that one, empty, in place of the new.
+export function removeOldPopupViews(_event, { id }) {
+  const viewId = `PanelUI-webext-${gecko("ExtensionCommon").ExtensionCommon.makeWidgetId(id)}-BAV`;
+  for (const { document } of Services.wm.getEnumerator("navigator:browser")) {
+    for (const view of document.querySelectorAll(`[id="${viewId}"]`)) {
+      view.closest("panel")?.hidePopup();
+      view.remove();
+    }
+  }
+}
+
 function requireToolbar(tab) {
   if (!windowOf(tab).toolbar.visible) {
     const sentence = "The host page is in a window with no toolbar. Choose another with `preview-tab`.";
