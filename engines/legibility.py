@@ -2,14 +2,15 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
-from engines.base import script
-from engines.errors import ScriptFailed
-from engines.page import Page
+from engines.base import file_of, script
+from engines.errors import ScriptFailed, SurfaceNotOpen
+from engines.page import Document, Page
 
 # Far below the 4.5 that WCAG asks for: pale text is a matter of taste, and this is not.
 LEAST_RATIO = 1.5
@@ -46,7 +47,17 @@ class Legibility:
 
 
 async def legibility_of(page: Page, *, is_popup: bool, known_text: str = "") -> Legibility:
-    """A text that is part of `known_text` is passed over."""
+    """With the extension's frames in it. A text of the page itself that is part of `known_text` is passed over."""
+    found = await _in_document(page, is_popup, known_text)
+    for frame in await page.extension_frames():
+        with suppress(SurfaceNotOpen):
+            inner, file = await _in_document(frame, False, ""), file_of((await frame.view()).url)
+            faults = (replace(one, element=f"{one.element} in the frame {file}") for one in inner.faults)
+            found = Legibility((*found.faults, *faults), found.unchecked or inner.unchecked)
+    return found
+
+
+async def _in_document(page: Document, is_popup: bool, known_text: str) -> Legibility:
     options = json.dumps({"isPopup": is_popup, "knownText": known_text, "leastRatio": LEAST_RATIO})
     try:
         for _ in range(_LOOKS_AT_A_POPUP):
@@ -62,7 +73,7 @@ async def legibility_of(page: Page, *, is_popup: bool, known_text: str = "") -> 
     return Legibility(faults, found.get("unchecked"))
 
 
-async def _ask(page: Page, options: str, loading_axe: str) -> dict[str, Any]:
+async def _ask(page: Document, options: str, loading_axe: str) -> dict[str, Any]:
     call = f"legibility(window, axeOf(window, {loading_axe}), {options})"
     functions = "".join(script("engines", name) for name in _SCRIPTS)
     return dict(json.loads(await page.evaluate(f"(async () => {{{functions}return JSON.stringify(await {call});}})()")))

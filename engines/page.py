@@ -108,10 +108,33 @@ class ClickPoint:
     dy: float
 
 
-class Page(ABC):
-    """An open document. Each method raises `SurfaceNotOpen` once it has closed.
+class Document(ABC):
+    """What can be read of a page or of a frame. Each method raises `SurfaceNotOpen` once it has closed."""
 
-    This is the only Python that names the functions of `js/page.js`.
+    @abstractmethod
+    async def _call(self, helper: str, *args: object) -> Any:
+        """Run a function of `js/page.js` where the page's own scripts cannot interfere."""
+
+    @abstractmethod
+    async def evaluate(self, expression: str, seconds: float | None = None) -> str:
+        """Run code in the page's own world, whatever its CSP, and await the text that it yields."""
+
+    async def view(self) -> PageView:
+        found = await self._call("view")
+        return PageView(found["url"], found["text"], found["blank"])
+
+    async def words(self, pattern: str, script_type: str, bold_text: str) -> PageWords:
+        """The matches that a user can see, the scripts whose type begins so, and whether that text is in bold."""
+        return PageWords.of(await self._call("words", pattern, script_type, bold_text))
+
+    async def count_shown(self, selector: str) -> int:
+        return int(await self._call("countShown", selector))
+
+
+class Page(Document):
+    """An open document that a user can act on.
+
+    This file is the only Python that names the functions of `js/page.js`.
     """
 
     # These return an element, which JSON cannot carry, so an engine calls them through its own protocol.
@@ -120,16 +143,12 @@ class Page(ABC):
     _FILE_INPUT = "fileInput"
 
     @abstractmethod
-    async def _call(self, helper: str, *args: object) -> Any:
-        """Run a function of `js/page.js` where the page's own scripts cannot interfere."""
-
-    @abstractmethod
     async def _call_on(self, locator: Locator, helper: str, *args: object) -> Any:
         """The same, with an element as the first argument."""
 
     @abstractmethod
-    async def evaluate(self, expression: str, seconds: float | None = None) -> str:
-        """Run code in the page's own world, whatever its CSP, and await the text that it yields."""
+    async def extension_frames(self) -> list[Document]:
+        """The extension's own pages that this web page has on show in frames."""
 
     @abstractmethod
     async def snapshot(self) -> Node:
@@ -235,14 +254,6 @@ class Page(ABC):
     async def upload(self, locator: Locator, file: Path) -> None:
         await self._set_file(locator, file)
 
-    async def view(self) -> PageView:
-        found = await self._call("view")
-        return PageView(found["url"], found["text"], found["blank"])
-
-    async def words(self, pattern: str, script_type: str, bold_text: str) -> PageWords:
-        """The matches that a user can see, the scripts whose type begins so, and whether that text is in bold."""
-        return PageWords.of(await self._call("words", pattern, script_type, bold_text))
-
     async def markup(self) -> str:
         """One line for each element, with its attributes, written the same way in both families."""
         return str(await self._call("markup"))
@@ -264,7 +275,7 @@ class Page(ABC):
 
     async def count_shown(self, selector: str) -> int:
         await self._reach_closed_roots()
-        return int(await self._call("countShown", selector))
+        return await super().count_shown(selector)
 
     async def state_of(self, locator: Locator) -> ElementState:
         """Of the element, or of the control that it is a label for."""
@@ -369,6 +380,9 @@ class Page(ABC):
 
     async def remove_element(self, element_id: str) -> None:
         await self._call("removeElement", element_id)
+
+    async def _is_seen(self, locator: Locator) -> bool:
+        return bool(await self._call_on(locator, "isSeen"))
 
     async def _choose_option(self, locator: Locator) -> bool:
         """Choose the element if it is an option of a drop-down, and return whether it was."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from engines.area import Area
-from engines.base import file_of
+from engines.base import file_of, is_own_address
 from engines.chromium.accessibility import tree_of
 from engines.chromium.cdp import Connection, Json, ProtocolError, Target, value_of
 from engines.chromium.closed_roots import hand_over_closed_roots
@@ -19,9 +19,9 @@ from engines.chromium.installed import Installed, Library, installed_apart, new_
 from engines.chromium.keys import press, type_text
 from engines.chromium.listing import list_controls
 from engines.deadline import deadline
-from engines.errors import NavigationFailed, ScriptFailed, StaleUid, SurfaceNotOpen, error_for
+from engines.errors import NavigationFailed, NotInteractable, ScriptFailed, StaleUid, SurfaceNotOpen, error_for
 from engines.keyboard import Key
-from engines.page import Gesture, Locator, Page, Position
+from engines.page import Document, Gesture, Locator, Page, Position
 from engines.page_scripts import page_script
 from engines.snapshot import Node
 
@@ -77,6 +77,21 @@ class ChromiumPage(Page):
     async def evaluate(self, expression: str, seconds: float | None = None) -> str:
         async with self._answering(seconds):
             return str(await self._target.evaluate(expression))
+
+    async def extension_frames(self) -> list[Document]:
+        shown: list[Document] = []
+        for frame in self._frames_of_the_extension():
+            with suppress(ProtocolError, StaleUid):
+                async with self._answering():
+                    owner = (await self._target.send("DOM.getFrameOwner", frameId=frame.id))["backendNodeId"]
+                if await self._is_seen(Locator(ref=f"{self._target.id} {self._target.id} {owner}")):
+                    shown.append(ChromiumPage(self._connection, frame, "frame", self._patience, self._target))
+        return shown
+
+    def _frames_of_the_extension(self) -> list[Target]:
+        """In a web page, each is in another process, and so is a target of its own."""
+        frames = (one for one in self._connection.targets.values() if one.info.get("parentFrameId") == self._target.id)
+        return [one for one in frames if is_own_address(one.url) and not is_own_address(self._target.url)]
 
     async def snapshot(self) -> Node:
         async with self._answering():
@@ -188,6 +203,9 @@ class ChromiumPage(Page):
     async def prefer_dark(self, is_dark: bool) -> None:
         async with self._answering():
             await (self._outer or self._target).emulate_media(is_dark=is_dark)
+            for frame in self._frames_of_the_extension():
+                with suppress(SurfaceNotOpen):
+                    await frame.emulate_media(is_dark=is_dark)
 
     async def wait_loaded(self) -> None:
         """A popup is shown, at its real size, only some time after it has loaded."""
@@ -259,7 +277,8 @@ class ChromiumPage(Page):
 async def _corner_of(element: _Element) -> tuple[float, float]:
     """Unlike the page's own measures, this includes the offset of a frame in the same process."""
     quads = (await element.target.send("DOM.getContentQuads", objectId=element.object_id))["quads"]
-    corners = [number for quad in quads for number in quad]
+    if not (corners := [number for quad in quads for number in quad]):
+        raise NotInteractable(f"{element.name} is no longer visible.")
     return min(corners[::2]), min(corners[1::2])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from engines.area import Area
 from engines.firefox.bridge import Bridge
 from engines.keyboard import Key
-from engines.page import Gesture, Locator, Page, Position
+from engines.page import Document, Gesture, Locator, Page, Position
 from engines.snapshot import Node
 
 
@@ -27,6 +27,9 @@ class FirefoxPage(Page):
 
     async def evaluate(self, expression: str, seconds: float | None = None) -> str:
         return str(await self._ask("inPage", "evaluate", [expression], seconds=seconds))
+
+    async def extension_frames(self) -> list[Document]:
+        return [_Frame(self._bridge, frame, self._patience) for frame in await self._ask("extensionFrames")]
 
     async def snapshot(self) -> Node:
         return _node(await self._ask("snapshot"))
@@ -71,6 +74,22 @@ class FirefoxPage(Page):
         return await self._bridge.call(
             action, self._handle, *args, seconds=seconds or self._patience, subject=f"The {self._label}"
         )
+
+
+class _Frame(Document):
+    def __init__(self, bridge: Bridge, context_id: int, patience: float) -> None:
+        self._bridge = bridge
+        self._context_id = context_id
+        self._patience = patience
+
+    async def _call(self, helper: str, *args: object) -> Any:
+        return await self._ask("helper", [helper, args], self._patience)
+
+    async def evaluate(self, expression: str, seconds: float | None = None) -> str:
+        return str(await self._ask("evaluate", [expression], seconds or self._patience))
+
+    async def _ask(self, action: str, args: list[object], seconds: float) -> Any:
+        return await self._bridge.call("inFrame", self._context_id, action, args, seconds=seconds, subject="The frame")
 
 
 def _node(given: dict[str, Any]) -> Node:

@@ -48,7 +48,9 @@ async function legibility(window, axe, { isPopup, knownText, leastRatio }) {
     const before = root.getAttribute("style") === null ? null : root.style.cssText;
     const isBare = (one) =>
       styleOf(one).backgroundColor === "rgba(0, 0, 0, 0)" && styleOf(one).backgroundImage === "none";
-    if (isBare(root) && isBare(body)) root.style.setProperty("background-color", "Canvas", "important");
+    // What shows through a frame is not known, and axe-core passes over text on a gradient.
+    const canvas = window === window.top ? "Canvas" : "linear-gradient(#0000, #0000)";
+    if (isBare(root) && isBare(body)) root.style.setProperty("background", canvas, "important");
     try {
       const [normal, large] = [{ expected: leastRatio }, { expected: leastRatio }];
       const options = { contrastRatio: { normal, large }, ignoreLength: true };

@@ -315,6 +315,7 @@ function pageHelpers(window) {
     find,
     has,
     showsOpenly,
+    isSeen: (element) => pageSight(window).isSeen(element),
     ...shadows,
     scroll,
     selectText,

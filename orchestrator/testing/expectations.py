@@ -77,9 +77,11 @@ class Expectations:
             timeout=timeout,
         )
 
-    def expect_count(self, target: str, count: int, *, host: bool = False, timeout: float = 5) -> None:
+    def expect_count(
+        self, target: str, count: int, *, frames: bool = False, host: bool = False, timeout: float = 5
+    ) -> None:
         __tracebackhide__ = True
-        self._do(expecting_elements.ExpectCount, target=target, count=count, host=host, timeout=timeout)
+        self._do(expecting_elements.ExpectCount, target=target, count=count, frames=frames, host=host, timeout=timeout)
 
     def expect_value(self, target: str, text: str, *, host: bool = False, timeout: float = 5) -> None:
         __tracebackhide__ = True

@@ -132,7 +132,7 @@ class Browser:
         self.asked, self.calls, self.traffic = [], Counter(), Traffic()
         self.site = Site(Network(page), placeholder_urls={HOME})
         self.host, self.surface = Shown(self.page(HOME, host_text), url=HOME), None
-        self.build = SimpleNamespace(files=tree({}))
+        self.build = SimpleNamespace(manifest={}, files=tree({}))
         self.engine = SimpleNamespace(journal=Journal(), controls=self)
         self.process = SimpleNamespace(proxy=self)
         self._reader = WordReader(self, lambda one: sum(n for call, n in self.calls.items() if re.search(one, call)))

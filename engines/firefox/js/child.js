@@ -68,6 +68,11 @@ const inDocument = {
     return pageControls(window, { listenersOf, identify, shadowOf, pause }, sought);
   },
 
+  framesOnShow(window, contextIds) {
+    const elementOf = (id) => BrowsingContext.get(id)?.embedderElement;
+    return contextIds.filter((id) => elementOf(id) && pageHelpers(window).isSeen(elementOf(id)));
+  },
+
   evaluateInGuest(window, addonId, expression) {
     const context = gecko("ExtensionContent").ExtensionContent.getContextByExtensionId(addonId, window);
     if (!context) throw new Refusal("surface-unreachable", "No content script has run on the host page.");

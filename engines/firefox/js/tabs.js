@@ -24,6 +24,15 @@ function browserFor(handle) {
 
 export const inPage = (handle, action, args) => askDocument(browserFor(handle).browsingContext, action, ...args);
 
+export const inFrame = (contextId, action, args) => askDocument(BrowsingContext.get(contextId), action, ...args);
+
+export async function extensionFrames(handle) {
+  const top = browserFor(handle).browsingContext;
+  const isOwn = (context) => context.currentURI?.schemeIs("moz-extension");
+  const ids = isOwn(top) ? [] : top.children.filter(isOwn).map(({ id }) => id);
+  return ids.length ? askDocument(top, "framesOnShow", ids) : [];
+}
+
 // A snapshot's ref begins with the id of the frame that holds its node.
 export function askElement(context, locator, action, ...args) {
   const frame = locator.ref ? BrowsingContext.get(Number.parseInt(locator.ref, 10)) : context;

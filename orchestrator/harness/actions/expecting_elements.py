@@ -36,6 +36,9 @@ class ExpectCount(_OfElements):
 
     target: Annotated[str, Param('A CSS selector, or role=button[name="Add one"].', positional=True, metavar="TARGET")]
     count: Annotated[int, Param("How many.", positional=True, metavar="N")]
+    frames: Annotated[bool, Param("Seek a selector also in the extension's pages that a web page shows in frames.")] = (
+        field(default=False, kw_only=True)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,6 +53,8 @@ class ExpectCount(_OfElements):
         shown = harness.shown(self.host)
         async with shown.expected_open() as page:
             found = await count_of(page, self.target)
+            for frame in await page.extension_frames() if self.frames and not self.target.startswith("role=") else ():
+                found += await frame.count_shown(self.target)
         sentence = f"Expected {self.count} of {self.target}, but the {shown.label} shows {found}."
         return None if found == self.count else sentence
 

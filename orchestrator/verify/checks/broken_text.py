@@ -28,7 +28,7 @@ from orchestrator.verify.record.observer import WRITES
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.own_text import MESSAGE_PREFIX, words_in
 from orchestrator.verify.record.trace import Conditions, Look, Step, Trace
-from orchestrator.verify.record.words import HOST_PAGE, Outlet, Sighting, Words
+from orchestrator.verify.record.words import Outlet, Sighting, Words
 from orchestrator.workspace.settings import OPENABLE, Settings
 
 NAME = "broken-text"
@@ -105,7 +105,7 @@ def _in_trace(trace: Trace) -> Iterator[Finding]:
 
 def _may_come_from_a_placeholder(one: Sighting, words: Words, step: Step) -> bool:
     """Our page lacks whatever the extension looks for in its real site."""
-    is_content_scripts = one.place == HOST_PAGE or (one.outlet is not Outlet.PAGE and not step.seen.surface)
+    is_content_scripts = one.is_on_host or (one.outlet is not Outlet.PAGE and not step.seen.surface)
     has_read = words.has_read_placeholder or (words.is_on_placeholder and is_content_scripts)
     return has_read and not one.found.word.startswith(MESSAGE_PREFIX)
 
@@ -133,7 +133,7 @@ def _finding(one: Sighting, trace: Trace, length: int, doubt: str | None) -> Fin
     # The rest of an address, a header or a body may be a secret.
     line = (found.before.rpartition("\n")[2] + found.word + found.after.partition("\n")[0]).strip()
     reads = None if found.part != "text" and one.outlet is not Outlet.PAGE else _reading(one, " ".join(line.split()))
-    is_on_surface = one.outlet is Outlet.PAGE and one.place != HOST_PAGE and step.seen.surface in OPENABLE
+    is_on_surface = one.outlet is Outlet.PAGE and not one.is_on_host and step.seen.surface in OPENABLE
     note = Note(
         _message(one),
         "hands",
@@ -179,7 +179,7 @@ def _reading(one: Sighting, line: str) -> str:
 
 def _expectation(one: Sighting, step: Step) -> Action[Outcome] | None:
     """This check judges a scenario too, so where no expectation fits, the steps fail once their timers have run."""
-    found, on_host = one.found, one.place == HOST_PAGE and step.seen.surface is not None
+    found, on_host = one.found, one.is_on_host and step.seen.surface is not None
     whole_word = re.split(r"\W", found.before)[-1] + found.word + re.split(r"\W", found.after)[0]
     encoded = re.sub(r"\W", "*", found.word).strip("*")
     site = "*" if is_own_address(one.place) else f"{urlsplit(one.place).netloc}/*"
@@ -188,7 +188,7 @@ def _expectation(one: Sighting, step: Step) -> Action[Outcome] | None:
         case Outlet.PAGE, ["text"]:
             return ExpectText(text=whole_word, host=on_host, absent=True, timeout=0)
         case Outlet.PAGE, [attribute] if attribute != "value":
-            return ExpectCount(f'[{attribute}*="{found.word}"]', 0, host=on_host, timeout=0)
+            return ExpectCount(f'[{attribute}*="{found.word}"]', 0, frames=one.is_framed, host=on_host, timeout=0)
         case Outlet.BADGE, _:
             return ExpectBadge(f"*{found.word}*", absent=True, timeout=0)
         case Outlet.NOTIFICATION, _:

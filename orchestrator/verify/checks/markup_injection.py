@@ -47,7 +47,7 @@ def _source_of(mark: str, steps: Sequence[Step]) -> str | None:
 
 def _finding(one: MarkedElement, source: str, trace: Trace, length: int) -> Finding:
     surface = trace.steps[length - 1].seen.surface
-    on_host = one.place == HOST_PAGE
+    on_host = one.is_framed or one.place == HOST_PAGE
     note = Note(
         f"{source} became an element in {one.place}, where it was expected to stay text.",
         "hands",
@@ -58,7 +58,9 @@ def _finding(one: MarkedElement, source: str, trace: Trace, length: int) -> Find
         ),
         kind=NAME,
     )
-    expected = ExpectCount(f":has(script[type^={MARK}])", 0, host=on_host and surface is not None, timeout=0)
+    expected = ExpectCount(
+        f":has(script[type^={MARK}])", 0, frames=one.is_framed, host=on_host and surface is not None, timeout=0
+    )
     return Finding(note, (trace.up_to(length),), length, frozenset([one.place]), runs_needed=1, last_line=expected)
 
 

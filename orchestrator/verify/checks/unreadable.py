@@ -9,20 +9,22 @@ from itertools import chain, takewhile
 from engines.legibility import Illegible
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.expecting_legibility import ExpectReadable
+from orchestrator.harness.actions.interacting import Press
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.harness.network.rules import NetworkOptions
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs
+from orchestrator.verify.checks.support.ways import SHOWS_A_PAGE
 from orchestrator.verify.confirm.case import as_replay
 from orchestrator.verify.explore.uses import Use, openings, tasks_at, uses_in
 from orchestrator.verify.record.screen import Screen
-from orchestrator.verify.record.trace import Look, Observation, Source, Task, Tasks, Trace, exploring_tasks
+from orchestrator.verify.record.trace import Actions, Look, Observation, Source, Task, Tasks, Trace, exploring_tasks
 from orchestrator.verify.record.words import HOST_PAGE
 from orchestrator.workspace.settings import OPENABLE
 
 NAME = "unreadable"
 
-_MOST_PAGES, _MOST_USES = 5, 4
+_MOST_PAGES, _USES_AT_FIRST, _MOST_USES = 5, 4, 12
 _IN_DARK = Task(Navigate(network=NetworkOptions(color_scheme="dark")), Source.EXPLORING)
 _SAID = {
     "faint": ("Text in {} has next to no contrast", "Set its colour and its background together."),
@@ -33,38 +35,50 @@ _SAID = {
 
 
 def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
-    """Each page as it opens, and after the few uses that brought the most new text."""
+    """Each page as it opens, and after the uses that brought the most new text. The lesser ones are a second run."""
     uses = uses_in(explored)
     has_scripts = any(step.seen.visits and step.seen.visits.scripts_run for step in explored[0].steps)
     looks = [tasks_at((), (PassTime(0),))] if has_scripts else []
-    pages, left = openings(uses)[:_MOST_PAGES], _bringing_text(uses)
+    pages, ranked = openings(uses)[:_MOST_PAGES], _bringing_text(uses)
+    left, later = ([use for use in uses if use in some] for some in (ranked[:_USES_AT_FIRST], ranked[_USES_AT_FIRST:]))
     for opening in pages:
         looks.append(tasks_at(opening[:1], opening[1:]))
         if first := next((use for use in left if use.whole_way == opening[:1]), None):
             left.remove(first)
-            looks.append(_repeating(first)[1:])
-    looks += map(_repeating, left)
-    if looks:
-        yield tuple(one for *before, last in looks for one in (*before, replace(last, look=Look.SCREEN | Look.DARK)))
+            looks.append(_repeating(first, pages)[1:])
+    looks += (_repeating(use, pages) for use in left)
+    for some in filter(None, (looks, [_repeating(use, pages) for use in later])):
+        yield tuple(one for *before, last in some for one in (*before, replace(last, look=Look.SCREEN | Look.DARK)))
 
 
-def _repeating(use: Use) -> Tasks:
-    return tasks_at(use.whole_way, (*use.revealing(), *use.filling, *use.actions, *use.opened_tabs[:1]))
+def _repeating(use: Use, pages: Sequence[Actions]) -> Tasks:
+    """A page is opened anew where it can be, since the extension may go back to a tab that an earlier use has changed."""
+    anew = (opening[:1] for opening in pages if use.page and opening[0] == Open(use.page.name))
+    return tasks_at(next(anew, use.whole_way), (*use.revealing(), *use.filling, *use.actions, *use.opened_tabs[:1]))
 
 
 def _bringing_text(uses: Sequence[Use]) -> list[Use]:
     def words(seen: Observation) -> set[str]:
-        return {word for page in seen.effects.get("surfaces", {}).values() for word in page["text"].split()}
+        texts = (seen.framed_text, *(page["text"] for page in seen.effects.get("surfaces", {}).values()))
+        return {word for text in texts for word in text.split()}
 
     def rows_before(use: Use) -> int:
         """A later row may be one that exploring has added."""
         return sum(map(int, re.findall(r"\((\d+)\)", getattr(use.action, "target", None) or "")))
 
-    in_place = (use for use in uses if use.before.host_url == use.after.host_url)
-    gains = {
-        use: words(use.after) - words(use.before) for use in in_place if not isinstance(use.action, Open | Navigate)
-    }
-    known = {word for use in uses if isinstance(use.action, Open | Navigate) for word in words(use.after)}
+    def can_be_repeated(use: Use) -> bool:
+        """A key in one of its pages goes to whatever an earlier step has left the focus on."""
+        is_stray_key = isinstance(use.action, Press) and use.page and use.page.is_own
+        return not (is_stray_key or isinstance(use.action, SHOWS_A_PAGE)) and use.before.host_url == use.after.host_url
+
+    gains = {use: words(use.after) - words(use.before) for use in filter(can_be_repeated, uses)}
+    # A surface that stays open over a visit may show what earlier uses have brought.
+    opened = (
+        use
+        for use in uses
+        if isinstance(use.action, Open) or (isinstance(use.action, Navigate) and not use.after.surface)
+    )
+    known = {word for use in opened for word in words(use.after)}
     chosen: list[Use] = []
     while gains and len(chosen) < _MOST_USES:
         best = max(gains, key=lambda use: (len(gains[use] - known), -rows_before(use)))
@@ -72,7 +86,7 @@ def _bringing_text(uses: Sequence[Use]) -> list[Use]:
             break
         chosen.append(best)
         known |= gains.pop(best)
-    return [use for use in uses if use in chosen]
+    return chosen
 
 
 def probes(trace: Trace) -> Iterator[Probe]:

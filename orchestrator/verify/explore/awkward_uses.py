@@ -87,7 +87,8 @@ def _may_read_the_page(use: Use, sees_pages: bool) -> bool:
 
 
 def _has_effect(use: Use) -> bool:
-    return use.has_called(_PASSES_IT_ON) or use.before.effects != use.after.effects
+    before, after = ((seen.effects, seen.framed_text) for seen in (use.before, use.after))
+    return use.has_called(_PASSES_IT_ON) or before != after
 
 
 def _stays(use: Use) -> bool:

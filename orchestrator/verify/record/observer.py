@@ -47,7 +47,7 @@ from orchestrator.verify.record.step_report import picture_after, repeated_error
 from orchestrator.verify.record.storage_calls import read_storage_calls
 from orchestrator.verify.record.tally import read_tally
 from orchestrator.verify.record.trace import Look, Observation, Source, Task, identity_of, short_timers
-from orchestrator.verify.record.words import WordReader
+from orchestrator.verify.record.words import WordReader, frames_on_host
 from orchestrator.workspace.settings import OPENABLE, Settings
 
 T = TypeVar("T")
@@ -231,8 +231,16 @@ class Observer:
         if Look.OFFERS in look:
             await harness.engine.collect_coverage()
             read["offers"] = await self._offers(page, tabs)
+            read["framed_text"] = "" if harness.surface else await self._framed_text()
             read["functions_run"] = sum(map(len, harness.engine.journal.ran.in_files.values()))
         return read
+
+    async def _framed_text(self) -> str:
+        texts = []
+        for frame in await frames_on_host(self._harness):
+            with suppress(SurfaceNotOpen):
+                texts.append((await frame.view()).text)
+        return "\n".join(texts)
 
     async def _offers(self, page: PageControls | None, tabs: tuple[str, ...]) -> Offers:
         engine, controls, family = self._harness.engine, self._harness.engine.controls, self._harness.browser.family

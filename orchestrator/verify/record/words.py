@@ -11,10 +11,10 @@ from urllib.parse import unquote_plus, urlsplit
 from engines.base import file_of, is_own_address
 from engines.errors import SurfaceNotOpen
 from engines.events import GUEST
+from engines.page import Document
 from engines.page_words import FoundScript, FoundWord, PageWords
 from orchestrator.harness.harness import Harness
 from orchestrator.harness.network.traffic import Request, purpose_of
-from orchestrator.harness.pages import Shown
 from orchestrator.verify.record.own_text import BROKEN_WORDS, is_own_text, words_in, words_in_page
 
 MARK = "mark-"
@@ -51,6 +51,12 @@ class Sighting:
     """A packaged page's file, `HOST_PAGE`, or the address of a tab or a request."""
     follows_request: str | None = None
     """The host of an earlier request. Its answer was blocked, made up or unread, and may be the cause."""
+    is_framed: bool = False
+    """The packaged page is in a frame of the host page."""
+
+    @property
+    def is_on_host(self) -> bool:
+        return self.is_framed or self.place == HOST_PAGE
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,7 @@ class MarkedElement:
     place: str
     script: FoundScript
     is_markdown: bool = False
+    is_framed: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,11 +103,13 @@ class WordReader:
         sent = list(self._in_requests())
         reads_host = self._has_called(_CHANGES_THE_HOST) or is_users or not harness.surface
         seen, marked = [], list[MarkedElement]()
-        for shown in filter(None, [harness.host if reads_host else None, harness.surface]):
-            if page := await _words_of(shown):
-                place = file_of(page.url) if is_own_address(page.url) else HOST_PAGE
-                seen += [Sighting(Outlet.PAGE, one, place) for one in self._put_there(page)]
-                marked += [MarkedElement(place, one, page.has_bold_text) for one in page.scripts]
+        frames = await frames_on_host(harness) if reads_host else []
+        pages = (shown.page for shown in (harness.host if reads_host else None, harness.surface) if shown)
+        for document in (*pages, *frames):
+            if page := await _words_of(document):
+                place, is_framed = file_of(page.url) if is_own_address(page.url) else HOST_PAGE, document in frames
+                seen += [Sighting(Outlet.PAGE, one, place, is_framed=is_framed) for one in self._put_there(page)]
+                marked += [MarkedElement(place, one, page.has_bold_text, is_framed) for one in page.scripts]
         seen += [one async for one in self._outside_pages()]
         outputs = [(Outlet.CLIPBOARD, copied), *((Outlet.DOWNLOAD, name) for name in downloads)]
         new = (one for one in outputs if one not in self._outputs_read)
@@ -193,9 +202,17 @@ class WordReader:
         return not self._has_shown_users_page or is_from_no_page or "-extension://" in headers.get("origin", "")
 
 
-async def _words_of(shown: Shown) -> PageWords | None:
+async def frames_on_host(harness: Harness) -> list[Document]:
+    """A web page can load only what the manifest lets it, so for most extensions the browser need not be asked."""
     with suppress(SurfaceNotOpen):
-        return await shown.page.words(BROKEN_WORDS, MARK, BOLD_TEXT)
+        if harness.host and harness.build.manifest.get("web_accessible_resources"):
+            return await harness.host.page.extension_frames()
+    return []
+
+
+async def _words_of(document: Document) -> PageWords | None:
+    with suppress(SurfaceNotOpen):
+        return await document.words(BROKEN_WORDS, MARK, BOLD_TEXT)
     return None
 
 
