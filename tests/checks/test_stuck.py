@@ -14,6 +14,7 @@ from orchestrator.verify.checks.check import Level, Runs
 from orchestrator.verify.checks.stuck import CHECK
 from orchestrator.verify.checks.support.made_up import minding_what_is_made_up
 from orchestrator.verify.record.loading import Loading, Sign, signs_among
+from orchestrator.verify.record.offers import Offers, PageControls
 from orchestrator.verify.record.trace import Observation, Source, Step, Task, Trace
 from tests.checks.played import BROWSER, experiments_after, found_after, found_by, lines_of
 from tests.explore.simulated import explore
@@ -105,6 +106,49 @@ def test_it_is_not_stuck_while_a_retry_or_a_timeout_is_to_come(in_waits, is_stuc
 def test_a_disabled_button_counts_only_if_it_waits_for_the_answer(shown_after, is_stuck):
     found = found_after(CHECK, popup(shown_after), *WALK)
     assert [one.last_line.line for one in found] == (["expect-count #go:disabled 0"] if is_stuck else [])
+
+
+def left_saying(text, calls=(), **in_waits):
+    """A click shows the text for good, and makes no request."""
+
+    def new():
+        shown = ""
+
+        def act(action):
+            nonlocal shown
+            shown = "" if isinstance(action, Open) else text if isinstance(action, Click) else shown
+            seen = {"calls": frozenset(calls)} if isinstance(action, Click) else in_waits if shown else {}
+            return {
+                "surface": "popup",
+                "offers": Offers(PageControls("popup.html", True, ())),
+                "effects": {"surfaces": {"popup": {"text": shown}}},
+                "loading": Loading("popup.html", (Sign("text", shown),) if shown else ()),
+                **seen,
+            }
+
+        return act
+
+    return new
+
+
+def test_a_sign_that_stays_with_nothing_pending_is_a_warning():
+    (found,) = found_after(CHECK, left_saying("Saving…", ["chrome.storage.local.set"]), *WALK)
+    assert 'popup.html still shows "Saving…"' in found.note.message and found.level is Level.ERROR_IF_STRICT
+    assert lines_of(found)[-3:] == ["preview-wait 10", "preview-wait 60", "expect-text 'Saving…' --absent"]
+
+
+@pytest.mark.parametrize(
+    "extension",
+    [
+        left_saying("Saved"),
+        left_saying("Connecting…", ["chrome.runtime.connectNative"]),
+        left_saying("Translating…", ["chrome.tabs.sendMessage"]),
+        left_saying("Syncing…", timers=(Wait("setInterval"),)),
+        left_saying("Saving…", unfinished_work="chrome.storage.local.set"),
+    ],
+)
+def test_a_sign_may_stay_while_something_could_yet_end_it(extension):
+    assert found_after(CHECK, extension, *WALK) == []
 
 
 @pytest.mark.parametrize(

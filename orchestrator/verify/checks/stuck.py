@@ -1,9 +1,9 @@
-"""It still shows that it is loading, long after a request has failed."""
+"""It still shows that it is loading, long after a request has failed or its work has ended."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from urllib.parse import urlsplit
 
 from orchestrator.harness.actions.action import Action
@@ -19,6 +19,7 @@ from orchestrator.harness.network.traffic import Request
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs, runs_to_rule_out_chance
+from orchestrator.verify.checks.support import left_loading
 from orchestrator.verify.checks.support.made_up import is_made_up_route
 from orchestrator.verify.checks.support.ways import SHOWS_A_PAGE, is_wait, main_page, uses, way_to
 from orchestrator.verify.confirm.shortening import storing_actions
@@ -64,7 +65,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
                 if (key := (urls, step.action if is_on_a_page else None)) not in wanted:
                     wanted[key] = is_on_a_page, _trying_each_failure(trace, at, urls)
     in_order = sorted(wanted.values(), key=lambda one: not one[0])
-    return islice((tasks for _, tasks in in_order), _MOST_EXPERIMENTS)
+    return chain(left_loading.experiments(explored), islice((tasks for _, tasks in in_order), _MOST_EXPERIMENTS))
 
 
 def _steps_with_requests(trace: Trace) -> Iterator[tuple[int, list[Request]]]:
@@ -225,6 +226,7 @@ def probes(trace: Trace) -> Iterator[Probe]:
 
 
 def findings(runs: Runs) -> Iterator[Finding]:
+    yield from left_loading.findings(runs, NAME)
     for browser, traces in runs.traces.items():
         said: set[object] = set()
         for failure in _suspects(traces[0]):
@@ -299,7 +301,9 @@ CHECK = Check(
     NAME,
     findings,
     probes,
-    finds={Level.ERROR_IF_STRICT: "It still shows that it is loading after a request has failed."},
+    finds={
+        Level.ERROR_IF_STRICT: "It still shows that it is loading after a request has failed, or with no work left."
+    },
     each_step=Look.LOADING,
     experiments=experiments,
 )

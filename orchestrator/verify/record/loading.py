@@ -69,6 +69,10 @@ def signs_among(found: dict[str, Any], *, is_ours: bool) -> list[Sign]:
     ]
 
 
+def says_it_is_loading(line: str) -> bool:
+    return re.search(_CANDIDATE, line, re.I) is not None and _is_sign(line) and _is_plain(line, is_title=True)
+
+
 def _is_sign(text: str) -> bool:
     is_brief = len(text.split()) <= _MOST_WORDS_WITHOUT_DOTS
     return not _HAS_ENDED.search(text) and (is_brief or _HAS_DOTS.search(text) is not None)
