@@ -41,7 +41,7 @@ class Extension:
 
     def __init__(self):
         self.stored = {"local": {}, "session": {}}
-        self.shown, self.calls, self.timers = {}, set(), ()
+        self.shown, self.calls, self.timers, self.errors = {}, set(), (), ()
         self.text = self.badge = self.file = ""
         self.start()
 
@@ -94,6 +94,7 @@ class Extension:
         page, stored = "options.html" if self.shown else None, deepcopy(self.stored)
         controls = tuple(map(with_state, self.controls)) if page else ()
         return Observation(
+            errors=self.errors,
             calls=frozenset(self.calls),
             surface=page and "options",
             timers=self.timers,
@@ -113,7 +114,7 @@ def play(kind, tasks):
     for task in tasks:
         extension.do(task.action)
         steps.append(Step(task, seen=extension.seen()))
-        extension.calls = set()
+        extension.calls, extension.errors = set(), ()
     return Trace(BROWSER, tuple(steps), background="ready")
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from orchestrator.harness.actions.lifecycle import Restart
+from orchestrator.notes import Note
 from orchestrator.verify.checks.lost_setting import CHECK
 from tests.checks.options_page import Extension, box, control, experiments, found, number
 
@@ -79,9 +80,57 @@ class SavedByAButtonAndNotLoaded(SavedByAButton):
         pass
 
 
+class EditsRows(Extension):
+    controls = (number("limit1", "5"), number("limit2", "7"))
+
+    def start(self):
+        self.saved.setdefault("rows", [{"limit": 5}, {"limit": 7}])
+
+    def change(self, name, value):
+        self.saved["rows"][int(name[-1]) - 1]["limit"] = int(value)
+        self.store()
+
+    def load(self):
+        self.shown |= {f"limit{at}": str(row["limit"]) for at, row in enumerate(self.saved["rows"], 1)}
+
+
+class NeverLoadsItsRows(EditsRows):
+    def load(self):
+        pass
+
+
+class SortsItsRows(Extension):
+    """A row that has been ticked is shown last, so the first box is off again."""
+
+    controls = (box("done1", label="Done"), box("done2", True, label="Done"), box("done3", label="Done"))
+
+    def start(self):
+        self.saved.setdefault("rows", [{"done": False}, {"done": True}, {"done": False}])
+
+    def change(self, name, value):
+        self.saved["rows"][int(name[-1]) - 1]["done"] = value
+        self.store()
+
+    def load(self):
+        if self.saved["rows"] != [{"done": False}, {"done": True}, {"done": False}]:
+            in_order = sorted(row["done"] for row in self.saved["rows"])
+            self.shown |= {f"done{at}": done for at, done in enumerate(in_order, 1)}
+
+
+def throwing_as_it_opens(realm):
+    class Throws(NeverLoads):
+        def load(self):
+            self.send()
+            self.errors = (Note("Error: no title", realm=realm, file="a.js", line=1),)
+
+    return Throws
+
+
 @pytest.mark.parametrize(
     ("kind", "lines", "advice"),
     [
+        (NeverLoadsItsRows, ["preview-type #limit1 6", OPEN, "expect-value #limit1 6"], "storage.local.rows.0.limit"),
+        (throwing_as_it_opens("background"), ["preview-click #dark", OPEN, "expect-checked #dark"], "local.dark"),
         (NeverLoads, ["preview-click #dark", OPEN, "expect-checked #dark"], "storage.local.dark"),
         (dropping("sound", False), ["preview-click #sound", OPEN, "expect-checked #sound --absent"], "`??`"),
         (dropping("delay", "0"), ["preview-type #delay 0", OPEN, "expect-value #delay 0"], "`??`"),
@@ -172,10 +221,21 @@ class HasProfiles(Extension):
             self.store(**{"darkOfSecond" if self.shown["second"] else "dark": value})
 
 
+class SwitchesItsLogOff(Extension):
+    controls = (box("log"), box("dark"))
+
+    def start(self):
+        self.store(log=False)
+
+
 @pytest.mark.parametrize(
     "kind",
     [
         Healthy,
+        EditsRows,
+        SortsItsRows,
+        SwitchesItsLogOff,
+        throwing_as_it_opens("surface"),
         SavedByAButton,
         NoSettings,
         AddsToAList,

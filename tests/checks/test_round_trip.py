@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from orchestrator.harness.actions.interacting import Press
+from orchestrator.notes import Note
 from orchestrator.verify.checks.round_trip import CHECK
 from tests.checks.options_page import Extension, box, control, experiments, found
 
@@ -56,9 +58,49 @@ class FlattensItsList(Healthy):
         self.file = json.dumps(self.saved | {"rules": "[object Object]"})
 
 
+ERROR = Note("Error: no title", realm="surface", file="options.js", line=1)
+
+
+class AlsoThrowsAsItOpens(KeepsOneLine):
+    def load(self):
+        super().load()
+        self.errors = (ERROR,)
+
+
+class IsLockedAfterTheImport(KeepsOneLine):
+    def on_import(self):
+        super().on_import()
+        self.controls = (IMPORT,)
+
+
+class NeedsItsNoticeClosed(KeepsOneLine):
+    """The import only fills the page, and a notice then covers Save."""
+
+    controls = (*KeepsOneLine.controls, control("save", "button"))
+    has_notice = False
+
+    def change(self, name, value):
+        pass
+
+    def on_import(self):
+        self.shown |= json.loads(self.file)
+        self.shown["notes"], self.has_notice = self.shown["notes"].split("\n")[0], True
+
+    def on_save(self):
+        if not self.has_notice:
+            self.store(**self.shown)
+
+    def do(self, action):
+        self.has_notice &= action != Press(("Escape",))
+        super().do(action)
+
+
 @pytest.mark.parametrize(
     ("kind", "words", "last_line"),
     [
+        (AlsoThrowsAsItOpens, 'changes data: "notes"', "expect-value #notes"),
+        (IsLockedAfterTheImport, 'changes data: "notes"', "expect-storage local notes"),
+        (NeedsItsNoticeClosed, 'changes data: "notes"', "expect-value #notes"),
         (LeavesOut, 'loses data: "sound" in options.html was off, but is on', "expect-checked #sound --absent"),
         (SplitsAtEquals, 'changes data: "title"', "expect-value #title"),
         (KeepsOneLine, 'changes data: "notes"', "expect-value #notes"),
@@ -117,6 +159,14 @@ class StoresAnotherForm(Healthy):
 )
 def test_a_healthy_export_is_tried_and_has_no_finding(kind):
     assert (len(experiments(CHECK, kind)), found(CHECK, kind)) == (1, [])
+
+
+def test_an_import_that_throws_is_left_to_its_error():
+    class Throws(RefusesItsFile):
+        def on_import(self):
+            self.errors = (ERROR,)
+
+    assert found(CHECK, Throws) == []
 
 
 def test_an_export_is_not_given_to_the_import_of_something_else():

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from engines.events import BACKGROUND
 from orchestrator.harness.actions.expecting import has_words
 from orchestrator.harness.actions.lifecycle import Restart
 from orchestrator.json_values import ABSENT
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
 from orchestrator.verify.checks.saving import reopening
-from orchestrator.verify.checks.saving.choices import Choice, Recording, first_error_at, place_name, spoken
+from orchestrator.verify.checks.saving.choices import Choice, Recording, errors_in, first_error_at, place_name, spoken
 from orchestrator.verify.checks.saving.controls import (
     MARK,
     TEXT_KINDS,
@@ -21,6 +22,7 @@ from orchestrator.verify.checks.saving.controls import (
     state_of,
     words_of,
 )
+from orchestrator.verify.record.offers import without_numbers
 from orchestrator.verify.record.trace import Look, Tasks
 
 NAME = "lost-setting"
@@ -64,9 +66,11 @@ def findings(runs: Runs) -> Iterator[Finding]:
 
 
 def _losses(recording: Recording) -> Iterator[_Loss]:
-    failed_at = first_error_at(recording.steps)
     for choice in recording.choices:
-        loss = _follow(recording, choice)
+        # An error of the page's own may have kept it from filling in its controls, whenever that came.
+        earlier = (one for one in errors_in(recording.steps[: choice.at]) if one.realm == BACKGROUND and choice.places)
+        failed_at = first_error_at(recording.steps, earlier)
+        loss = _follow(recording, replace(choice, places=choice.places or choice.places_in_rows))
         if loss and loss.seen_at < failed_at and _was_saved(recording, loss) and not _is_meant(recording, loss):
             yield loss
 
@@ -118,15 +122,16 @@ def _is_meant(recording: Recording, loss: _Loss) -> bool:
         return True  # It was normalised.
     if loss.shown == "" and _is_shown_elsewhere(recording, loss):
         return True
-    if loss.restarted_at is not None and _is_only_for_now(recording, loss):
+    if choice.places_in_rows and _has_moved_to_another_row(recording, loss):
+        return True
+    if loss.restarted_at is not None and (_is_only_for_now(recording, loss) or _is_switched_off_alone(recording, loss)):
         return True
     if loss.overwritten_at is None or not (other := _change_that_overwrote(recording, loss)):
         return False
     if recording.shown(loss.overwritten_at, choice) and recording.opening(loss.overwritten_at) < choice.at:
         return False
     # Two pages may each have a control for one setting, and a preset in one may set a number in the other.
-    now = recording.stored(loss.overwritten_at)
-    is_gone = all(now.get(path, ABSENT) is ABSENT for path in choice.places)
+    is_gone = all(recording.value_at(loss.overwritten_at, path) is ABSENT for path in choice.places)
     is_apart = bool(other.places) and not other.places.keys() & choice.places.keys()
     return not (is_apart and (is_gone or MARK.search(str(choice.value))))
 
@@ -136,6 +141,17 @@ def _is_shown_elsewhere(recording: Recording, loss: _Loss) -> bool:
     form = recording.forms[loss.seen_at]
     texts = (form.text, *(text for one in form.controls for text in (one.value, one.hint)))
     return any(has_words(text, str(loss.choice.value)) for text in texts)
+
+
+def _has_moved_to_another_row(recording: Recording, loss: _Loss) -> bool:
+    """A list may be sorted or filtered as its page opens."""
+
+    def column(index: int) -> list[State]:
+        shape = without_numbers(loss.choice.control.path)
+        return [state_of(one) for one in recording.forms[index].controls if without_numbers(one.path) == shape]
+
+    left, shown, value = column(loss.choice.at), column(loss.seen_at), loss.choice.value
+    return len(left) != len(shown) or shown.count(value) >= left.count(value)
 
 
 def _is_only_for_now(recording: Recording, loss: _Loss) -> bool:
@@ -151,6 +167,14 @@ def _is_only_for_now(recording: Recording, loss: _Loss) -> bool:
     return is_for_a_tab or (choice.control.kind in TEXT_KINDS and opening[0].seen.surface != "options")
 
 
+def _is_switched_off_alone(recording: Recording, loss: _Loss) -> bool:
+    """Start-up code that switches one thing off, such as logging, and keeps the other choices, means to."""
+    earlier = (one for one in recording.choices if one.places and one.until <= (loss.restarted_at or 0))
+    is_by_the_start = loss.overwritten_at is not None and loss.overwritten_at >= (loss.restarted_at or 0)
+    is_written = all(recording.value_at(loss.seen_at, path) is False for path in loss.choice.places)
+    return is_by_the_start and is_written and any(recording.holds(loss.seen_at, one) for one in earlier)
+
+
 def _change_that_overwrote(recording: Recording, loss: _Loss) -> Choice | None:
     at = loss.overwritten_at or 0
     if other := next((one for one in recording.choices if one.at <= at < one.until), None):
@@ -160,7 +184,7 @@ def _change_that_overwrote(recording: Recording, loss: _Loss) -> Choice | None:
     used = next(filter(None, map(recording.used, since)), None)
     if not used or at == loss.restarted_at or not (may_be_a_setting(used) or is_save_button(used)):
         return None
-    return replace(loss.choice, control=used, at=at, until=at + 1, places={})
+    return replace(loss.choice, control=used, at=at, until=at + 1, places={}, places_in_rows={})
 
 
 def _fewest_tasks(recording: Recording, loss: _Loss) -> Tasks:

@@ -14,7 +14,7 @@ from orchestrator.harness.actions.showing import AddRoute, Open
 from orchestrator.json_values import quoted
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Runs, runs_to_rule_out_chance
-from orchestrator.verify.checks.saving.choices import Choice, Recording, first_error_at, spoken
+from orchestrator.verify.checks.saving.choices import Choice, Recording, errors_in, first_error_at, spoken
 from orchestrator.verify.checks.saving.controls import (
     MARK,
     TEXT_KINDS,
@@ -40,6 +40,7 @@ from orchestrator.verify.record.trace import Actions, Look, Source, Task, Tasks,
 NAME = "round-trip"
 
 _MOST_SETTINGS, _MOST_TRANSFERS, _MOST_GUESSES, _MOST_ADD_BUTTONS = 24, 2, 3, 2
+_MOST_TEXT_AREAS = 4
 _ADVICE = {
     "left out": "Export every setting that is stored, and import every one that the file holds.",
     "changed": "Escape what the file's format treats specially, such as line breaks, quotes, = and ;. JSON does that.",
@@ -73,7 +74,10 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
 def _groups(transfer: Transfer, views: Sequence[View]) -> list[dict[View, list[PageControl]]]:
     """Many settings are halved, since one long run may not end in time."""
     near = sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page))
-    ranked = by_variety(near)[:_MOST_SETTINGS]
+    varied = by_variety(near)
+    # Only these hold line breaks, which is where most formats fail.
+    areas = [one for one in varied if one[1].kind == "textarea"][:_MOST_TEXT_AREAS]
+    ranked = list(dict.fromkeys([*areas, *varied]))[:_MOST_SETTINGS]
     half = len(ranked) // 2
     halves = (ranked[:half], ranked[half:]) if len(ranked) > _MOST_SETTINGS / 2 else (ranked,)
     return [by_view(near, some) for some in halves]
@@ -133,7 +137,9 @@ class _Trip:
         trip = cls(recording, exported, reset, imported)
         was_pasted = any(one.value.strip() == trip.file.strip() for one in recording.forms[imported].controls)
         is_whole = trip.file and (steps[imported].action != PASTE or was_pasted)
-        return trip if is_whole and first_error_at(steps) >= len(steps) else None
+        # Only what was stored counts, so an error that comes with no export or import cannot be why it is lost.
+        harmless = errors_in((*steps[:exported], steps[reset]))
+        return trip if is_whole and first_error_at(steps, harmless) >= len(steps) else None
 
     def faults(self) -> dict[str, tuple[list[_Outcome], list[_Outcome]]]:
         """By what went wrong: the choices that it befell, and the restored ones that prove it to be a fault."""
@@ -191,12 +197,21 @@ class _Trip:
         if any(recording.holds(at, choice) for at in self.later):
             return _Outcome(choice, True)
         if not (at := self._reopening(choice)) or not (control := recording.shown(at, choice)):
-            return None
+            return self._outcome_in_storage(choice)
         now = state_of(control)
         is_changed = now != choice.value and (
             _is_marked(str(now), choice) or (_is_text(choice) and now not in ("", choice.before))
         )
         return _Outcome(choice, now == choice.value, now, is_changed, at, choice.expectation)
+
+    def _outcome_in_storage(self, choice: Choice) -> _Outcome | None:
+        """For a control that is not on show again, as when another setting has locked its page."""
+        (area, *keys), value = next(iter(choice.places.items()))
+        now = self.recording.value_at(self.later[-1], (area, *keys))
+        if not (isinstance(now, str) and _is_marked(now, choice)):
+            return None
+        expectation = ExpectStorage(area, ".".join(keys), json.dumps(value, ensure_ascii=False))
+        return _Outcome(choice, False, now, True, None, expectation)
 
     def _outcome_of_entry(self, choice: Choice) -> _Outcome | None:
         text = str(choice.value)

@@ -21,7 +21,8 @@ _UNDOES = re.compile(
     r"\b(delete|remove|clear|reset|close|cancel|stop|disable|log ?out|uninstall|back|exit)|[\xd7\u2715]", re.I
 )
 _SHOWS_MORE = re.compile(
-    r"^(?!.*(save|export|import|restore)).*(advanced|more|menu|settings|expand|new|add(?!ress|ition))", re.I
+    r"^(?!.*(save|export|import|restore)).*(advanced|more|show (all|full)|menu|settings|expand|new|add(?!ress|ition))",
+    re.I,
 )
 _CONTROLS_OF_A_SMALL_PAGE = 15
 _KEYS_IN_A_MODE = (("e", "ArrowDown", "Enter"), ("s", "w", "y"))

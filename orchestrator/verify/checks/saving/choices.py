@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from orchestrator.harness.actions.expecting_elements import ExpectChecked, Expec
 from orchestrator.harness.actions.interacting import Click, Press, Type
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.json_values import ABSENT, quoted
+from orchestrator.notes import Note
 from orchestrator.verify.checks.saving.controls import (
     TEXT_KINDS,
     State,
@@ -52,6 +53,8 @@ class Choice:
     until: int
     places: Mapping[Path, Any]
     """Where it was stored, and as what."""
+    places_in_rows: Mapping[Path, Any] = field(default_factory=dict)
+    """The same for a control that edits one value of a list's row. It then has no `places`."""
 
     @property
     def value(self) -> State:
@@ -75,15 +78,19 @@ class Recording:
         self.trace = trace
         self.steps = trace.steps
         self.forms = [step.seen.form or _NO_FORM for step in trace.steps]
-        self._stored: dict[int, dict[Path, Any]] = {}
+        self._stored: dict[tuple[int, bool], dict[Path, Any]] = {}
 
-    def stored(self, index: int) -> Mapping[Path, Any]:
-        if index not in self._stored:
-            self._stored[index] = leaves(self.forms[index].stored)
-        return self._stored[index]
+    def stored(self, index: int, *, within_lists: bool = False) -> Mapping[Path, Any]:
+        if (index, within_lists) not in self._stored:
+            self._stored[index, within_lists] = leaves(self.forms[index].stored, within_lists=within_lists)
+        return self._stored[index, within_lists]
+
+    def value_at(self, index: int, path: Path) -> Any:
+        stored = self.stored(index)
+        return stored[path] if path in stored else self.stored(index, within_lists=True).get(path, ABSENT)
 
     def holds(self, index: int, choice: Choice) -> bool:
-        return all(self.stored(index).get(path, ABSENT) == value for path, value in choice.places.items())
+        return all(self.value_at(index, path) == value for path, value in choice.places.items())
 
     def shown(self, index: int, choice: Choice) -> PageControl | None:
         """Its control after that step, if its page is on show over the same site."""
@@ -167,7 +174,23 @@ class Recording:
         if not self.steps[until - 1].seen.form:
             return None
         places = dict(_places_of(now, used.value, self.stored(at - 1), self.changed(at - 1, until - 1)))
-        return Choice(page, now, state_of(used), at, until, places)
+        in_rows = {} if places else self._edited_in_a_row(at, until, used, now)
+        return Choice(page, now, state_of(used), at, until, places, in_rows)
+
+    def _edited_in_a_row(self, at: int, until: int, before: PageControl, now: PageControl) -> dict[Path, Any]:
+        """The one stored value that has changed, if it lies in a list that has gained and lost nothing."""
+        old, new = (self.stored(index, within_lists=True) for index in (at - 1, until - 1))
+        edited = [path for path in new if old.get(path) != new[path] and can_be_chosen(new[path])]
+        if old.keys() != new.keys() or len(edited) != 1 or edited[0] in self.stored(until - 1):
+            return {}
+        value, typed = new[edited[0]], getattr(self.steps[at].action, "text", "")
+        if now.checked is not None:
+            is_place = _is_a_switch(old[edited[0]], value, now)
+        else:
+            # A field for a shortcut shows the last key's name, and stores its code.
+            records_a_key = before.value and now.value and now.value not in typed and "keydown" in now.events
+            is_place = bool(_is_same(value, now.value) or str(value).lower() == now.value or (records_a_key and value))
+        return {edited[0]: value} if is_place else {}
 
     def _saves(self, index: int) -> bool:
         step = self.steps[index]
@@ -194,12 +217,17 @@ def place_name(path: Path) -> str:
     return ".".join(("localStorage", *path[1:]) if path[0] == "localstorage" else ("storage", *path))
 
 
-def first_error_at(steps: Sequence[Step]) -> float:
+def first_error_at(steps: Sequence[Step], harmless: Iterable[Note] = ()) -> float:
     """An error is a finding of its own, and explains what follows. The background's does only if a page asks it."""
     is_asked = any(_ASKS_THE_BACKGROUND.search(call) for step in steps if step.seen.surface for call in step.seen.calls)
     aside = (GUEST,) if is_asked else (GUEST, BACKGROUND)
-    failing = (at for at, step in enumerate(steps) if any(one.realm not in aside for one in step.seen.errors))
-    return next(failing, math.inf)
+    known = {one.location for one in harmless if one.location and not one.doubt}
+    errors = ((at, one) for at, step in enumerate(steps) for one in step.seen.errors)
+    return next((at for at, one in errors if one.realm not in aside and one.location not in known), math.inf)
+
+
+def errors_in(steps: Iterable[Step]) -> list[Note]:
+    return [one for step in steps for one in step.seen.errors]
 
 
 def _places_of(

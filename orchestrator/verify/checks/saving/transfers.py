@@ -8,6 +8,7 @@ from typing import Literal
 from engines.page_controls import PageControl
 from orchestrator.harness.actions.expecting_effects import ExpectDownload
 from orchestrator.harness.actions.interacting import Click, Press, Select, Upload
+from orchestrator.harness.actions.showing import Open
 from orchestrator.verify.checks.saving.controls import is_button, words_of
 from orchestrator.verify.checks.saving.views import WAIT, View, clicked_in
 from orchestrator.verify.record.offers import PageControls
@@ -22,6 +23,7 @@ _RESETS = re.compile(r"\b(defaults?|reset|factory)\b")
 _SAY_NOTHING = re.compile(
     r"\b(to|from|as|an?|the|my|file|json|text|data|save|copy|paste|clipboard|choose|btn|button)\b"
 )
+_ESCAPE = Press(("Escape",))
 _NEAR = 2
 _READ_ONLY = "textarea[readonly]"
 
@@ -117,7 +119,10 @@ def _clicks_in(trace: Trace) -> Iterator[tuple[tuple[str, str], tuple[Medium, Ac
 def _imports_in(view: View) -> Iterator[_End]:
     usable = [one for one in view.controls if one.selector]
     buttons = [one for one in usable if is_button(one) and _is_named_for_importing(one)]
-    saving = (*(Click(one.selector, accept=True) for one in view.saves[:1]), WAIT) if view.saves else ()
+    saving: Actions = ()
+    for save in (Click(one.selector, accept=True) for one in view.saves[:1]):
+        # A notice of the import may cover the button. In a popup, Escape would close the page.
+        saving = (save, WAIT) if Open("popup") in view.way else (save, _ESCAPE, save, WAIT)
 
     def end(control: PageControl, medium: Medium, *actions: Click | Upload | Select | Press) -> _End:
         return _End(view, control, medium, (*actions, WAIT, *saving))

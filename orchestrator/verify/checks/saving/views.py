@@ -31,6 +31,7 @@ TAB = Press(("Tab",))
 
 _MOST_CLICKS = 3
 _PLAIN_PAGE = re.compile(r"[\w./-]+\.html")
+_SHOWS_OPTIONS = re.compile(r"show (advanced|more|all|full)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -189,7 +190,9 @@ def _change(control: PageControl, value_for: Callable[[PageControl], str | None]
 
 def _only_shows(control: PageControl, step: Step, with_new_rows: bool) -> bool:
     changes = undoes(control) or (is_add_button(control) and not with_new_rows) or is_save_button(control)
-    return is_button(control) and not changes and (control.role == "tab" or not has_written(step))
+    # A page may remember its tab, or that its further options are on show.
+    is_for_showing = control.role == "tab" or _SHOWS_OPTIONS.match(control.label)
+    return is_button(control) and not changes and bool(is_for_showing or not has_written(step))
 
 
 def _site_of(view: View) -> Actions:
