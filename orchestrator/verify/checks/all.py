@@ -49,9 +49,9 @@ CHECKS = (
 # For the faults that throw nothing. `[checks]` sets their levels.
 SILENT_CHECKS: tuple[Check, ...] = (
     broken_text.CHECK,
+    round_trip.CHECK,
     markup_injection.CHECK,
     lost_setting.CHECK,
-    round_trip.CHECK,
     lost_state.CHECK,
     busy_loop.CHECK,
     host_page.CHECK,

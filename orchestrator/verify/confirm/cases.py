@@ -96,7 +96,8 @@ class Cases:
         handled = 0
         with suppress(OutOfTime):
             await self._judge_replays()
-            while new := self.all[handled:]:
+            # An error stands without a replay. What only a check has seen is lost or a warning if the time runs out.
+            while new := sorted(self.all[handled:], key=lambda case: not case.check.finds):
                 handled = len(self.all)
                 for thoroughly in (False, True):
                     await self._for_each(partial(Case.confirm, thoroughly=thoroughly), new)

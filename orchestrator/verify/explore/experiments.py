@@ -15,6 +15,8 @@ from orchestrator.verify.explore.walk import OUT_OF_TIME, Walk
 from orchestrator.verify.record.trace import Tasks, Trace
 from orchestrator.verify.result import NotReached
 
+_STEPS_OF_A_SHORT_RUN = 24
+
 
 @dataclass(frozen=True)
 class _Experiment:
@@ -59,7 +61,7 @@ def _explored(walk: Walk) -> list[Trace]:
 
 
 def _wanted_after(walk: Walk) -> list[_Experiment]:
-    """The checks take turns."""
+    """The checks take turns. In each turn the short runs come first, since one long run may take all the time."""
     explored = _explored(walk)
     wanted = (
         [
@@ -68,4 +70,5 @@ def _wanted_after(walk: Walk) -> list[_Experiment]:
         ]
         for check in (walk.setup.checks if explored else ())
     )
-    return [one for turn in zip_longest(*wanted) for one in turn if one]
+    turns = (filter(None, turn) for turn in zip_longest(*wanted))
+    return [one for turn in turns for one in sorted(turn, key=lambda one: len(one.tasks) > _STEPS_OF_A_SHORT_RUN)]

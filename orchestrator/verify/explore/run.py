@@ -33,6 +33,8 @@ from orchestrator.workspace.settings import OPENABLE
 
 _MOST_PICTURED = 6
 _FEWEST_MOVES = 5
+# On a large extension one run of a check takes ten seconds, and a dozen checks want one.
+_BUDGETS_FOR_THE_CHECKS = 2
 
 Timelines = dict[tuple[str, ...], tuple[StepSeen, ...]]
 """By each finding's lines."""
@@ -83,7 +85,7 @@ async def walked(
             for pair in product(one.traces, other.traces):
                 await cases.judge({trace.browser: trace for trace in pair}, COMPARING)
         plan.on_stage("checking for faults that throw nothing")
-        replayer.deadline = walked_until + budget
+        replayer.deadline = walked_until + budget * _BUDGETS_FOR_THE_CHECKS
         untried = await run_experiments(walks, cases)
         for walk, left in zip(walks, untried, strict=True):
             walk.missed += left

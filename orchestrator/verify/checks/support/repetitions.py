@@ -11,7 +11,7 @@ from orchestrator.harness.actions.interacting import Click, Evaluate, Press
 from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.harness.actions.triggers import ChooseMenuItem, FireAlarm, FireCommand, PressButton
-from orchestrator.verify.checks.support.ways import leading_to
+from orchestrator.verify.checks.support.ways import leading_to, way_to
 from orchestrator.verify.record.measuring import Linger
 from orchestrator.verify.record.trace import Actions, Step, Task, Tasks, Trace, exploring_tasks
 
@@ -102,11 +102,8 @@ def _presses(trace: Trace) -> Iterator[Actions]:
             )
             cycle = tuple(dict.fromkeys([press, *islice(buttons, 1)]))
             has_timers = any(one.seen.timers for one in trace.steps[pressed_at : index + 1])
-            before = (
-                one
-                for one in leading_to(trace, pressed_at)
-                if one not in cycle and not isinstance(one, PassTime | Suspend)
-            )
+            way = way_to(trace.steps, pressed_at) if isinstance(press, Click) else leading_to(trace, pressed_at)
+            before = (one for one in way if one not in cycle and not isinstance(one, PassTime | Suspend))
             if times := _PRESSES.get(_tabs_opened(trace.steps[: index + 1], pressed_at)):
                 yield (*before, *(*cycle, *[PassTime(1)] * has_timers) * times, *[LONG_WAIT] * has_timers)
 
