@@ -76,7 +76,8 @@ def _groups(transfer: Transfer, views: Sequence[View]) -> list[dict[View, list[P
     near = sorted(views, key=lambda one: (one != transfer.view, one.page != transfer.view.page))
     varied = by_variety(near)
     # Only these hold line breaks, which is where most formats fail.
-    areas = [one for one in varied if one[1].kind == "textarea"][:_MOST_TEXT_AREAS]
+    on_its_page = ((view, one) for view, one in varied if view.page == transfer.view.page)
+    areas = [(view, one) for view, one in on_its_page if one.kind == "textarea"][:_MOST_TEXT_AREAS]
     ranked = list(dict.fromkeys([*areas, *varied]))[:_MOST_SETTINGS]
     half = len(ranked) // 2
     halves = (ranked[:half], ranked[half:]) if len(ranked) > _MOST_SETTINGS / 2 else (ranked,)

@@ -52,7 +52,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
 
 
 def _repeating(use: Use, pages: Sequence[Actions]) -> Tasks:
-    """A page is opened anew where it can be, since the extension may go back to a tab that an earlier use has changed."""
+    """A page is opened anew if it can be: the extension may go back to a tab that an earlier use has changed."""
     anew = (opening[:1] for opening in pages if use.page and opening[0] == Open(use.page.name))
     return tasks_at(next(anew, use.whole_way), (*use.revealing(), *use.filling, *use.actions, *use.opened_tabs[:1]))
 

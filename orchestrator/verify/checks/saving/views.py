@@ -155,7 +155,8 @@ def changing(view: View, controls: Iterable[PageControl], value_for: Callable[[P
     if not changes:
         return ()
     wait = (WAIT,) * view.has_timers
-    again = (*view.way, *wait) if view.closes_on_saving else ()
+    # A page may hide its form for a moment as it saves.
+    again = (*view.way, *wait) if view.closes_on_saving else wait
 
     def saving(control: PageControl) -> Actions:
         button = view.save_button_for(control)
@@ -164,7 +165,7 @@ def changing(view: View, controls: Iterable[PageControl], value_for: Callable[[P
     # The first Save writes every default, which would hide what the first change adds.
     first = saving(changes[0][0]) if view.saves else ()
     each = (action for control, change in changes for action in (*change, *saving(control)))
-    return (*view.way, *wait, *first, *each, *(wait if view.saves else ()))
+    return (*view.way, *wait, *first, *each)
 
 
 def plain_task(step: Step) -> Task:

@@ -39,8 +39,8 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
 
 
 def _lines_after(steps: Sequence[Step]) -> set[str]:
-    pages = next((step.seen.effects.get("surfaces", {}) for step in reversed(steps) if step.seen.effects), {})
-    return {line for page in pages.values() for line in page["text"].split("\n")}
+    latest = [step.seen.effects for step in steps if step.seen.effects][-1:]
+    return {line for one in latest for page in one.get("surfaces", {}).values() for line in page["text"].split("\n")}
 
 
 def _is_uneventful(steps: Sequence[Step]) -> bool:
