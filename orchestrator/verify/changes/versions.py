@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import reduce
@@ -88,6 +88,16 @@ def _after_one_step(old: Steps, new: Steps, known: set[Hashable]) -> Iterator[Ch
             yield from _in_page(pages[0], old, new, known)
         else:
             yield Change("page", "on show", *pages)
+    yield from _in_frames(*_each(lambda step: step.seen.frame_texts, old, new))
+
+
+def _in_frames(olds: Sequence[Mapping[str, str]], news: Sequence[Mapping[str, str]]) -> Iterator[Change]:
+    for file in sorted({*olds[0], *news[0]}):
+        in_old, in_new = ({file in run for run in runs} for runs in (olds, news))
+        if in_old == in_new == {True}:
+            yield from _in_lines("text", file, *([_portable(run[file]) for run in runs] for runs in (olds, news)))
+        elif in_old.isdisjoint(in_new):
+            yield Change("page", f"in a frame of {HOST_PAGE}", *((file, "") if file in olds[0] else ("", file)))
 
 
 def _in_storage(olds: Sequence[Any], news: Sequence[Any]) -> Iterator[Change]:

@@ -53,13 +53,13 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
 
 def _repeating(use: Use, pages: Sequence[Actions]) -> Tasks:
     """A page is opened anew if it can be: the extension may go back to a tab that an earlier use has changed."""
-    anew = (opening[:1] for opening in pages if use.page and opening[0] == Open(use.page.name))
+    anew = (opening[:1] for opening in pages if use.page and vars(opening[0])["surface"] == use.page.name)
     return tasks_at(next(anew, use.whole_way), (*use.revealing(), *use.filling, *use.actions, *use.opened_tabs[:1]))
 
 
 def _bringing_text(uses: Sequence[Use]) -> list[Use]:
     def words(seen: Observation) -> set[str]:
-        texts = (seen.framed_text, *(page["text"] for page in seen.effects.get("surfaces", {}).values()))
+        texts = (*seen.frame_texts.values(), *(page["text"] for page in seen.effects.get("surfaces", {}).values()))
         return {word for text in texts for word in text.split()}
 
     def rows_before(use: Use) -> int:

@@ -87,7 +87,7 @@ def _may_read_the_page(use: Use, sees_pages: bool) -> bool:
 
 
 def _has_effect(use: Use) -> bool:
-    before, after = ((seen.effects, seen.framed_text) for seen in (use.before, use.after))
+    before, after = ((seen.effects, seen.frame_texts) for seen in (use.before, use.after))
     return use.has_called(_PASSES_IT_ON) or before != after
 
 

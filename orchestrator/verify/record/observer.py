@@ -231,16 +231,16 @@ class Observer:
         if Look.OFFERS in look:
             await harness.engine.collect_coverage()
             read["offers"] = await self._offers(page, tabs)
-            read["framed_text"] = "" if harness.surface else await self._framed_text()
+            read["frame_texts"] = {} if harness.surface else await self._frame_texts()
             read["functions_run"] = sum(map(len, harness.engine.journal.ran.in_files.values()))
         return read
 
-    async def _framed_text(self) -> str:
-        texts = []
+    async def _frame_texts(self) -> dict[str, str]:
+        views = []
         for frame in await frames_on_host(self._harness):
             with suppress(SurfaceNotOpen):
-                texts.append((await frame.view()).text)
-        return "\n".join(texts)
+                views.append(await frame.view())
+        return {file_of(view.url): view.text for view in views}
 
     async def _offers(self, page: PageControls | None, tabs: tuple[str, ...]) -> Offers:
         engine, controls, family = self._harness.engine, self._harness.engine.controls, self._harness.browser.family

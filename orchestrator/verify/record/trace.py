@@ -163,8 +163,8 @@ class Observation:
     """The view, the storage or what a scenario's line read, in the form that is compared."""
     effects: Observed = field(default_factory=dict)
     offers: Offers | None = None
-    framed_text: str = ""
-    """With the offers: the text of the extension's pages that the host page shows in frames."""
+    frame_texts: Mapping[str, str] = field(default_factory=dict)
+    """With the offers: by file, those of the extension's pages that the host page shows in frames."""
     form: Form | None = None
     host_page: HostReading | None = None
     tally: Tally | None = None
