@@ -1,5 +1,6 @@
 """The two checks on made-up traces."""
 
+from dataclasses import replace
 from io import BytesIO
 
 import pytest
@@ -139,3 +140,13 @@ def test_other_content_is_no_loss_and_an_effect_that_has_gone_is_one(old, new, k
 def test_a_rule_is_found_however_the_browser_spells_it(selector, line):
     sheet = "/* .b { */\n.bb, .a .b-c {}\n.a>.b,\n.b {}\n[data-x=1]:before{}\n.card {\n  .title {} }"
     assert sheet.count("\n", 0, offset_of_rule(selector, sheet)) + 1 == line
+
+
+def test_a_frame_that_stays_open_and_a_frames_text_are_changes():
+    def showing(**frame_texts):
+        (step,) = trace().steps
+        return Trace(BROWSERS[0], (replace(step, seen=replace(step.seen, frame_texts=frame_texts)),))
+
+    assert values(changes_between([showing()], [showing(bar="Go")])) == [("page", "", "bar")]
+    assert values(changes_between([showing(bar="Go")], [showing(bar="Open")])) == [("text", "Go", "Open")]
+    assert values(changes_between([showing(), showing(bar="Go")], [showing(bar="Go")] * 2)) == []

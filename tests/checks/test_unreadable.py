@@ -3,10 +3,10 @@
 from engines.legibility import Illegible, Legibility
 from orchestrator.browsers import BROWSERS
 from orchestrator.harness.actions.interacting import Click
-from orchestrator.harness.actions.showing import Open
+from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.verify.checks.check import Level, Runs
 from orchestrator.verify.checks.unreadable import experiments, findings, probes
-from orchestrator.verify.record.offers import Offers
+from orchestrator.verify.record.offers import Offers, PageControls
 from orchestrator.verify.record.screen import Screen
 from orchestrator.verify.record.trace import Look, Observation, Source, Step, Task, Trace
 
@@ -30,6 +30,27 @@ def test_a_page_is_read_as_it_opens_and_after_what_brings_new_text():
 
     (tasks,) = experiments([trace(walked(POPUP, "Hi"), walked(Click("#a"), "Hi"), walked(Click("#b"), "Hi Saved"))])
     assert [task.action for task in tasks if Look.SCREEN in task.look] == [POPUP, Click("#b")]
+
+
+def test_a_use_in_a_tab_is_repeated_on_that_page_opened_anew_and_one_on_a_web_page_by_its_way():
+    def walked(action, text, page, way):
+        seen = Observation(
+            offers=Offers(PageControls(page, page != "example.com", ())), effects={"surfaces": {page: {"text": text}}}
+        )
+        return Step(Task(action, Source.EXPLORING, way_there=way), seen=seen)
+
+    rules, by_its_tab, home = Open("rules.html"), (POPUP, Click("#rules"), UseTabs("*/rules.html")), (Navigate(),)
+    (tasks,) = experiments(
+        [
+            trace(
+                walked(rules, "Rules", "rules.html", ()),
+                walked(Click("#new"), "Rules Pattern", "rules.html", by_its_tab),
+                walked(Navigate(), "Example", "example.com", ()),
+                walked(Click("#tip"), "Example Tip", "example.com", home),
+            )
+        ]
+    )
+    assert [task.action for task in tasks] == [rules, rules, Click("#new"), Navigate(), Click("#tip")]
 
 
 def test_one_warning_for_each_kind_of_fault_in_a_page():
