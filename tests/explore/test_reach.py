@@ -3,6 +3,7 @@
 import pytest
 
 from tests.explore.errors_only import ERRORS_ONLY
+from tests.servers import own_server
 from tests.support import CASES, ENGINES, page, run, write_extension
 
 pytestmark = pytest.mark.browser
@@ -147,3 +148,12 @@ def test_a_popup_that_the_extension_has_opened_is_the_one_to_use(tmp_path):
     (tmp_path / "steps.txt").write_text("preview-command open\npreview-open popup\nexpect-text #out ready\n")
     ran = run("verify", folder, "--scenario", tmp_path / "steps.txt")
     assert ran.code == 0, ran.out
+
+
+def test_a_server_of_the_users_that_a_content_script_matches_gets_no_request(tmp_path):
+    with own_server() as app:
+        scripts = [{"matches": [site], "js": ["content.js"]} for site in ("https://example.com/*", f"{app.url}/*")]
+        files = {"content.js": "if (location.port) document.onclick = () => console.error('reached the app;');"}
+        folder = write_extension(tmp_path / "local", files=files, content_scripts=scripts)
+        ran = run("verify", folder, "--explore", "--engine", "chromium", "--json", **ERRORS_ONLY)
+    assert ("reached the app;" in ran.out, app.seen) == (True, [])

@@ -306,7 +306,9 @@ def _permitted(harness: "Harness", written: str) -> str:
         raise Refusal("not-allowed", f"The host page must be at a plain http or https URL, and {written} is not.")
     url = parts._replace(netloc=parts.netloc.lower(), path=parts.path or "/").geturl()
     site = harness.site
-    if is_loopback(host) and not (site.network.saved_page_at(url) or site.replay.has_origin_of(url)):
+    if is_loopback(host) and not (
+        site.is_explored or site.network.saved_page_at(url) or site.replay.has_origin_of(url)
+    ):
         if site.may_add_own_apps:
             site.own_apps.add(parts.netloc.lower())
         elif site.answer(url) is Elsewhere.BLOCK or site.shows_placeholder(url):

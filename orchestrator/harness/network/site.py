@@ -98,6 +98,8 @@ class Site:
     blocked_requests: BlockedRequests = "fail"
     may_add_own_apps: bool = True
     """Not for a scenario that the settings name, since they cannot open the network."""
+    is_explored: bool = False
+    """Exploring chose the current step. A loopback address then gets a placeholder, and not the user's own app."""
     _replay: Replay = field(default_factory=Replay)
 
     @property

@@ -128,6 +128,7 @@ class Recorder:
     async def _perform(self, task: Task) -> Outcome:
         harness, settings, action = self.harness, self._plan.settings, task.action
         harness.engine.journal.dialogs.clear()
+        harness.site.is_explored = task.source is Source.EXPLORING
         if self._conditions.is_over_blank_page:
             harness.chosen_url = BLANK
             action = Navigate(BLANK) if isinstance(action, Navigate) else action
