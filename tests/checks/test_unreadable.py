@@ -2,7 +2,7 @@
 
 from engines.legibility import Illegible, Legibility
 from orchestrator.browsers import BROWSERS
-from orchestrator.harness.actions.interacting import Click
+from orchestrator.harness.actions.interacting import Click, Press
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.verify.checks.check import Level, Runs
 from orchestrator.verify.checks.unreadable import experiments, findings, probes
@@ -51,6 +51,16 @@ def test_a_use_in_a_tab_is_repeated_on_that_page_opened_anew_and_one_on_a_web_pa
         ]
     )
     assert [task.action for task in tasks] == [rules, rules, Click("#new"), Navigate(), Click("#tip")]
+
+
+def test_a_frame_that_a_shortcut_opens_is_read_with_a_letter_typed():
+    def pressed(key, move, **frame_texts):
+        return Step(Task(Press((key,)), Source.EXPLORING, move=move), seen=Observation(frame_texts=frame_texts))
+
+    walk = pressed("j", 1), pressed("Escape", 1), pressed("o", 2, bar=""), pressed("Escape", 2), pressed("b", 3, bar="")
+    (tasks,) = experiments([trace(*walk)])
+    assert [task.action.keys for task in tasks if isinstance(task.action, Press)] == [("o",), ("e",)]
+    assert [Look.SCREEN in task.look for task in tasks] == [False] * (len(tasks) - 1) + [True]
 
 
 def test_one_warning_for_each_kind_of_fault_in_a_page():

@@ -4,27 +4,41 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 
 from engines.legibility import Illegible
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.expecting_legibility import ExpectReadable
 from orchestrator.harness.actions.interacting import Press
-from orchestrator.harness.actions.showing import Navigate, Open
+from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.harness.network.rules import NetworkOptions
+from orchestrator.harness.network.site import HOME
 from orchestrator.notes import Note
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe, Runs
-from orchestrator.verify.checks.support.ways import SHOWS_A_PAGE
+from orchestrator.verify.checks.support.ways import ESCAPE, SHOWS_A_PAGE
 from orchestrator.verify.confirm.case import as_replay
 from orchestrator.verify.explore.uses import Use, openings, tasks_at, uses_in
 from orchestrator.verify.record.screen import Screen
-from orchestrator.verify.record.trace import Actions, Look, Observation, Source, Task, Tasks, Trace, exploring_tasks
+from orchestrator.verify.record.trace import (
+    Actions,
+    Look,
+    Observation,
+    Source,
+    Step,
+    Task,
+    Tasks,
+    Trace,
+    exploring_tasks,
+)
 from orchestrator.verify.record.words import HOST_PAGE
 from orchestrator.workspace.settings import OPENABLE
 
 NAME = "unreadable"
 
 _MOST_PAGES, _USES_AT_FIRST, _MOST_USES = 5, 4, 12
+_MOST_FRAMES = 3
+_PAUSE = PassTime(1)
+_ONE_MORE_TAB = UseTabs("new", f"{HOME}article")
 _IN_DARK = Task(Navigate(network=NetworkOptions(color_scheme="dark")), Source.EXPLORING)
 _SAID = {
     "faint": ("Text in {} has next to no contrast", "Set its colour and its background together."),
@@ -46,7 +60,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
         if first := next((use for use in left if use.whole_way == opening[:1]), None):
             left.remove(first)
             looks.append(_repeating(first, pages)[1:])
-    looks += (_repeating(use, pages) for use in left)
+    looks += (*(_repeating(use, pages) for use in left), *_in_frames_of_shortcuts(explored))
     for some in filter(None, (looks, [_repeating(use, pages) for use in later])):
         yield tuple(one for *before, last in some for one in (*before, replace(last, look=Look.SCREEN | Look.DARK)))
 
@@ -55,6 +69,19 @@ def _repeating(use: Use, pages: Sequence[Actions]) -> Tasks:
     """A page is opened anew if it can be: the extension may go back to a tab that an earlier use has changed."""
     anew = (opening[:1] for opening in pages if use.page and vars(opening[0])["surface"] == use.page.name)
     return tasks_at(next(anew, use.whole_way), (*use.revealing(), *use.filling, *use.actions, *use.opened_tabs[:1]))
+
+
+def _in_frames_of_shortcuts(explored: Sequence[Trace]) -> Iterator[Tasks]:
+    """Each frame that a key opens, with a letter typed: it is mostly a search, such as among the tabs."""
+    opening: dict[str, Step] = {}
+    for before, step in (pair for trace in explored for pair in pairwise(trace.steps)):
+        if isinstance(step.action, Press) and before.task.move != step.task.move:
+            for file in step.seen.frame_texts.keys() - before.seen.frame_texts.keys():
+                opening.setdefault(file, step)
+    for step in list(opening.values())[:_MOST_FRAMES]:
+        yield tasks_at(
+            (_ONE_MORE_TAB, *(step.task.way_there or (Navigate(),))), (step.action, _PAUSE, Press(("e",)), _PAUSE)
+        )
 
 
 def _bringing_text(uses: Sequence[Use]) -> list[Use]:
@@ -67,8 +94,8 @@ def _bringing_text(uses: Sequence[Use]) -> list[Use]:
         return sum(map(int, re.findall(r"\((\d+)\)", getattr(use.action, "target", None) or "")))
 
     def can_be_repeated(use: Use) -> bool:
-        """A key in one of its pages goes to whatever an earlier step has left the focus on."""
-        is_stray_key = isinstance(use.action, Press) and use.page and use.page.is_own
+        """Escape, and any key in one of its pages, depends on what the steps before it have left open."""
+        is_stray_key = isinstance(use.action, Press) and (use.action == ESCAPE or (use.page and use.page.is_own))
         return not (is_stray_key or isinstance(use.action, SHOWS_A_PAGE)) and use.before.host_url == use.after.host_url
 
     gains = {use: words(use.after) - words(use.before) for use in filter(can_be_repeated, uses)}

@@ -9,6 +9,7 @@ from engines.base import Wait, file_of
 from manifest_adapters.surfaces import declared_surfaces
 from orchestrator.harness.actions.action import Action
 from orchestrator.harness.actions.clock import PassTime
+from orchestrator.harness.actions.interacting import Press
 from orchestrator.harness.actions.lifecycle import Restart
 from orchestrator.harness.actions.outcomes import Outcome
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
@@ -64,11 +65,13 @@ class Stepper:
         return self._shows_site and (here == there or (here.site == there.site and not there.page))
 
     async def do(self, action: Action[Outcome], *, is_last: bool = True) -> Step:
-        """Only the last of several actions needs to be observed."""
+        """Only the last of several actions is observed in full."""
         if time.monotonic() >= self._deadline:
             raise TimeIsUp
         self.has_timers_to_pass = True
-        step = await self._record(action, self._look | Look.UNLESS_DUE if is_last else Look.NOTHING)
+        # What a shortcut brings on show goes again with the Escape that ends its move.
+        brief = (self._look & Look.WORDS) | Look.FRAMES if isinstance(action, Press) else Look.NOTHING
+        step = await self._record(action, self._look | Look.UNLESS_DUE if is_last else brief)
         if is_last:
             await self.pass_short_timers()
         return step

@@ -148,6 +148,8 @@ class Observer:
             read["storage"] = read.get("storage", {}) | await harness.engine.web_storage()
         if look & (Look.EFFECTS | Look.OFFERS) and not (Look.UNLESS_DUE in look and short_timers(self._timers)):
             read |= await self._ask_about_use(look)
+        if (Look.FRAMES in look or "offers" in read) and not harness.surface:
+            read["frame_texts"] = await self._frame_texts()
         if Look.WORDS in look:
             copied = read["effects"]["clipboard"] if "effects" in read else await self._copied()
             read["words"] = await self._words.read(copied, self._downloads())
@@ -231,7 +233,6 @@ class Observer:
         if Look.OFFERS in look:
             await harness.engine.collect_coverage()
             read["offers"] = await self._offers(page, tabs)
-            read["frame_texts"] = {} if harness.surface else await self._frame_texts()
             read["functions_run"] = sum(map(len, harness.engine.journal.ran.in_files.values()))
         return read
 

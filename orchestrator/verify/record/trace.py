@@ -59,6 +59,8 @@ class Look(Flag):
     WEB_STORAGE = auto()
     EFFECTS = auto()
     OFFERS = auto()
+    FRAMES = auto()
+    """The offers bring these too."""
     PRESENCE = auto()
     PICTURE = auto()
     WORDS = auto()
@@ -164,7 +166,7 @@ class Observation:
     effects: Observed = field(default_factory=dict)
     offers: Offers | None = None
     frame_texts: Mapping[str, str] = field(default_factory=dict)
-    """With the offers: by file, those of the extension's pages that the host page shows in frames."""
+    """By file: those of the extension's pages that the host page shows in frames."""
     form: Form | None = None
     host_page: HostReading | None = None
     tally: Tally | None = None

@@ -11,6 +11,7 @@ from orchestrator.harness.actions.interacting import Click, Press, Select, Uploa
 from orchestrator.harness.actions.showing import Open
 from orchestrator.verify.checks.saving.controls import is_button, words_of
 from orchestrator.verify.checks.saving.views import WAIT, View, clicked_in
+from orchestrator.verify.checks.support.ways import ESCAPE
 from orchestrator.verify.record.offers import PageControls
 from orchestrator.verify.record.trace import Actions, Trace
 
@@ -23,7 +24,6 @@ _RESETS = re.compile(r"\b(defaults?|reset|factory)\b")
 _SAY_NOTHING = re.compile(
     r"\b(to|from|as|an?|the|my|file|json|text|data|save|copy|paste|clipboard|choose|btn|button)\b"
 )
-_ESCAPE = Press(("Escape",))
 _NEAR = 2
 _READ_ONLY = "textarea[readonly]"
 
@@ -122,7 +122,7 @@ def _imports_in(view: View) -> Iterator[_End]:
     saving: Actions = ()
     for save in (Click(one.selector, accept=True) for one in view.saves[:1]):
         # A notice of the import may cover the button. In a popup, Escape would close the page.
-        saving = (save, WAIT) if Open("popup") in view.way else (save, _ESCAPE, save, WAIT)
+        saving = (save, WAIT) if Open("popup") in view.way else (save, ESCAPE, save, WAIT)
 
     def end(control: PageControl, medium: Medium, *actions: Click | Upload | Select | Press) -> _End:
         return _End(view, control, medium, (*actions, WAIT, *saving))

@@ -11,7 +11,7 @@ from orchestrator.harness.actions.interacting import Click, Evaluate, Press
 from orchestrator.harness.actions.lifecycle import Suspend
 from orchestrator.harness.actions.showing import Navigate, Open
 from orchestrator.harness.actions.triggers import ChooseMenuItem, FireAlarm, FireCommand, PressButton
-from orchestrator.verify.checks.support.ways import leading_to, way_to
+from orchestrator.verify.checks.support.ways import ESCAPE, leading_to, way_to
 from orchestrator.verify.record.measuring import Linger
 from orchestrator.verify.record.trace import Actions, Step, Task, Tasks, Trace, exploring_tasks
 
@@ -23,7 +23,6 @@ LONG_WAIT = PassTime(30)
 
 # We know no link of the user's page. A page that changes its address changes its content too.
 _FORWARD = Evaluate("history.pushState(null, '', '?page=2'); document.body.append(new Comment())", host=True)
-_ESCAPE = Press(("Escape",))
 _MOST_PRESSED = 3
 # By the tabs that one press has opened. Too many tabs would end the run.
 _PRESSES = {0: 5, 1: 4, 2: 3, 3: 3, 4: 3}
@@ -83,7 +82,7 @@ def _presses(trace: Trace) -> Iterator[Actions]:
             pressed_at = index if isinstance(step.action, Presses) and step.is_done and step.is_exploring else None
             # Exploring ends each shortcut with Escape, and observes only then.
             pressed_at = (
-                index - 1 if step.action == _ESCAPE and isinstance(trace.steps[index - 1].action, Press) else pressed_at
+                index - 1 if step.action == ESCAPE and isinstance(trace.steps[index - 1].action, Press) else pressed_at
             )
         page = step.seen.offers.page if step.seen.offers else None
         now = {page.key_of(one): one for one in page.controls} if page else {}

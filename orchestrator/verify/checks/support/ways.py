@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from orchestrator.harness.actions.clock import PassTime
-from orchestrator.harness.actions.interacting import Click, Type
+from orchestrator.harness.actions.interacting import Click, Press, Type
 from orchestrator.harness.actions.lifecycle import Restart
 from orchestrator.harness.actions.showing import Navigate, Open, UseTabs
 from orchestrator.harness.network.site import HOME
@@ -12,6 +12,7 @@ from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.trace import Actions, Step, Tasks, Trace
 
 SHOWS_A_PAGE = Navigate | Open | UseTabs | Restart
+ESCAPE = Press(("Escape",))
 _MOST_STEPS = 6
 
 
