@@ -6,8 +6,12 @@ import pytest
 
 from orchestrator.browsers import BROWSERS
 from orchestrator.harness.actions.interacting import Click
+from orchestrator.harness.problems import Problems
+from orchestrator.notes import Note
+from orchestrator.verify.checks import errors as errors_check
+from orchestrator.verify.checks.check import Runs
 from orchestrator.verify.confirm import replayer
-from orchestrator.verify.record.trace import StepOutcome
+from orchestrator.verify.record.trace import Observation, Source, Step, StepOutcome, Task, Trace
 from tests.explore.simulated import explore
 
 OPEN = "preview-open popup"
@@ -257,3 +261,12 @@ def test_differences_that_are_not_replayed_are_listed(tmp_path):
     result, seen = differences(tmp_path, {f"#{word}": show(word) for word in ("one", "two", "three")})
     assert len(seen) == 2
     assert "Further differences in surfaces.popup.text" in [one.what for one in result.runs[0].explored.not_reached]
+
+
+@pytest.mark.parametrize(("calls", "lines"), [({"chrome.runtime.reload"}, []), (set(), [1, 2])])
+def test_a_worker_whose_calls_a_reload_has_refused_is_not_blamed(calls, lines):
+    messages = "TypeError: Cannot read properties of undefined (reading '0')", "Unchecked runtime.lastError: No SW"
+    notes = tuple(Note(one, realm="background", file="sw.js", line=at) for at, one in enumerate(messages, 1))
+    pressed = Step(Task(Click("#a"), Source.EXPLORING), seen=Observation(notes, frozenset(calls)))
+    trace = Trace(BROWSERS[0], (pressed,), Problems(errors=notes))
+    assert [one.note.line for one in errors_check.findings(Runs({BROWSERS[0]: [trace]}))] == lines

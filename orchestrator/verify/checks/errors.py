@@ -20,10 +20,11 @@ _LONGEST_WRITTEN_LINE = 200
 _LACKS_CONTENT = re.compile(r"undefined|null")
 # The browsers' words for a page or a message that a reload has cut off.
 _CUT_OFF = re.compile(
-    r"context invalidated|Receiving end does not exist|message (port|channel) closed|No SW|dead object"
+    r"context invalidated|Receiving end does not exist|message (port|channel) closed|dead object"
     r"|Actor '\w+' destroyed|context (unloaded|is inactive)|Message manager disconnected"
-    r"|\(reading '(sendMessage|connect|getURL|id|local|sync)'\)"
+    r"|\(reading '(sendMessage|connect|getURL|getManifest|getMessage|id|local|sync)'\)"
 )
+_NO_WORKER = "No SW"
 
 
 def findings(runs: Runs) -> Iterator[Finding]:
@@ -60,9 +61,11 @@ def _is_passed_on(note: Note, errors: Sequence[Note]) -> bool:
 def _is_cut_off(note: Note, steps: Sequence[Step]) -> bool:
     """A user may ask the extension to reload. Its content scripts and open messages then fail through no fault."""
     may_have_reloaded = steps[-1].outcome is StepOutcome.RELOADED or any(
-        Look.PAST_A_RELOAD in step.task.look for step in steps
+        Look.PAST_A_RELOAD in step.task.look or "chrome.runtime.reload" in step.seen.calls for step in steps
     )
-    return may_have_reloaded and _CUT_OFF.search(note.message) is not None
+    # A worker that Chromium is replacing has all its calls refused, and its callbacks then get no values.
+    was_refused = note.realm == BACKGROUND and any(_NO_WORKER in one.message for one in steps[-1].seen.errors)
+    return may_have_reloaded and (was_refused or _CUT_OFF.search(note.message) is not None)
 
 
 def _while_exploring(found: Finding, trace: Trace) -> Finding:

@@ -99,13 +99,13 @@ def _bringing_text(uses: Sequence[Use]) -> list[Use]:
         return not (is_stray_key or isinstance(use.action, SHOWS_A_PAGE)) and use.before.host_url == use.after.host_url
 
     gains = {use: words(use.after) - words(use.before) for use in filter(can_be_repeated, uses)}
-    # A surface that stays open over a visit may show what earlier uses have brought.
-    opened = (
-        use
-        for use in uses
-        if isinstance(use.action, Open) or (isinstance(use.action, Navigate) and not use.after.surface)
+    # One of its pages that stays on show over a visit may hold what earlier uses have brought.
+    visits = (
+        use for use in uses if isinstance(use.action, Navigate) and not (use.page_after and use.page_after.is_own)
     )
-    known = {word for use in opened for word in words(use.after)}
+    known = {
+        word for use in (*visits, *(one for one in uses if isinstance(one.action, Open))) for word in words(use.after)
+    }
     chosen: list[Use] = []
     while gains and len(chosen) < _MOST_USES:
         best = max(gains, key=lambda use: (len(gains[use] - known), -rows_before(use)))
