@@ -157,3 +157,10 @@ def test_a_server_of_the_users_that_a_content_script_matches_gets_no_request(tmp
         folder = write_extension(tmp_path / "local", files=files, content_scripts=scripts)
         ran = run("verify", folder, "--explore", "--engine", "chromium", "--json", **ERRORS_ONLY)
     assert ("reached the app;" in ran.out, app.seen) == (True, [])
+
+
+def test_a_key_that_takes_the_tab_back_to_a_page_of_the_browsers_ends_no_run(tmp_path):
+    content = "addEventListener('keydown', (event) => { if (event.key === 'h') history.go(1 - history.length); });"
+    folder = write_extension(tmp_path / "back", content=content)
+    result = run("verify", folder, "--explore", "--engine", "firefox", "--json", **ERRORS_ONLY).engines["firefox"]
+    assert (result["verdict"], result["explored"]["complete"]) == ("PASS", True), result

@@ -41,7 +41,8 @@ export async function askChild(actor, action, args) {
 
 export function askDocument(context, action, ...args) {
   const process = context?.currentWindowGlobal?.domProcess;
-  if (!process) throw new Refusal("surface-not-open");
+  // A page of Firefox's own, as a tab shows after going back far enough, runs in the parent process, whose id is 0.
+  if (!process?.childID) throw new Refusal("surface-not-open");
   return askChild(process.getActor("Orchestrator"), action, [context.id, ...args]).catch((error) => {
     throw error.name === "AbortError" ? new Refusal("surface-not-open") : error;
   });

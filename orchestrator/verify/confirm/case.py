@@ -7,7 +7,7 @@ from itertools import takewhile
 from orchestrator.browsers import Browser
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.verify.checks.check import Check, Finding, Level, Probe
-from orchestrator.verify.confirm.replayer import Replayer
+from orchestrator.verify.confirm.replayer import OutOfTime, Replayer
 from orchestrator.verify.confirm.shortening import guesses, shorter_lists
 from orchestrator.verify.record.own_actions import LastWait
 from orchestrator.verify.record.timeline import beside, timeline_of
@@ -17,7 +17,7 @@ from orchestrator.verify.result import StepSeen
 FEW_STEPS = 12
 _LONGEST_GUESS_KEPT = 16
 _ATTEMPTS_AT_A_RARE_ERROR = 4
-# A third or later run of the same steps begins only within this time.
+# A third or later run of the same steps begins only within this time, and is done without if the budget ends it.
 _RERUN_SECONDS = 15
 NOT_ALWAYS = "It does not come every time."
 _NOT_REPLAYED = "The time ran out before its steps could be replayed and shortened. Give a longer --budget."
@@ -159,8 +159,13 @@ class Case:
         for count in range(2, self._first.runs_needed + 1):
             if count > 2 and time.monotonic() - began > _RERUN_SECONDS:
                 break
-            if not await self._take_if_found(self.tasks, range(count)):
-                return False
+            try:
+                if not await self._take_if_found(self.tasks, range(count)):
+                    return False
+            except OutOfTime:
+                if count == 2:
+                    raise
+                break
         return True
 
     async def _test_doubt(self) -> None:
