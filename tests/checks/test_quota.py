@@ -2,12 +2,14 @@ import json
 
 import pytest
 
+from engines.page_controls import PageControl
 from orchestrator.harness.actions.clock import PassTime
 from orchestrator.harness.actions.filling import FillSync, with_more_entries, with_more_items
 from orchestrator.harness.actions.interacting import Click, Type
 from orchestrator.harness.actions.showing import Open
 from orchestrator.harness.stored_values import bytes_of
 from orchestrator.verify.checks.quota import CHECK
+from orchestrator.verify.record.offers import Offers, PageControls
 from tests.checks.played import experiments_after, found_after, found_by, lines_of
 
 WALK = Open("options"), Type("#site", "example.com"), Click("#add")
@@ -99,6 +101,25 @@ def test_a_list_that_moves_to_local_storage_once_it_is_refused_is_no_finding():
         return act
 
     assert experiments_after(CHECK, new, *WALK) and found_after(CHECK, new, *WALK) == []
+
+
+@pytest.mark.parametrize(("appends", "runs"), [(False, 0), (True, 1)])
+def test_a_list_that_a_text_area_replaces_costs_no_run(appends, runs):
+    def new():
+        sites, typed = [], ""
+
+        def act(action):
+            nonlocal sites, typed
+            typed = action.text if isinstance(action, Type) else typed
+            if isinstance(action, Click):
+                sites = [*(sites if appends else ()), *typed.splitlines()]
+            page = PageControls("popup.html", True, (PageControl("#sites", "textarea", "textarea", value=typed),))
+            return {"storage": {"sync": {"sites": sites}}, "offers": Offers(page)}
+
+        return act
+
+    walk = Open("popup"), Type("#sites", "example.com"), Click("#save"), Type("#sites", ""), Click("#save")
+    assert len(experiments_after(CHECK, new, *walk)) == runs
 
 
 def test_a_small_key_for_each_use_and_saved_settings_cost_no_run():

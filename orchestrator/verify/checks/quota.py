@@ -51,7 +51,7 @@ def experiments(explored: Sequence[Trace]) -> Iterator[Tasks]:
         for at, steps in ((0, trace.steps[:1]), *uses(trace)):
             before, after = _synced_after(trace.steps[:at]), _synced_after(trace.steps[: at + len(steps)])
             if before is not after and _can_be_repeated(trace, at):
-                for path in _grown(before, after)[:2]:
+                for path in [one for one in _grown(before, after) if not _is_edited_as_a_whole(trace, at, one)][:2]:
                     # The first step installs it too, and may only have stored its defaults.
                     key = path if at else ("", *path)
                     wanted.setdefault(key, exploring_tasks(_using_until_full(trace, at, path)))
@@ -70,6 +70,20 @@ def _can_be_repeated(trace: Trace, at: int) -> bool:
     action, page = trace.steps[at].action, page_before(trace.steps, at)
     kinds = {one.kind for one in page.controls if one.selector == getattr(action, "target", None)} if page else set()
     return not isinstance(action, Restart | TryRule) and kinds.isdisjoint(("checkbox", "radio", "select"))
+
+
+def _is_edited_as_a_whole(trace: Trace, at: int, path: Path) -> bool:
+    """The list took a text area's lines, and was empty again once that had been emptied and saved."""
+
+    def stored_after(index: int) -> Any:
+        return dict(parts_of(_synced_after(trace.steps[: index + 1]))).get(path)
+
+    page = page_before(trace.steps, at)
+    areas = (one for one in (page.controls if page else ()) if one.kind == "textarea" and one.value)
+    if not (area := next((one for one in areas if one.value.splitlines() == stored_after(at)), None)):
+        return False
+    emptyings = (index for index in range(at, len(trace.steps)) if trace.steps[index].action == Type(area.selector, ""))
+    return any(stored_after(index + 1) == [] for index in emptyings)
 
 
 def _sizes(stored: Stored) -> dict[Path, int]:
