@@ -45,3 +45,19 @@ def test_its_faults_are_found_once_it_is_on_show_and_their_steps_pass_when_mende
     rows = run("verify", faulty, mended, *scenarios, "--json").json["extensions"]
     verdicts = [{one["verdict"] for own in row["engines"].values() for one in own["scenarios"]} for row in rows]
     assert verdicts == [{"FAIL"}, {"PASS"}], rows
+
+
+def test_firefoxs_notice_of_a_deprecated_call_in_a_frame_is_no_error(tmp_path):
+    files = {"panel.html": page("panel.js"), "panel.js": 'chrome.extension.getURL("");'}
+    folder = write_extension(
+        tmp_path / "old", content=CONTENT, files=files, manifest_version=2, web_accessible_resources=["panel.html"]
+    )
+    result = run("verify", folder, "--engine", "firefox", "--json").engines["firefox"]
+    assert result["errors"] == [] and any("runtime.getURL" in one["message"] for one in result["warnings"])
+
+
+def test_a_frames_timers_are_waited_for(tmp_path):
+    folder = with_a_panel(tmp_path / "late", "setTimeout(() => null.title, 700);", "")
+    results = run("verify", folder, "--json").engines
+    found = {engine: [(one["realm"], one["file"]) for one in results[engine]["errors"]] for engine in ENGINES}
+    assert found == dict.fromkeys(ENGINES, [("surface", "panel.js")])

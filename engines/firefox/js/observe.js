@@ -21,6 +21,13 @@ import { watchWorkers } from "./workers.js";
 
 const isOurs = (extension) => WebExtensionPolicy.getByID(extension.id)?.temporarilyInstalled;
 
+function watchPage(window, extension, view) {
+  const realm = realmFor(window, extension, view);
+  watch(realm, window);
+  traceStandIns(realm, window);
+  watchSilencing(realm, window);
+}
+
 function watchPages() {
   const { ExtensionPageChild } = gecko("ExtensionPageChild");
   const { initExtensionContext } = ExtensionPageChild;
@@ -28,14 +35,17 @@ function watchPages() {
     initExtensionContext.call(this, extension, window);
     if (!isOurs(extension)) return;
     const context = this.extensionContexts.get(window.windowGlobalChild.innerWindowId);
-    const realm = realmFor(
-      window,
-      extension,
-      context.isBackgroundContext && window === window.top ? "background" : "page",
-    );
-    watch(realm, window);
-    traceStandIns(realm, window);
-    watchSilencing(realm, window);
+    watchPage(window, extension, context.isBackgroundContext && window === window.top ? "background" : "page");
+  };
+}
+
+// One in a frame of a web page may run in that page's process, where Firefox sets it up as it does a content script.
+function watchFramedPages() {
+  const { ExtensionContent } = gecko("ExtensionContent");
+  const { initExtensionContext } = ExtensionContent;
+  ExtensionContent.initExtensionContext = function (extension, window) {
+    initExtensionContext.call(this, extension, window);
+    if (isOurs(extension)) watchPage(window, extension, "page");
   };
 }
 
@@ -153,6 +163,7 @@ export function observe() {
   // The host page too: its stacks tell its errors from a content script's.
   Services.obs.addObserver(keepAsyncStacks, "content-document-global-created");
   watchPages();
+  watchFramedPages();
   watchContentScripts();
   watchListeners();
   watchMessages();

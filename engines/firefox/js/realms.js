@@ -147,6 +147,13 @@ function loadsIn(windowGlobal) {
   return [...loadGroup.requests].filter(isCounted).map(({ name }) => ({ what: `the load of ${name.slice(0, 80)}` }));
 }
 
+// A frame for one of the extension's pages has no realm until its document has come.
+function framesLoadingIn(windowGlobal, { base }) {
+  const isLoading = ({ embedderElement, docShell }) =>
+    embedderElement?.src?.startsWith(base) && docShell?.QueryInterface(Ci.nsIWebProgress).isLoadingDocument;
+  return windowGlobal.browsingContext.children.filter(isLoading).map(({ id }) => ({ what: "a frame's load", id }));
+}
+
 export async function activity() {
   const inWorkers = await workersActivity();
   await rejectionsLogged();
@@ -170,7 +177,7 @@ export async function activity() {
       counts.otherEvents += more.otherEvents ?? 0;
       counts.longestBlock = Math.max(counts.longestBlock, more.longestBlock ?? 0);
     }
-    state.waits.push(...loadsIn(windowGlobal).slice(0, 10));
+    state.waits.push(...loadsIn(windowGlobal).slice(0, 10), ...framesLoadingIn(windowGlobal, realm));
     found.push({ context: String(id), state: { ...state, ...counts } });
   }
   return [...found, ...inWorkers];
