@@ -60,4 +60,4 @@ def test_a_frames_timers_are_waited_for(tmp_path):
     folder = with_a_panel(tmp_path / "late", "setTimeout(() => null.title, 700);", "")
     results = run("verify", folder, "--json").engines
     found = {engine: [(one["realm"], one["file"]) for one in results[engine]["errors"]] for engine in ENGINES}
-    assert found == dict.fromkeys(ENGINES, [("surface", "panel.js")])
+    assert found == {engine: [("surface", "panel.js")] for engine in ENGINES}
