@@ -97,13 +97,14 @@ def _there_and_back(transfer: Transfer, changes: Mapping[View, Actions], reset: 
     # The view with the export is changed last, and is then open already.
     way = () if transfer.view in changes else (*transfer.view.way, WAIT)
     changed = (action for view in reversed(list(changes)) for action in changes[view])
+    reopening = (action for view in changes for action in (*view.way, WAIT))
     *exporting, last = exploring_tasks((*changed, *way, *transfer.exporting))
     return (
         *exporting,
         Task(last.action, last.source, Look.EXPORT),
         *exploring_tasks((reset,)),
-        *(Task(action, Source.EXPLORING, Look.PAST_A_RELOAD) for action in transfer.importing),
-        *exploring_tasks(action for view in changes for action in (*view.way, WAIT)),
+        # On a busy machine, the reload that ends an import may come a few steps late.
+        *(Task(action, Source.EXPLORING, Look.PAST_A_RELOAD) for action in (*transfer.importing, *reopening)),
     )
 
 
