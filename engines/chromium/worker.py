@@ -23,6 +23,7 @@ class Worker:
         """Versions up to `after_version` are older builds', whose last events may still be on their way."""
         self.version_id = after_version
         self.versions_seen = 0
+        self._stops_seen = 0
         self._connection = connection
         self._manager = manager
         self._observer = observer
@@ -38,6 +39,7 @@ class Worker:
                     if self._has_crashed(version):
                         self._connection.die("The process of the extension's worker in Chromium crashed.")
                     self._version = version
+                    self._stops_seen += version["runningStatus"] == "stopped"
                 elif self._version.get("versionId") == version["versionId"]:
                     self._version = {}
 
@@ -88,8 +90,10 @@ class Worker:
         return target
 
     async def stop(self) -> None:
+        """It may be running again at the next look, as when a content script reconnects at once."""
+        stops = self._stops_seen
         await self._manager.target.send("ServiceWorker.stopAllWorkers")
-        while self._version.get("runningStatus", "stopped") != "stopped":
+        while self._stops_seen == stops and self._version.get("runningStatus", "stopped") != "stopped":
             await asyncio.sleep(POLL_SECONDS)
 
     async def storage(self) -> dict[str, Json] | None:

@@ -164,3 +164,10 @@ def test_a_key_that_takes_the_tab_back_to_a_page_of_the_browsers_ends_no_run(tmp
     folder = write_extension(tmp_path / "back", content=content)
     result = run("verify", folder, "--explore", "--engine", "firefox", "--json", **ERRORS_ONLY).engines["firefox"]
     assert (result["verdict"], result["explored"]["complete"]) == ("PASS", True), result
+
+
+def test_a_background_that_a_content_script_wakes_again_at_once_can_be_stopped(tmp_path):
+    content = "(function connect() { chrome.runtime.connect().onDisconnect.addListener(connect); })();"
+    folder = write_extension(tmp_path / "awake", "chrome.runtime.onConnect.addListener(() => {});", content)
+    ran = run("verify", folder, "--engine", "chromium", *["--step=preview-suspend"] * 3)
+    assert ran.code == 0, ran.out
