@@ -67,12 +67,17 @@ def findings(runs: Runs) -> Iterator[Finding]:
 
 def _losses(recording: Recording) -> Iterator[_Loss]:
     for choice in recording.choices:
-        # An error of the page's own may have kept it from filling in its controls, whenever that came.
-        earlier = (one for one in errors_in(recording.steps[: choice.at]) if one.realm == BACKGROUND and choice.places)
-        failed_at = first_error_at(recording.steps, earlier)
         loss = _follow(recording, replace(choice, places=choice.places or choice.places_in_rows))
-        if loss and loss.seen_at < failed_at and _was_saved(recording, loss) and not _is_meant(recording, loss):
+        if not loss or loss.seen_at >= _failed_at(recording, choice):
+            continue
+        if _was_saved(recording, loss) and not _is_meant(recording, loss):
             yield loss
+
+
+def _failed_at(recording: Recording, choice: Choice) -> float:
+    """An error of the page's own may have kept it from filling in its controls, whenever that came."""
+    earlier = (one for one in errors_in(recording.steps[: choice.at]) if one.realm == BACKGROUND and choice.places)
+    return first_error_at(recording.steps, earlier)
 
 
 def _follow(recording: Recording, choice: Choice) -> _Loss | None:

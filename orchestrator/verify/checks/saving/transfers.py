@@ -120,7 +120,8 @@ def _imports_in(view: View) -> Iterator[_End]:
     usable = [one for one in view.controls if one.selector]
     buttons = [one for one in usable if is_button(one) and _is_named_for_importing(one)]
     saving: Actions = ()
-    for save in (Click(one.selector, accept=True) for one in view.saves[:1]):
+    if view.saves:
+        save = Click(view.saves[0].selector, accept=True)
         # A notice of the import may cover the button. In a popup, Escape would close the page.
         saving = (save, WAIT) if Open("popup") in view.way else (save, ESCAPE, save, WAIT)
 

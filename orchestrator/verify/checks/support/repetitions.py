@@ -80,7 +80,7 @@ def _presses(trace: Trace) -> Iterator[Actions]:
     for index, step in enumerate(trace.steps):
         if not isinstance(step.action, PassTime):
             pressed_at = index if isinstance(step.action, Presses) and step.is_done and step.is_exploring else None
-            # Exploring ends each shortcut with Escape, and observes only then.
+            # Exploring ends each shortcut with Escape, and observes in full only then.
             pressed_at = (
                 index - 1 if step.action == ESCAPE and isinstance(trace.steps[index - 1].action, Press) else pressed_at
             )
